@@ -1,0 +1,30 @@
+"""Agents that always take the same number of samples."""
+
+import numpy as np
+
+from ballgym.arrays import Floats, Ints
+from ballgym.envs.observations import read_samples
+from ballgym.envs.rules import ANSWER, ANSWER_IN, ANSWER_MISS, SIMULATE, majority_says_in
+from ballgym.envs.settings import ENV_IDS, SIMULATION_LIMIT
+from ballgym.errors import check_choice, check_count
+from ballgym_agents.baseline import VoteRule
+
+
+class FixedN(VoteRule):
+    """Simulate `count` times, then answer: in the hole task, with the majority."""
+
+    def __init__(self, count: int, task: str = "hole") -> None:
+        self.count = check_count("a fixed number of simulations", count, 0, SIMULATION_LIMIT)
+        self.task = check_choice("task", task, ENV_IDS)
+
+    def __repr__(self) -> str:
+        return f"fixed:{self.count}"
+
+    def decide(self, votes_in: Ints, votes_miss: Ints) -> Ints:
+        answer = np.where(majority_says_in(votes_in, votes_miss), ANSWER_IN, ANSWER_MISS)
+        return np.where(votes_in + votes_miss < self.count, SIMULATE, answer)
+
+    def act(self, observations: Floats) -> Ints:
+        if self.task == "hole":
+            return super().act(observations)
+        return np.where(read_samples(observations)[0] < self.count, SIMULATE, ANSWER)

@@ -1,0 +1,99 @@
+"""A training run's folder: `model.zip`, `run.json`, `learning_curve.csv`, and any stimuli."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError
+from ballgym.files import replacing
+from ballgym.physics.model_file import model_from_table, model_to_table
+from ballgym.plain import plain
+from ballgym.trials.designs import DESIGNS, Design
+
+FORMAT_VERSION = 1
+MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
+STIMULI_FILE = "training_stimuli.csv"
+RUN_FILES = (MODEL_FILE, RECORD_FILE, CURVE_FILE, STIMULI_FILE)
+_LIBRARIES = ("ballgym", "gymnasium", "stable-baselines3", "torch", "numba", "numpy")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What `run.json` records. `steps_done` falls short of `steps` if the run was interrupted."""
+
+    folder: Path
+    settings: Settings
+    algo: str
+    seed: int
+    steps: int
+    steps_done: int = 0
+    seconds: float = 0.0
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "Run":
+        folder = Path(folder)
+        path = folder / RECORD_FILE
+        try:
+            record = json.loads(path.read_text(encoding="utf-8-sig"))
+            if record["format_version"] != FORMAT_VERSION:
+                raise InputError(
+                    f"format_version is {record['format_version']!r}, and this ballgym reads "
+                    f"{FORMAT_VERSION}; upgrade ballgym."
+                )
+            env = record["env"]
+            table = {k: float(v) if v == "inf" else v for k, v in env["model"].items()}
+            trials = env["trials"] if env["trials"] in DESIGNS else folder / STIMULI_FILE
+            settings = Settings.of(**env | {"model": model_from_table(table), "trials": trials})
+            names = ("algo", "seed", "steps", "steps_done", "seconds")
+            return cls(folder, settings, **{name: record[name] for name in names})
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{folder} is not a training run, since its {RECORD_FILE} is missing or damaged "
+                f"({type(error).__name__}); give a folder that `ballgym train` wrote, or an SB3 zip."
+            ) from None
+
+    @property
+    def finished(self) -> bool:
+        return self.steps_done >= self.steps
+
+    def learning_curve(self) -> pd.DataFrame:
+        """`return`, `accuracy` and `simulations` of the exploring policy, against `steps`."""
+        return pd.read_csv(self.folder / CURVE_FILE)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "algo": self.algo,
+            "seed": self.seed,
+            "steps": self.steps,
+            "steps_done": self.steps_done,
+            "finished": self.finished,
+            "seconds": round(self.seconds, 1),
+            "env": settings_to_json(self.settings),
+            "versions": versions(),
+        }
+
+    def write(self) -> None:
+        with replacing(self.folder / RECORD_FILE) as partial:
+            partial.write_text(json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8")
+
+
+def settings_to_json(settings: Settings) -> dict[str, Any]:
+    trials = settings.trials
+    return {
+        "task": settings.task,
+        **settings.keywords(),
+        "model": plain(model_to_table(settings.model)),
+        "trials": trials.name if isinstance(trials, Design) else f"{len(trials)} stimuli",
+    }
+
+
+def versions() -> dict[str, str]:
+    return {library: version(library) for library in _LIBRARIES}

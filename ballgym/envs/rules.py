@@ -1,0 +1,190 @@
+"""The rules of an episode, compiled: what each action does, costs and reveals."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ballgym.arrays import Floats, Ints, Records
+from ballgym.physics.compiling import compiled, inlined
+from ballgym.physics.kernel import SAMPLE
+from ballgym.physics.simulator import draw_samples, lands_between
+from ballgym.physics.streams import child
+
+SIMULATE, ANSWER_MISS, ANSWER_IN = range(3)
+ANSWER = 1
+"""The catch task's one answer."""
+
+VOTES_PER_UNIT = 5
+PX_PER_UNIT = 50
+
+RULES = np.dtype(
+    [("sample_root", np.uint64)]
+    + [(name, np.int64) for name in ["cap", "actions", "stride", "first_episode", "pool_size"]]
+    + [(name, np.float64) for name in ["cost", "bounce_cost"]]
+    + [(name, np.bool_) for name in ["is_hole", "has_prior", "shows_paddle"]],
+    align=True,
+)
+
+TARGET = np.dtype([(name, np.float32) for name in ["low", "high", "goes_in", "height"]])
+"""A vote is "in", or a paddle catches, from `low` to `high`."""
+
+SLOT = np.dtype(
+    [("key", np.uint64), ("episode", np.int64)]
+    + [(name, np.float64) for name in ["bounces", "mean_y", "squares"]]
+    + [(name, np.int32) for name in ["row", "samples", "votes_in"]]
+    + [("over", np.bool_)],
+    align=True,
+)
+"""The state of one env's present episode."""
+
+# The rows of a step's outcomes. All but the reward are zero unless the episode has just ended.
+REWARD, ENDED, CORRECT, SIMULATIONS, BOUNCES, RESPONSE = range(6)
+
+BAD_ACTION = -1
+
+
+@inlined
+def majority_says_in(votes_in: Any, votes_miss: Any) -> Any:
+    """A tie says "in", since the model leans towards "miss"."""
+    return votes_in >= votes_miss
+
+
+@inlined
+def simulation_cost(prices: Any, bounces: Any, simulations: Any = 1) -> Any:
+    """What some simulations, with so many bounces in all, cost at the settings' prices."""
+    return prices.cost * simulations + prices.bounce_cost * bounces
+
+
+@compiled
+def step(
+    actions: Ints,
+    slots: Records,
+    observations: Floats,
+    outcomes: Floats,
+    rule_records: Records,
+    launches: Records,
+    targets: Records,
+    features: Floats,
+    noise: Floats,
+    start: int,
+    stop: int,
+) -> int:
+    """Act in the slots from `start` to `stop`. A slot whose episode is over begins its next.
+
+    Returns the latest episode begun, or `BAD_ACTION` without changing anything.
+    """
+    rules = rule_records[0]
+    lists = np.empty((4, stop - start + 1), np.int64)
+    simulating, answering, waiting, rows = lists[0], lists[1], lists[2], lists[3]
+    simulations = answers = waits = invalid = 0
+    # Sorting the slots first leaves the loops below with no branch that an agent decides.
+    for index in range(start, stop):
+        slot, action = slots[index], actions[index]
+        invalid += (action < 0) | (action >= rules.actions)
+        simulates = (action == SIMULATE) & (slot.samples < rules.cap) & ~slot.over
+        simulating[simulations] = answering[answers] = waiting[waits] = index
+        simulations += simulates
+        answers += ~simulates & ~slot.over
+        waits += slot.over
+    if invalid:
+        return BAD_ACTION
+
+    for row in range(len(outcomes)):
+        outcomes[row, start:stop] = 0
+    if simulations:
+        keys, samples = np.empty(simulations, np.uint64), np.empty(simulations, SAMPLE)
+        for job in range(simulations):
+            slot = slots[simulating[job]]
+            rows[job], keys[job] = slot.row, child(slot.key, slot.samples)
+        draw_samples(launches, rows, keys, noise, rules.has_prior, samples)
+        for job in range(simulations):
+            index, sample = simulating[job], samples[job]
+            _take_in(sample, slots[index], targets[rows[job]], rules)
+            _show_evidence(slots[index], targets[rows[job]], rules, observations, index)
+            outcomes[REWARD, index] = -simulation_cost(rules, sample.bounces)
+    for job in range(answers):
+        index = answering[job]
+        _answer(actions[index], slots[index], targets[slots[index].row], rules, outcomes, index)
+    latest = 0
+    for job in range(waits):
+        index = waiting[job]
+        _begin(slots[index], rules, targets, features, observations, index)
+        latest = max(latest, slots[index].episode)
+    return latest
+
+
+@compiled
+def begin_next(
+    slots: Records, observations: Floats, rule_records: Records, targets: Records, features: Floats
+) -> int:
+    """Begin the next episode in each slot whose episode is over, and return the latest begun."""
+    latest = 0
+    for index in range(len(slots)):
+        if slots[index].over:
+            _begin(slots[index], rule_records[0], targets, features, observations, index)
+            latest = max(latest, slots[index].episode)
+    return latest
+
+
+@inlined
+def _begin(
+    slot: Any, rules: Any, targets: Records, features: Floats, observations: Floats, index: int
+) -> None:
+    slot.episode += rules.stride
+    slot.key = child(rules.sample_root, slot.episode)
+    slot.row = (slot.episode - rules.first_episode) % rules.pool_size
+    slot.samples = slot.votes_in = 0
+    slot.bounces = slot.mean_y = slot.squares = 0
+    slot.over = False
+    _show_evidence(slot, targets[slot.row], rules, observations, index)
+    after_evidence = observations.shape[1] - features.shape[1]
+    for feature in range(features.shape[1]):
+        observations[index, after_evidence + feature] = features[slot.row, feature]
+
+
+@inlined
+def _take_in(sample: Any, slot: Any, target: Any, rules: Any) -> None:
+    slot.samples += 1
+    slot.bounces += sample.bounces
+    if rules.is_hole:
+        slot.votes_in += lands_between(sample.end_y, sample.arrived, target.low, target.high)
+    else:  # Welford's running mean and sum of squares.
+        surprise = sample.end_y - slot.mean_y
+        slot.mean_y += surprise / slot.samples
+        slot.squares += surprise * (sample.end_y - slot.mean_y)
+
+
+@inlined
+def _show_evidence(slot: Any, target: Any, rules: Any, observations: Floats, index: int) -> None:
+    count = slot.samples
+    if rules.is_hole:
+        votes_in, votes_miss = slot.votes_in, count - slot.votes_in
+        observations[index, 0] = votes_in * (1 / VOTES_PER_UNIT)
+        observations[index, 1] = votes_miss * (1 / VOTES_PER_UNIT)
+        observations[index, 2] = (votes_in - votes_miss) * (1 / 3)
+        observations[index, 3] = 4 * (votes_in + 1) / (count + 2) - 2
+    else:
+        spread = math.sqrt(slot.squares / (count - 1)) if count > 1 else 0.0
+        observations[index, 0] = count / VOTES_PER_UNIT
+        observations[index, 1] = spread / PX_PER_UNIT
+        observations[index, 2] = spread / math.sqrt(max(count, 1)) / PX_PER_UNIT
+        if rules.shows_paddle:
+            observations[index, 3] = 2 * slot.mean_y / target.height - 1 if count else 0.0
+
+
+@inlined
+def _answer(action: int, slot: Any, target: Any, rules: Any, outcomes: Floats, index: int) -> None:
+    if rules.is_hole:
+        forced = majority_says_in(slot.votes_in, slot.samples - slot.votes_in)
+        response = 1.0 * ((action == ANSWER_IN) | ((action == SIMULATE) & forced))
+        correct = response == target.goes_in
+    else:
+        # With no sample the paddle is nowhere. At the centre, the trajectory would tell when it wins.
+        response = slot.mean_y if slot.samples else math.nan
+        correct = lands_between(response, True, target.low, target.high)
+    slot.over = True
+    outcomes[REWARD, index] = outcomes[CORRECT, index] = correct
+    outcomes[ENDED, index] = 1
+    outcomes[SIMULATIONS, index], outcomes[BOUNCES, index] = slot.samples, slot.bounces
+    outcomes[RESPONSE, index] = response

@@ -1,0 +1,117 @@
+"""The episode core as a stable-baselines3 VecEnv."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from ballgym.arrays import Floats
+from ballgym.envs.face import METADATA, Face, final_info
+from ballgym.envs.rules import BOUNCES, CORRECT, ENDED, REWARD
+from ballgym.envs.settings import ENV_IDS
+from ballgym.errors import InputError, check_choice, check_count
+
+
+def make_sb3_vec_env(
+    id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any
+) -> "BallVecEnv":
+    """`n_envs` envs of this id as SB3's kind of vector env. It takes the single env's keywords."""
+    tasks = {env_id: task for task, env_id in ENV_IDS.items()}
+    name = check_choice("id", str(id).removeprefix("ballgym:"), tasks)
+    env = BallVecEnv(tasks[name], n_envs, **keywords)
+    env.seed(seed)
+    return env
+
+
+class BallVecEnv(Face, VecEnv):
+    """Resets in the same step, and reports `episode` statistics as SB3's Monitor does."""
+
+    def __init__(
+        self,
+        task: str,
+        n_envs: int,
+        render_mode: str | None = None,
+        purpose: str = "train",
+        **keywords: Any,
+    ) -> None:
+        spaces = self._configure(task, n_envs, render_mode, purpose, keywords)
+        super().__init__(n_envs, *spaces)
+        self.metadata = dict(METADATA)
+        self._next_seed: int | None = None
+        self._actions: NDArray[Any] = np.zeros(n_envs, np.int64)
+        self._returns = np.zeros(n_envs)
+        self._started = time.time()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the next reset. One seed serves all the envs, so s and s + 1 share no episodes."""
+        self._next_seed = None if seed is None else check_count("seed", seed, 0)
+        return [seed] * self.num_envs
+
+    def reset(self) -> Floats:
+        core = self._reset_core(self._next_seed, np.random.default_rng())
+        self._next_seed = None
+        self._returns[:] = 0
+        return core.observations.copy()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        core = self._core
+        core.step(self._actions)
+        if self.render_mode == "human":
+            self._render_slots()
+        rewards, dones = core.outcomes[REWARD], core.outcomes[ENDED] > 0
+        self._returns += rewards
+        ended = dones.nonzero()[0]
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        seconds = round(time.time() - self._started, 6)
+        for index, observation, total, results in zip(
+            ended.tolist(),
+            core.observations[ended],
+            self._returns[ended].tolist(),
+            core.outcomes[CORRECT : BOUNCES + 1, ended].T.tolist(),
+            strict=True,
+        ):
+            info = infos[index] = final_info(*results)
+            info["episode"] = {"r": total, "l": info["simulations"] + 1, "t": seconds}
+            info["terminal_observation"] = observation
+            info["TimeLimit.truncated"] = False
+        self._returns[ended] = 0
+        core.begin_next()
+        return core.observations.copy(), rewards.astype(np.float32), dones, infos
+
+    def get_images(self) -> Sequence[NDArray[np.uint8]]:
+        return self._render_slots()
+
+    def render(self, mode: str | None = None) -> NDArray[Any] | None:
+        if self.render_mode == "human":
+            return self._render_slot(0)
+        return super().render(mode)
+
+    def close(self) -> None:
+        self._close_viewer()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise InputError(
+            f"{attr_name!r} cannot be set, since the envs share one fixed core; "
+            "pass it to make_sb3_vec_env instead."
+        )
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        raise AttributeError(f"There are no separate envs to call {method_name!r} on.")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

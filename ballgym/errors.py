@@ -1,0 +1,34 @@
+"""The one error that users' mistakes raise, and the checks that raise it."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """A value, file or name that ballgym cannot use. The message names it and the fix."""
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    """Return `value` as a float, if it is a number from `low` to `high`."""
+    if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
+        return float(value)
+    raise InputError(f"{name} is {value!r}; give a number {_span(low, high)}.")
+
+
+def check_count(name: str, value: object, low: int, high: float = math.inf) -> int:
+    """Return `value` as an int, if it is a whole number from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    raise InputError(f"{name} is {value!r}; give a whole number {_span(low, high)}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    """Return `value`, if it is one of `choices`."""
+    if isinstance(value, str) and value in choices:
+        return value
+    raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}.")
+
+
+def _span(low: float, high: float) -> str:
+    return f"of {low:,} or more" if high == math.inf else f"from {low:,} to {high:,}"

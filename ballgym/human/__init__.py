@@ -1,0 +1,1 @@
+"""Human data: bundled, downloaded, and users' own."""

@@ -1,0 +1,1 @@
+"""Scene geometry, the true path, and the internal model with its compiled kernel."""

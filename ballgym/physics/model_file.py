@@ -1,0 +1,83 @@
+"""Model files: an internal model, and what was fitted with it, as versioned TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from ballgym.errors import InputError, check_choice
+from ballgym.files import replacing
+from ballgym.physics.model import PRESETS, InternalModel
+
+FORMAT_VERSION = 1
+
+ModelLike = InternalModel | str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """The three tables of a model file. The envs use `model` alone."""
+
+    model: InternalModel
+    policy: dict[str, Any] = field(default_factory=dict)
+    response: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> "ModelFile":
+        try:
+            return cls._from_document(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+        except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+            raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    @classmethod
+    def _from_document(cls, document: dict[str, Any]) -> "ModelFile":
+        version = document.pop("format_version", 1)
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"format_version is {version!r}, and this ballgym reads {FORMAT_VERSION}; "
+                "upgrade ballgym."
+            )
+        for name, table in document.items():
+            if name not in ("model", "policy", "response") or not isinstance(table, dict):
+                raise InputError(f"{name!r} must go under [model], [policy] or [response].")
+        if "model" not in document:
+            raise InputError("there is no [model] table; add one with the model's fields.")
+        return cls(**{**document, "model": model_from_table(document["model"])})
+
+    def write(self, path: str | PathLike[str]) -> None:
+        tables = {**asdict(self), "model": model_to_table(self.model)}
+        document = {"format_version": FORMAT_VERSION} | {k: v for k, v in tables.items() if v}
+        with replacing(Path(path)) as partial:
+            partial.write_text(tomli_w.dumps(document), encoding="utf-8")
+
+
+def model_to_table(model: InternalModel) -> dict[str, Any]:
+    """A model's fields, without a prior that it lacks: TOML has no null."""
+    return {name: value for name, value in asdict(model).items() if value is not None}
+
+
+def model_from_table(table: Mapping[str, Any]) -> InternalModel:
+    """A model from its fields. Those left out take the default model's values."""
+    for name in table:
+        check_choice("a model field", name, [known.name for known in fields(InternalModel)])
+    return InternalModel(**table)
+
+
+def load_model(model: ModelLike) -> InternalModel:
+    """The model that a preset's name, a model file's path or an `InternalModel` stands for."""
+    if isinstance(model, InternalModel):
+        return model
+    if isinstance(model, str) and model in PRESETS:
+        return PRESETS[model]
+    if isinstance(model, str | PathLike) and Path(model).is_file():
+        return ModelFile.read(model).model
+    raise InputError(
+        f"model is {model!r}; give a preset ({', '.join(PRESETS)}), the path of a model file, "
+        "or an InternalModel."
+    )

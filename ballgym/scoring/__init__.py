@@ -1,0 +1,1 @@
+"""Any agent's return, and its likeness to people."""

@@ -1,0 +1,1 @@
+"""Users' tables: reading them as they are really saved, and writing them safely."""

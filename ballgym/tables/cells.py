@@ -1,0 +1,64 @@
+"""What a cell's text means as a label or a number."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,]0{1,2})?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d+|(?=\{mark}\d))(\{mark}\d*)?(e[+-]?\d+)?", re.I
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def label(cell: object) -> str:
+    """A cell as text, without stray spaces or the quote that marks text in a spreadsheet."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    text = unicodedata.normalize("NFKC", str(cell)).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.split()).removeprefix("'")
+
+
+def folded(cell: object) -> str:
+    """A label without what a spreadsheet may change in it: case, and the zeros of 007 or 7.0."""
+    text = label(cell).casefold()
+    whole = _WHOLE.fullmatch(text)
+    return "".join(whole.groups()) if whole else text
+
+
+def header_key(cell: object) -> str:
+    """A header in our spelling: "RT (ms)" is rt_ms, and "startX" is start_x."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", label(cell))
+    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
+
+
+def number_text(cell: str) -> str:
+    return _GROUP_SPACE.sub("", label(cell).replace("\u2212", "-"))
+
+
+def to_number(text: str, decimal_mark: str) -> float:
+    """The number that `text` spells with this decimal mark, or NaN."""
+    if not _NUMBER[decimal_mark].fullmatch(text):
+        return math.nan
+    group_mark = "," if decimal_mark == "." else "."
+    return float(text.replace(group_mark, "").replace(",", "."))
+
+
+def has_two_readings(text: str) -> bool:
+    """Whether `text` is like 1,234: just over one, or over a thousand."""
+    return _GROUPED.fullmatch(text) is not None
+
+
+def evident_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that some of these numbers can only be read with."""
+    marks = set()
+    for text in texts:
+        fitting = [mark for mark in ".," if _NUMBER[mark].fullmatch(text)]
+        if len(fitting) == 1:
+            marks.add(fitting[0])
+    return marks

@@ -1,0 +1,1 @@
+"""Trial sets: the papers' designs as generators, and users' stimulus files."""
