@@ -1,8 +1,16 @@
-"""Writing that a kill cannot leave half done."""
+"""Writing that loses nothing: not to a kill, and not by replacing a file unasked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ballgym.errors import InputError
+
+
+def refuse_existing(paths: Iterable[Path], *, overwrite: bool) -> None:
+    for path in paths:
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} already exists; choose another --out, or pass --overwrite.")
 
 
 @contextmanager

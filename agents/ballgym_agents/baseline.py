@@ -10,10 +10,11 @@ from ballgym.envs.observations import read_votes
 
 
 class Baseline(ABC):
-    """A rule with SB3's `predict`. One that sees "evidence" works with any observation."""
+    """A rule with SB3's `predict`. Every observation opens with the evidence that most rules read."""
 
     task: str
     observation = "evidence"
+    reads_any_observation = True
 
     @abstractmethod
     def act(self, observations: Floats) -> Ints:

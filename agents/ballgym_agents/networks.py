@@ -4,6 +4,8 @@ import json
 import pickle
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,21 @@ _POLICY_MODULES = ("stable_baselines3.common.policies", "stable_baselines3.dqn.p
 _LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Faster for networks this small, and the same result on any number of cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class Network(Baseline):
     """The greedy policy of a PPO, A2C or DQN zip. Its task and observation follow from its shape."""
+
+    reads_any_observation = False
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -56,7 +71,7 @@ class Network(Baseline):
                 f"task ({self._inputs} entries), and got {observations.shape[-1]} entries; "
                 f"use observation={self.observation!r}."
             )
-        with torch.inference_mode():
+        with one_thread(), torch.inference_mode():
             values = self._network(torch.from_numpy(observations.astype(np.float32)))
         actions: Ints = values.numpy().argmax(axis=1)
         return actions

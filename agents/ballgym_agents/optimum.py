@@ -6,38 +6,42 @@ from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import observation_names, read_votes
 from ballgym.envs.rules import SIMULATE
 from ballgym.errors import InputError
-from ballgym_agents.baseline import Baseline
+from ballgym_agents.baseline import Baseline, VoteRule
 from ballgym_agents.vote_odds import VoteOdds
 
 _ROUNDING = 1e-12
 
 
-class Optimum(Baseline):
-    """The policy that is exactly best on the pool behind `odds`, for what it sees.
+class Optimum(VoteRule):
+    """The best policy on the votes alone, for the pool behind `odds`. `value` is its return."""
 
-    It sees the votes and, if `informed`, the hole's size and the bounces that the trajectory
-    implies. `value` is its solved mean return.
-    """
+    def __init__(self, odds: VoteOdds) -> None:
+        self.value, (self._policy,) = odds.solve(_best)
 
-    task = "hole"
+    def __repr__(self) -> str:
+        return "optimal"
 
-    def __init__(self, odds: VoteOdds, *, informed: bool = False) -> None:
-        self.informed = informed
-        self.observation = "trajectory" if informed else "evidence"
-        self.value, self._policy = odds.solve(_best, informed=informed)
+    def decide(self, votes_in: Ints, votes_miss: Ints) -> Ints:
+        actions: Ints = self._policy[votes_in, votes_miss]
+        return actions
+
+
+class InformedOptimum(Baseline):
+    """As `Optimum`, but it also reads the hole's size and the bounce count from the trajectory."""
+
+    task, observation, reads_any_observation = "hole", "trajectory", False
+
+    def __init__(self, odds: VoteOdds) -> None:
+        self.value, self._policy = odds.solve(_best, informed=True)
         self._kinds = odds.kinds
 
     def __repr__(self) -> str:
-        return "optimal:informed" if self.informed else "optimal"
+        return "optimal:informed"
 
     def act(self, observations: Floats) -> Ints:
-        kind: Ints | int = 0
-        if self.informed:
-            if observations.shape[-1] != len(observation_names(self.task, self.observation)):
-                raise InputError(f"{self} reads the trajectory; use observation='trajectory'.")
-            kind = self._kinds.of(observations)
-        votes_in, votes_miss = read_votes(observations)
-        return self._policy[kind, votes_in, votes_miss].astype(np.int64)
+        if observations.shape[-1] != len(observation_names(self.task, self.observation)):
+            raise InputError(f"{self} reads the trajectory; use observation='trajectory'.")
+        return self._policy[self._kinds.of(observations), *read_votes(observations)]
 
 
 def _best(_: int, worth: Floats) -> Ints:

@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from ballgym.envs.sb3 import make_sb3_vec_env
 from ballgym.envs.settings import ENV_IDS, Settings
-from ballgym.errors import InputError, check_choice, check_count
-from ballgym.files import replacing
+from ballgym.errors import check_choice, check_count
+from ballgym.files import refuse_existing, replacing
 from ballgym.progress import progress_bar
 from ballgym.tables.writing import write_csv
 from ballgym.trials.stimulus_file import write_stimuli
 from ballgym.trials.trial_set import TrialSet
 from ballgym_agents import runs
+from ballgym_agents.networks import one_thread
 from ballgym_agents.recipes import N_ENVS, RECIPES, entropy_bonus
 from ballgym_agents.runs import Run
 
@@ -53,23 +53,18 @@ def train(
     recipe = RECIPES[check_choice("algo", algo, RECIPES)]
     steps = check_count("steps", recipe.steps if steps is None else steps, 1)
     run = Run(Path(out), settings, algo, check_count("seed", seed, 0, 2**32 - 1), steps)
-    if not overwrite and any((run.folder / name).exists() for name in runs.RUN_FILES):
-        raise InputError(f"{out} already holds a run; choose another folder, or pass --overwrite.")
+    refuse_existing([run.folder / name for name in runs.RUN_FILES], overwrite=overwrite)
     run.folder.mkdir(parents=True, exist_ok=True)
     if isinstance(settings.trials, TrialSet):
         write_stimuli(settings.trials, run.folder / runs.STIMULI_FILE)
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # Faster for so small a network, and the same on any number of cores.
-    try:
+    with one_thread():
         env = make_sb3_vec_env(ENV_IDS[settings.task], N_ENVS, **settings.keywords())
         model = recipe.build(env, seed)
         model.set_logger(Logger(None, []))
         with progress_bar(f"Training {algo.upper()}", steps, show=progress) as advance:
             recorder = _Recorder(run, advance)
             model.learn(steps, callback=recorder, log_interval=None)
-    finally:
-        torch.set_num_threads(threads)
     return recorder.run
 
 

@@ -1,6 +1,7 @@
 """What any count of votes implies, over a pool of trials: the hole task as a small exact MDP."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -80,6 +81,12 @@ class VoteOdds:
         )
         self._pooled_levels = self._levels(self._tallies.sum(axis=1, keepdims=True))
 
+    def at_cost(self, cost: float) -> "VoteOdds":
+        """The same pool, with another price on a simulation."""
+        odds = copy(self)
+        odds.settings = self.settings.but(cost=cost)
+        return odds
+
     def solve(self, choose: Chooser, *, informed: bool = False) -> tuple[float, Ints]:
         """Backward induction: the mean return, and the action for [kind, votes in, votes miss]."""
         cap = self.settings.max_simulations
@@ -88,7 +95,7 @@ class VoteOdds:
             whole = self._tallies.sum(axis=1, keepdims=True)
             levels = self._levels(self._tallies + _WEIGHT_OF_THE_WHOLE * whole)
             shares = self._tallies[0].sum(axis=1) / whole[0].sum()
-        policy = np.zeros((len(shares), cap + 1, cap + 1), np.int8)
+        policy = np.zeros((len(shares), cap + 1, cap + 1), np.int64)
         value = np.empty(0)
         for count in range(cap, -1, -1):
             level, votes_in = levels[count], np.arange(count + 1)

@@ -51,3 +51,10 @@ def people(task: str) -> People:
     }
     trial_types = table["trial_type"].to_numpy()
     return People(NAME, task, stimuli, pd.DataFrame(means), None, trial_types, LOG_RT_SD)
+
+
+def predictions() -> pd.DataFrame:
+    """The authors' plotted predictions, which they fitted to these same data."""
+    table = conditions()
+    columns = {"p_in": table["paper_p_in"], "rt_ms": table["paper_rt_ms"]}
+    return pd.DataFrame(columns | {"simulations": np.nan, "bounces": np.nan})

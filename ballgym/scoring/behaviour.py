@@ -24,6 +24,7 @@ class Behaviour:
     """An agent's episodes, the stimulus of each, and how its answers come out as responses."""
 
     task: str
+    stimuli: TrialSet
     episodes: Records
     stimulus: Ints
     response: Response
@@ -32,13 +33,18 @@ class Behaviour:
         """The mean of one value an episode, for each stimulus."""
         return np.bincount(self.stimulus, values) / np.bincount(self.stimulus)
 
+    def chance_of_in(self) -> Floats:
+        """For each episode of the hole task, the chance that the key pressed is "in"."""
+        bounces = self.stimuli.true_bounces[self.stimulus]
+        return self.response.chance_of_in(self.episodes["response"], bounces)
+
     def predictions(self) -> pd.DataFrame:
         """A row a stimulus: mean `simulations` and `bounces`, and `p_in` or `mean_y` and `sd_y`."""
         columns = {name: self.mean(self.episodes[name]) for name in ("simulations", "bounces")}
+        if self.task == "hole":
+            return pd.DataFrame(columns | {"p_in": self.mean(self.chance_of_in())})
         answers = self.episodes["response"].astype(float)
         mean = self.mean(answers)
-        if self.task == "hole":
-            return pd.DataFrame(columns | {"p_in": self.response.chance_of_in(mean)})
         sd = np.sqrt(self.mean((answers - mean[self.stimulus]) ** 2))
         return pd.DataFrame(columns | {"mean_y": mean, "sd_y": self.response.paddle_sd(sd)})
 
@@ -58,7 +64,7 @@ def observe(
     order = shuffled_rounds(len(stimuli), stream, 0, count)
     evaluations = evaluate_all(agents, settings.but(trials=stimuli), count, stream)
     return [
-        Behaviour(settings.task, evaluation.episodes, order, response_of(agent))
+        Behaviour(settings.task, stimuli, evaluation.episodes, order, response_of(agent))
         for agent, evaluation in zip(agents, evaluations, strict=True)
     ]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from ballgym.arrays import Floats
+from ballgym.arrays import Floats, Ints
 from ballgym.errors import InputError, check_choice, check_number
 
 Betas = tuple[float, float, float]
@@ -20,15 +20,18 @@ class Response:
     Attributes:
         beta_ms: The coefficients of RT = b0 + b1 x simulations + b2 x simulated bounces.
         lapse: The share of answers that are a coin's toss.
+        lapse_per_bounce: The chance, at each hidden bounce, of losing the ball and so of a toss.
         motor_sd: The SD of the hand's error in placing the paddle, px.
     """
 
     beta_ms: Betas | None = None
     lapse: float = 0.0
+    lapse_per_bounce: float = 0.0
     motor_sd: float = 0.0
 
     def __post_init__(self) -> None:
         check_number("lapse", self.lapse, 0, 1)
+        check_number("lapse_per_bounce", self.lapse_per_bounce, 0, 1)
         check_number("motor_sd", self.motor_sd, 0, 10_000)
         if self.beta_ms is not None:
             if np.shape(self.beta_ms) != (3,):
@@ -45,8 +48,9 @@ class Response:
     def to_table(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
 
-    def chance_of_in(self, intended: Floats) -> Floats:
-        return intended + self.lapse * (0.5 - intended)
+    def chance_of_in(self, intended: Floats, true_bounces: Ints) -> Floats:
+        kept = (1 - self.lapse) * (1 - self.lapse_per_bounce) ** true_bounces
+        return 0.5 + kept * (intended - 0.5)
 
     def paddle_sd(self, intended_sd: Floats) -> Floats:
         return np.hypot(intended_sd, self.motor_sd)
@@ -60,7 +64,7 @@ def response_times(betas: Betas, simulations: Any, bounces: Any) -> Floats:
 
 def fit_betas(simulations: Floats, bounces: Floats, rt_ms: Floats) -> Betas:
     """Least squares with b1, b2 >= 0. A term that never varies gets 0, and b0 takes its time."""
-    timed = np.isfinite(rt_ms)
+    timed = np.isfinite(rt_ms + simulations)
     if not timed.any():
         return np.nan, np.nan, np.nan
     terms, times = np.column_stack([simulations, bounces])[timed], rt_ms[timed]

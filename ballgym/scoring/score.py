@@ -9,6 +9,9 @@ from ballgym.human.people import People
 from ballgym.plain import plain
 from ballgym.scoring.resampling import Statistic
 
+MEASURES = {"hole": ("choice_r", "rt_r"), "catch": ("mean_r", "sd_r", "log_likelihood_share")}
+"""The figures by which models are ranked."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Score:

@@ -48,7 +48,7 @@ def rt_quantiles(behaviour: Behaviour, betas: Betas, responses: pd.DataFrame) ->
     """RT quantiles by answer. The agent's episodes are weighted as people met the stimuli."""
     times = episode_times(behaviour, betas)
     met = np.bincount(responses["stimulus"])[behaviour.stimulus]
-    chance_of_in = behaviour.response.chance_of_in(behaviour.episodes["response"])
+    chance_of_in = behaviour.chance_of_in()
     tables = []
     for answer, code, chance in (("in", 1, chance_of_in), ("miss", 0, 1 - chance_of_in)):
         table = pd.DataFrame({"answer": answer, "quantile": QUANTILES})

@@ -1,0 +1,10 @@
+from .fixed import FixedN as FixedN
+from .optimum import Optimum as Optimum
+from .optimum import InformedOptimum as InformedOptimum
+from .precision import Precision as Precision
+from .roster import load_agent as load_agent
+from .runs import Run as Run
+from .sprt import SPRT as SPRT
+from .thresholds import MovingThresholds as MovingThresholds
+from .training import train as train
+from .vote_odds import VoteOdds as VoteOdds

@@ -1,0 +1,35 @@
+"""The `ballgym` program."""
+
+from typing import Annotated
+
+import typer
+
+from ballgym import __version__
+from ballgym.cli.agent_commands import audit, compare, sweep, train
+from ballgym.cli.options import command
+from ballgym.cli.people_commands import export, fit, replicate, score, simulate
+from ballgym.cli.screen_commands import play, watch
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for _each in (train, compare, score, fit, simulate, audit, export, replicate, watch, play, sweep):
+    app.command()(command(_each))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"ballgym {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """When should an agent stop simulating, and answer?"""
+
+
+def main() -> None:
+    app(prog_name="ballgym")

@@ -1,0 +1,108 @@
+"""The commands that set models beside people."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import ballgym
+from ballgym.cli.options import (
+    AgentName,
+    Columns,
+    Json,
+    Keywords,
+    Model,
+    Overwrite,
+    ReportFolder,
+    Seed,
+    Task,
+    column_map,
+    given,
+)
+from ballgym.cli.output import command_line, name_report, say, show
+from ballgym.files import refuse_existing
+
+_STIMULI_HELP = "A stimulus file, or hamrick2015."
+
+
+def score(
+    agent: AgentName, env: Keywords, people: Keywords, seed: Seed = 0, as_json: Json = False
+) -> None:
+    """Score one agent against people's choices and response times."""
+    from ballgym.studies.reporting.tables import score_tables
+
+    result = ballgym.score(agent, seed=seed, **env, **people)
+    show(as_json, {"agent": agent, **result.to_json()}, score_tables(result, f"{agent} against people"))
+
+
+def fit(
+    people: Keywords,
+    task: Task = None,
+    out: Annotated[Path | None, typer.Option(help="The model file to write.")] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Fit the internal model and a stopping rule to people."""
+    from ballgym.studies.reporting.tables import fit_tables
+
+    refuse_existing([out] if out else [], overwrite=overwrite)
+    result = ballgym.fit(task=task, seed=seed, progress=True, **people)
+    show(as_json, result.to_json(), fit_tables(result))
+    if out:
+        result.file.write(out)
+        say(as_json, f"Wrote {out}. Use it as an agent, or as --model {out}")
+
+
+def simulate(
+    stimuli: Annotated[str, typer.Argument(help=_STIMULI_HELP)],
+    n: Annotated[int, typer.Option("-n", help="Samples for each stimulus.")] = 10_000,
+    task: Task = None,
+    model: Model = None,
+    column: Columns = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Show where the internal model expects each ball to land."""
+    from ballgym.studies.reporting.blocks import TableBlock
+
+    table = ballgym.simulate(stimuli, n, columns=column_map(column), seed=seed, **given(task=task, model=model))
+    shown = table.dropna(axis="columns", how="all").astype({"stimulus": str})
+    show(as_json, table, [TableBlock("simulations", f"{n:,} samples a stimulus", table, shown)])
+
+
+def export(
+    agent: AgentName,
+    out: Annotated[Path, typer.Option(help="A folder for the files.")],
+    env: Keywords,
+    stimuli: Annotated[str, typer.Option(help=_STIMULI_HELP)] = "hamrick2015",
+    participants: Annotated[int, typer.Option(help="Each answers every stimulus once.")] = 40,
+    rt_noise: Annotated[float, typer.Option(help="The SD added to each log RT.")] = 0.3,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write an agent's simulated trials as a response file, and for PyDDM and HSSM."""
+    trials = ballgym.export(agent, stimuli, participants=participants, rt_noise=rt_noise, seed=seed, **env)
+    files = [str(path) for path in trials.write(out, overwrite=overwrite)]
+    show(as_json, {"files": files, "trials": len(trials.responses)}, [])
+    say(as_json, f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}")
+
+
+def replicate(
+    paper: Annotated[str, typer.Argument(help="hamrick2015 or smith-vul2013.")],
+    data: Annotated[
+        str | None, typer.Option(help="A folder with Smith & Vul's two files.", show_default="download")
+    ] = None,
+    out: ReportFolder = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Redo a paper's tables and figures, ours beside theirs."""
+    result = ballgym.replicate(paper, data, seed=seed, progress=True)
+    report = out and result.write(out, command_line())
+    show(as_json, result.to_json(), result.blocks)
+    if report:
+        name_report(as_json, report)
+    else:
+        say(as_json, "For the figures too, pass --out FOLDER.")

@@ -1,0 +1,1 @@
+"""What combines envs, agents and people: one function for each command."""

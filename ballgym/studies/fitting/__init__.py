@@ -1,0 +1,1 @@
+"""Fitting the internal model, and a way of answering, to people."""

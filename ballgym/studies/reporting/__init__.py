@@ -1,0 +1,1 @@
+"""Results as tables and figures, for the terminal and for a report."""
