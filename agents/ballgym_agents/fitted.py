@@ -24,7 +24,6 @@ class FittedAgent(Baseline):
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         self.task = self.rule.task
-        self.thresholds = getattr(self.rule, "thresholds", None)
 
     @classmethod
     def read(cls, path: Path) -> "FittedAgent":

@@ -78,6 +78,21 @@ class Scenes:
         length: Floats = (self.start_x - self.plane_x + detour) / np.abs(dx)
         return length
 
+    @property
+    def _head_start(self) -> Floats:
+        """How far the ball starts from the top or bottom that it is moving away from."""
+        downwards = self._direction[1] >= 0
+        return np.where(downwards, self.start_y - self.radius, self.bottom_y - self.start_y)
+
+    def turning_points(self, scene: int) -> Floats:
+        """The distances along one scene's path of its start, each bounce, and its end."""
+        one = self.take([scene])
+        (dx, dy), length = one._direction, one.path_px
+        ends = np.arange(1, one.arrival.bounces.item() + 1) * (one.bottom_y - one.radius)
+        with np.errstate(divide="ignore"):
+            turns = np.append((ends - one._head_start) / np.abs(dy), (one.right_x - one.start_x) / dx)
+        return np.concatenate([[0], np.sort(turns[(turns > 0) & (turns < length)]), length])
+
     def after(self, distance: Floats | float) -> BallState:
         """The ball once it has gone `distance` px: a straight line, folded back into the box."""
         dx, dy = self._direction
@@ -85,12 +100,10 @@ class Scenes:
         turned = unfolded_x > self.right_x
 
         span = self.bottom_y - self.radius
-        downwards = dy >= 0
-        head_start = np.where(downwards, self.start_y - self.radius, self.bottom_y - self.start_y)
-        unfolded_y = head_start + np.abs(dy) * distance
+        unfolded_y = self._head_start + np.abs(dy) * distance
         crossings = np.maximum(np.ceil(unfolded_y / span) - 1, 0).astype(np.int64)
         along = unfolded_y - crossings * span
-        downwards = downwards ^ (crossings & 1 == 1)
+        downwards = (dy >= 0) ^ (crossings & 1 == 1)
 
         return BallState(
             x=np.where(turned, 2 * self.right_x - unfolded_x, unfolded_x),

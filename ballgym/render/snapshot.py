@@ -1,6 +1,7 @@
 """All that a picture of an episode needs, as plain data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ballgym.arrays import Floats
 from ballgym.trials.trial_set import TrialSet
@@ -34,5 +35,5 @@ class Snapshot:
     simulations: tuple[Simulation, ...] = ()
     answer: Answer | None = None
     title: str = ""
-    thresholds: tuple[int, int] | None = None
-    """The net votes at which the agent answers "in" and "miss", if it has such a rule."""
+    thresholds: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """The evidence at which the agent answers, for each count of samples. The last level holds on."""

@@ -1,6 +1,6 @@
 """A set of trials: scenes, each with its hole or paddle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,10 @@ class TrialSet(Scenes):
     def task(self) -> str:
         """The task that these trials are taken for when none is named."""
         return "hole" if self.has_holes else "catch"
+
+    def without_holes(self) -> "TrialSet":
+        absent = np.full(len(self), np.nan)
+        return replace(self, hole_y=absent, hole_size=absent)
 
     def hole_edges(self, tolerance: float = 0) -> tuple[Floats, Floats]:
         """The top and bottom of each hole, moved outwards by `tolerance` px."""

@@ -154,11 +154,10 @@ class HoleFitter:
         misfits = np.array([[misfit(rule, values) for values in starts] for rule in rules])
         promising = np.argsort(misfits.min(axis=1), kind="stable")[:_RULES_POLISHED]
         polished = [polish(rules[index], starts[misfits[index].argmin()]) for index in promising]
-        _, rule, values = min(polished, key=lambda each: each[0])
+        least, rule, values = min(polished, key=lambda each: each[0])
 
-        squares = (self._residuals(rule, values, known) ** 2).mean(axis=1).clip(1e-12)
-        count, free = known.sum(), len(candidate.free) + candidate.choices
-        bic = count * np.log(squares).sum() + free * np.log(count * len(squares))
+        count, free = known.sum() * (1 + self._timed), len(candidate.free) + candidate.choices
+        bic = count * np.log(max(least, 1e-12) / count) + free * np.log(count)
         if self._timed:
             _, simulations, bounces = self._behaviour(self._predicting, rule, values)
             values["beta_ms"] = fit_betas(simulations[known], bounces[known], self._rt_ms[known])
