@@ -1,10 +1,26 @@
-"""Writing that loses nothing: not to a kill, and not by replacing a file unasked."""
+"""Our own files: reading their versions, and writing so that nothing is lost."""
 
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ballgym.errors import InputError
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def check_format_version(found: object, known: int) -> None:
+    if found != known:
+        raise InputError(
+            f"format_version is {found!r}, and this ballgym reads {known}; upgrade ballgym."
+        )
 
 
 def refuse_existing(paths: Iterable[Path], *, overwrite: bool) -> None:

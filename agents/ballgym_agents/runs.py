@@ -10,7 +10,7 @@ import pandas as pd
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.files import replacing
+from ballgym.files import check_format_version, replacing
 from ballgym.physics.model_file import model_from_table, model_to_table
 from ballgym.plain import plain
 from ballgym.trials.designs import DESIGNS, Design
@@ -40,11 +40,7 @@ class Run:
         path = folder / RECORD_FILE
         try:
             record = json.loads(path.read_text(encoding="utf-8-sig"))
-            if record["format_version"] != FORMAT_VERSION:
-                raise InputError(
-                    f"format_version is {record['format_version']!r}, and this ballgym reads "
-                    f"{FORMAT_VERSION}; upgrade ballgym."
-                )
+            check_format_version(record["format_version"], FORMAT_VERSION)
             env = record["env"]
             table = {k: float(v) if v == "inf" else v for k, v in env["model"].items()}
             trials = env["trials"] if env["trials"] in DESIGNS else folder / STIMULI_FILE

@@ -50,9 +50,8 @@ def train(
         keywords: `task` and the env keywords.
     """
     settings = Settings.of(**keywords)
-    recipe = RECIPES[check_choice("algo", algo, RECIPES)]
-    steps = check_count("steps", recipe.steps if steps is None else steps, 1)
-    run = Run(Path(out), settings, algo, check_count("seed", seed, 0, 2**32 - 1), steps)
+    algo, steps, seed = check_training(algo, steps, seed)
+    run = Run(Path(out), settings, algo, seed, steps)
     refuse_existing([run.folder / name for name in runs.RUN_FILES], overwrite=overwrite)
     run.folder.mkdir(parents=True, exist_ok=True)
     if isinstance(settings.trials, TrialSet):
@@ -60,12 +59,19 @@ def train(
 
     with one_thread():
         env = make_sb3_vec_env(ENV_IDS[settings.task], N_ENVS, **settings.keywords())
-        model = recipe.build(env, seed)
+        model = RECIPES[algo].build(env, seed)
         model.set_logger(Logger(None, []))
         with progress_bar(f"Training {algo.upper()}", steps, show=progress) as advance:
             recorder = _Recorder(run, advance)
             model.learn(steps, callback=recorder, log_interval=None)
     return recorder.run
+
+
+def check_training(algo: object, steps: object, seed: object) -> tuple[str, int, int]:
+    """The same three, checked, with the algorithm's own steps for None."""
+    name = check_choice("algo", algo, RECIPES)
+    count = check_count("steps", RECIPES[name].steps if steps is None else steps, 1)
+    return name, count, check_count("seed", seed, 0, 2**32 - 1)
 
 
 class _Recorder(BaseCallback):

@@ -1,6 +1,5 @@
 """Model files: an internal model, and what was fitted with it, as versioned TOML."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from os import PathLike
@@ -10,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from ballgym.errors import InputError, check_choice
-from ballgym.files import replacing
+from ballgym.files import check_format_version, read_toml, replacing
 from ballgym.physics.model import PRESETS, InternalModel
 
 FORMAT_VERSION = 1
@@ -28,21 +27,15 @@ class ModelFile:
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "ModelFile":
+        document = read_toml(Path(path))
         try:
-            return cls._from_document(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
-        except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-            raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+            return cls._from_document(document)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     @classmethod
     def _from_document(cls, document: dict[str, Any]) -> "ModelFile":
-        version = document.pop("format_version", 1)
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"format_version is {version!r}, and this ballgym reads {FORMAT_VERSION}; "
-                "upgrade ballgym."
-            )
+        check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
         for name, table in document.items():
             if name not in ("model", "policy", "response") or not isinstance(table, dict):
                 raise InputError(f"{name!r} must go under [model], [policy] or [response].")

@@ -1,5 +1,6 @@
 """Where a model's samples land, as a smooth function of its parameters."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -43,17 +44,14 @@ class Landings:
         height = self.stimuli.height
         edges = np.clip(self.stimuli.hole_edges(model.edge_tolerance + widen), 0, height)
         if model.prior_sd is not None:
-            mean, sd = self.normal(model)
-            top, low, high, bottom = ndtr((np.array([0 * height, *edges, height]) - mean) / (sd + 1e-9))
-            chance: Floats = (high - low) / (bottom - top)
-        else:
-            above = self._summary(_noise_of(model), True)[:, 3:]
-            bins = np.minimum(edges / height * _BINS, _BINS - 1e-9)
-            whole = bins.astype(int)
-            before, after = above[self._trajectory, whole], above[self._trajectory, whole + 1]
-            low, high = before + (bins - whole) * (after - before)
-            chance = high - low
-        return chance.clip(0, 1)
+            return truncated_normal_mass(*self.normal(model), edges, height)
+        above = self._summary(_noise_of(model), True)[:, 3:]
+        bins = np.minimum(edges / height * _BINS, _BINS - 1e-9)
+        whole = bins.astype(int)
+        before, after = above[self._trajectory, whole], above[self._trajectory, whole + 1]
+        low, high = before + (bins - whole) * (after - before)
+        chance: Floats = (high - low).clip(0, 1)
+        return chance
 
     def _roll_out(self, model: InternalModel, with_distribution: bool) -> Floats:
         """A row a trajectory: its `moments`, then the share that arrives above each bin's edge."""
@@ -69,6 +67,13 @@ class Landings:
 
         simulator = Simulator.of(model, self._scenes, self._stream)
         return simulator.reduce(self._keys, self._rollouts, summarise)
+
+
+def truncated_normal_mass(mean: Floats, sd: Floats, edges: Iterable[Floats], height: Floats) -> Floats:
+    """The mass between two edges, of a normal that is cut off at the top and bottom of the box."""
+    top, low, high, bottom = ndtr((np.array([0 * height, *edges, height]) - mean) / (sd + 1e-9))
+    mass: Floats = ((high - low) / (bottom - top)).clip(0, 1)
+    return mass
 
 
 def _noise_of(model: InternalModel) -> InternalModel:

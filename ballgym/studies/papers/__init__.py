@@ -1,0 +1,1 @@
+"""Each paper redone: its printed values beside ours."""

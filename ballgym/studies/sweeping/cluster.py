@@ -1,0 +1,63 @@
+"""Running jobs on Dask."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import ballgym
+from ballgym.errors import InputError
+from ballgym.studies.sweeping.grid import Job
+from ballgym.studies.sweeping.worker import do_job
+
+try:
+    import distributed
+except ImportError:
+    raise InputError(
+        'Sweeps need Dask; install ballgym with its extra: pip install ".[sweep]" in its source folder.'
+    ) from None
+
+_CONNECT_TIMEOUT_S = 10
+_LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
+    """A client of that scheduler, or of a local cluster that listens on loopback alone."""
+    with ExitStack() as stack:
+        address = scheduler or stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host=_LOOPBACK,
+                scheduler_kwargs={"dashboard": False},
+                dashboard_address=f"{_LOOPBACK}:0",
+                worker_dashboard_address=None,
+                env={"NUMBA_NUM_THREADS": "1"},
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {scheduler!r} ({error}); give the address that "
+                "`dask scheduler` printed, or leave out --scheduler."
+            ) from None
+        yield stack.enter_context(client)
+
+
+def finished_jobs(client: Any, jobs: list[Job]) -> Iterator[tuple[Job, dict[str, bytes] | str]]:
+    """Each job as it ends, with its files or with why it failed. A dead worker's job is run again."""
+    if not client.nthreads():
+        print("Waiting for the scheduler's first worker.", file=sys.stderr)
+    futures = {client.submit(do_job, job, ballgym.__version__, pure=False): job for job in jobs}
+    for future in distributed.as_completed(list(futures)):
+        job = futures.pop(future)
+        try:
+            outcome = future.result()
+        except Exception as error:  # Whatever befalls one run, the others go on.
+            outcome = f"{type(error).__name__}: {error}"
+        future.release()
+        yield job, outcome

@@ -1,0 +1,104 @@
+"""A sweep's config, and the runs that it asks for."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ballgym.envs.settings import ENV_IDS, Settings
+from ballgym.errors import InputError, check_choice, check_count
+from ballgym.files import check_format_version, read_toml
+from ballgym.human.datasets import load_people
+from ballgym.human.people import People
+from ballgym.scoring.evaluation import MAX_EPISODES
+from ballgym.studies.evaluate import EPISODES
+from ballgym.trials.trial_set import TrialSet
+from ballgym_agents.recipes import RECIPES
+from ballgym_agents.runs import settings_to_json
+from ballgym_agents.training import check_training
+
+FORMAT_VERSION = 1
+MAX_RUNS = 10_000
+_TRAINING = {"algo": "ppo", "steps": None, "seed": 0}
+_AXES = (*(field.name for field in fields(Settings)), *_TRAINING)
+_EVALUATION = ("episodes", "data", "stimuli", "columns", "missing", "answers")
+_PATHS = ("model", "trials", "data", "stimuli")
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that one run's result depends on. It travels to a worker whole, with no paths."""
+
+    labels: dict[str, Any]
+    settings: Settings
+    algo: str
+    steps: int
+    seed: int
+    episodes: int
+    evaluation_seed: int
+    people: People
+
+    @cached_property
+    def name(self) -> str:
+        """A name that any change to the job, or to the contents of its files, changes too."""
+        plain_facts = [
+            ENV_IDS[self.settings.task],
+            settings_to_json(self.settings),
+            RECIPES[self.algo].options,
+            [self.algo, self.steps, self.seed, self.episodes, self.evaluation_seed],
+        ]
+        digest = hashlib.sha256(json.dumps(plain_facts, sort_keys=True).encode())
+        sets = [each for each in (self.settings.trials, self.people.stimuli) if isinstance(each, TrialSet)]
+        for table in [self.people.means, *(pd.DataFrame(each.columns()) for each in sets)]:
+            digest.update(table.to_csv(float_format="%.9g", lineterminator="\n").encode())
+        words = self.algo, self.settings.observation, f"cost{self.settings.cost:g}", f"seed{self.seed}"
+        return "-".join([*words, digest.hexdigest()[:12]])
+
+
+def read_jobs(path: Path, evaluation_seed: int) -> list[Job]:
+    """Every combination of the grid's values, each checked before any is trained."""
+    document = read_toml(path)
+    try:
+        check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
+        for name, table in document.items():
+            if name not in ("grid", "evaluation") or not isinstance(table, dict):
+                raise InputError(f"{name!r} must go under [grid] or [evaluation].")
+        if "grid" not in document:
+            raise InputError("there is no [grid] table; add one, such as cost = [0.01, 0.02].")
+        return _jobs(document["grid"], document.get("evaluation", {}), path.parent, evaluation_seed)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _jobs(grid: dict[str, Any], evaluation: dict[str, Any], folder: Path, seed: int) -> list[Job]:
+    def beside_config(values: dict[str, Any]) -> dict[str, Any]:
+        files = {k: folder / v for k, v in values.items() if k in _PATHS and isinstance(v, str)}
+        return values | {name: path for name, path in files.items() if path.exists()}
+
+    for name in grid:
+        check_choice("a key of [grid]", name, _AXES)
+    for name in evaluation:
+        check_choice("a key of [evaluation]", name, _EVALUATION)
+    axes = {name: values if isinstance(values, list) else [values] for name, values in grid.items()}
+    check_count("the number of runs", math.prod(map(len, axes.values())), 1, MAX_RUNS)
+    episodes = check_count("episodes", evaluation.pop("episodes", EPISODES), 2, MAX_EPISODES)
+
+    people: dict[str, People] = {}
+    jobs = {}
+    for values in product(*axes.values()):
+        cell = _TRAINING | dict(zip(axes, values, strict=True))
+        algo, steps, training_seed = check_training(*(cell.pop(name) for name in _TRAINING))
+        settings = Settings.of(**beside_config(cell))
+        if settings.task not in people:
+            people[settings.task] = load_people(task=settings.task, **beside_config(evaluation))
+        labels = settings_to_json(settings) | {"model": cell.get("model", "default")}
+        labels |= {"trials": cell.get("trials", labels["trials"]), "algo": algo, "steps": steps, "seed": training_seed}
+        job = Job(labels, settings, algo, steps, training_seed, episodes, seed, people[settings.task])
+        jobs[job.name] = job
+    return list(jobs.values())
