@@ -1,6 +1,6 @@
 from .fixed import FixedN as FixedN
-from .optimum import Optimum as Optimum
 from .optimum import InformedOptimum as InformedOptimum
+from .optimum import Optimum as Optimum
 from .precision import Precision as Precision
 from .roster import load_agent as load_agent
 from .runs import Run as Run

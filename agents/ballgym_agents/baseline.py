@@ -10,7 +10,7 @@ from ballgym.envs.observations import read_votes
 
 
 class Baseline(ABC):
-    """A rule with SB3's `predict`. Every observation opens with the evidence that most rules read."""
+    """A rule with SB3's `predict`. Most read the evidence, which opens every observation."""
 
     task: str
     observation = "evidence"

@@ -19,7 +19,18 @@ from ballgym.envs.settings import ACTION_NAMES
 from ballgym.errors import InputError
 from ballgym_agents.baseline import Baseline
 
-_ACTIVATIONS = ("Tanh", "ReLU", "ELU", "LeakyReLU", "GELU", "SiLU", "Mish", "SELU", "Sigmoid", "Softplus")
+_ACTIVATIONS = (
+    "Tanh",
+    "ReLU",
+    "ELU",
+    "LeakyReLU",
+    "GELU",
+    "SiLU",
+    "Mish",
+    "SELU",
+    "Sigmoid",
+    "Softplus",
+)
 _POLICY_MODULES = ("stable_baselines3.common.policies", "stable_baselines3.dqn.policies")
 _LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
 
@@ -36,7 +47,7 @@ def one_thread() -> Iterator[None]:
 
 
 class Network(Baseline):
-    """The greedy policy of a PPO, A2C or DQN zip. Its task and observation follow from its shape."""
+    """The greedy policy of a PPO, A2C or DQN zip. Its shape tells its task and observation."""
 
     reads_any_observation = False
 
@@ -78,11 +89,11 @@ class Network(Baseline):
 
 
 def _read(path: Path) -> tuple[dict[str, Any], str]:
-    """The policy's weights and its activation's name, from the JSON that SB3 puts around pickles."""
+    """The policy's weights and its activation's name, from the JSON around SB3's pickles."""
     try:
         with zipfile.ZipFile(path) as archive:
             data = json.loads(archive.read("data"))
-        weights = load_from_zip_file(path, load_data=False, device="cpu")[1]["policy"]
+        weights: Any = load_from_zip_file(path, load_data=False, device="cpu")[1]["policy"]
         module, options = data["policy_class"].get("__module__"), data["policy_kwargs"]
     except (zipfile.BadZipFile, pickle.UnpicklingError, KeyError, ValueError, RuntimeError):
         raise InputError(
@@ -91,7 +102,11 @@ def _read(path: Path) -> tuple[dict[str, Any], str]:
         ) from None
     default = "ReLU" if module == _POLICY_MODULES[1] else "Tanh"
     activation = str(options.get("activation_fn", f"torch.nn.modules.activation.{default}"))
-    known = [name for name in _ACTIVATIONS if re.search(rf"torch\.nn\.modules\.activation\.{name}\b", activation)]
+    known = [
+        name
+        for name in _ACTIVATIONS
+        if re.search(rf"torch\.nn\.modules\.activation\.{name}\b", activation)
+    ]
     extractor = str(options.get("features_extractor_class", "FlattenExtractor"))
     if module not in _POLICY_MODULES or not known or "FlattenExtractor" not in extractor:
         raise InputError(

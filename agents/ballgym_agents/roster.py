@@ -80,12 +80,10 @@ class Entry:
 class Roster:
     """Some agents, to be run under one set of settings.
 
-    A keyword that is given wins. Otherwise it is what the agents remember, on which they must agree.
+    A keyword that is given wins. Otherwise it is what the agents remember, if they agree.
     """
 
-    def __init__(
-        self, agents: Agents, seed: int, keywords: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, agents: Agents, seed: int, keywords: Mapping[str, Any]) -> None:
         if isinstance(agents, Mapping):
             self.entries = [Entry(agent, name) for name, agent in agents.items()]
         else:

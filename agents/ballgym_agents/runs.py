@@ -52,7 +52,7 @@ class Run:
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{folder} is not a training run, since its {RECORD_FILE} is missing or damaged "
-                f"({type(error).__name__}); give a folder that `ballgym train` wrote, or an SB3 zip."
+                f"({type(error).__name__}); give a folder that `train` wrote, or an SB3 zip."
             ) from None
 
     @property

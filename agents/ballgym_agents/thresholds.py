@@ -72,7 +72,9 @@ def outcomes(rule: VoteRule, p: Floats, cap: int) -> tuple[Floats, Floats]:
         if not going_on.any():
             break
         simulations += going_on.sum(axis=0)
-        reach = np.pad(going_on * p, [(1, 0), (0, 0)]) + np.pad(going_on * (1 - p), [(0, 1), (0, 0)])
+        reach = np.pad(going_on * p, [(1, 0), (0, 0)]) + np.pad(
+            going_on * (1 - p), [(0, 1), (0, 0)]
+        )
     return says_in, simulations
 
 

@@ -63,7 +63,7 @@ def train(
         model.set_logger(Logger(None, []))
         with progress_bar(f"Training {algo.upper()}", steps, show=progress) as advance:
             recorder = _Recorder(run, advance)
-            model.learn(steps, callback=recorder, log_interval=None)
+            model.learn(steps, callback=recorder)
     return recorder.run
 
 

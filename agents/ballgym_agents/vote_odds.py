@@ -25,7 +25,7 @@ Chooser = Callable[[int, Floats], Ints]
 
 
 class Level(NamedTuple):
-    """The states with one count of votes. Each array has a row a kind, and a column an "in" count."""
+    """The states with one count of votes. Arrays are indexed [kind, votes for "in"]."""
 
     goes_in: Floats
     next_vote_in: Floats

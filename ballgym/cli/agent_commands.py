@@ -29,7 +29,10 @@ def train(
         typer.echo(f"Interrupted. {out} keeps the last checkpoint, if one was reached.", err=True)
         raise
     show(as_json, {"out": str(out), **run.to_json()}, [])
-    say(as_json, f"Trained {run.steps_done:,} steps in {run.seconds:.0f} s. Next: ballgym compare {out}")
+    say(
+        as_json,
+        f"Trained {run.steps_done:,} steps in {run.seconds:.0f} s. Next: ballgym compare {out}",
+    )
 
 
 def compare(
@@ -44,7 +47,9 @@ def compare(
     """Run the baselines and your agents on the same episodes, and against people."""
     from ballgym.studies.reporting.tables import leaderboard
 
-    result = ballgym.compare(agents or [], episodes=episodes, seed=seed, progress=True, **env, **people)
+    result = ballgym.compare(
+        agents or [], episodes=episodes, seed=seed, progress=True, **env, **people
+    )
     report = out and ballgym.write_report(result, out, command_line())
     show(as_json, result.to_json(), [leaderboard(result)])
     if report:
@@ -79,10 +84,18 @@ def sweep(
 ) -> None:
     """Train and evaluate a grid of runs on Dask."""
     result = ballgym.sweep(
-        config, out, scheduler=scheduler, workers=workers, seed=seed, progress=True, command=command_line()
+        config,
+        out,
+        scheduler=scheduler,
+        workers=workers,
+        seed=seed,
+        progress=True,
+        command=command_line(),
     )
     show(as_json, result.to_json(), result.blocks)
-    say(as_json, f"{result.trained} trained, {result.reused} reused, {len(result.failures)} failed.")
+    say(
+        as_json, f"{result.trained} trained, {result.reused} reused, {len(result.failures)} failed."
+    )
     for name, error in result.failures.items():
         typer.echo(f"{name} failed: {error}", err=True)
     name_report(as_json, result.report)

@@ -37,7 +37,9 @@ Model = Annotated[
 ]
 Columns = Annotated[
     list[str] | None,
-    _option(_PEOPLE, "Your header for one of ours. Repeat it.", False, "--column", metavar="NAME=THEIRS"),
+    _option(
+        _PEOPLE, "Your header for one of ours. Repeat it.", False, "--column", metavar="NAME=THEIRS"
+    ),
 ]
 
 
@@ -73,7 +75,9 @@ def people_options(
 ) -> Keywords:
     codes = missing and [*missing, *(code for each in missing for code in each.split(","))]
     labels = None if answers is None else _pair("--answers", answers, ",", "IN,MISS")
-    return given(data=data, stimuli=stimuli, columns=column_map(column), missing=codes, answers=labels)
+    return given(
+        data=data, stimuli=stimuli, columns=column_map(column), missing=codes, answers=labels
+    )
 
 
 def given(**values: Any) -> Keywords:
@@ -95,7 +99,7 @@ _GROUPS: dict[str, Callable[..., Keywords]] = {"env": env_options, "people": peo
 
 
 def command(function: Command) -> Command:
-    """Expand a parameter named `env` or `people` into its options, and end bad input with status 2."""
+    """Expand the parameters `env` and `people` into options, and end bad input with status 2."""
     own = inspect.signature(function).parameters
     groups = {name: inspect.signature(_GROUPS[name]).parameters for name in own if name in _GROUPS}
 

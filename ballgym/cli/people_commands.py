@@ -32,7 +32,11 @@ def score(
     from ballgym.studies.reporting.tables import score_tables
 
     result = ballgym.score(agent, seed=seed, **env, **people)
-    show(as_json, {"agent": agent, **result.to_json()}, score_tables(result, f"{agent} against people"))
+    show(
+        as_json,
+        {"agent": agent, **result.to_json()},
+        score_tables(result, f"{agent} against people"),
+    )
 
 
 def fit(
@@ -66,7 +70,9 @@ def simulate(
     """Show where the internal model expects each ball to land."""
     from ballgym.studies.reporting.blocks import TableBlock
 
-    table = ballgym.simulate(stimuli, n, columns=column_map(column), seed=seed, **given(task=task, model=model))
+    table = ballgym.simulate(
+        stimuli, n, columns=column_map(column), seed=seed, **given(task=task, model=model)
+    )
     shown = table.dropna(axis="columns", how="all").astype({"stimulus": str})
     show(as_json, table, [TableBlock("simulations", f"{n:,} samples a stimulus", table, shown)])
 
@@ -83,7 +89,9 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write an agent's simulated trials as a response file, and for PyDDM and HSSM."""
-    trials = ballgym.export(agent, stimuli, participants=participants, rt_noise=rt_noise, seed=seed, **env)
+    trials = ballgym.export(
+        agent, stimuli, participants=participants, rt_noise=rt_noise, seed=seed, **env
+    )
     files = [str(path) for path in trials.write(out, overwrite=overwrite)]
     show(as_json, {"files": files, "trials": len(trials.responses)}, [])
     say(as_json, f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}")
@@ -92,7 +100,8 @@ def export(
 def replicate(
     paper: Annotated[str, typer.Argument(help="hamrick2015 or smith-vul2013.")],
     data: Annotated[
-        str | None, typer.Option(help="A folder with Smith & Vul's two files.", show_default="download")
+        str | None,
+        typer.Option(help="A folder with Smith & Vul's two files.", show_default="download"),
     ] = None,
     out: ReportFolder = None,
     seed: Seed = 0,

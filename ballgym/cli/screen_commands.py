@@ -18,7 +18,9 @@ def watch(
     episodes: Annotated[
         int | None, typer.Option(help="How many to show.", show_default="endless, or 3 with --out")
     ] = None,
-    scale: Annotated[float | None, typer.Option(help="Of the picture.", show_default="to fit")] = None,
+    scale: Annotated[
+        float | None, typer.Option(help="Of the picture.", show_default="to fit")
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -40,7 +42,8 @@ def play(
         int | None, typer.Option(help="The Latin square's row, 0 to 7.", show_default="by name")
     ] = None,
     trials: Annotated[
-        str | None, typer.Option(help="A stimulus file or a design.", show_default="the 2015 stimuli")
+        str | None,
+        typer.Option(help="A stimulus file or a design.", show_default="the 2015 stimuli"),
     ] = None,
     length: Annotated[int | None, typer.Option(help="Scored trials.", show_default="48")] = None,
     seed: Seed = 0,

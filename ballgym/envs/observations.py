@@ -22,7 +22,7 @@ _MOST_VOTES = SIMULATION_LIMIT / VOTES_PER_UNIT
 _WIDEST_SPREAD = MAX_BOX_PX / PX_PER_UNIT
 _POSITION = (-2.0, 2.0)
 _SIZE = (-_SIZE_OFFSET, _SIZE_SCALE - _SIZE_OFFSET)
-_EVIDENCE = {
+_EVIDENCE: dict[str, dict[str, tuple[float, float]]] = {
     "hole": {
         "votes_in": (0, _MOST_VOTES),
         "votes_miss": (0, _MOST_VOTES),
@@ -44,7 +44,7 @@ _TRAJECTORY = {
 
 
 def _bounds(task: str, observation: str) -> dict[str, tuple[float, float]]:
-    evidence: dict[str, tuple[float, float]] = dict(_EVIDENCE[task])
+    evidence = _EVIDENCE[task]
     if observation == "evidence":
         return evidence
     trial = {**_TRAJECTORY, "hole_size" if task == "hole" else "paddle_size": _SIZE}
@@ -59,7 +59,7 @@ def observation_names(task: str, observation: str) -> tuple[str, ...]:
     return tuple(_bounds(task, observation))
 
 
-def observation_space(task: str, observation: str) -> Box:
+def observation_space(task: str, observation: str) -> Box[Any]:
     low, high = np.array(list(_bounds(task, observation).values()), dtype=np.float32).T
     return Box(low, high, dtype=np.float32)
 
@@ -67,6 +67,12 @@ def observation_space(task: str, observation: str) -> Box:
 def observation_of_size(task: str, size: int) -> str | None:
     """The observation that has `size` entries. No two of a task have the same number."""
     return next((name for name in OBSERVATIONS if len(_bounds(task, name)) == size), None)
+
+
+def feature_count(settings: Settings) -> int:
+    """How many entries `trial_features` gives."""
+    names = observation_names(settings.task, settings.observation)
+    return len(names) - len(_EVIDENCE[settings.task]) - ("paddle_y" in names)
 
 
 def trial_features(settings: Settings, trials: TrialSet, percept_keys: Keys) -> Floats:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ballgym.arrays import Records
-from ballgym.envs.observations import trial_features
+from ballgym.arrays import Floats, Records
+from ballgym.envs.observations import feature_count, trial_features
 from ballgym.envs.rules import TARGET
 from ballgym.envs.settings import Settings
 from ballgym.physics.kernel import LAUNCH
@@ -43,15 +43,14 @@ class Pool:
         self.size = pool_size(settings)
         self.launches = np.empty(self.size, LAUNCH)
         self.targets = np.empty(self.size, TARGET)
+        self.features = np.empty((self.size, feature_count(settings)), np.float32)
         has_prior = settings.model.prior_sd is not None
         self.simulator = Simulator(self.launches, noise_table(settings.model), has_prior)
         self.ready_before: float = first_episode
         """Every episode before this one has its trial."""
         self._filled = 0
-        self._stimulus_launches: Records | None = None
-        if isinstance(settings.trials, TrialSet):
-            self._stimulus_launches = make_simulator(settings, settings.trials, stream).launches
-        self.features = np.empty((0, 0), np.float32)
+        stimuli = settings.trials
+        self._by_stimulus = self._rows(stimuli, 0) if isinstance(stimuli, TrialSet) else None
 
     def prepare(self, episode: int) -> None:
         """Fill the rows up to this episode's, and some beyond."""
@@ -65,25 +64,35 @@ class Pool:
         return episode_trials(self.settings.trials, self.stream, self.first_episode + row, 1)
 
     def _fill(self, count: int) -> None:
-        settings, stream, first = self.settings, self.stream, self.first_episode + self._filled
-        rows = slice(self._filled, self._filled + count)
-        trials = episode_trials(settings.trials, stream, first, count)
-        if self._stimulus_launches is None:
-            self.launches[rows] = make_simulator(settings, trials, stream).launches
+        source, first = self.settings.trials, self.first_episode + self._filled
+        if self._by_stimulus is None:
+            parts = self._rows(episode_trials(source, self.stream, first, count), first)
         else:
-            order = shuffled_rounds(len(self._stimulus_launches), stream, first, count)
-            self.launches[rows] = self._stimulus_launches.take(order)
-
-        targets = self.targets[rows]
-        targets["height"] = trials.height
-        if settings.task == "hole":
-            targets["low"], targets["high"] = trials.hole_edges(settings.model.edge_tolerance)
-            targets["goes_in"] = trials.goes_in
-        else:
-            targets["low"], targets["high"] = trials.catch_edges()
-
-        features = trial_features(settings, trials, stream.keys(Use.PERCEPTS, first, count))
-        if not self._filled:
-            self.features = np.empty((self.size, features.shape[1]), np.float32)
-        self.features[rows] = features
+            order = shuffled_rounds(len(self._by_stimulus[0]), self.stream, first, count)
+            parts = [part.take(order, axis=0) for part in self._by_stimulus]
+            if self.settings.observation == "scene":  # Each episode has a percept of its own.
+                parts[2] = self._features(episode_trials(source, self.stream, first, count), first)
+        for whole, part in zip((self.launches, self.targets, self.features), parts, strict=True):
+            whole[self._filled : self._filled + count] = part
         self._filled += count
+
+    def _rows(self, trials: TrialSet, first: int) -> list[Records]:
+        """The launches, targets and features of some trials."""
+        targets = np.zeros(len(trials), TARGET)
+        targets["height"] = trials.height
+        targets["low"], targets["high"] = target_edges(self.settings, trials)
+        if self.settings.task == "hole":
+            targets["goes_in"] = trials.goes_in
+        launches = make_simulator(self.settings, trials, self.stream).launches
+        return [launches, targets, self._features(trials, first)]
+
+    def _features(self, trials: TrialSet, first: int) -> Floats:
+        keys = self.stream.keys(Use.PERCEPTS, first, len(trials))
+        return trial_features(self.settings, trials, keys)
+
+
+def target_edges(settings: Settings, trials: TrialSet) -> tuple[Floats, Floats]:
+    """Between which heights a sample votes "in", or a paddle catches."""
+    if settings.task == "hole":
+        return trials.hole_edges(settings.model.edge_tolerance)
+    return trials.catch_edges()

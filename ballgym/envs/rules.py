@@ -180,7 +180,7 @@ def _answer(action: int, slot: Any, target: Any, rules: Any, outcomes: Floats, i
         response = 1.0 * ((action == ANSWER_IN) | ((action == SIMULATE) & forced))
         correct = response == target.goes_in
     else:
-        # With no sample the paddle is nowhere. At the centre, the trajectory would tell when it wins.
+        # No sample, no paddle: the trajectory would tell when waiting at the centre wins.
         response = slot.mean_y if slot.samples else math.nan
         correct = lands_between(response, True, target.low, target.high)
     slot.over = True

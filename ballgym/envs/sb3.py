@@ -112,6 +112,8 @@ class BallVecEnv(Face, VecEnv):
         raise AttributeError(f"There are no separate envs to call {method_name!r} on.")
 
     def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]

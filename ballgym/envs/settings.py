@@ -9,7 +9,10 @@ from ballgym.physics.model_file import ModelLike, load_model
 from ballgym.trials.sources import TrialsLike, TrialSource, load_trials
 
 ENV_IDS = {"hole": "ballgym/Hole-v0", "catch": "ballgym/Catch-v0"}
-ACTION_NAMES = {"hole": ("simulate", 'answer "miss"', 'answer "in"'), "catch": ("simulate", "answer")}
+ACTION_NAMES = {
+    "hole": ("simulate", 'answer "miss"', 'answer "in"'),
+    "catch": ("simulate", "answer"),
+}
 OBSERVATIONS = ("trajectory", "evidence", "scene")
 SIMULATION_LIMIT = 1000
 """The largest `max_simulations`. The observations' bounds follow from it, and not from the cap."""

@@ -1,6 +1,7 @@
 """Pictures' view of the core. Samples are drawn again from their keys, so nothing changes."""
 
 from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def take_snapshot(core: Episodes, index: int) -> Snapshot:
     trial, simulator = _prepared(core.pool, int(slot["row"]))
     target, count = core.pool.targets[slot["row"]], int(slot["samples"])
     samples = simulator.samples(np.array([slot["key"]]), count)[0] if count else []
-    paths = simulator.paths(0, slot["key"], count) or [None] * count
+    paths = simulator.paths(0, slot["key"], count)
     simulations = tuple(
         Simulation(
             end_y=float(end_y),
@@ -29,7 +30,7 @@ def take_snapshot(core: Episodes, index: int) -> Snapshot:
             path=path,
             cost=simulation_cost(settings, float(bounces)),
         )
-        for (end_y, bounces, arrived), path in zip(samples, paths, strict=True)
+        for (end_y, bounces, arrived), path in zip_longest(samples, paths)
     )
     outcome = core.outcomes[:, index]
     answer = Answer(float(outcome[RESPONSE]), bool(outcome[CORRECT])) if slot["over"] else None

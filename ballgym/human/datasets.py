@@ -54,7 +54,9 @@ def load_people(
             "--missing and --answers go with a response file, given as --data."
         )
     if task not in (None, people.task):
-        raise InputError(f"The data {people.name!r} are of the {people.task} task; pass --task {people.task}.")
+        raise InputError(
+            f"The data {people.name!r} are of the {people.task} task; pass --task {people.task}."
+        )
     return people
 
 
@@ -99,14 +101,16 @@ def _users_own(
         data = folder / RESPONSES_FILE
         if not data.is_file():
             raise InputError(
-                f"{folder} holds neither {RESPONSES_FILE} nor {' and '.join(smith_vul2013.SHA256)}; "
+                f"{folder} holds neither {RESPONSES_FILE} nor {smith_vul2013.RESPONSES}; "
                 "give a folder that does, or a response file."
             )
         stimuli = folder / STIMULI_FILE if stimuli is None else stimuli
     if stimuli is None:
         raise InputError("A response file needs its stimulus file; pass it as --stimuli FILE.")
     for name in columns:
-        check_choice("a mapped column's name", name, dict.fromkeys(RESPONSE_COLUMNS + STIMULUS_COLUMNS))
+        check_choice(
+            "a mapped column's name", name, dict.fromkeys(RESPONSE_COLUMNS + STIMULUS_COLUMNS)
+        )
 
     def mapped(known: Collection[str]) -> dict[str, str]:
         return {name: header for name, header in columns.items() if name in known}

@@ -37,7 +37,9 @@ def people(task: str) -> People:
     """The main experiment for the hole task, and the Appendix's for the catch task."""
     if task == "catch":
         table = trajectories()
-        stimuli = TrialSet.from_columns(table["stimulus"], **{c: table[c] for c in REQUIRED_COLUMNS})
+        stimuli = TrialSet.from_columns(
+            table["stimulus"], **{c: table[c] for c in REQUIRED_COLUMNS}
+        )
         means = {"count": _PADDLE_PARTICIPANTS, "mean_y": table["human_paddle_y"], "sd_y": np.nan}
         return People(NAME, task, stimuli, pd.DataFrame(means))
 

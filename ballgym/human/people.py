@@ -67,7 +67,9 @@ def stimulus_means(task: str, responses: pd.DataFrame) -> pd.DataFrame:
     """The `means` of some trials, for the stimuli that they cover."""
     answers = responses.groupby("stimulus")["response"]
     if task == "catch":
-        return pd.DataFrame({"count": answers.size(), "mean_y": answers.mean(), "sd_y": answers.std()})
+        return pd.DataFrame(
+            {"count": answers.size(), "mean_y": answers.mean(), "sd_y": answers.std()}
+        )
     log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus"]).mean()
     return pd.DataFrame({"count": answers.size(), "p_in": answers.mean(), "rt_ms": np.exp(log_rt)})
 

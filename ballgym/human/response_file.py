@@ -31,7 +31,21 @@ RESPONSE_COLUMNS = (
 
 _SAYS_IN = {"1", "yes", "y", "true", "t", "in", "ja", "wahr", "oui", "vrai"}
 _SAYS_MISS = {"0", "no", "n", "false", "f", "miss", "out", "nein", "falsch", "non", "faux"}
-_BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", ".", "-", "\u2013", "\u2014"}
+_BLANKS = {
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    "none",
+    "missing",
+    ".",
+    "-",
+    "\u2013",
+    "\u2014",
+}
 _TIME_OUTS = {"timeout", "time out", "time-out", "time_out", "timed out", "no response", "too slow"}
 _UNSCORED_PHASES = ["practice", "control"]
 
@@ -120,7 +134,9 @@ def _check_columns(table: Table, task: str) -> str:
 
 
 def _rt_column(table: Table, mapped: Mapping[str, str]) -> str | None:
-    present = sorted((name for name in _MS_PER_UNIT if name in table), key=lambda n: n not in mapped)
+    present = sorted(
+        (name for name in _MS_PER_UNIT if name in table), key=lambda n: n not in mapped
+    )
     if present:
         return next((name for name in present if not table.is_among(name, _BLANKS).all()), None)
     for header in table.all_headers:

@@ -57,7 +57,8 @@ def people(folder: Path) -> People:
         start_x=table.complete_numbers("Start_x", (0, MAX_BOX_PX)),
         start_y=table.complete_numbers("Start_y", (0, MAX_BOX_PX)),
         heading_deg=np.degrees(table.complete_numbers("V_theta", (-7, 7))),
-        wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX)) - SMITH_VUL2013.constants["radius"],
+        wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX))
+        - SMITH_VUL2013.constants["radius"],
         **SMITH_VUL2013.constants,
     )
     check_trials(stimuli)

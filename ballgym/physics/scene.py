@@ -90,7 +90,9 @@ class Scenes:
         (dx, dy), length = one._direction, one.path_px
         ends = np.arange(1, one.arrival.bounces.item() + 1) * (one.bottom_y - one.radius)
         with np.errstate(divide="ignore"):
-            turns = np.append((ends - one._head_start) / np.abs(dy), (one.right_x - one.start_x) / dx)
+            turns = np.append(
+                (ends - one._head_start) / np.abs(dy), (one.right_x - one.start_x) / dx
+            )
         return np.concatenate([[0], np.sort(turns[(turns > 0) & (turns < length)]), length])
 
     def after(self, distance: Floats | float) -> BallState:

@@ -21,14 +21,18 @@ def draw_evidence(canvas: Canvas, size: Point, moment: Moment) -> None:
         name: np.take(levels, np.arange(columns + 1), mode="clip").tolist()
         for name, levels in snapshot.thresholds.items()
     }
-    heights = [abs(level) for levels in [*thresholds.values(), [y for _, y in walk]] for level in levels]
+    heights = [
+        abs(level) for levels in [*thresholds.values(), [y for _, y in walk]] for level in levels
+    ]
     step = 1 if is_hole else 20
     high = step * math.ceil(max(_FEWEST_VOTES if is_hole else _FEWEST_PX, *heights, 0) / step + 0.5)
     low = -high if is_hole else 0
     right, bottom = size[0] - _RIGHT, size[1] - _BOTTOM
 
     def at(count: float, level: float) -> Point:
-        return _LEFT + (right - _LEFT) * count / columns, bottom + (_TOP - bottom) * (level - low) / (high - low)
+        return _LEFT + (right - _LEFT) * count / columns, bottom + (_TOP - bottom) * (
+            level - low
+        ) / (high - low)
 
     canvas.box(WHITE, (0, 0), size)
     canvas.box(RULE, (0, 0), size, outline=1)
@@ -47,11 +51,13 @@ def draw_evidence(canvas: Canvas, size: Point, moment: Moment) -> None:
         colour = MISS if name == "miss" else IN
         canvas.line(colour, [at(*point) for point in enumerate(levels)], 2)
         x, y = at(columns, levels[-1])
-        canvas.text(name, (x, y + (13 if name == "miss" else -13)), 14, colour, "midright", bold=True)
+        canvas.text(
+            name, (x, y + (13 if name == "miss" else -13)), 14, colour, "midright", bold=True
+        )
     canvas.line(INK, [at(*point) for point in walk], 2)
-    for count, level in walk:
+    for count, evidence in walk:
         if count:
-            draw_mark(canvas, done[count - 1], at(count, level), 4.5)
+            draw_mark(canvas, done[count - 1], at(count, evidence), 4.5)
 
 
 def draw_mark(canvas: Canvas, simulation: Simulation, place: Point, size: float) -> None:

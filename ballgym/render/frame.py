@@ -40,7 +40,9 @@ def draw_frames(canvas: Canvas, moments: Sequence[Moment]) -> None:
 
 def _draw_frame(canvas: Canvas, moment: Moment) -> None:
     snapshot, done = moment.snapshot, moment.finished_simulations
-    _draw_scene(Scene(canvas.within((_MARGIN, _TOP)), _SCENE, snapshot.trial, snapshot.task), moment)
+    _draw_scene(
+        Scene(canvas.within((_MARGIN, _TOP)), _SCENE, snapshot.trial, snapshot.task), moment
+    )
     draw_evidence(canvas.within((WIDTH - _MARGIN - _PANEL[0], _TOP)), _PANEL, moment)
 
     title = snapshot.title or _QUESTIONS[snapshot.task]
@@ -66,7 +68,9 @@ def _draw_scene(scene: Scene, moment: Moment) -> None:
             faded = revealed or index < len(done) - 1
             canvas.line(blend(colour, OCCLUDER, 0.4 * faded), simulation.path.tolist(), 2.8)
         else:  # Its vote is not known until it lands.
-            path = part_of(simulation.path, 0, (moment.thought - index) * lengths_along(simulation.path)[-1])
+            path = part_of(
+                simulation.path, 0, (moment.thought - index) * lengths_along(simulation.path)[-1]
+            )
             canvas.line(INK, path, 2.8)
             canvas.disc(INK, path[-1], snapshot.trial.radius.item(), outline=2)
     scene.draw_trace(moment.travelled)
@@ -88,7 +92,10 @@ def _status(moment: Moment, cost: float) -> str:
         said, verdicts = f'Answers "{"in" if answer.response else "miss"}".', ("Wrong", "Right")
     else:
         placed = not math.isnan(answer.response)
-        said, verdicts = "Places the paddle." if placed else "Answers with no sample.", ("Missed", "Caught")
+        said, verdicts = (
+            "Places the paddle." if placed else "Answers with no sample.",
+            ("Missed", "Caught"),
+        )
     if not moment.arrived:
         return said
     return f"{said} {verdicts[answer.correct]}: return {answer.correct - cost:.3g}"
@@ -98,7 +105,9 @@ def _draw_legend(canvas: Canvas, task: str) -> None:
     canvas.line(BLACK, [(0, 0), (26, 0)], 3)
     canvas.text("true path", (36, 0), 16, FAINT)
     canvas.disc(IN, (156, 0), 6)
-    canvas.text('simulation votes "in"' if task == "hole" else "simulation ends here", (172, 0), 16, FAINT)
+    canvas.text(
+        'simulation votes "in"' if task == "hole" else "simulation ends here", (172, 0), 16, FAINT
+    )
     if task == "hole":
         canvas.cross(MISS, (380, 0), 6)
         canvas.text('simulation votes "miss"', (396, 0), 16, FAINT)

@@ -53,10 +53,15 @@ class Scene:
             self.canvas.line(colour, part_of(corners, start, end), 4.5)
 
     def draw_hidden_path(self, travelled: float, colour: Colour) -> None:
-        self.canvas.line(colour, part_of(true_corners(self.trial), self.trial.visible_px.item(), travelled), 4)
+        self.canvas.line(
+            colour, part_of(true_corners(self.trial), self.trial.visible_px.item(), travelled), 4
+        )
 
     def draw_ball(self, travelled: float, *, hollow: bool = False) -> None:
-        (centre, *_), radius = part_of(true_corners(self.trial), travelled, travelled), self.trial.radius.item()
+        (centre, *_), radius = (
+            part_of(true_corners(self.trial), travelled, travelled),
+            self.trial.radius.item(),
+        )
         self.canvas.disc(FAINT if hollow else BALL, centre, radius, outline=int(hollow))
 
 

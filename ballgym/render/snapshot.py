@@ -36,4 +36,4 @@ class Snapshot:
     answer: Answer | None = None
     title: str = ""
     thresholds: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    """The evidence at which the agent answers, for each count of samples. The last level holds on."""
+    """The evidence at which the agent answers, by count of samples. The last level holds on."""

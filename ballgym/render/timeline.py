@@ -11,7 +11,7 @@ _STILL_S, _SIMULATION_S, _LONGEST_THOUGHT_S, _ANSWER_S, _HOLD_S = 0.3, 0.4, 6.0,
 
 @dataclass(frozen=True)
 class Moment:
-    """How far the true ball has gone, in px, and how many simulations have run, in part or whole."""
+    """How far the true ball has gone, in px, and how many simulations have run so far."""
 
     snapshot: Snapshot
     travelled: float
@@ -56,7 +56,9 @@ class Timeline:
     def at(self, seconds: float) -> Moment:
         thought = np.interp(seconds, self._thinking, np.arange(len(self._thinking)))
         answered = seconds > self._thinking[-1]
-        return Moment(self.snapshot, float(np.interp(seconds, *self._flight)), float(thought), answered)
+        return Moment(
+            self.snapshot, float(np.interp(seconds, *self._flight)), float(thought), answered
+        )
 
 
 def _thinking_pace(count: int) -> float:

@@ -37,7 +37,9 @@ class Window:
         if not driver or (driver in _UNSEEN_DRIVERS and not asked_for):
             raise InputError(f"There is no display to open a window on; {without_display}.")
         desktop = pygame.display.get_desktop_sizes()[0]
-        scale = scale or min(1, *(_SHARE_OF_DESKTOP * d / s for d, s in zip(desktop, size, strict=True)))
+        scale = scale or min(
+            1, *(_SHARE_OF_DESKTOP * d / s for d, s in zip(desktop, size, strict=True))
+        )
         self._window = pygame.Window(title, (round(size[0] * scale), round(size[1] * scale)))
         self.canvas = Canvas(self._window.get_surface(), scale)
 

@@ -30,7 +30,9 @@ def score_hole(
         shown_betas[flat] = np.nan
     if "rt_ms" not in predictions:
         if betas is None:
-            predictions = predictions.assign(rt_ms=_held_out_times(simulations, bounces, rt_ms, folds))
+            predictions = predictions.assign(
+                rt_ms=_held_out_times(simulations, bounces, rt_ms, folds)
+            )
         else:
             predictions = predictions.assign(rt_ms=response_times(betas, simulations, bounces))
     model_p, model_rt = predictions[["p_in", "rt_ms"]].to_numpy().T

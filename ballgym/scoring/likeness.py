@@ -17,7 +17,11 @@ from ballgym.scoring.trial_level import participant_scores, rt_quantiles
 
 
 def score_agents(
-    agents: Sequence[Agent], settings: Settings, people: People, seed: int, repeats: int | None = None
+    agents: Sequence[Agent],
+    settings: Settings,
+    people: People,
+    seed: int,
+    repeats: int | None = None,
 ) -> list[Score]:
     """Run the agents on the stimuli that `people` saw, with the same samples, and score each."""
     behaviours = observe(agents, settings, people.stimuli, seed, repeats)
@@ -35,8 +39,10 @@ def score_predictions(
 
 def betas_for(behaviour: Behaviour, people: People) -> Betas:
     """The agent's own RT coefficients, or else those that fit these people best."""
-    effort = behaviour.predictions()[["simulations", "bounces"]].to_numpy().T
-    return behaviour.response.beta_ms or fit_betas(*effort, people.means["rt_ms"].to_numpy())
+    simulations, bounces = behaviour.predictions()[["simulations", "bounces"]].to_numpy().T
+    return behaviour.response.beta_ms or fit_betas(
+        simulations, bounces, people.means["rt_ms"].to_numpy()
+    )
 
 
 def _score_behaviour(behaviour: Behaviour, people: People, seed: int) -> Score:

@@ -70,7 +70,9 @@ class Bootstrap:
         return self._statistic(_correlation_terms(x, y), _correlation_of)
 
     def rmse(self, x: Floats, y: Floats) -> Statistic:
-        return self._statistic(np.array([(x - y) ** 2, np.ones_like(x)]), lambda s: np.sqrt(s[0] / s[1]))
+        return self._statistic(
+            np.array([(x - y) ** 2, np.ones_like(x)]), lambda s: np.sqrt(s[0] / s[1])
+        )
 
     def ratio(self, above: Floats, below: Floats) -> Statistic:
         return self._statistic(np.array([above, below]), lambda sums: sums[0] / sums[1])
@@ -104,4 +106,6 @@ def _correlation_of(sums: Floats) -> Floats:
     _, x, y, xx, yy, xy = sums / sums[0]
     variance_x, variance_y = xx - x * x, yy - y * y
     defined = (sums[0] >= 3) & (np.minimum(variance_x, variance_y) > _TINY_VARIANCE)
-    return np.where(defined, np.clip((xy - x * y) / np.sqrt(variance_x * variance_y), -1, 1), np.nan)
+    return np.where(
+        defined, np.clip((xy - x * y) / np.sqrt(variance_x * variance_y), -1, 1), np.nan
+    )

@@ -1,4 +1,4 @@
-"""From an agent's simulations and answer to what a person would show: a key or a paddle, in time."""
+"""From an agent's simulations and answer to what a person shows: a key, a paddle, a time."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
@@ -49,7 +49,7 @@ class Response:
         return {name: value for name, value in asdict(self).items() if value}
 
     def chance_of_in(self, intended: Floats, true_bounces: Ints) -> Floats:
-        kept = (1 - self.lapse) * (1 - self.lapse_per_bounce) ** true_bounces
+        kept: Floats = (1 - self.lapse) * (1 - self.lapse_per_bounce) ** true_bounces
         return 0.5 + kept * (intended - 0.5)
 
     def paddle_sd(self, intended_sd: Floats) -> Floats:

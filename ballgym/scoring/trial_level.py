@@ -20,7 +20,10 @@ def participant_scores(score: Score, responses: pd.DataFrame) -> pd.DataFrame:
     predicted = {name: column.to_numpy()[stimulus] for name, column in score.predictions.items()}
     if score.people.task == "hole":
         correct = answer == stimuli.goes_in[stimulus]
-        pairs = {"choice_r": (predicted["p_in"], answer), "rt_r": (predicted["rt_ms"], np.log(rt_ms))}
+        pairs = {
+            "choice_r": (predicted["p_in"], answer),
+            "rt_r": (predicted["rt_ms"], np.log(rt_ms)),
+        }
     else:
         correct = lands_between(answer, True, *(edge[stimulus] for edge in stimuli.catch_edges()))
         pairs = {"mean_r": (predicted["mean_y"], answer)}

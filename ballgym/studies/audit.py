@@ -46,7 +46,11 @@ def audit(*, seed: int = 0, progress: bool = False, **keywords: Any) -> Audit:
             "audit is for the hole task: in the catch task an answer with no sample always misses."
         )
     inputs, answers = _first_observations(settings, Stream(seed, "train"))
-    with one_thread(), torch.random.fork_rng(), progress_bar("Auditing", _UPDATES, show=progress) as advance:
+    with (
+        one_thread(),
+        torch.random.fork_rng(),
+        progress_bar("Auditing", _UPDATES, show=progress) as advance,
+    ):
         torch.manual_seed(seed % 2**64)
         network = torch.nn.Sequential(
             torch.nn.Linear(inputs.shape[1], _WIDTH),
@@ -60,7 +64,9 @@ def audit(*, seed: int = 0, progress: bool = False, **keywords: Any) -> Audit:
         for batch in torch.randint(len(inputs), (_UPDATES, _BATCH)):
             optimiser.zero_grad()
             logits = network(inputs[batch])[:, 0]
-            torch.autograd.backward(torch.binary_cross_entropy_with_logits(logits, answers[batch]).mean())
+            torch.autograd.backward(
+                torch.binary_cross_entropy_with_logits(logits, answers[batch]).mean()
+            )
             optimiser.step()
             schedule.step()
             advance(1)

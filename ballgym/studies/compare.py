@@ -1,7 +1,7 @@
 """The baselines and any other agents, on the same episodes and against people."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 from ballgym.envs.settings import Settings
@@ -17,7 +17,7 @@ from ballgym.studies.evaluate import EPISODES
 from ballgym.studies.score import meet
 from ballgym_agents import tuning
 from ballgym_agents.optimum import InformedOptimum, Optimum
-from ballgym_agents.roster import Agents, Roster
+from ballgym_agents.roster import AgentLike, Agents, Roster
 from ballgym_agents.runs import Run, settings_to_json
 from ballgym_agents.sprt import SPRT
 
@@ -83,7 +83,7 @@ class Comparison:
 
 
 def compare(
-    agents: Agents = (),
+    agents: Agents | AgentLike = (),
     data: DataLike = hamrick2015.NAME,
     stimuli: StimuliLike | None = None,
     *,
@@ -92,7 +92,7 @@ def compare(
     progress: bool = False,
     **keywords: Any,
 ) -> Comparison:
-    """Run `agents` and the baselines on the same "evaluate" episodes, and score each against people.
+    """Run `agents` and the baselines on the same "evaluate" episodes, and against people.
 
     The baselines are tuned, and the optima solved, on "tune" episodes.
 
@@ -102,10 +102,12 @@ def compare(
         keywords: As for `score`. What is not given is what the agents' runs were trained with.
     """
     check_count("episodes", episodes, 2, MAX_EPISODES)
-    named = [agents] if isinstance(agents, str | PathLike) or hasattr(agents, "predict") else agents
+    named = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
     roster, people = meet(named, data, stimuli, seed, keywords)
     entries = {entry.name: entry for entry in roster.entries}
-    everyone = {entry.name: agent for entry, agent in zip(roster.entries, roster.agents, strict=True)}
+    everyone = {
+        entry.name: agent for entry, agent in zip(roster.entries, roster.agents, strict=True)
+    }
     with progress_bar("Comparing", 3, show=progress) as advance:
         roles, references = baselines(roster)
         everyone = {str(agent): agent for agent in roles} | everyone
@@ -136,7 +138,11 @@ def baselines(roster: Roster) -> tuple[dict[Agent, str], list[Agent]]:
     optimum, informed = Optimum(odds), InformedOptimum(odds)
     roles: dict[Agent, str] = {}
     for threshold in sorted({*_SHOWN_THRESHOLDS, best.threshold_in}):
-        roles |= {best: "best symmetric SPRT"} if threshold == best.threshold_in else {SPRT(threshold): "SPRT"}
+        roles |= (
+            {best: "best symmetric SPRT"}
+            if threshold == best.threshold_in
+            else {SPRT(threshold): "SPRT"}
+        )
     roles[tuning.best_sprt(odds, symmetric=False)] = "best asymmetric SPRT"
     roles[tuning.best_fixed_votes(odds)] = "best fixed-N"
     roles |= {optimum: "optimum on the evidence", informed: "informed optimum"}
@@ -144,4 +150,6 @@ def baselines(roster: Roster) -> tuple[dict[Agent, str], list[Agent]]:
 
 
 def _describe(run: Run) -> str:
-    return run.algo.upper() + ("" if run.finished else f", {run.steps_done / run.steps:.0%} trained")
+    return run.algo.upper() + (
+        "" if run.finished else f", {run.steps_done / run.steps:.0%} trained"
+    )

@@ -1,4 +1,4 @@
-"""An agent's trials in the forms that people's take: a response file, and PyDDM's and HSSM's frames."""
+"""An agent's trials as a response file, and as the frames that PyDDM and HSSM take."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -118,4 +118,6 @@ def _betas(roster: Roster, behaviour: Behaviour) -> Betas:
     if behaviour.response.beta_ms is not None:
         return behaviour.response.beta_ms
     people = hamrick2015.people("hole")
-    return betas_for(observe(roster.agents, roster.settings, people.stimuli, roster.seed)[0], people)
+    return betas_for(
+        observe(roster.agents, roster.settings, people.stimuli, roster.seed)[0], people
+    )

@@ -46,11 +46,15 @@ class Fit:
 
     def lead_over(self, rival: str) -> Measures:
         """The held-out measures minus a rival's, in pairs."""
-        return {name: self.held_out.statistics[name] - each for name, each in self.rivals[rival].items()}
+        return {
+            name: self.held_out.statistics[name] - each for name, each in self.rivals[rival].items()
+        }
 
     def to_json(self) -> dict[str, Any]:
         def described(measures: Measures) -> dict[str, Any]:
-            return {name: {"value": s.value, "interval": s.interval} for name, s in measures.items()}
+            return {
+                name: {"value": s.value, "interval": s.interval} for name, s in measures.items()
+            }
 
         rivals = [
             {"model": name, **described(measures), "lead_of_fit": described(self.lead_over(name))}
@@ -106,7 +110,8 @@ def fit(
 
 def stitch(tables: list[pd.DataFrame], folds: Ints) -> pd.DataFrame:
     """Each stimulus's row from the table of its own fold."""
-    return pd.concat(table[folds == fold] for fold, table in enumerate(tables)).sort_index()
+    parts: list[pd.DataFrame] = [table[folds == fold] for fold, table in enumerate(tables)]
+    return pd.concat(parts).sort_index()
 
 
 def _measures(score: Score) -> Measures:

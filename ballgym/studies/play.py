@@ -37,7 +37,7 @@ _SMITH_VUL_CATCHES = 0.438
 
 @dataclass(frozen=True)
 class Sitting:
-    """`summary` has the `accuracy` and `rt_ms` of the player and of others, if any trial was scored."""
+    """`summary` has the `accuracy` and `rt_ms` of the player and others, if a trial was scored."""
 
     folder: Path
     trials: int
@@ -57,7 +57,12 @@ class Sitting:
         return f"{self.trials} trials are in {self.folder}. Score them with --data {self.folder}"
 
     def to_json(self) -> dict[str, Any]:
-        return {"out": str(self.folder), "trials": self.trials, "finished": self.finished, "summary": plain(self.summary)}
+        return {
+            "out": str(self.folder),
+            "trials": self.trials,
+            "finished": self.finished,
+            "summary": plain(self.summary),
+        }
 
 
 def play(
@@ -89,7 +94,13 @@ def play(
     generator = np.random.default_rng([check_count("seed", seed, 0), name_number])
     schedule = make_schedule(_stimuli(task, trials, length, seed), group, length, generator)
     folder = Path("play", time.strftime("%Y%m%d-%H%M%S")) if out is None else Path(out)
-    sit = partial(_sit, task, schedule, Recording(folder, schedule.stimuli), {"participant": participant, "group": group})
+    sit = partial(
+        _sit,
+        task,
+        schedule,
+        Recording(folder, schedule.stimuli),
+        {"participant": participant, "group": group},
+    )
     if procedure is not None:
         return sit(procedure)
     with closing(Window("ballgym play", WINDOW_SIZE, "a person needs one to play")) as window:
@@ -97,7 +108,9 @@ def play(
 
 
 def _stimuli(task: str, trials: TrialsLike | None, length: int | None, seed: int) -> TrialSet:
-    source = Settings.of(task, trials=hamrick2015.people(task).stimuli if trials is None else trials).trials
+    source = Settings.of(
+        task, trials=hamrick2015.people(task).stimuli if trials is None else trials
+    ).trials
     if not isinstance(source, TrialSet):
         source = episode_trials(source, Stream(seed, "evaluate"), 0, length or _FRESH_TRIALS)
         source = replace(source, stimulus=np.array([f"seed{seed}-{n}" for n in source.stimulus]))
@@ -112,15 +125,25 @@ def _sit(
         procedure.page([*INSTRUCTIONS[task], f"The first {PRACTICE_TRIALS} trials are practice."])
         for number, (row, phase) in enumerate(zip(schedule.order, schedule.phases, strict=True), 1):
             if number == PRACTICE_TRIALS + 1:
-                procedure.page(["That was the practice", f"The next {total - PRACTICE_TRIALS} trials count."])
-            facts = who | {"trial": number, "phase": phase, "stimulus": schedule.stimuli.stimulus[row]}
+                procedure.page(
+                    ["That was the practice", f"The next {total - PRACTICE_TRIALS} trials count."]
+                )
+            facts = who | {
+                "trial": number,
+                "phase": phase,
+                "stimulus": schedule.stimuli.stimulus[row],
+            }
             label = f"{'practice, ' * (phase == 'practice')}{number} of {total}"
             procedure.trial(schedule.stimuli.take([row]), label, partial(_record, recording, facts))
 
     done = len(recording.rows)
     scored = [index for index in range(done) if schedule.phases[index] == "test"]
     responses = pd.DataFrame([recording.rows[index] for index in scored])
-    summary = _summary(task, responses, schedule.stimuli.take(schedule.order[scored])) if scored else responses
+    summary = (
+        _summary(task, responses, schedule.stimuli.take(schedule.order[scored]))
+        if scored
+        else responses
+    )
     if done == total:
         words = _worded(summary)
         with suppress(LeftError):
@@ -137,10 +160,16 @@ def _summary(task: str, responses: pd.DataFrame, seen: TrialSet) -> pd.DataFrame
     rival = SPRT(2) if task == "hole" else Precision(35, 7)
     (theirs,) = evaluate_all([rival], settings, _RIVAL_EPISODES, Stream(0, "evaluate"))
     if task == "hole":
-        betas = score_agents([rival], settings, hamrick2015.people(task), 0, repeats=200)[0]["beta_ms"]
+        betas = score_agents([rival], settings, hamrick2015.people(task), 0, repeats=200)[0][
+            "beta_ms"
+        ]
         rival_ms = response_times(betas, theirs.simulations, theirs.episodes["bounces"].mean())
         rows = [
-            ("you", responses["correct"].mean(), np.exp(np.log(responses["rt_ms"].clip(lower=0.1)).mean())),
+            (
+                "you",
+                responses["correct"].mean(),
+                np.exp(np.log(responses["rt_ms"].clip(lower=0.1)).mean()),
+            ),
             ("the 2015 participants", hamrick2015.ACCURACY, hamrick2015.GRAND_MEAN_RT_MS),
             ("SPRT (T = 2) on your trials", theirs.accuracy, rival_ms),
         ]

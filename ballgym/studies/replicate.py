@@ -32,11 +32,18 @@ class Replication:
 
     def to_json(self) -> dict[str, Any]:
         notes = {block.name: block.note for block in self.blocks if block.note}
-        return {"paper": self.paper, "seed": self.seed, "tables": plain(self.tables), "notes": notes}
+        return {
+            "paper": self.paper,
+            "seed": self.seed,
+            "tables": plain(self.tables),
+            "notes": notes,
+        }
 
     def write(self, folder: str | PathLike[str], command: str = "ballgym.replicate") -> Path:
-        """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
-        return write_page(Path(folder), TITLES[self.paper], self.blocks, command, {"seed": self.seed})
+        """Write `report.html`, with its CSV and SVG files, and return its path."""
+        return write_page(
+            Path(folder), TITLES[self.paper], self.blocks, command, {"seed": self.seed}
+        )
 
 
 def replicate(
@@ -53,5 +60,7 @@ def replicate(
             people = load_people(paper if data is None else data, task="catch")
             return Replication(paper, seed, smith_vul2013.redo(people, seed, progress=progress))
         if data is not None:
-            raise InputError(f"data is {data!r}, but the 2015 values are bundled; leave out --data.")
+            raise InputError(
+                f"data is {data!r}, but the 2015 values are bundled; leave out --data."
+            )
         return Replication(paper, seed, hamrick2015.redo(seed))

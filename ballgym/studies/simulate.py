@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Records
-from ballgym.envs.pool import make_simulator
+from ballgym.envs.pool import make_simulator, target_edges
 from ballgym.envs.settings import Settings
 from ballgym.errors import check_count
 from ballgym.human.datasets import StimuliLike, load_stimuli
@@ -37,7 +37,7 @@ def simulate(
     settings = Settings.of(task or trials.task, model=model, trials=trials)
     check_count("n", n, 1, min(_MOST_SAMPLES, _MOST_IN_ALL // len(trials)))
     is_hole = settings.task == "hole"
-    low, high = trials.hole_edges(settings.model.edge_tolerance) if is_hole else trials.catch_edges()
+    low, high = target_edges(settings, trials)
 
     def summarise(samples: Records, part: slice) -> Floats:
         arrived = samples["arrived"] if is_hole else True

@@ -84,12 +84,16 @@ def sweep(
     blocks = summarise(table, list(jobs[0].labels)) if len(table) else []
     if failures:
         errors = pd.DataFrame(sorted(failures.items()), columns=["run", "error"])
-        blocks.append(TableBlock("failures", "Failed runs", errors, note="The same command tries them again."))
+        blocks.append(
+            TableBlock("failures", "Failed runs", errors, note="The same command tries them again.")
+        )
     else:
         (folder / "failures.csv").unlink(missing_ok=True)
     facts = {"seed": seed, "episodes": jobs[0].episodes, "people": jobs[0].people.name}
     report = write_page(folder, f"A sweep of {len(jobs)} runs", blocks, command, facts)
-    return Sweep(table, failures, len(waiting) - len(failures), len(jobs) - len(waiting), blocks, report)
+    return Sweep(
+        table, failures, len(waiting) - len(failures), len(jobs) - len(waiting), blocks, report
+    )
 
 
 def _store(files: dict[str, bytes], folder: Path) -> None:
@@ -111,6 +115,8 @@ def _row(job: Job, folder: Path) -> dict[str, Any]:
         result = json.loads((folder / RESULT_FILE).read_bytes())
         version, figures = result["format_version"], dict(result["figures"])
     except (OSError, ValueError, LookupError, TypeError):
-        raise InputError(f"{folder} has no sound {RESULT_FILE}; remove that folder to train it again.") from None
+        raise InputError(
+            f"{folder} has no sound {RESULT_FILE}; remove that folder to train it again."
+        ) from None
     check_format_version(version, FORMAT_VERSION)
     return {"run": job.name, **job.labels, **figures}

@@ -59,12 +59,16 @@ def watch(
             return animation.play_in(window, islice(_side_by_side(roster), episodes))
     path = Path(out)
     animation.check_film_name(path)
-    episodes = check_count("episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()])
+    episodes = check_count(
+        "episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()]
+    )
     animation.write_film(islice(_side_by_side(roster), episodes), count, path, scale or 1)
     return episodes
 
 
-def finished_episodes(agent: Agent, settings: Settings, seed: int, title: str = "") -> Iterator[Snapshot]:
+def finished_episodes(
+    agent: Agent, settings: Settings, seed: int, title: str = ""
+) -> Iterator[Snapshot]:
     """The end of each of a seed's "evaluate" episodes, as this agent plays them."""
     own = settings.but(observation=observation_for(agent, settings))
     core = Episodes(Pool(own, Stream(seed, "evaluate")), 1)
@@ -80,7 +84,9 @@ def finished_episodes(agent: Agent, settings: Settings, seed: int, title: str = 
 
 def _side_by_side(roster: Roster) -> Iterator[Sequence[Snapshot]]:
     pairs = zip(roster.agents, roster.entries, strict=True)
-    each = [finished_episodes(agent, roster.settings, roster.seed, entry.name) for agent, entry in pairs]
+    each = [
+        finished_episodes(agent, roster.settings, roster.seed, entry.name) for agent, entry in pairs
+    ]
     return zip(*each, strict=True)
 
 

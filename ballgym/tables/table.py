@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats
 from ballgym.errors import InputError
-from ballgym.tables.cells import evident_marks, folded, has_two_readings, label, number_text, to_number
+from ballgym.tables.cells import (
+    evident_marks,
+    folded,
+    has_two_readings,
+    label,
+    number_text,
+    to_number,
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,10 @@ class Table:
             raise InputError(
                 f"{self.source}, row {self.row_numbers[row]}, column {self.headers[column]!r}: "
                 f"{repr(cell[:60]) if cell else 'a blank or NaN'} {fault}."
-                + (f" {others:,} more {'row is' if others == 1 else 'rows are'} like it." * (others > 0))
+                + (
+                    f" {others:,} more {'row is' if others == 1 else 'rows are'} like it."
+                    * (others > 0)
+                )
             )
 
     def convert(self, column: str, function: Callable[[Any], Any], dtype: type) -> NDArray[Any]:
@@ -60,7 +70,9 @@ class Table:
     def labels(self, column: str) -> NDArray[Any]:
         return self.convert(column, label, object)
 
-    def numbers(self, column: str, plausible: tuple[float, float] = (-math.inf, math.inf)) -> Floats:
+    def numbers(
+        self, column: str, plausible: tuple[float, float] = (-math.inf, math.inf)
+    ) -> Floats:
         """A column as floats, NaN where a cell is no number.
 
         `plausible` settles whether 1,234 is about one or about a thousand, if nothing else does.
@@ -70,7 +82,9 @@ class Table:
         def read(cell: object) -> float:
             if isinstance(cell, str):
                 return to_number(number_text(cell), mark)
-            return float(cell) if isinstance(cell, Real) and not isinstance(cell, bool) else math.nan
+            return (
+                float(cell) if isinstance(cell, Real) and not isinstance(cell, bool) else math.nan
+            )
 
         return self.convert(column, read, float)
 

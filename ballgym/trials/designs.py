@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,9 @@ class Design:
             attempts = int(np.clip(_CANDIDATES_A_ROUND // len(waiting), 1, 64))
             candidate_keys = child(keys[waiting, None], np.arange(tried, tried + attempts))
             owners = waiting.repeat(attempts)
-            columns, fits = self._candidates(candidate_keys.ravel(), bounces[owners], hidden[owners])
+            columns, fits = self._candidates(
+                candidate_keys.ravel(), bounces[owners], hidden[owners]
+            )
             served, first = np.unique(owners[fits], return_index=True)
             chosen = np.flatnonzero(fits)[first]
             for name, values in columns.items():
@@ -93,8 +96,8 @@ class Design:
     def _place_holes(self, end_y: Floats, size: Floats, trial_type: Floats, side: Floats) -> Floats:
         half = size / 2
         # From the ball to the hole's centre: far in, close in, close miss, far miss.
-        offsets = [0, half - _CLOSE_MARGIN_PX, half + _CLOSE_MARGIN_PX, _FAR_MISS_PX]
-        offset = np.choose((trial_type * len(offsets)).astype(int), offsets)
+        offsets: list[Any] = [0, half - _CLOSE_MARGIN_PX, half + _CLOSE_MARGIN_PX, _FAR_MISS_PX]
+        offset: Floats = np.choose((trial_type * len(offsets)).astype(int), offsets)
         fits_above = end_y - offset >= half
         fits_below = end_y + offset <= self.constants["height"] - half
         above = np.where(fits_above & fits_below, side < 0.5, fits_above)
@@ -102,7 +105,7 @@ class Design:
 
 
 def _pick(options: range | tuple[float, ...], draws: Floats) -> Floats:
-    return np.array(options, dtype=float)[(draws * len(options)).astype(int)]
+    return np.array(options, dtype=float).take((draws * len(options)).astype(np.int64))
 
 
 def _between(span: tuple[float, float], draws: Floats) -> Floats:

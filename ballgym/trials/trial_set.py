@@ -1,6 +1,7 @@
 """A set of trials: scenes, each with its hole or paddle."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,7 @@ class TrialSet(Scenes):
     catch_radius: Floats
 
     @classmethod
-    def from_columns(
-        cls, stimulus: ArrayLike | None = None, **columns: ArrayLike
-    ) -> "TrialSet":
+    def from_columns(cls, stimulus: ArrayLike | None = None, **columns: ArrayLike) -> "TrialSet":
         """Build trials from a stimulus file's columns. One number stands for a whole column."""
         for name in columns:
             check_choice("a stimulus column", name, NUMBER_COLUMNS)
@@ -50,7 +49,9 @@ class TrialSet(Scenes):
             count = len(arrays[0])
             names = np.arange(count) if stimulus is None else np.broadcast_to(stimulus, count)
         except ValueError as error:
-            raise InputError(f"Give the trials' columns as numbers, of one length: {error}") from None
+            raise InputError(
+                f"Give the trials' columns as numbers, of one length: {error}"
+            ) from None
         return cls(stimulus=names, **dict(zip(values, arrays, strict=True)))
 
     def __repr__(self) -> str:
@@ -84,7 +85,7 @@ class TrialSet(Scenes):
         reach = self.paddle_size / 2 + self.catch_radius
         return self.true_y - reach, self.true_y + reach
 
-    @property
+    @cached_property
     def trajectory(self) -> Ints:
         """A number for each trial, shared by the trials that differ only in hole or paddle."""
         return np.unique(self.trajectory_columns, axis=0, return_inverse=True)[1].ravel()

@@ -42,7 +42,9 @@ class LeftError(Exception):
 
 
 class Procedure:
-    def __init__(self, window: Window, task: str, clock: Callable[[], float] = time.perf_counter) -> None:
+    def __init__(
+        self, window: Window, task: str, clock: Callable[[], float] = time.perf_counter
+    ) -> None:
         self._window, self._task, self._clock = window, task, clock
         self._scene: Scene | None = None
         self._paddle_y = 0.0
@@ -61,13 +63,19 @@ class Procedure:
                 y = 230 + 42 * (len(lines) + number)
                 canvas.text(row[0], (130, y), 21)
                 for column, cell in enumerate(row[1:]):
-                    canvas.text(cell, (610 + 160 * column, y), 21, anchor="midright", bold=not number)
-            canvas.text("Space goes on. Escape leaves at any time.", (middle, 640), 18, FAINT, "center")
+                    canvas.text(
+                        cell, (610 + 160 * column, y), 21, anchor="midright", bold=not number
+                    )
+            canvas.text(
+                "Space goes on. Escape leaves at any time.", (middle, 640), 18, FAINT, "center"
+            )
             self._window.flip()
 
         self._until_space(draw)
 
-    def trial(self, trial: TrialSet, progress: str, record: Callable[[dict[str, Any]], None]) -> None:
+    def trial(
+        self, trial: TrialSet, progress: str, record: Callable[[dict[str, Any]], None]
+    ) -> None:
         """Run one trial, and `record` its response before the feedback."""
         self._scene = Scene(self._window.canvas, SCENE_SIZE, trial, self._task)
         self._paddle_y, self._progress = trial.height.item() / 2, progress
@@ -78,7 +86,11 @@ class Procedure:
         result = self._ask(trial) if self._task == "hole" else self._count_down(trial)
         record(result)
         words = ("Incorrect.", "Correct!") if self._task == "hole" else ("Missed.", "Caught!")
-        verdict, colour, paddle_y = words[result["correct"]], (MISS, IN)[result["correct"]], self._paddle_y
+        verdict, colour, paddle_y = (
+            words[result["correct"]],
+            (MISS, IN)[result["correct"]],
+            self._paddle_y,
+        )
 
         def feedback(travelled: float, prompt: str = "") -> None:
             self._paddle_y = paddle_y
@@ -90,7 +102,9 @@ class Procedure:
 
     def _ask(self, trial: TrialSet) -> dict[str, Any]:
         self._events()  # A key pressed while the ball was in view is no answer.
-        self._draw(trial.visible_px.item(), "Will it go in the hole?   Q: yes   P: no", occluded=True)
+        self._draw(
+            trial.visible_px.item(), "Will it go in the hole?   Q: yes   P: no", occluded=True
+        )
         hidden_at = self._clock()
         while True:
             # Nothing is drawn here, so a key is timed as soon as it arrives.
@@ -133,7 +147,9 @@ class Procedure:
                 self._paddle_y = float(np.clip(y, 0, self._scene.height))
         return events
 
-    def _draw(self, travelled: float, prompt: str, *, occluded: bool = False, colour: Colour = INK) -> None:
+    def _draw(
+        self, travelled: float, prompt: str, *, occluded: bool = False, colour: Colour = INK
+    ) -> None:
         scene, canvas = self._scene, self._window.canvas
         assert scene is not None
         canvas.surface.fill(PAGE)

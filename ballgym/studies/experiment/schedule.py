@@ -49,7 +49,7 @@ def make_schedule(
 
 
 def _shared_trials(*, with_holes: bool) -> tuple[TrialSet, TrialSet]:
-    """The practice trials, and the controls: straight shots at a wide hole, or far from a small one."""
+    """Practice trials, and controls: straight shots at a wide hole, or far from a small one."""
     drawn = HAMRICK2015.draw(Stream(0, "train").keys(Use.TRIALS, 0, 400))
     practice, rest = drawn.take(slice(PRACTICE_TRIALS)), drawn.take(slice(PRACTICE_TRIALS, None))
     middle = rest.height / 2
@@ -69,4 +69,6 @@ def _shared_trials(*, with_holes: bool) -> tuple[TrialSet, TrialSet]:
 def _joined(parts: list[TrialSet]) -> TrialSet:
     parts = [replace(part, stimulus=part.stimulus.astype(str)) for part in parts]
     names = [field.name for field in fields(TrialSet)]
-    return TrialSet(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+    return TrialSet(
+        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    )

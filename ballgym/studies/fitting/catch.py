@@ -57,7 +57,7 @@ class CatchFitter:
         self._has_spread = people.responses is not None
         self._fitting = Landings(people.stimuli, Stream(seed, "tune"), _ROLLOUTS_TO_FIT)
         self._predicting = Landings(people.stimuli, Stream(seed, "evaluate"), _ROLLOUTS_TO_PREDICT)
-        self.candidates = {PAPER: FULL_MODEL}
+        self.candidates: dict[str, tuple[Parameter, ...]] = {PAPER: FULL_MODEL}
         if self._has_spread:
             self.candidates[_EXTENDED] = (*FULL_MODEL, SD_SCALE, MOTOR_SD)
 
@@ -77,7 +77,9 @@ class CatchFitter:
         """The best of several starts. A source of noise that is not free is off."""
         start = NO_NOISE | {each.name: STARTING_VALUES[each.name] for each in free}
         fits = [
-            minimise(lambda values: self._residuals(values, known), free, scaled_noise(start, factor))
+            minimise(
+                lambda values: self._residuals(values, known), free, scaled_noise(start, factor)
+            )
             for factor in _NOISE_FACTORS
         ]
         return CatchFit(min(fits, key=lambda each: each[1])[0])
@@ -94,7 +96,7 @@ class CatchFitter:
         """
         people = self._likelihood
         mean, sd = _paddle(self._fitting, values)
-        errors = np.sqrt(people.count) * (mean - people.mean)
+        errors: Floats = np.sqrt(people.count) * (mean - people.mean)
         if not self._has_spread:
             return errors[known]
         own_sd = np.maximum(np.sqrt(people.variance), _SMALLEST_SD)

@@ -87,21 +87,27 @@ class HoleFitter:
         self._true_bounces = people.stimuli.true_bounces
         trajectories = people.stimuli.trajectory.max() + 1
         self._fitting, self._predicting = (
-            Landings(people.stimuli, Stream(seed, purpose), max(total // trajectories, _FEWEST_ROLLOUTS))
+            Landings(
+                people.stimuli, Stream(seed, purpose), max(total // trajectories, _FEWEST_ROLLOUTS)
+            )
             for purpose, total in (("tune", _ROLLOUTS_TO_FIT), ("evaluate", _ROLLOUTS_TO_PREDICT))
         )
         self._fits: dict[str, HoleFit] = {}
         plain, sprt = (*NOISE, EDGE_TOLERANCE), hole_rules.sprt_rules
         lapsing = (*plain, LAPSE)
         self.candidates = [
-            Candidate(PAPER, (*NOISE, PRIOR_SD, SD_SCALE), lambda: sprt(symmetric=True), 1, "launch"),
+            Candidate(
+                PAPER, (*NOISE, PRIOR_SD, SD_SCALE), lambda: sprt(symmetric=True), 1, "launch"
+            ),
             Candidate("SPRT", plain, sprt, 2),
             Candidate(_WITH_LAPSES, lapsing, sprt, 2),
             Candidate("lapses that grow with bounces", (*lapsing, LAPSE_PER_BOUNCE), sprt, 2),
             Candidate("lapses and a centre prior", (*lapsing, PRIOR_SD, SD_SCALE), sprt, 2),
             Candidate("lapses and falling thresholds", lapsing, hole_rules.falling_rules, 3),
             Candidate("lapses and the optimum at a fitted cost", lapsing, self._optimal_rules, 1),
-            Candidate("lapses and weighted votes", (*lapsing, _CLEAR_MARGIN), hole_rules.weighted_rules, 2),
+            Candidate(
+                "lapses and weighted votes", (*lapsing, _CLEAR_MARGIN), hole_rules.weighted_rules, 2
+            ),
         ]
 
     def fit_all(self, known: Bools, advance: Callable[[float], None]) -> dict[str, HoleFit]:
@@ -122,7 +128,9 @@ class HoleFitter:
         p_in, simulations, bounces = self._behaviour(self._predicting, fit.rule, fit.values)
         betas = fit.values.get("beta_ms", (np.nan,) * 3)
         rt_ms = response_times(betas, simulations, bounces)
-        return pd.DataFrame({"p_in": p_in, "simulations": simulations, "bounces": bounces, "rt_ms": rt_ms})
+        return pd.DataFrame(
+            {"p_in": p_in, "simulations": simulations, "bounces": bounces, "rt_ms": rt_ms}
+        )
 
     def _optimal_rules(self) -> list[Rule]:
         model = model_of(self._fits[_WITH_LAPSES].values)
@@ -171,10 +179,13 @@ class HoleFitter:
 
     def _residuals(self, rule: Rule, values: Values, known: Bools) -> Floats:
         """A row for the choices, and one for any RTs, in units of their SDs over the stimuli."""
-        p_in, simulations, bounces = (a[known] for a in self._behaviour(self._fitting, rule, values))
+        p_in, simulations, bounces = (
+            a[known] for a in self._behaviour(self._fitting, rule, values)
+        )
         pairs = [(p_in, self._p_in[known])]
         if self._timed:
             betas = fit_betas(simulations, bounces, self._rt_ms[known])
             pairs.append((response_times(betas, simulations, bounces), self._rt_ms[known]))
         errors = np.array([(ours - theirs) / (theirs.std() or 1) for ours, theirs in pairs])
-        return errors * self._weights[known]
+        weighted: Floats = errors * self._weights[known]
+        return weighted

@@ -30,7 +30,9 @@ class CountingRule:
         self.agent, self.fitted = agent, fitted or {}
         self._curves = outcomes(agent, _CHANCES, _CAP)
 
-    def __call__(self, landings: Landings, model: InternalModel, _: Values) -> tuple[Floats, Floats]:
+    def __call__(
+        self, landings: Landings, model: InternalModel, _: Values
+    ) -> tuple[Floats, Floats]:
         """Each stimulus's chance of the answer "in", and its mean count of simulations."""
         p = landings.chance_of_in(model)
         return np.interp(p, _CHANCES, self._curves[0]), np.interp(p, _CHANCES, self._curves[1])

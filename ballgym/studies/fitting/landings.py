@@ -1,6 +1,6 @@
 """Where a model's samples land, as a smooth function of its parameters."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -26,7 +26,9 @@ class Landings:
         )
         self._scenes = stimuli.take(first)
         self._keys = stream.keys(Use.SAMPLES, 0, len(first))
-        self._summary = lru_cache(maxsize=32)(self._roll_out)
+        self._summary: Callable[[InternalModel, bool], Floats] = lru_cache(maxsize=32)(
+            self._roll_out
+        )
 
     def normal(self, model: InternalModel) -> tuple[Floats, Floats]:
         """The mean and SD of each stimulus's samples, before a prior's are truncated to the box."""
@@ -69,7 +71,9 @@ class Landings:
         return simulator.reduce(self._keys, self._rollouts, summarise)
 
 
-def truncated_normal_mass(mean: Floats, sd: Floats, edges: Iterable[Floats], height: Floats) -> Floats:
+def truncated_normal_mass(
+    mean: Floats, sd: Floats, edges: Iterable[Floats], height: Floats
+) -> Floats:
     """The mass between two edges, of a normal that is cut off at the top and bottom of the box."""
     top, low, high, bottom = ndtr((np.array([0 * height, *edges, height]) - mean) / (sd + 1e-9))
     mass: Floats = ((high - low) / (bottom - top)).clip(0, 1)

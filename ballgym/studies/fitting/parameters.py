@@ -85,7 +85,7 @@ def minimise(
         lambda point: residuals(start | to_values(free, point - 1)),
         1 + to_units(free, start).clip(0.01, 0.99),
         bounds=(1, 2),
-        diff_step=0.01,
+        diff_step=np.full(len(free), 0.01),
         xtol=1e-3,
         ftol=1e-4,
         max_nfev=30,

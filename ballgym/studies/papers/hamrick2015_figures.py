@@ -22,7 +22,9 @@ def figure_2(table: pd.DataFrame) -> FigureBlock:
         _bars(times, rt_ms.apply(np.log).groupby(cells).mean().unstack().apply(np.exp))
         choices.set(title=f"A: {name}", ylabel=_SHARE, ylim=(0, 1))
         times.set(title=f"B: {name}", ylabel="RT in ms", ylim=(0, 1200))
-        figures.rt_against_choices(both, p_in.to_numpy(), rt_ms.to_numpy(), table["bounces"].to_numpy(), f"C: {name}")
+        figures.rt_against_choices(
+            both, p_in.to_numpy(), rt_ms.to_numpy(), table["bounces"].to_numpy(), f"C: {name}"
+        )
         both.set(xlabel=_SHARE, ylabel="RT in ms", ylim=(400, 1900))
     grid[0].legend()
     figures.legend_above(figure, grid[2:])
@@ -36,7 +38,9 @@ def figure_3(table: pd.DataFrame) -> FigureBlock:
     for letter, measure, unit in (("A", "p_in", _SHARE), ("B", "rt_ms", "RT in ms")):
         for prefix in ("paper", "our"):
             axes = next(places)
-            model, people, bounces = table[[f"{prefix}_{measure}", f"human_{measure}", "bounces"]].to_numpy().T
+            model, people, bounces = (
+                table[[f"{prefix}_{measure}", f"human_{measure}", "bounces"]].to_numpy().T
+            )
             figures.against_people(axes, model, people, bounces, f"{letter}: {_SOURCES[prefix]}")
             axes.set(xlabel=f"model: {unit}", ylabel=f"people: {unit}")
     figures.legend_above(figure, grid)
@@ -46,5 +50,7 @@ def figure_3(table: pd.DataFrame) -> FigureBlock:
 def _bars(axes: Axes, means: pd.DataFrame) -> None:
     places = np.arange(len(_TRIAL_TYPES))
     for size, shift, colour in zip(means.columns, (-0.2, 0.2), ("#BBBBBB", "#555555"), strict=True):
-        axes.bar(places + shift, means[size][_TRIAL_TYPES], 0.4, color=colour, label=f"{size} px hole")
+        axes.bar(
+            places + shift, means[size][_TRIAL_TYPES], 0.4, color=colour, label=f"{size} px hole"
+        )
     axes.set_xticks(places, [name.replace("_", " ") for name in _TRIAL_TYPES])

@@ -1,4 +1,4 @@
-"""Figures 3, 5 and 6 of Smith & Vul, from a table of the trajectories with our predictions added."""
+"""Figures 3, 5 and 6 of Smith & Vul, from a table of the trajectories with our predictions."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -10,7 +10,9 @@ from ballgym.studies.reporting.blocks import FigureBlock
 def figure_3(table: pd.DataFrame) -> FigureBlock:
     figure = _by_condition(table, "true_y", "the true end point, px")
     note = "A slope flatter than the dashed line is a shift towards the centre."
-    return FigureBlock("figure_3", "Figure 3: the mean paddle against the true end point", figure, note)
+    return FigureBlock(
+        "figure_3", "Figure 3: the mean paddle against the true end point", figure, note
+    )
 
 
 def figure_5(table: pd.DataFrame) -> FigureBlock:

@@ -32,7 +32,9 @@ class TableBlock:
     @property
     def is_text(self) -> list[bool]:
         """For each column, whether it holds words, which align left, and not figures."""
-        return [not cells.str.match(rf"[-+]?\d|{ABSENT}|$").all() for _, cells in self.shown.items()]
+        return [
+            not cells.str.match(rf"[-+]?\d|{ABSENT}|$").all() for _, cells in self.shown.items()
+        ]
 
 
 @dataclass(frozen=True)

@@ -94,12 +94,16 @@ def _against_people(rows: list[Row], measure: str) -> FigureBlock:
     figure, grid = panels(len(rows), 5, (2.1, 2.35), share=True)
     for axes, row in zip(grid, rows, strict=True):
         model, theirs = row.human.predictions[measure].to_numpy(), people.means[measure].to_numpy()
-        figures.against_people(axes, model, theirs, people.stimuli.true_bounces, short(row.name, 22))
+        figures.against_people(
+            axes, model, theirs, people.stimuli.true_bounces, short(row.name, 22)
+        )
     label_all(figure, f"the agent: {unit}", f"people: {unit}")
     figures.legend_above(figure, grid)
     note = f"A point is a stimulus of {people.name}."
     if measure == "rt_ms":
-        note += " Each is predicted with coefficients fitted to other trajectories, or a model file's."
+        note += (
+            " Each is predicted with coefficients fitted to other trajectories, or a model file's."
+        )
     return FigureBlock(name, f"{title}: each agent against people", figure, note)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,7 +20,7 @@ GREY = "#8A8A8A"
 _MARKERS = "os^D"
 _MOST_VECTOR_POINTS = 2000
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -96,5 +97,7 @@ def rt_against_choices(axes: Axes, p_in: Floats, rt_ms: Floats, bounces: Ints, t
     """With a parabola, which opens downwards if doubt takes time."""
     by_bounces(axes, p_in, rt_ms, bounces)
     if len(np.unique(p_in)) > 2 and np.isfinite(rt_ms).all():
-        axes.plot(*np.polynomial.Polynomial.fit(p_in, rt_ms, 2).linspace(), color="black", linewidth=1)
+        axes.plot(
+            *np.polynomial.Polynomial.fit(p_in, rt_ms, 2).linspace(), color="black", linewidth=1
+        )
     axes.set_title(title)

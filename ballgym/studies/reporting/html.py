@@ -21,7 +21,7 @@ PAGE = "report.html"
 def write_page(
     folder: Path, title: str, blocks: Sequence[Block], command: str, facts: Mapping[str, Any]
 ) -> Path:
-    """Write the page, a CSV for each table and an SVG for each figure. `facts` say how it was made."""
+    """Write the page, a CSV a table and an SVG a figure. `facts` say how it was made."""
     images = {}
     for block in blocks:
         if isinstance(block, FigureBlock):
@@ -36,7 +36,10 @@ def write_page(
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     software = {"python": platform.python_version(), **versions()}
     page = templates.get_template("page.html").render(
-        title=title, blocks=blocks, images=images, facts={"command": command, **facts, "versions": software}
+        title=title,
+        blocks=blocks,
+        images=images,
+        facts={"command": command, **facts, "versions": software},
     )
     with replacing(folder / PAGE) as partial:
         partial.write_text(page, encoding="utf-8")

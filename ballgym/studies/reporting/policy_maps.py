@@ -31,7 +31,11 @@ class Tally:
         self.counts = np.zeros((_CELLS[self._task],) * 2 + (len(ACTION_NAMES[self._task]),))
 
     def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
     ) -> tuple[Any, Any]:
         across, up = self._cells(observation)
         actions, state = self._agent.predict(observation, state, episode_start, deterministic)
@@ -55,11 +59,17 @@ def policy_maps(comparison: Comparison) -> FigureBlock:
     figure, grid = panels(len(rows), 5, (2.1, 2.2), share=True)
     palette = np.array([to_rgb(colour) for colour in _ACTION_COLOURS[task]])
     edge = _CELLS[task] - 0.5
-    heights = (-0.5, edge) if task == "hole" else (0, _CELLS[task] * _PX_PER_CELL)
+    low, high = (-0.5, edge) if task == "hole" else (0, _CELLS[task] * _PX_PER_CELL)
     for axes, row, tally in zip(grid, rows, tallies, strict=True):
         visits = tally.counts.sum(axis=2, keepdims=True)
         image = np.where(visits > 0, tally.counts @ palette / np.maximum(visits, 1), 1).clip(0, 1)
-        axes.imshow(image, origin="lower", extent=(-0.5, edge, *heights), aspect="auto", interpolation="none")
+        axes.imshow(
+            image,
+            origin="lower",
+            extent=(-0.5, edge, low, high),
+            aspect="auto",
+            interpolation="none",
+        )
         axes.set_title(short(row.name, 22))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, integer=True))

@@ -50,7 +50,9 @@ def score_tables(score: Score, title: str) -> list[TableBlock]:
     if (quantiles := score.tables.get("rt_quantiles")) is not None:
         note = "The agent's spread comes from its simulations alone, with no noise added."
         text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
-        blocks.append(TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0))
+        blocks.append(
+            TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
+        )
     if (people := score.tables.get("participants")) is not None:
         text = people.head(_SHOWN_PARTICIPANTS).dropna(axis="columns", how="all")
         if "rt_ms" in text:
@@ -73,7 +75,11 @@ def describe_people(score: Score) -> str:
 def leaderboard(comparison: Comparison, *, intervals: bool = False) -> TableBlock:
     """A row an agent, with standard errors or, for a report, with 95% intervals."""
     settings, first = comparison.settings, comparison.rows[0].human
-    measures = [m for m in MEASURES[settings.task] if any(row.human[m] is not None for row in comparison.rows)]
+    measures = [
+        m
+        for m in MEASURES[settings.task]
+        if any(row.human[m] is not None for row in comparison.rows)
+    ]
     references = comparison.references[: 1 if settings.task == "hole" else None]
 
     def estimate(mean: float, se: float, sign: str = "") -> str:
@@ -99,7 +105,7 @@ def leaderboard(comparison: Comparison, *, intervals: bool = False) -> TableBloc
                 for m in measures
             }
         )
-    title = f"The {settings.task} task at cost {settings.cost:g}, {comparison.episodes:,} paired episodes"
+    title = f"The {settings.task} task at cost {settings.cost:g}, {comparison.episodes:,} episodes"
     spread = "Brackets hold 95% intervals." if intervals else "± is one standard error."
     note = f"{spread} {describe_people(first)} {_yardsticks(first)}"
     return TableBlock("leaderboard", title, pd.DataFrame(data), pd.DataFrame(text), note.strip())
@@ -107,7 +113,7 @@ def leaderboard(comparison: Comparison, *, intervals: bool = False) -> TableBloc
 
 def human_columns(score: Score) -> dict[str, Any]:
     """A score's main measures with their intervals, as flat columns."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for name in MEASURES[score.people.task]:
         low, high = score.interval(name) or (None, None)
         columns |= {name: score[name], f"{name}_low": low, f"{name}_high": high}
@@ -117,7 +123,11 @@ def human_columns(score: Score) -> dict[str, Any]:
 def _yardsticks(score: Score) -> str:
     if score.people.task == "catch":
         return f"The true end point alone has r {number(score['mean_r_true_path'], 2)}."
-    shown = {name: number(score[name], 2) for name in LABELS if name.endswith(("only", "cell_means")) or name in ("choice_ceiling", "rt_ceiling")}
+    shown = {
+        name: number(score[name], 2)
+        for name in LABELS
+        if name.endswith(("only", "cell_means")) or name in ("choice_ceiling", "rt_ceiling")
+    }
     return (
         "For choices and RTs, the table of cell means has r {choice_r_cell_means} and "
         "{rt_r_cell_means}, and the ceilings are {choice_ceiling} and {rt_ceiling}. Bounces alone "
@@ -131,7 +141,9 @@ def fit_tables(fit: "Fit") -> list[TableBlock]:
             return ", ".join(map(spelt, value))
         return f"{value:.5g}" if isinstance(value, float) else str(value)
 
-    parameters = pd.DataFrame({"parameter": k, "value": spelt(v)} for k, v in fit.parameters.items())
+    parameters = pd.DataFrame(
+        {"parameter": k, "value": spelt(v)} for k, v in fit.parameters.items()
+    )
     rows = [
         {"model": name}
         | {LABELS[m]: each.value for m, each in measures.items()}
@@ -144,7 +156,9 @@ def fit_tables(fit: "Fit") -> list[TableBlock]:
     choices = pd.Series(fit.chosen_by_fold).value_counts()
     note = (
         "A lead is the fit's held-out figure minus this model's, with its paired 95% interval. "
-        "The folds chose: " + "; ".join(f"{name} ({count})" for name, count in choices.items()) + "."
+        "The folds chose: "
+        + "; ".join(f"{name} ({count})" for name, count in choices.items())
+        + "."
     )
     return [
         TableBlock("parameters", f"Fitted to all the data: {fit.chosen}", parameters),

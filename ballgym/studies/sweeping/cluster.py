@@ -15,7 +15,7 @@ try:
     import distributed
 except ImportError:
     raise InputError(
-        'Sweeps need Dask; install ballgym with its extra: pip install ".[sweep]" in its source folder.'
+        'Sweeps need Dask; in the folder of ballgym\'s source, run: pip install ".[sweep]"'
     ) from None
 
 _CONNECT_TIMEOUT_S = 10
@@ -49,7 +49,7 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
 
 
 def finished_jobs(client: Any, jobs: list[Job]) -> Iterator[tuple[Job, dict[str, bytes] | str]]:
-    """Each job as it ends, with its files or with why it failed. A dead worker's job is run again."""
+    """Each job as it ends, with its files or why it failed. Dask reruns a dead worker's job."""
     if not client.nthreads():
         print("Waiting for the scheduler's first worker.", file=sys.stderr)
     futures = {client.submit(do_job, job, ballgym.__version__, pure=False): job for job in jobs}

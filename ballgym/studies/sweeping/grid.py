@@ -54,10 +54,19 @@ class Job:
             [self.algo, self.steps, self.seed, self.episodes, self.evaluation_seed],
         ]
         digest = hashlib.sha256(json.dumps(plain_facts, sort_keys=True).encode())
-        sets = [each for each in (self.settings.trials, self.people.stimuli) if isinstance(each, TrialSet)]
+        sets = [
+            each
+            for each in (self.settings.trials, self.people.stimuli)
+            if isinstance(each, TrialSet)
+        ]
         for table in [self.people.means, *(pd.DataFrame(each.columns()) for each in sets)]:
             digest.update(table.to_csv(float_format="%.9g", lineterminator="\n").encode())
-        words = self.algo, self.settings.observation, f"cost{self.settings.cost:g}", f"seed{self.seed}"
+        words = (
+            self.algo,
+            self.settings.observation,
+            f"cost{self.settings.cost:g}",
+            f"seed{self.seed}",
+        )
         return "-".join([*words, digest.hexdigest()[:12]])
 
 
@@ -98,7 +107,14 @@ def _jobs(grid: dict[str, Any], evaluation: dict[str, Any], folder: Path, seed: 
         if settings.task not in people:
             people[settings.task] = load_people(task=settings.task, **beside_config(evaluation))
         labels = settings_to_json(settings) | {"model": cell.get("model", "default")}
-        labels |= {"trials": cell.get("trials", labels["trials"]), "algo": algo, "steps": steps, "seed": training_seed}
-        job = Job(labels, settings, algo, steps, training_seed, episodes, seed, people[settings.task])
+        labels |= {
+            "trials": cell.get("trials", labels["trials"]),
+            "algo": algo,
+            "steps": steps,
+            "seed": training_seed,
+        }
+        job = Job(
+            labels, settings, algo, steps, training_seed, episodes, seed, people[settings.task]
+        )
         jobs[job.name] = job
     return list(jobs.values())

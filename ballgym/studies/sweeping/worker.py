@@ -25,15 +25,26 @@ _ONE_RUN_AT_A_TIME = threading.Lock()
 def do_job(job: Job, callers_version: str) -> dict[str, bytes]:
     """Train and evaluate, and return the run's files, since the caller cannot see this disk."""
     if callers_version != ballgym.__version__:
-        raise RuntimeError(f"This worker has ballgym {ballgym.__version__}; install {callers_version}.")
+        raise RuntimeError(
+            f"This worker has ballgym {ballgym.__version__}; install {callers_version}."
+        )
     settings, seed = job.settings, job.evaluation_seed
     with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
-        run = train(folder, algo=job.algo, steps=job.steps, seed=job.seed, task=settings.task, **settings.keywords())
+        run = train(
+            folder,
+            algo=job.algo,
+            steps=job.steps,
+            seed=job.seed,
+            task=settings.task,
+            **settings.keywords(),
+        )
         roster = Roster([run], seed, {})
         _, references = baselines(roster)
         # The optimum that sees most nearly what this run sees, or the precision rule.
         rivals = references[0], references[1 if settings.observation == "evidence" else -1]
-        own, *others = evaluate_all([*roster.agents, *rivals], settings, job.episodes, Stream(seed, "evaluate"))
+        own, *others = evaluate_all(
+            [*roster.agents, *rivals], settings, job.episodes, Stream(seed, "evaluate")
+        )
         figures = {
             **dict(zip(("return", "return_se"), own.mean_return, strict=True)),
             "accuracy": own.accuracy,

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: setup demo test lint format bench results pictures
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: $(READY)
+	$(BIN)/ballgym train --out runs/demo --overwrite
+	$(BIN)/ballgym compare runs/demo --out runs/demo/report
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scale
+
+results: $(READY)
+	$(BIN)/python -m benchmarks.learning
+	$(BIN)/python -m benchmarks.likeness
+	$(BIN)/python -m benchmarks.recovery
+
+pictures: $(READY)
+	$(BIN)/ballgym watch sprt:3 --seed 3 --episodes 2 --scale 0.8 --out docs/images/hole.gif
+	$(BIN)/ballgym watch precision:35,7 --seed 3 --episodes 1 --scale 0.6 --out docs/images/catch.gif

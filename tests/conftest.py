@@ -1,0 +1,49 @@
+import json
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+from typer.testing import CliRunner
+
+import ballgym
+from ballgym.cli.main import app
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+hypothesis.settings.load_profile("seeded")
+
+
+class Program:
+    """The `ballgym` program, run in this process."""
+
+    def __call__(self, *arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return result.stdout
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def error(self, *arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert (result.exit_code, result.stdout) == (2, "")
+        return result.stderr
+
+
+@pytest.fixture
+def cli():
+    return Program()
+
+
+@pytest.fixture(scope="session")
+def short_run(tmp_path_factory):
+    """A barely trained run with settings of its own."""
+    folder = tmp_path_factory.mktemp("runs") / "short"
+    return ballgym.train(folder, steps=30_000, cost=0.02, max_simulations=20)
+
+
+@pytest.fixture(scope="session")
+def smith_vul_folder():
+    if "BALLGYM_SMITH_VUL_DIR" not in os.environ:
+        pytest.skip("set BALLGYM_SMITH_VUL_DIR to a folder with Smith & Vul's two files")
+    return Path(os.environ["BALLGYM_SMITH_VUL_DIR"])

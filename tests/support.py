@@ -1,0 +1,46 @@
+"""Helpers that several test files share."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from ballgym.physics.streams import Stream, Use
+from ballgym.trials.designs import HAMRICK2015
+
+ROOT = Path(__file__).parents[1]
+ENV_IDS = ["ballgym/Hole-v0", "ballgym/Catch-v0"]
+STRAIGHT_SHOT = {"start_x": 850, "start_y": 300, "heading_deg": 180, "wall_x": 50}
+
+
+def drawn(count, design=HAMRICK2015, seed=0):
+    return design.draw(Stream(seed, "train").keys(Use.TRIALS, 0, count))
+
+
+def environment(**extra):
+    """This process's environment, with no display and no SDL variables."""
+    hidden = ("SDL_", "DISPLAY", "WAYLAND_", "PYGAME_")
+    return {k: v for k, v in os.environ.items() if not k.startswith(hidden)} | extra
+
+
+def python(*arguments, cwd=None, status=0, **variables):
+    command = [sys.executable, *map(str, arguments)]
+    result = subprocess.run(
+        command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=280
+    )
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def start(*arguments, **variables):
+    command = [sys.executable, "-m", *map(str, arguments)]
+    return subprocess.Popen(command, env=environment(**variables), stderr=subprocess.DEVNULL)
+
+
+def wait_for(condition, seconds=150):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value

@@ -1,0 +1,142 @@
+import os
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+import ballgym
+from ballgym.studies.reporting.tables import leaderboard
+
+HOSTILE = "=1+1 <script>alert($x^$)</script>"
+
+
+@pytest.fixture(scope="module")
+def comparison(short_run):
+    return ballgym.compare({"run": short_run, HOSTILE: "fixed:1"}, episodes=20_000)
+
+
+@pytest.fixture(scope="module")
+def report(comparison, tmp_path_factory):
+    return ballgym.write_report(
+        comparison, tmp_path_factory.mktemp("report"), "ballgym compare <b>"
+    )
+
+
+def test_every_baseline_runs_on_the_same_episodes_at_the_runs_settings(comparison):
+    rows = comparison.to_json()["agents"]
+    assert [row["agent"] for row in rows[:6]] == [
+        "run",
+        HOSTILE,
+        *(f"sprt:{t}" for t in range(1, 5)),
+    ]
+    assert [row["role"] for row in rows[6:]] == [
+        "best asymmetric SPRT",
+        "best fixed-N",
+        "optimum on the evidence",
+        "informed optimum",
+    ]
+    assert [row["agent"] for row in rows if row["sees"] == "trajectory"] == [
+        "run",
+        "optimal:informed",
+    ]
+    for row in rows:
+        assert row["return"] == pytest.approx(row["accuracy"] - 0.02 * row["simulations"])
+    assert comparison.difference(HOSTILE, "sprt:1") == (0, 0)
+    assert comparison["sprt:2"].human["rt_r"] == ballgym.score("sprt:2", max_simulations=20)["rt_r"]
+    assert list(leaderboard(comparison).shown)[-2:] == ["choice r", "RT r"]
+
+
+def test_the_catch_task_compares_and_reports(tmp_path, cli):
+    result = cli.json("compare", "precision:20", "--episodes", 5000, "--out", tmp_path)
+    assert [row["role"] for row in result["agents"]] == ["", "best fixed-N", "best precision rule"]
+    assert result["agents"][0]["agent"] == "precision:20"
+    assert all(row["human"]["mean_r"] > 0.9 for row in result["agents"])
+    assert (tmp_path / "paddle_means.svg").exists()
+
+
+def test_the_report_has_its_files_and_keeps_names_as_text(report):
+    page, folder = report.read_text(encoding="utf-8"), report.parent
+    figures = {
+        "accuracy",
+        "policy_maps",
+        "learning_curves",
+        "choices",
+        "response_times",
+        "rt_against_choices",
+    }
+    assert {path.stem for path in folder.glob("*.svg")} == figures
+    assert page.count('src="data:image/svg+xml') == len(figures)
+    assert "<script" not in page
+    assert "=1+1 &lt;script&gt;" in page
+    assert "ballgym compare &lt;b&gt;" in page
+    assert f"ballgym {ballgym.__version__}" in page
+    assert any(
+        "$x^$" in text for text in ElementTree.parse(folder / "accuracy.svg").getroot().itertext()
+    )
+    for name in ("leaderboard.csv", "predictions.csv"):
+        assert f"'{HOSTILE}" in set(pd.read_csv(folder / name)["agent"])
+
+
+def console_of(page, profile):
+    """What Chromium logs. The page's policy turns any request into a console error."""
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--enable-logging=stderr",
+        f"--user-data-dir={profile}",
+        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+    ]
+    result = subprocess.run(
+        ["chromium", *flags, "--dump-dom", page.as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert "How this was made" in result.stdout
+    return [line for line in result.stderr.splitlines() if "CONSOLE" in line]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_report_opens_alone_with_no_request_and_no_console_error(report, tmp_path):
+    page = report.read_text(encoding="utf-8")
+    (tmp_path / "alone.html").write_text(page, encoding="utf-8")
+    (tmp_path / "needy.html").write_text(
+        page + '<img src="http://127.0.0.1:9/x.png">', encoding="utf-8"
+    )
+    assert console_of(tmp_path / "alone.html", tmp_path / "profile") == []
+    assert console_of(tmp_path / "needy.html", tmp_path / "profile")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("compare --episodes 1", "episodes is 1"),
+        ("compare --cost -1", "cost is -1.0"),
+        ("compare --seed -1", "seed is -1"),
+        ("compare --task pong", "'pong'; choose from hole, catch"),
+        ("compare --trials smith-vul2013", "have no holes"),
+        ("score sprt:2 --data nowhere.csv", "data is 'nowhere.csv'"),
+        ("score sprt:2 --column rt", "give it as NAME=THEIRS"),
+        ("score sprt:2 --stimuli hamrick2015", "go with a response file"),
+        ("simulate nowhere.csv", "no file 'nowhere.csv'"),
+        ("simulate hamrick2015 -n 0", "n is 0"),
+        ("train --out unused --algo sac", "'sac'; choose from ppo, a2c, dqn"),
+        ("replicate wald1947", "choose from hamrick2015, smith-vul2013"),
+        ("audit --task catch", "for the hole task"),
+        ("sweep nowhere.toml --out unused", "nowhere.toml"),
+    ],
+)
+def test_bad_input_ends_with_one_message_and_leaves_nothing(
+    arguments, message, cli, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    assert message in cli.error(*arguments.split())
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,168 @@
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pygame
+import pytest
+
+import ballgym
+from ballgym import InputError
+from ballgym.human import hamrick2015
+from ballgym.render.canvas import OCCLUDER, Canvas
+from ballgym.studies.experiment.procedure import WINDOW_SIZE, Procedure
+from ballgym.studies.experiment.schedule import make_schedule
+from support import environment, start, wait_for
+
+
+class ScriptedPlayer:
+    """A window with a player who sees only its pixels, and a clock that moves as it waits."""
+
+    def __init__(self, leaves_after=None):
+        self.canvas = Canvas(pygame.Surface(WINDOW_SIZE))
+        self.now, self.hidden_at, self.trials, self.leaves_after = 0.0, None, 0, leaves_after
+
+    def flip(self):
+        if all(self.canvas.surface.get_at((893, y))[:3] != OCCLUDER for y in (100, 325, 550)):
+            self.hidden_at = None
+        elif self.hidden_at is None:
+            self.hidden_at, self.trials = self.now, self.trials + 1
+
+    def events(self, wait_ms=0):
+        self.now += 0.25 * bool(wait_ms)
+        if self.hidden_at is None:  # P, while the ball is in view, must not count as an answer.
+            return [pygame.Event(pygame.KEYDOWN, key=key) for key in (pygame.K_p, pygame.K_SPACE)]
+        if self.trials - 1 == self.leaves_after:
+            return [pygame.Event(pygame.QUIT)]
+        if self.now - self.hidden_at < 0.5 + 0.25 * (self.trials % 3):
+            return []
+        key = pygame.K_q if self.trials % 2 else pygame.K_p
+        return [
+            pygame.Event(pygame.KEYDOWN, key=key),
+            pygame.Event(pygame.MOUSEMOTION, pos=(9, 200 + self.trials)),
+        ]
+
+
+def sit(folder, task="hole", leaves_after=None, **options):
+    player = ScriptedPlayer(leaves_after)
+    procedure = Procedure(player, task, lambda: player.now)
+    return ballgym.play(folder, task=task, procedure=procedure, **options)
+
+
+@pytest.mark.parametrize("task", ["hole", "catch"])
+def test_a_scripted_player_finishes_and_score_reads_the_files(task, tmp_path, cli):
+    sitting = sit(tmp_path, task, participant="=Ada")
+    rows = pd.read_csv(tmp_path / "responses.csv")
+    assert rows["phase"].value_counts().to_dict() == {"test": 48, "control": 8, "practice": 7}
+    assert set(rows["participant"]) == {"'=Ada"}
+    if task == "hole":
+        assert (rows["response"] == rows["trial"] % 2).all()
+        assert (rows["rt_ms"] == 500 + 250 * (rows["trial"] % 3)).all()
+    else:
+        assert (rows["paddle_y"] == 200 + rows["trial"]).all()
+    files = "--data", tmp_path / "responses.csv", "--stimuli", tmp_path / "stimuli.csv"
+    score = cli.json("score", "fixed:2", *files)
+    assert (score["task"], score["n_stimuli"], score["left_out"]) == (
+        task,
+        48,
+        {"practice or control": 15},
+    )
+    (person,) = score["participants"]
+    assert (person["participant"], person["accuracy"]) == ("=Ada", sitting.summary["accuracy"][0])
+    assert (sitting.finished, len(sitting.summary)) == (True, 3)
+
+
+def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):
+    assert not sit(tmp_path, leaves_after=9).finished
+    before = (tmp_path / "responses.csv").read_text()
+    assert before.count("\n") == 1 + 9
+    with pytest.raises(InputError, match="already exists"):
+        sit(tmp_path)
+    assert (tmp_path / "responses.csv").read_text() == before
+
+
+def test_the_latin_square_is_the_papers():
+    table, stimuli = hamrick2015.conditions(), hamrick2015.people("hole").stimuli
+    seen = []
+    for group in range(8):
+        schedule = make_schedule(stimuli, group, None, np.random.default_rng(group))
+        rows = table.iloc[schedule.order[np.array(schedule.phases) == "test"]]
+        assert rows["stimulus"].is_unique
+        assert set(rows.groupby(["trial_type", "hole_size", "bounces"]).size()) == {2}
+        controls = schedule.stimuli.take(schedule.order[np.array(schedule.phases) == "control"])
+        assert (controls.goes_in == (controls.hole_size >= 300)).all()
+        seen += list(rows.index)
+    assert sorted(seen) == list(range(384))
+
+
+@pytest.fixture
+def xdotool():
+    """Sends real key and mouse events to a real X server."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    reading, writing = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writing),
+        "-screen",
+        "0",
+        "1280x900x24",
+        "-nolisten",
+        "tcp",
+    ]
+    with subprocess.Popen(command, pass_fds=[writing]) as server, os.fdopen(reading) as pipe:
+        os.close(writing)
+
+        def send(*arguments):
+            subprocess.run(
+                ["xdotool", *arguments], env=environment(DISPLAY=send.display), check=True
+            )
+
+        send.display = f":{pipe.readline().strip()}"
+        yield send
+        server.terminate()
+
+
+@pytest.mark.parametrize(("task", "column"), [("hole", "response"), ("catch", "paddle_y")])
+def test_real_events_reach_play_and_a_kill_loses_nothing(task, column, xdotool, tmp_path):
+    process = start("ballgym", "play", "--task", task, "--out", tmp_path, DISPLAY=xdotool.display)
+    responses = tmp_path / "responses.csv"
+
+    def play_on():
+        xdotool(
+            "mousemove",
+            "640",
+            "289",
+            "mousemove",
+            "640",
+            "290",
+            "key",
+            "space",
+            "key",
+            "q",
+            "sleep",
+            "0.1",
+        )
+        return responses.exists() and responses.read_text().endswith("\n")
+
+    try:
+        wait_for(play_on)
+    finally:
+        process.kill()
+        process.wait()
+    assert pd.read_csv(responses)[column][0] == {"hole": 1, "catch": 200}[task]
+
+
+def test_a_real_key_quits_watch(xdotool):
+    process = start("ballgym", "watch", "sprt:2", DISPLAY=xdotool.display)
+    try:
+        wait_for(
+            lambda: (
+                xdotool("key", "space", "Right", "q", "sleep", "0.1") or process.poll() is not None
+            )
+        )
+    finally:
+        process.kill()
+    assert process.wait() == 0
