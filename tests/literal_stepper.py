@@ -9,12 +9,12 @@ import numba
 import numpy as np
 
 
-@numba.njit(cache=True)
+@numba.njit
 def _jitter(kappa):
     return 0.0 if math.isinf(kappa) else np.random.vonmises(0.0, kappa)  # noqa: NPY002
 
 
-@numba.njit(cache=True)
+@numba.njit
 def _bounce(heading, kappa, inward_x, inward_y):
     while True:
         noisy = heading + _jitter(kappa)
@@ -22,7 +22,7 @@ def _bounce(heading, kappa, inward_x, inward_y):
             return noisy
 
 
-@numba.njit(cache=True)
+@numba.njit
 def _step_all(ball, box, px_per_ms, noise, count, seed):
     np.random.seed(seed)  # noqa: NPY002
     true_x, true_y, true_heading = ball

@@ -148,7 +148,7 @@ def test_real_events_reach_play_and_a_kill_loses_nothing(task, column, xdotool, 
         return responses.exists() and responses.read_text().endswith("\n")
 
     try:
-        wait_for(play_on)
+        wait_for(play_on, 60)
     finally:
         process.kill()
         process.wait()

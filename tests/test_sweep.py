@@ -89,6 +89,7 @@ def test_one_failed_run_is_reported_and_tried_again(config, tmp_path, monkeypatc
     options = {
         "n_workers": 1,
         "processes": False,
+        "protocol": "tcp",
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
     }

@@ -4,6 +4,8 @@ An observation is the evidence, which `rules` keeps up to date, and then the tri
 Positions run from -1 to 1 over the space that the ball's centre can reach.
 """
 
+from typing import Any
+
 import numpy as np
 from gymnasium.spaces import Box
 

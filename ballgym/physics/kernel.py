@@ -38,6 +38,8 @@ _LIMIT_MS = np.float32(1000 * TIME_LIMIT_S)
 _FAR = np.float32(1e30)
 # A noisy chord may need to run further than the noiseless one to meet its wall.
 _OVERRUN = np.float32(1.25)
+# The longest leg wanders by a tenth of its length, so at three gaps long it is 3 SDs off a wall.
+_GAPS_A_LEG, _SHORTEST_SHARE = np.float32(3), np.float32(0.001)
 _MAX_REDRAWS = 1000
 
 
@@ -162,7 +164,10 @@ def _fly(lanes: Any, busy: int) -> None:
 
         to_side, to_end = _distances(x, y, dx, dy, box)
         longest = min(lanes.longest_leg[lane], lanes.ms_left[lane] * px_per_ms)
-        planned = min(to_side, to_end, longest)
+        planned = max(min(to_side, to_end, longest), px_per_ms)
+        clear = _clear_run(x, y, dx, dy, box, planned, lanes.longest_leg[lane])
+        longest = min(longest, max(clear, px_per_ms))
+        planned = min(planned, longest)
         chord, turn = _drift(
             max(planned / px_per_ms, _ONE), lanes.chord_noise[lane], lanes.heading_noise[lane]
         )
@@ -199,6 +204,19 @@ def _distances(x: Any, y: Any, dx: Any, dy: Any, box: Any) -> tuple[Any, Any]:
     gap_y = y - top if dy < _ZERO else bottom - y
     to_side, to_end = max(gap_x, _ZERO) / abs(dx), max(gap_y, _ZERO) / abs(dy)
     return _FAR if dx == _ZERO else to_side, _FAR if dy == _ZERO else to_end
+
+
+@inlined
+def _clear_run(x: Any, y: Any, dx: Any, dy: Any, box: Any, planned: Any, longest_leg: Any) -> Any:
+    """How far a chord can stand for the curve, which may touch a wall that the chord only grazes.
+
+    Either the wall is well beyond the curve's wandering, or the heading is well off the wall's.
+    """
+    plane, right, top, bottom = box
+    px_per_gap = _GAPS_A_LEG * np.sqrt(longest_leg / planned)
+    past_sides = max(px_per_gap * min(abs(x - plane), right - x), longest_leg * dx * dx)
+    past_ends = max(px_per_gap * min(y - top, bottom - y), longest_leg * dy * dy)
+    return max(min(past_sides, past_ends), _SHORTEST_SHARE * longest_leg)
 
 
 @inlined

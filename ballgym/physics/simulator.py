@@ -11,7 +11,7 @@ from ballgym.physics.compiling import compiled, inlined, map_slices
 from ballgym.physics.kernel import LAUNCH, SAMPLE, draw_beliefs, roll_out, trace
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import noise_table
-from ballgym.physics.scene import TIME_LIMIT_S, Scenes
+from ballgym.physics.scene import Scenes
 from ballgym.physics.streams import Stream, Use, child
 
 BELIEF_ROLLOUTS = 10_000
@@ -131,7 +131,7 @@ def _fill(launches: Records, keys: Keys, noise: Floats, has_prior: bool, out: Re
 def _launches(model: InternalModel, scenes: Scenes) -> Records:
     ball = scenes.occlusion if model.origin == "occlusion" else scenes.after(0)
     px_per_ms = scenes.speed / 1000
-    longest_leg_ms = np.clip(model.drift_kappa / _KAPPA_PER_LEG_MS, 1, 1000 * TIME_LIMIT_S)
+    longest_leg_ms = np.clip(model.drift_kappa / _KAPPA_PER_LEG_MS, 1, 1e12)
     columns = {
         "x": ball.x,
         "y": ball.y,

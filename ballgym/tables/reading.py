@@ -120,7 +120,9 @@ def _from_workbook(path: Path, columns: _Columns) -> Table:
             _check_size(unpacked, MAX_BYTES, "bytes unpacked", str(path))
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for name in book.sheet_names
             }
     except (CalamineError, zipfile.BadZipFile) as error:

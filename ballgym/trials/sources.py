@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TrialSource: TypeAlias = Design | TrialSet
-TrialsLike: TypeAlias = "TrialSource | str | PathLike[str] | pd.DataFrame"
+TrialsLike: TypeAlias = Union[TrialSource, str, PathLike[str], "pd.DataFrame"]
 
 
 def load_trials(trials: TrialsLike) -> TrialSource:

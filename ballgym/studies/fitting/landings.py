@@ -39,7 +39,7 @@ class Landings:
 
     def bounces(self, model: InternalModel) -> Floats:
         """The mean bounces of each stimulus's samples."""
-        return self._summary(_noise_of(model), model.prior_sd is None)[self._trajectory, 2]
+        return self._summary(_noise_of(model), model.prior_sd is None)[:, 2].take(self._trajectory)
 
     def chance_of_in(self, model: InternalModel, widen: float = 0) -> Floats:
         """The chance that a sample votes "in", with the hole's sides a further `widen` px out."""

@@ -79,10 +79,14 @@ def minimise(
     residuals: Callable[[Values], Floats], free: Sequence[Parameter], start: Values
 ) -> tuple[Values, float]:
     """The values with the least sum of squared residuals near `start`, and that sum."""
+
+    def at(point: Floats) -> Floats:
+        return residuals(start | to_values(free, point - 1))
+
     # The box is 1..2 because SciPy's difference step is relative. It is a long step because
     # rollouts change in jumps, however common their random numbers.
     result = least_squares(
-        lambda point: residuals(start | to_values(free, point - 1)),
+        at,
         1 + to_units(free, start).clip(0.01, 0.99),
         bounds=(1, 2),
         diff_step=np.full(len(free), 0.01),

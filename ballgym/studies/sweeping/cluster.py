@@ -53,7 +53,7 @@ def finished_jobs(client: Any, jobs: list[Job]) -> Iterator[tuple[Job, dict[str,
     if not client.nthreads():
         print("Waiting for the scheduler's first worker.", file=sys.stderr)
     futures = {client.submit(do_job, job, ballgym.__version__, pure=False): job for job in jobs}
-    for future in distributed.as_completed(list(futures)):
+    for future in distributed.as_completed(list(futures), loop=client.loop):
         job = futures.pop(future)
         try:
             outcome = future.result()

@@ -1,0 +1,50 @@
+"""Does `fit` find the model that generated the data? Ten simulated studies of the paper's size."""
+
+import numpy as np
+import pandas as pd
+
+import ballgym
+from ballgym.human import hamrick2015
+from ballgym.studies.fitting.hole import HoleFitter
+from ballgym.studies.fitting.parameters import NOISE
+from ballgym_agents.fitted import FittedAgent
+from benchmarks.common import describe_machine, table
+
+STUDIES = 10
+MODEL = ballgym.InternalModel(edge_tolerance=15)
+BETAS = {"b0": 684, "b1": 46, "b2": 64}
+
+
+def recovered(threshold, seed):
+    """What `fit` reports as its parameters. Its six held-out folds do not affect them."""
+    policy = {"threshold_in": threshold, "threshold_miss": threshold}
+    agent = FittedAgent(ballgym.ModelFile(MODEL, policy, {"beta_ms": list(BETAS.values())}))
+    simulated = ballgym.export(agent, participants=40, rt_noise=hamrick2015.LOG_RT_SD, seed=seed)
+    fitter = HoleFitter(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
+    fits = fitter.fit_all(np.ones(len(simulated.stimuli), bool), lambda _: None)
+    found = fits[fitter.choose(fits)].parameters
+    right = all(found[name] == value for name, value in policy.items())
+    return found | dict(zip(BETAS, found["beta_ms"], strict=True)) | {"right": right}
+
+
+def main():
+    describe_machine()
+    truth = BETAS | {
+        n: getattr(MODEL, n) for n in ["edge_tolerance", *(each.name for each in NOISE)]
+    }
+    for threshold in (2, 3):
+        fits = pd.DataFrame(recovered(threshold, seed) for seed in range(STUDIES))
+        print(
+            f"T = {threshold}: both thresholds found in {fits['right'].sum()} of {STUDIES} studies\n"
+        )
+        spread = fits[list(truth)].quantile([0.5, 0, 1]).map("{:,.0f}".format)
+        table(
+            ["parameter", "true", "median", "lowest", "highest"],
+            [(n, f"{v:,.0f}", *spread[n]) for n, v in truth.items()],
+        )
+        as_sds = pd.DataFrame({each.name: fits[each.name] ** each.power for each in NOISE})
+        table(["r of the noises' SDs", *as_sds], as_sds.corr().round(2).reset_index().to_numpy())
+
+
+if __name__ == "__main__":
+    main()
