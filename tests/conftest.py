@@ -9,6 +9,9 @@ from typer.testing import CliRunner
 import ballgym
 from ballgym.cli.main import app
 
+# The tests run in one process a core, so further threads would only wait for each other.
+os.environ.update(OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis.settings.load_profile("seeded")
 

@@ -21,7 +21,7 @@ EXAMPLES = {
     "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name
 )
 def test_an_example_runs(script, tmp_path):
-    printed = python(script, 100_000, cwd=tmp_path, OMP_NUM_THREADS="1").stdout
+    printed = python(script, 100_000, cwd=tmp_path).stdout
     assert re.search(EXAMPLES[script.name], printed)
 
 

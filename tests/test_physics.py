@@ -93,6 +93,7 @@ def test_any_model_ends_every_rollout_inside_the_box(sd, heading, drift, bounce)
 
 def test_a_sample_depends_on_its_key_alone(monkeypatch):
     trials = drawn(300)
+    monkeypatch.setattr(compiling, "thread_count", lambda: 3)
     together = sample(InternalModel(), trials, 400)
     monkeypatch.setattr(compiling, "thread_count", lambda: 1)
     assert (sample(InternalModel(), trials, 400) == together).all()

@@ -1,12 +1,14 @@
 """The best possible stopping policies for the hole task."""
 
+from typing import Any
+
 import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import observation_names, read_votes
 from ballgym.envs.rules import SIMULATE
 from ballgym.errors import InputError
-from ballgym_agents.baseline import Baseline, VoteRule
+from ballgym_agents.baseline import VoteRule
 from ballgym_agents.vote_odds import VoteOdds
 
 _ROUNDING = 1e-12
@@ -26,10 +28,10 @@ class Optimum(VoteRule):
         return actions
 
 
-class InformedOptimum(Baseline):
+class InformedOptimum:
     """As `Optimum`, but it also reads the hole's size and the bounce count from the trajectory."""
 
-    task, observation, reads_any_observation = "hole", "trajectory", False
+    task, observation = "hole", "trajectory"
 
     def __init__(self, odds: VoteOdds) -> None:
         self.value, self._policy = odds.solve(_best, informed=True)
@@ -38,10 +40,23 @@ class InformedOptimum(Baseline):
     def __repr__(self) -> str:
         return "optimal:informed"
 
-    def act(self, observations: Floats) -> Ints:
-        if observations.shape[-1] != len(observation_names(self.task, self.observation)):
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, Any]:
+        """`state` holds each trial's kind, which is then worked out only as an episode starts."""
+        batch = np.atleast_2d(observation)
+        if batch.shape[-1] != len(observation_names(self.task, self.observation)):
             raise InputError(f"{self} reads the trajectory; use observation='trajectory'.")
-        return self._policy[self._kinds.of(observations), *read_votes(observations)]
+        if state is None or episode_start is None:
+            kinds = self._kinds.of(batch)
+        else:
+            kinds, starts = state.copy(), np.flatnonzero(episode_start)
+            kinds[starts] = self._kinds.of(batch[starts])
+        return self._policy[kinds, *read_votes(batch)].reshape(np.shape(observation)[:-1]), kinds
 
 
 def _best(_: int, worth: Floats) -> Ints:

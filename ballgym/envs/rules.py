@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
-from ballgym.physics.compiling import compiled, inlined
+from ballgym.physics.compiling import compiled, inlined, prefetch
 from ballgym.physics.kernel import SAMPLE
 from ballgym.physics.simulator import draw_samples, lands_between
 from ballgym.physics.streams import child
@@ -106,6 +106,11 @@ def step(
     for job in range(answers):
         index = answering[job]
         _answer(actions[index], slots[index], targets[slots[index].row], rules, outcomes, index)
+        # Slots drift apart in the pool, and waiting for memory would cost more than the rollouts.
+        upcoming = (slots[index].row + rules.stride) % rules.pool_size
+        prefetch(launches, upcoming)
+        prefetch(targets, upcoming)
+        prefetch(features, upcoming)
     latest = 0
     for job in range(waits):
         index = waiting[job]

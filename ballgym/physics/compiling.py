@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -31,8 +33,32 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Leave `function` callable from Python, and inline it wherever compiled code calls it."""
-    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+    """Leave `function` callable from Python, and inline it wherever compiled code calls it.
+
+    Neither it nor its callees may allocate: it does not count references to arrays, since that
+    would stall the hot loops.
+    """
+    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, register_jitable(**options)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """In compiled code, start loading a row of a contiguous array that will be needed soon."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(signature.args[0])(context, builder, arguments[0])
+        start = builder.bitcast(view.data, cgutils.voidptr_t)
+        size = builder.extract_value(view.strides, 0)
+        first = builder.mul(arguments[1], size)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        flags = [cgutils.int32_t(flag) for flag in (0, 2, 1)]  # Read, into L2, as data.
+        for offset in (first, builder.add(first, builder.sub(size, size.type(1)))):
+            builder.call(hint, [builder.gep(start, [offset]), *flags])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.intp), generate
 
 
 def thread_count() -> int:

@@ -108,7 +108,7 @@ def lands_between(end_y: Any, arrived: Any, low: Any, high: Any) -> Any:
     return arrived & (low <= end_y) & (end_y <= high)
 
 
-@inlined
+@compiled
 def draw_samples(
     launches: Records, rows: Any, keys: Keys, noise: Floats, has_prior: bool, out: Records
 ) -> None:
