@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ballgym.errors import InputError
+from ballgym.errors import InputError, check_count
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -17,9 +17,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def check_format_version(found: object, known: int) -> None:
-    if found != known:
+    if check_count("format_version", found, 1) > known:
         raise InputError(
-            f"format_version is {found!r}, and this ballgym reads {known}; upgrade ballgym."
+            f"format_version is {found}, and this ballgym reads {known}; upgrade ballgym."
         )
 
 

@@ -131,6 +131,14 @@ def test_unusable_trials_are_left_out_and_counted():
     assert_same(people)
 
 
+@pytest.mark.parametrize(("miss", "code"), [(0, 0), (-1, -1), (-1, 0), (0, -1)])
+def test_a_missing_code_never_takes_an_answer_with_it(miss, code):
+    extra = pd.DataFrame([("Zoë", "007", code, code)], columns=CLEAN.columns)
+    people = load_people(pd.concat([answers(miss, 1), extra]), STIMULI, missing=[code])
+    assert people.left_out == {"declared missing": 1}
+    assert_same(people)
+
+
 def test_a_few_wild_times_barely_move_a_score():
     simulated = ballgym.export("sprt:2", participants=10, rt_noise=0.5)
     wild = simulated.responses.copy()

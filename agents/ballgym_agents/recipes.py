@@ -10,7 +10,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 N_ENVS = 256
-_FIRST_ENTROPY_BONUS, _ENTROPY_ENDS_AT = 0.05, 0.8
+_FIRST_ENTROPY_BONUS, _ENTROPY_ENDS_AT = 0.08, 0.8
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,17 @@ def entropy_bonus(progress: float) -> float:
 
 
 RECIPES = {
-    "ppo": Recipe(PPO, 5_000_000, {"n_steps": 32, "batch_size": 2048, "n_epochs": 4}),
+    "ppo": Recipe(PPO, 4_000_000, {"n_steps": 32, "batch_size": 2048, "n_epochs": 4}),
     "a2c": Recipe(A2C, 8_000_000, {"n_steps": 8, "gae_lambda": 0.95}),
     "dqn": Recipe(
         DQN,
         3_000_000,
         {
-            "n_steps": 3,
             "buffer_size": 500_000,
             "learning_starts": 10_000,
-            "batch_size": 1024,
-            "train_freq": 2,
-            "target_update_interval": 20_000,
+            "batch_size": 512,
+            "train_freq": 1,
+            "target_update_interval": 10_000,
             "exploration_fraction": 0.3,
             "exploration_final_eps": 0.01,
         },

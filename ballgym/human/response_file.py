@@ -75,18 +75,19 @@ def read_responses(
 
     def leave_out(reason: str, rows: Bools) -> None:
         if count := int((rows & kept).sum()):
-            left_out[reason] = count
+            left_out[reason] = left_out.get(reason, 0) + count
             kept[rows] = False
 
     if "phase" in table:
         leave_out("practice or control", table.is_among("phase", _UNSCORED_PHASES))
+    codes = {folded(code) for code in missing}
+    says_in, says_miss = _answer_labels(table, codes, answers) if task == "hole" else (set(), set())
+    if rt_column is not None:
+        leave_out("declared missing", table.is_among(rt_column, codes))
+    leave_out("declared missing", table.is_among(answer_column, codes - says_in - says_miss))
     measures = [answer_column] if rt_column is None else [answer_column, rt_column]
-    for reason, codes in {
-        "declared missing": {folded(code) for code in missing},
-        "time-out": _TIME_OUTS,
-        "blank": _BLANKS,
-    }.items():
-        leave_out(reason, np.any([table.is_among(name, codes) for name in measures], axis=0))
+    for reason, words in {"time-out": _TIME_OUTS, "blank": _BLANKS}.items():
+        leave_out(reason, np.any([table.is_among(name, words) for name in measures], axis=0))
 
     rt_ms = np.full(len(table), np.nan)
     if rt_column is not None:
@@ -98,7 +99,7 @@ def read_responses(
     stimulus = match_stimuli(table, "stimulus", stimuli, kept)
     participant = _participants(table, kept)
     if task == "hole":
-        response = _choices(table, kept, answers)
+        response = _choices(table, kept, says_in, says_miss)
     else:
         response = _paddle_places(table, kept, stimuli.height[stimulus])
     if rt_column is not None:
@@ -188,14 +189,25 @@ def _participants(table: Table, kept: Bools) -> NDArray[Any]:
     return names.map({name: usual[name.casefold()] for name in spellings}).to_numpy()
 
 
-def _choices(table: Table, kept: Bools, answers: tuple[str, str] | None) -> Floats:
+def _answer_labels(
+    table: Table, missing: set[str], answers: tuple[str, str] | None
+) -> tuple[set[str], set[str]]:
+    """The labels that mean "in" and "miss" in this table."""
     if answers is not None:
-        says_in, says_miss = {folded(answers[0])}, {folded(answers[1])}
-    else:
-        says_in, says_miss = _SAYS_IN, _SAYS_MISS
-        # Beside a 0 or a "no", -1 is more likely a lab's code for no answer.
-        if not (kept & table.is_among("response", says_miss)).any():
-            says_miss = {"-1"}
+        return {folded(answers[0])}, {folded(answers[1])}
+
+    def first_in_use(*options: set[str]) -> set[str]:
+        return next((each for each in options if table.is_among("response", each).any()), set())
+
+    # Beside a 0 or a "no", -1 is more likely a code for no answer. And a missing code that is an
+    # answer's only spelling, such as 0, was meant for the times.
+    return (
+        first_in_use(_SAYS_IN - missing, _SAYS_IN),
+        first_in_use(_SAYS_MISS - missing, {"-1"} - missing, _SAYS_MISS, {"-1"}),
+    )
+
+
+def _choices(table: Table, kept: Bools, says_in: set[str], says_miss: set[str]) -> Floats:
     said_in = table.is_among("response", says_in)
     table.refuse(
         kept & ~said_in & ~table.is_among("response", says_miss),

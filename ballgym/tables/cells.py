@@ -20,25 +20,30 @@ def label(cell: object) -> str:
     """A cell as text, without stray spaces or the quote that marks text in a spreadsheet."""
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    text = unicodedata.normalize("NFKC", str(cell)).replace("\u200b", "").replace("\ufeff", "")
+    text = unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(text.split()).removeprefix("'")
+
+
+def _plain_forms(cell: object) -> str:
+    """A label with full-width digits and the like as their ordinary selves."""
+    return unicodedata.normalize("NFKC", label(cell))
 
 
 def folded(cell: object) -> str:
     """A label without what a spreadsheet may change in it: case, and the zeros of 007 or 7.0."""
-    text = label(cell).casefold()
+    text = _plain_forms(cell).casefold()
     whole = _WHOLE.fullmatch(text)
     return "".join(whole.groups()) if whole else text
 
 
 def header_key(cell: object) -> str:
     """A header in our spelling: "RT (ms)" is rt_ms, and "startX" is start_x."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", label(cell))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", _plain_forms(cell))
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
 def number_text(cell: str) -> str:
-    return _GROUP_SPACE.sub("", label(cell).replace("\u2212", "-"))
+    return _GROUP_SPACE.sub("", _plain_forms(cell).replace("\u2212", "-"))
 
 
 def to_number(text: str, decimal_mark: str) -> float:

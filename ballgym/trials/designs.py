@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Bools, Floats, Keys
+from ballgym.arrays import Floats, Ints, Keys
 from ballgym.physics.streams import child, uniforms
 from ballgym.trials.trial_set import DEFAULTS, TrialSet
 
@@ -60,19 +60,19 @@ class Design:
             attempts = int(np.clip(_CANDIDATES_A_ROUND // len(waiting), 1, 64))
             candidate_keys = child(keys[waiting, None], np.arange(tried, tried + attempts))
             owners = waiting.repeat(attempts)
-            columns, fits = self._candidates(
+            columns, fitting = self._candidates(
                 candidate_keys.ravel(), bounces[owners], hidden[owners]
             )
-            served, first = np.unique(owners[fits], return_index=True)
-            chosen = np.flatnonzero(fits)[first]
+            served, first = np.unique(owners[fitting], return_index=True)
             for name, values in columns.items():
-                found.setdefault(name, np.empty(len(keys)))[served] = values[chosen]
-            waiting, tried = waiting[~fits.reshape(-1, attempts).any(axis=1)], tried + attempts
+                found.setdefault(name, np.empty(len(keys)))[served] = values[first]
+            waiting, tried = np.setdiff1d(waiting, served, assume_unique=True), tried + attempts
         return found
 
     def _candidates(
         self, keys: Keys, bounces: Floats, hidden: Floats
-    ) -> tuple[dict[str, Floats], Bools]:
+    ) -> tuple[dict[str, Floats], Ints]:
+        """The columns of the candidates that fit, and their places among `keys`."""
         wall, end, angle = uniforms(keys, 3)
         wall_x, end_y = _between(self.wall_x, wall), _between(self.end_y, end)
         backwards = TrialSet.from_columns(
@@ -83,15 +83,19 @@ class Design:
             wall_x=wall_x,
             **self.constants,
         )
-        start = backwards.after(hidden + backwards.visible_px)
-        fits = (
-            (backwards.after(hidden).bounces == bounces)
-            & (start.bounces <= bounces + self.max_visible_bounces)
-            & (start.x > np.maximum(wall_x + self.start_clearance_px, backwards.radius))
-        )
-        heading = np.degrees(np.arctan2(start.dy, start.dx)) + 180
-        columns = {"start_x": start.x, "start_y": start.y, "heading_deg": heading}
-        return columns | {"wall_x": wall_x, "end_y": end_y}, fits
+        rows = np.flatnonzero(backwards.after(hidden).bounces == bounces)
+        backwards = backwards.take(rows)
+        start = backwards.after(hidden[rows] + backwards.visible_px)
+        leftmost = np.maximum(backwards.wall_x + self.start_clearance_px, backwards.radius)
+        fits = (start.bounces <= bounces[rows] + self.max_visible_bounces) & (start.x > leftmost)
+        columns = {
+            "start_x": start.x,
+            "start_y": start.y,
+            "heading_deg": np.degrees(np.arctan2(start.dy, start.dx)) + 180,
+            "wall_x": backwards.wall_x,
+            "end_y": backwards.start_y,
+        }
+        return {name: values[fits] for name, values in columns.items()}, rows[fits]
 
     def _place_holes(self, end_y: Floats, size: Floats, trial_type: Floats, side: Floats) -> Floats:
         half = size / 2
