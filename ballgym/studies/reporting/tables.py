@@ -156,10 +156,10 @@ def fit_tables(fit: "Fit") -> list[TableBlock]:
     choices = pd.Series(fit.chosen_by_fold).value_counts()
     note = (
         "A lead is the fit's held-out figure minus this model's, with its paired 95% interval. "
-        "The folds chose: "
-        + "; ".join(f"{name} ({count})" for name, count in choices.items())
-        + "."
+        f"The folds chose: {'; '.join(f'{name} ({count})' for name, count in choices.items())}."
     )
+    if fit.held_out.people.task == "hole":
+        note += " Weighted votes are never chosen, since no env shows where a sample landed."
     return [
         TableBlock("parameters", f"Fitted to all the data: {fit.chosen}", parameters),
         *score_tables(fit.held_out, "The fit on held-out trajectories"),
