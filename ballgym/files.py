@@ -1,5 +1,6 @@
 """Our own files: reading their versions, and writing so that nothing is lost."""
 
+import os
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,8 +24,16 @@ def check_format_version(found: object, known: int) -> None:
         )
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse, before any long work, a folder that could not be made or written to."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is not a folder that can be written to; choose another --out.")
+
+
 def refuse_existing(paths: Iterable[Path], *, overwrite: bool) -> None:
     for path in paths:
+        check_folder(path.parent)
         if path.exists() and not overwrite:
             raise InputError(f"{path} already exists; choose another --out, or pass --overwrite.")
 

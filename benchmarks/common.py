@@ -23,9 +23,7 @@ def table(headers, rows):
 
 def describe_machine():
     software = ", ".join(f"{name} {version}" for name, version in versions().items())
-    print(
-        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {software}\n"
-    )
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {software}\n")
 
 
 def run_python(*arguments, status=0, **variables):

@@ -1,4 +1,4 @@
-"""What each algorithm learns with default settings, on 100,000 paired episodes that it never saw."""
+"""What each algorithm learns with default settings, on 100,000 unseen, paired episodes."""
 
 import ballgym
 from ballgym.physics.streams import Stream

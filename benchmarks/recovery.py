@@ -34,9 +34,7 @@ def main():
     }
     for threshold in (2, 3):
         fits = pd.DataFrame(recovered(threshold, seed) for seed in range(STUDIES))
-        print(
-            f"T = {threshold}: both thresholds found in {fits['right'].sum()} of {STUDIES} studies\n"
-        )
+        print(f"T = {threshold}: thresholds found in {fits['right'].sum()} of {STUDIES} studies\n")
         spread = fits[list(truth)].quantile([0.5, 0, 1]).map("{:,.0f}".format)
         table(
             ["parameter", "true", "median", "lowest", "highest"],

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import ballgym
+from ballgym import InputError
+from ballgym.studies.reporting.blocks import TableBlock
+from ballgym.studies.reporting.html import write_page
 from ballgym.studies.reporting.tables import leaderboard
 
 HOSTILE = "=1+1 <script>alert($x^$)</script>"
@@ -14,7 +17,9 @@ HOSTILE = "=1+1 <script>alert($x^$)</script>"
 
 @pytest.fixture(scope="module")
 def comparison(short_run):
-    return ballgym.compare({"run": short_run, HOSTILE: "fixed:1"}, episodes=20_000)
+    return ballgym.compare(
+        {"run": short_run, HOSTILE: "fixed:1", "optimal": "fixed:0"}, episodes=20_000
+    )
 
 
 @pytest.fixture(scope="module")
@@ -26,12 +31,13 @@ def report(comparison, tmp_path_factory):
 
 def test_every_baseline_runs_on_the_same_episodes_at_the_runs_settings(comparison):
     rows = comparison.to_json()["agents"]
-    assert [row["agent"] for row in rows[:6]] == [
+    assert [row["agent"] for row in rows[:7]] == [
         "run",
         HOSTILE,
+        "optimal (2)",
         *(f"sprt:{t}" for t in range(1, 5)),
     ]
-    assert [row["role"] for row in rows[6:]] == [
+    assert [row["role"] for row in rows[7:]] == [
         "best asymmetric SPRT",
         "best fixed-N",
         "optimum on the evidence",
@@ -77,6 +83,16 @@ def test_the_report_has_its_files_and_keeps_names_as_text(report):
     )
     for name in ("leaderboard.csv", "predictions.csv"):
         assert f"'{HOSTILE}" in set(pd.read_csv(folder / name)["agent"])
+
+
+def test_a_report_replaces_only_a_report(tmp_path):
+    table = [TableBlock("people", "People", pd.DataFrame({"a": [1]}))]
+    for _ in range(2):
+        write_page(tmp_path / "new", "A report", table, "", {})
+    (tmp_path / "people.csv").write_text("mine")
+    with pytest.raises(InputError, match="no part of a report"):
+        write_page(tmp_path, "A report", table, "", {})
+    assert (tmp_path / "people.csv").read_text() == "mine"
 
 
 def console_of(page, profile):

@@ -121,6 +121,15 @@ def test_slot_s_of_n_runs_every_nth_episode_on_every_face(env_id):
                 assert sb3_infos[slot][name] == value
 
 
+def test_a_masked_reset_leaves_the_other_envs_alone(env_id):
+    env = gymnasium.make_vec(env_id, 3)
+    env.reset(seed=0)
+    env.step([1, 0, 0])
+    seen, _ = env.reset(options={"reset_mask": np.array([False, True, False])})
+    assert seen[1, :2].sum() == 0 < seen[2, :2].sum()
+    assert env.step([1, 1, 1])[2].tolist() == [False, True, True]
+
+
 def test_gymnasiums_vector_wrappers_work(env_id):
     wrappers = gymnasium.wrappers.vector
     env = wrappers.RecordEpisodeStatistics(

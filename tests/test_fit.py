@@ -20,6 +20,7 @@ def test_the_2015_fit_reaches_its_targets_and_its_file_is_an_agent(tmp_path, cli
     assert result["held_out"]["choice_r"] >= 0.86
     assert result["held_out"]["rt_r"] >= 0.78
     score = cli.json("score", tmp_path / "fitted.toml")
+    assert (score["in_sample"], result["held_out"]["in_sample"]) == (True, False)
     assert score["beta_ms"] == result["parameters"]["beta_ms"]
     assert score["choice_rmse"] == pytest.approx(result["held_out"]["choice_rmse"], abs=0.01)
     assert "--overwrite" in cli.error("fit", "--out", tmp_path / "fitted.toml")

@@ -83,7 +83,8 @@ def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):
 
 
 def test_the_latin_square_is_the_papers():
-    table, stimuli = hamrick2015.conditions(), hamrick2015.people("hole").stimuli
+    table = hamrick2015.conditions().sample(frac=1, random_state=0)
+    stimuli = hamrick2015.people("hole").stimuli.take(table.index)
     seen = []
     for group in range(8):
         schedule = make_schedule(stimuli, group, None, np.random.default_rng(group))

@@ -18,7 +18,7 @@ STIMULI = replace(drawn(12), stimulus=np.array([f"Bäll {n}" for n in range(11)]
 GENERATOR = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
     {
-        "participant": np.repeat(["José", "Zoë", "Müller"], 12),
+        "participant": np.repeat(["José", "Zoë", "Søren Muñoz"], 12),
         "stimulus": np.tile(STIMULI.stimulus, 3),
         "response": GENERATOR.integers(2, size=36),
         "rt_ms": GENERATOR.integers(600, 1800, 36),
@@ -54,12 +54,15 @@ SAVED = {
     .replace(",", " , ")
     .replace("JOSÉ", "José")
     .replace("ZOË", "Zoë")
-    .replace("MÜLLER", "Müller")
+    .replace("SØREN MUÑOZ", "Søren Muñoz")
     .encode(),
     "extra columns, any order": text(
         CLEAN.assign(note="a, b").sample(frac=1, random_state=0).iloc[:, ::-1]
     ).encode(),
     "files joined end to end": (text(CLEAN[:20]) + text(CLEAN[20:])).encode(),
+    "joined, with marks and another column": text(CLEAN[:20]).encode("utf-8-sig")
+    + text(CLEAN[20:].assign(note="x").iloc[:, ::-1]).encode("utf-8-sig"),
+    "a very wide unused cell": text(CLEAN.assign(track="7 " * 70_000)).encode(),
     "leading zeros lost": text().replace("007", "7").encode(),
     **{
         f"{miss}/{hit}": text(answers(miss, hit)).encode()
@@ -139,6 +142,29 @@ def test_a_missing_code_never_takes_an_answer_with_it(miss, code):
     assert_same(people)
 
 
+def test_a_declared_time_is_found_however_it_is_spelt(tmp_path):
+    (tmp_path / "r.csv").write_text(
+        text(IN_SECONDS, sep=";", decimal=",") + "Zoë;007;1;2,500", "utf-8"
+    )
+    assert_same(load_people(tmp_path / "r.csv", STIMULI, missing=[2.5]))
+
+
+def test_a_declared_answer_is_never_a_blank():
+    assert_same(load_people(answers("-", "+"), STIMULI, answers=("+", "-")))
+
+
+def test_two_sheets_of_trials_or_a_near_miss_of_a_header_are_refused(tmp_path):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        CLEAN.assign(phase="test").to_excel(book, sheet_name="pilot")
+        CLEAN.to_excel(book, sheet_name="main")
+    with pytest.raises(InputError, match="each of the sheets pilot, main"):
+        load_people(tmp_path / "two.xlsx", STIMULI)
+    with pytest.raises(InputError, match="looks like speed"):
+        ballgym.read_stimuli(
+            pd.DataFrame(STIMULI.columns()).rename(columns={"speed": "Speed (px/s)"})
+        )
+
+
 def test_a_few_wild_times_barely_move_a_score():
     simulated = ballgym.export("sprt:2", participants=10, rt_noise=0.5)
     wild = simulated.responses.copy()
@@ -153,7 +179,7 @@ def test_a_few_wild_times_barely_move_a_score():
 def test_unequal_counts_and_no_times_still_score():
     score = ballgym.score("sprt:2", CLEAN.drop(columns="rt_ms")[5:], STIMULI, repeats=100)
     assert score["choice_r"] is not None
-    assert score.why_null()["rt_r"] == "the data have no times"
+    assert score.why_null()["rt_r"] == "the data have no rt_ms or rt_s"
 
 
 def changed(column, value):
@@ -169,6 +195,8 @@ def changed(column, value):
         (text().replace("rt_ms", "rt_s"), "row 2, column 'rt_s'.*implausible in seconds"),
         (text(IN_SECONDS).replace("RT (s)", "rt_ms"), "row 2, .*implausible in milliseconds"),
         (text(CLEAN.assign(rt_ms=[0.8] * 12 + [800] * 24)), "implausible in milliseconds"),
+        (text(CLEAN.assign(rt_ms=[800, 800, 0.8] * 12)), "row 4, .*implausible in milliseconds"),
+        (text() + text(CLEAN.assign(phase="test")), "row 38 is a second header"),
         (changed("response", "maybe"), "row 5, column 'response': 'maybe' is an unknown response"),
         (changed("response", -1), "row 5, column 'response': '-1' is an unknown response"),
         (text(answers(1, 2)), "'2' is an unknown response"),

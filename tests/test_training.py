@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 import ballgym
 from ballgym import InputError, InternalModel
@@ -147,6 +148,9 @@ def test_no_pickle_in_a_zip_is_run(short_run, tmp_path):
 def test_what_is_no_run_or_model_is_named(short_run, tmp_path, cli):
     PPO("MlpPolicy", "CartPole-v1").save(tmp_path / "pole.zip")
     (tmp_path / "notes.zip").write_text("not a zip")
+    normalised = VecNormalize(ballgym.make_sb3_vec_env("ballgym/Hole-v0", 2))
+    A2C("MlpPolicy", normalised).learn(10).save(tmp_path / "scaled.zip")
+    assert "under VecNormalize" in cli.error("score", tmp_path / "scaled.zip")
     later = shutil.copytree(short_run.folder, tmp_path / "later")
     (later / "run.json").write_text('{"format_version": 2}')
     assert "not a stable-baselines3 model" in cli.error("score", tmp_path / "notes.zip")

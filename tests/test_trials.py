@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from ballgym.physics.streams import Stream
 from ballgym.trials.checks import check_trials
 from ballgym.trials.designs import SMITH_VUL2013
 from ballgym.trials.sources import load_trials, shuffled_rounds
+from ballgym.trials.trial_types import trial_types
 from support import STRAIGHT_SHOT, drawn
 
 
@@ -39,6 +42,17 @@ def test_the_2013_design_is_the_papers():
         {(d, b): 1 / 9 for d in (600, 800, 1000) for b in range(3)}, abs=0.01
     )
     assert (abs(trials.true_y - 450) <= 270).all()
+
+
+def test_a_design_is_found_in_rounded_or_reconstructed_stimuli_and_not_in_random_ones():
+    rounded = read_stimuli(
+        pd.DataFrame(drawn(400).columns()).round({"start_y": 0, "heading_deg": 1})
+    )
+    assert len(set(trial_types(rounded))) == 5
+    table, stimuli = hamrick2015.conditions(), hamrick2015.people("hole").stimuli
+    found = table.assign(found=trial_types(stimuli)).groupby(["trial_type", "hole_size"])["found"]
+    assert (found.nunique() == 1).all()
+    assert trial_types(replace(rounded, hole_y=np.linspace(100, 550, 400))) is None
 
 
 def test_a_generated_trial_does_not_depend_on_the_batch():

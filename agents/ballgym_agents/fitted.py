@@ -17,7 +17,7 @@ StoredRule = SPRT | MovingThresholds | FixedN
 
 class FittedAgent(Baseline):
     def __init__(self, file: ModelFile, name: str = "the fitted model") -> None:
-        self.name, self.model = name, file.model
+        self.name, self.model, self.fitted_to = name, file.model, file.fitted_to
         try:
             self.rule = rule_from_table(file.policy)
             self.response = Response.from_table(file.response)

@@ -113,4 +113,10 @@ def _read(path: Path) -> tuple[dict[str, Any], str]:
             f"{path} is not a plain MlpPolicy of PPO, A2C or DQN, so it cannot be read without "
             "running its code; if you trust it, load it with SB3 and pass it to ballgym.compare."
         )
+    # On-policy algorithms keep this only under VecNormalize, whose statistics are not in the zip.
+    if module == _POLICY_MODULES[0] and data.get("_last_original_obs") is not None:
+        raise InputError(
+            f"{path} was trained under VecNormalize, and would get observations that it never saw; "
+            "train it without, since ballgym's are scaled already."
+        )
     return weights, known[0]

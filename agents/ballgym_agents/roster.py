@@ -1,7 +1,7 @@
 """From agents as users name them to agents that run, and the settings that they share."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -27,7 +27,10 @@ NAMES = (
 )
 _RULE = re.compile(r"(sprt):(\d{1,9})(?:,(\d{1,9}))?|(precision):(\d+\.?\d*)(?:,(\d{1,9}))?")
 _FIXED = re.compile(r"fixed:(\d{1,9})")
-_OPTIMA = {"optimal": Optimum, "optimal:informed": InformedOptimum}
+_OPTIMA: dict[str, Callable[[VoteOdds], Agent]] = {
+    "optimal": Optimum,
+    "optimal:informed": InformedOptimum,
+}
 
 
 class Entry:
@@ -37,6 +40,7 @@ class Entry:
         if isinstance(given, Run):
             given = given.folder
         self.name = name or _name_of(given)
+        self.typed = isinstance(given, str) and self.name == given
         self.run: Run | None = None
         self.remembered: dict[str, Any] = {}
         self.agent: Agent | str = self._load(given) if isinstance(given, str | PathLike) else given
@@ -88,7 +92,6 @@ class Roster:
             self.entries = [Entry(agent, name) for name, agent in agents.items()]
         else:
             self.entries = [Entry(agent) for agent in agents]
-        self._tell_objects_apart()
         self.seed = check_count("seed", seed, 0)
         self.keywords = {name: value for name, value in keywords.items() if value is not None}
         given = set(self.keywords)
@@ -111,13 +114,6 @@ class Roster:
     @cached_property
     def agents(self) -> list[Agent]:
         return [self._build(entry) for entry in self.entries]
-
-    def _tell_objects_apart(self) -> None:
-        """Number the objects of one class, which would otherwise share its name."""
-        names = [entry.name for entry in self.entries]
-        for position, entry in enumerate(self.entries):
-            if names.count(names[position]) > 1 and entry.name == type(entry.agent).__name__:
-                entry.name += f" {names[: position + 1].count(names[position])}"
 
     def _build(self, entry: Entry) -> Agent:
         task = self.settings.task

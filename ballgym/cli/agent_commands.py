@@ -9,6 +9,7 @@ import typer
 import ballgym
 from ballgym.cli.options import Json, Keywords, Overwrite, ReportFolder, Seed
 from ballgym.cli.output import command_line, name_report, say, show
+from ballgym.files import check_folder
 
 
 def train(
@@ -47,13 +48,14 @@ def compare(
     """Run the baselines and your agents on the same episodes, and against people."""
     from ballgym.studies.reporting.tables import leaderboard
 
+    if out:
+        check_folder(out)
     result = ballgym.compare(
         agents or [], episodes=episodes, seed=seed, progress=True, **env, **people
     )
-    report = out and ballgym.write_report(result, out, command_line())
     show(as_json, result.to_json(), [leaderboard(result)])
-    if report:
-        name_report(as_json, report)
+    if out:
+        name_report(as_json, ballgym.write_report(result, out, command_line()))
 
 
 def audit(env: Keywords, seed: Seed = 0, as_json: Json = False) -> None:

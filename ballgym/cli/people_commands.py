@@ -20,7 +20,8 @@ from ballgym.cli.options import (
     given,
 )
 from ballgym.cli.output import command_line, name_report, say, show
-from ballgym.files import refuse_existing
+from ballgym.errors import InputError
+from ballgym.files import check_folder, refuse_existing
 
 _STIMULI_HELP = "A stimulus file, or hamrick2015."
 
@@ -50,6 +51,8 @@ def fit(
     """Fit the internal model and a stopping rule to people."""
     from ballgym.studies.reporting.tables import fit_tables
 
+    if out and out.suffix.lower() != ".toml":
+        raise InputError(f"--out is {str(out)!r}; give a name that ends in .toml.")
     refuse_existing([out] if out else [], overwrite=overwrite)
     result = ballgym.fit(task=task, seed=seed, progress=True, **people)
     show(as_json, result.to_json(), fit_tables(result))
@@ -108,10 +111,11 @@ def replicate(
     as_json: Json = False,
 ) -> None:
     """Redo a paper's tables and figures, ours beside theirs."""
+    if out:
+        check_folder(out)
     result = ballgym.replicate(paper, data, seed=seed, progress=True)
-    report = out and result.write(out, command_line())
     show(as_json, result.to_json(), result.blocks)
-    if report:
-        name_report(as_json, report)
+    if out:
+        name_report(as_json, result.write(out, command_line()))
     else:
         say(as_json, "For the figures too, pass --out FOLDER.")

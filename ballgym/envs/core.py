@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Ints
+from ballgym.arrays import Bools, Ints
 from ballgym.envs import rules
 from ballgym.envs.observations import observation_names
 from ballgym.envs.pool import Pool
@@ -86,10 +86,17 @@ class Episodes:
         )
         pool.prepare(latest + self.count)
 
-    def abandon(self, which: Any = slice(None)) -> None:
+    def abandon(self, which: Bools | None = None) -> None:
         """Leave the present episode, in all slots or in some, and begin the next."""
-        self.slots["over"][which] = True
-        self.begin_next()
+        over = self.slots["over"]
+        if which is None:
+            over[:] = True
+            self.begin_next()
+        else:
+            others_over = over & ~which
+            over[:] = which
+            self.begin_next()
+            over[:] = others_over
 
     def bad_action(self, action: object) -> InputError:
         names = ACTION_NAMES[self.settings.task]

@@ -12,7 +12,7 @@ from ballgym.envs.observations import observation_names, observation_space
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import ACTION_NAMES, Settings
 from ballgym.envs.snapshots import take_snapshot
-from ballgym.errors import check_choice, check_count
+from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.streams import PURPOSES, Stream
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ class Face:
         self, task: str, count: int, render_mode: str | None, purpose: str, keywords: dict[str, Any]
     ) -> tuple[Box[Any], Discrete[np.int64]]:
         """Check the keywords, and return one env's observation and action spaces."""
+        if keywords.pop("task", task) != task:
+            raise InputError(f"This id is the {task} task's; choose the task by the id.")
         self.settings = Settings.of(task, **keywords)
         self.observation_names = observation_names(task, self.settings.observation)
         if render_mode is not None:

@@ -35,6 +35,7 @@ class BallVecEnv(Face, VecEnv):
         self,
         task: str,
         n_envs: int,
+        /,
         render_mode: str | None = None,
         purpose: str = "train",
         **keywords: Any,

@@ -43,7 +43,7 @@ class BallVectorEnv(Face, VectorEnv[Floats, Any, Any]):
         if options and "reset_mask" in options:
             if seed is not None:
                 raise InputError("One seed serves all the envs; give reset_mask without a seed.")
-            self._core.abandon(options["reset_mask"])
+            self._core.abandon(np.asarray(options["reset_mask"], bool))
         else:
             super().reset(seed=None if seed is None else check_count("seed", seed, 0))
             self._reset_core(seed, self.np_random)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ballgym.envs.settings import ENV_IDS, Settings
@@ -44,6 +45,7 @@ def load_people(
     """
     if task is not None:
         check_choice("task", task, ENV_IDS)
+    _check_types(stimuli, columns, answers)
     people = _ready_made(data, task)
     if people is None:
         assert not isinstance(data, People)
@@ -69,6 +71,15 @@ def load_stimuli(
     if isinstance(stimuli, str) and stimuli == hamrick2015.NAME:
         return hamrick2015.people(task or "hole").stimuli
     return read_stimuli(stimuli, columns)
+
+
+def _check_types(stimuli: object, columns: object, answers: object) -> None:
+    if not isinstance(stimuli, TrialSet | str | PathLike | pd.DataFrame | None):
+        raise InputError(f"stimuli is {stimuli!r}; give one stimulus file.")
+    if not isinstance(columns, Mapping | None):
+        raise InputError(f"columns is {columns!r}; map our names to your headers.")
+    if answers is not None and np.shape(np.array(answers, object)) != (2,):
+        raise InputError(f'answers is {answers!r}; give a list of two labels, for "in" and "miss".')
 
 
 def _ready_made(data: DataLike, task: str | None) -> People | None:

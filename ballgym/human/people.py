@@ -1,6 +1,8 @@
 """What people did with a set of stimuli."""
 
+import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.trials.trial_set import TrialSet
-
-_MIN_STIMULI_PER_CELL = 4
+from ballgym.trials.trial_types import trial_types
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +39,16 @@ class People:
     def __repr__(self) -> str:
         return f"People({self.name!r}, {self.task} task, {len(self.stimuli)} stimuli)"
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same means of the same stimuli, whatever file they came from."""
+        text = (
+            pd.DataFrame(self.stimuli.columns())
+            .join(self.means)
+            .to_csv(float_format="%.9g", lineterminator="\n")
+        )
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
     @classmethod
     def from_responses(
         cls,
@@ -58,9 +69,9 @@ class People:
         responses = responses.assign(stimulus=position[responses["stimulus"]])
         responses = responses.sort_values(list(responses.columns), ignore_index=True)
         seen = seen.take(order)
-        trial_types = _trial_types(seen) if task == "hole" else None
+        types = trial_types(seen) if task == "hole" else None
         means = stimulus_means(task, responses)
-        return cls(name, task, seen, means, responses, trial_types, left_out=left_out or {})
+        return cls(name, task, seen, means, responses, types, left_out=left_out or {})
 
 
 def stimulus_means(task: str, responses: pd.DataFrame) -> pd.DataFrame:
@@ -72,10 +83,3 @@ def stimulus_means(task: str, responses: pd.DataFrame) -> pd.DataFrame:
         )
     log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus"]).mean()
     return pd.DataFrame({"count": answers.size(), "p_in": answers.mean(), "rt_ms": np.exp(log_rt)})
-
-
-def _trial_types(stimuli: TrialSet) -> NDArray[Any] | None:
-    """The ball's distance from the hole's centre, if a few such distances keep coming back."""
-    offsets = np.round(np.abs(stimuli.true_y - stimuli.hole_y))
-    cells = np.unique([offsets, stimuli.hole_size, stimuli.true_bounces], axis=1).shape[1]
-    return offsets if cells * _MIN_STIMULI_PER_CELL <= len(stimuli) else None

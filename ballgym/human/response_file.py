@@ -1,6 +1,5 @@
 """Response files: one row a trial. This module decides what each cell means, and what is kept."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.errors import InputError
 from ballgym.human.people import People
-from ballgym.tables.cells import folded, header_key
+from ballgym.tables.cells import evident_marks, folded, to_number
 from ballgym.tables.reading import TableSource, read_table
 from ballgym.tables.table import Table
 from ballgym.trials.checks import MAX_BOX_PX
@@ -29,8 +28,8 @@ RESPONSE_COLUMNS = (
     "format_version",
 )
 
-_SAYS_IN = {"1", "yes", "y", "true", "t", "in", "ja", "wahr", "oui", "vrai"}
-_SAYS_MISS = {"0", "no", "n", "false", "f", "miss", "out", "nein", "falsch", "non", "faux"}
+_SAYS_IN = {"1", "1.000", "yes", "y", "true", "t", "in", "ja", "wahr", "oui", "vrai"}
+_SAYS_MISS = {"0", "0.000", "no", "n", "false", "f", "miss", "out", "nein", "falsch", "non", "faux"}
 _BLANKS = {
     "",
     "na",
@@ -49,9 +48,12 @@ _BLANKS = {
 _TIME_OUTS = {"timeout", "time out", "time-out", "time_out", "timed out", "no response", "too slow"}
 _UNSCORED_PHASES = ["practice", "control"]
 
-_LOOKS_LIKE_RT = re.compile(r"(^|_)(rts?|latency|(reaction|response|resp)_?time)(_|$)")
+_LOOKS_LIKE_RT = (
+    r"(^|_)(rt(\d|s|m?secs?)?|latency|(reaction|response|resp|decision)_?time)(_|$)|^time_m?s$"
+)
 _PLAUSIBLE_MS = (20, 100_000)
-_TRIALS_TO_JUDGE_A_UNIT = 5
+# So many implausible times, and such a share of one person's, point to another unit.
+_WRONG_UNIT_TRIALS, _WRONG_UNIT_SHARE = 3, 0.2
 # A time is far out beyond this many robust SDs of log RT, and beyond this factor, from the median.
 _OUTLIER_SDS, _OUTLIER_FACTOR = 3.5, 5
 _SD_PER_MAD = 1.4826
@@ -71,7 +73,8 @@ def read_responses(
     answer_column = _check_columns(table, task)
     rt_column = _rt_column(table, columns or {})
 
-    kept, left_out = np.ones(len(table), bool), {}
+    kept = np.ones(len(table), bool)
+    left_out: dict[str, int] = {}
 
     def leave_out(reason: str, rows: Bools) -> None:
         if count := int((rows & kept).sum()):
@@ -82,16 +85,24 @@ def read_responses(
         leave_out("practice or control", table.is_among("phase", _UNSCORED_PHASES))
     codes = {folded(code) for code in missing}
     says_in, says_miss = _answer_labels(table, codes, answers) if task == "hole" else (set(), set())
-    if rt_column is not None:
-        leave_out("declared missing", table.is_among(rt_column, codes))
-    leave_out("declared missing", table.is_among(answer_column, codes - says_in - says_miss))
     measures = [answer_column] if rt_column is None else [answer_column, rt_column]
-    for reason, words in {"time-out": _TIME_OUTS, "blank": _BLANKS}.items():
-        leave_out(reason, np.any([table.is_among(name, words) for name in measures], axis=0))
+    for reason, words in {
+        "declared missing": codes,
+        "time-out": _TIME_OUTS,
+        "blank": _BLANKS,
+    }.items():
+        for column in measures:
+            meant = words - says_in - says_miss if column == answer_column else words
+            found = (
+                _declared(table, column, meant) if words is codes else table.is_among(column, meant)
+            )
+            leave_out(reason, found)
 
     rt_ms = np.full(len(table), np.nan)
     if rt_column is not None:
-        rt_ms = _times(table, rt_column, kept)
+        rt_ms = _measure(table, rt_column) * _MS_PER_UNIT[rt_column]
+        fault = "is not a time; give a plain number, or declare it as a code with --missing"
+        table.refuse(kept & ~np.isfinite(rt_ms), rt_column, fault)
         leave_out("zero or negative time", rt_ms <= 0)
     if not kept.any():
         raise InputError(f"{table.source} has no trial to score; all were left out: {left_out}.")
@@ -103,7 +114,9 @@ def read_responses(
     else:
         response = _paddle_places(table, kept, stimuli.height[stimulus])
     if rt_column is not None:
-        _check_unit(table, rt_column, np.where(kept, rt_ms, np.nan), participant)
+        implausible = kept & ((rt_ms < _PLAUSIBLE_MS[0]) | (rt_ms > _PLAUSIBLE_MS[1]))
+        _check_unit(table, rt_column, implausible, kept, participant)
+        leave_out("far-out time", implausible)
         leave_out("far-out time", _far_out(rt_ms, kept))
 
     frame = {"participant": participant, "stimulus": stimulus, "response": response, "rt_ms": rt_ms}
@@ -140,34 +153,41 @@ def _rt_column(table: Table, mapped: Mapping[str, str]) -> str | None:
     )
     if present:
         return next((name for name in present if not table.is_among(name, _BLANKS).all()), None)
-    for header in table.all_headers:
-        if _LOOKS_LIKE_RT.search(header_key(header)):
-            raise InputError(
-                f"{table.source}: column {header!r} looks like response times, with no unit that "
-                f'ballgym knows; pass --column "rt_ms={header}" or --column "rt_s={header}".'
-            )
+    if header := table.unread_header(_LOOKS_LIKE_RT):
+        raise InputError(
+            f"{table.source}: column {header!r} looks like response times, with no unit that "
+            f'ballgym knows; pass --column "rt_ms={header}" or --column "rt_s={header}", or '
+            "remove it to score without times."
+        )
     return None
 
 
-def _times(table: Table, column: str, kept: Bools) -> Floats:
-    unit = _MS_PER_UNIT[column]
-    times = table.numbers(column, (_PLAUSIBLE_MS[0] / unit, 9 * _PLAUSIBLE_MS[1] / unit))
-    fault = "is not a time; give a plain number, or declare it as a code with --missing"
-    table.refuse(kept & ~np.isfinite(times), column, fault)
-    return times * unit
-
-
-def _check_unit(table: Table, column: str, rt_ms: Floats, participant: NDArray[Any]) -> None:
-    """Refuse times whose median, overall or for one person, belongs to another unit."""
-    own = pd.Series(rt_ms).groupby(participant)
-    enough = own.transform("count") >= _TRIALS_TO_JUDGE_A_UNIT
-    medians = own.transform("median").where(enough, float(np.nanmedian(rt_ms))).to_numpy()
+def _measure(table: Table, column: str) -> Floats:
+    """A column of times or of paddle places, in its own unit."""
+    unit = _MS_PER_UNIT.get(column)
     low, high = _PLAUSIBLE_MS
+    return table.numbers(column, (low / unit, 9 * high / unit) if unit else (0, MAX_BOX_PX))
+
+
+def _declared(table: Table, column: str, codes: set[str]) -> Bools:
+    """The cells that hold one of a lab's codes, however a number is spelt."""
+    if column == "response" or not codes:
+        return table.is_among(column, codes)
+    numbers = [to_number(code, mark) for code in codes for mark in evident_marks([code]) or "."]
+    return table.is_among(column, codes) | np.isin(_measure(table, column), numbers)
+
+
+def _check_unit(table: Table, column: str, odd: Bools, kept: Bools, people: NDArray[Any]) -> None:
+    """Refuse implausible times that are too many to be slips."""
+    own = pd.Series(odd).where(kept).astype(float).groupby(people)
+    often = (own.transform("sum") >= _WRONG_UNIT_TRIALS) & (
+        own.transform("mean") > _WRONG_UNIT_SHARE
+    )
     unit, other = ("milliseconds", "rt_s") if column == "rt_ms" else ("seconds", "rt_ms")
     table.refuse(
-        ((medians < low) & (rt_ms < low)) | ((medians > high) & (rt_ms > high)),
+        odd & (often.to_numpy() | (odd[kept].mean() > 0.5)),
         column,
-        f"is implausible in {unit}, as are most of this participant's times; if the unit is wrong, "
+        f"is implausible in {unit}, as are many of this participant's times; if the unit is wrong, "
         f'pass --column "{other}={table.headers[column]}", and if it is a code, --missing',
     )
 
@@ -219,7 +239,9 @@ def _choices(table: Table, kept: Bools, says_in: set[str], says_miss: set[str]) 
 
 
 def _paddle_places(table: Table, kept: Bools, heights: Floats) -> Floats:
-    places = table.numbers("paddle_y", (0, MAX_BOX_PX))
+    places = _measure(table, "paddle_y")
+    if not (places[kept] > 1).any():
+        table.refuse(kept & (places > 0), "paddle_y", "looks like a share of the box; give px")
     table.refuse(
         kept & ~((places >= 0) & (places <= heights)),
         "paddle_y",

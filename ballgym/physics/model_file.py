@@ -19,11 +19,16 @@ ModelLike = InternalModel | str | PathLike[str]
 
 @dataclass(frozen=True)
 class ModelFile:
-    """The three tables of a model file. The envs use `model` alone."""
+    """The three tables of a model file. The envs use `model` alone.
+
+    `fitted_to` is the fingerprint of the data behind a fit, by which a score knows it is in-sample.
+    """
 
     model: InternalModel
     policy: dict[str, Any] = field(default_factory=dict)
     response: dict[str, Any] = field(default_factory=dict)
+
+    fitted_to: str = ""
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "ModelFile":
@@ -36,12 +41,15 @@ class ModelFile:
     @classmethod
     def _from_document(cls, document: dict[str, Any]) -> "ModelFile":
         check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
+        fitted_to = str(document.pop("fitted_to", ""))
         for name, table in document.items():
             if name not in ("model", "policy", "response") or not isinstance(table, dict):
                 raise InputError(f"{name!r} must go under [model], [policy] or [response].")
         if "model" not in document:
             raise InputError("there is no [model] table; add one with the model's fields.")
-        return cls(**{**document, "model": model_from_table(document["model"])})
+        return cls(
+            **{**document, "model": model_from_table(document["model"])}, fitted_to=fitted_to
+        )
 
     def write(self, path: str | PathLike[str]) -> None:
         tables = {**asdict(self), "model": model_to_table(self.model)}

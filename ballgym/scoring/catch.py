@@ -42,6 +42,8 @@ class PaddleLikelihood:
 def score_catch(people: People, predictions: pd.DataFrame, seed: int) -> Score:
     """Score `mean_y` and `sd_y`, taken as a Gaussian for each trajectory."""
     mean, sd = predictions[["mean_y", "sd_y"]].to_numpy().T
+    if np.isnan(mean).any():  # The stimuli that are left would be a hidden selection.
+        mean = sd = np.full(len(mean), np.nan)
     human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy().T
     likelihood = PaddleLikelihood(people)
     gain = likelihood.gain(mean, sd)
@@ -64,5 +66,7 @@ def score_catch(people: People, predictions: pd.DataFrame, seed: int) -> Score:
     reasons = {"sd_r": few, "log_likelihood_share": few} | dict.fromkeys(figures, NO_CEILING)
     if people.responses is None:
         reasons = dict.fromkeys(reasons, "the data are means, with no trials")
-    reasons["mean_r"] = "the agent answers without a sample, or there are under three stimuli"
+    reasons["mean_r"] = (
+        "the agent sometimes answers without a sample, or there are under three stimuli"
+    )
     return Score(people, predictions, statistics, figures, reasons)

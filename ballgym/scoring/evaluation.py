@@ -88,6 +88,11 @@ def observation_for(agent: Agent, settings: Settings) -> str:
     actions = getattr(getattr(agent, "action_space", None), "n", None)
     if getattr(agent, "task", task) != task or actions not in (None, len(ACTION_NAMES[task])):
         raise InputError(f"The agent {agent} was not made for the {task} task; change --task.")
+    if getattr(getattr(agent, "_vec_normalize_env", None), "norm_obs", False):
+        raise InputError(
+            "The agent was trained under VecNormalize; wrap it in a class whose predict calls "
+            "normalize_obs first."
+        )
     if isinstance(named := getattr(agent, "observation", None), str):
         return named
     shape = getattr(getattr(agent, "observation_space", None), "shape", None)

@@ -7,7 +7,7 @@ from ballgym.arrays import Bools, Floats, Ints
 from ballgym.human.people import People
 from ballgym.scoring.ceilings import NO_CEILING, split_half_ceiling
 from ballgym.scoring.resampling import Bootstrap, correlation, held_out, trajectory_folds
-from ballgym.scoring.response import Betas, fit_betas, response_times
+from ballgym.scoring.response import Betas, fit_betas, response_times, varies
 from ballgym.scoring.score import Score
 
 _REPORTED_BOUNCES = 3
@@ -26,8 +26,7 @@ def score_hole(
     folds = trajectory_folds(stimuli, seed)
     shown_betas = np.array(betas or fit_betas(simulations, bounces, rt_ms))
     if betas is None:
-        flat = np.ptp([simulations, simulations, bounces], axis=1) < 1e-9
-        shown_betas[flat] = np.nan
+        shown_betas[~varies([simulations, simulations, bounces])] = np.nan
     if "rt_ms" not in predictions:
         if betas is None:
             predictions = predictions.assign(
@@ -97,5 +96,5 @@ def _reasons(timed: bool) -> dict[str, str]:
         "choice_r": "the choices do not vary, or there are under three stimuli",
         "choice_r_cell_means": no_design,
         "choice_ceiling": NO_CEILING,
-        **(about_times if timed else dict.fromkeys(about_times, "the data have no times")),
+        **(about_times if timed else dict.fromkeys(about_times, "the data have no rt_ms or rt_s")),
     }

@@ -25,7 +25,13 @@ def score_agents(
 ) -> list[Score]:
     """Run the agents on the stimuli that `people` saw, with the same samples, and score each."""
     behaviours = observe(agents, settings, people.stimuli, seed, repeats)
-    return [_score_behaviour(behaviour, people, seed) for behaviour in behaviours]
+    return [
+        replace(
+            _score_behaviour(behaviour, people, seed),
+            in_sample=getattr(agent, "fitted_to", None) == people.fingerprint,
+        )
+        for agent, behaviour in zip(agents, behaviours, strict=True)
+    ]
 
 
 def score_predictions(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.errors import InputError, check_choice, check_number
 
 Betas = tuple[float, float, float]
@@ -36,7 +36,7 @@ class Response:
         if self.beta_ms is not None:
             if np.shape(self.beta_ms) != (3,):
                 raise InputError(f"beta_ms is {self.beta_ms!r}; give three numbers, in ms.")
-            betas = tuple(check_number("beta_ms", beta, -100_000, 100_000) for beta in self.beta_ms)
+            betas = tuple(check_number("beta_ms", beta, -(10**9), 10**9) for beta in self.beta_ms)
             object.__setattr__(self, "beta_ms", betas)
 
     @classmethod
@@ -62,12 +62,18 @@ def response_times(betas: Betas, simulations: Any, bounces: Any) -> Floats:
     return times
 
 
+def varies(terms: Any) -> Bools:
+    """Whether each row of simulations or bounces differs between stimuli enough to have a slope."""
+    enough: Bools = np.ptp(terms, axis=1) > 0.01
+    return enough
+
+
 def fit_betas(simulations: Floats, bounces: Floats, rt_ms: Floats) -> Betas:
     """Least squares with b1, b2 >= 0. A term that never varies gets 0, and b0 takes its time."""
     timed = np.isfinite(rt_ms + simulations)
     if not timed.any():
         return np.nan, np.nan, np.nan
     terms, times = np.column_stack([simulations, bounces])[timed], rt_ms[timed]
-    centred = np.where(np.ptp(terms, axis=0) > 1e-9, terms - terms.mean(axis=0), 0)
+    centred = np.where(varies(terms.T), terms - terms.mean(axis=0), 0)
     slopes = nnls(centred, times - times.mean())[0]
     return float(times.mean() - terms.mean(axis=0) @ slopes), float(slopes[0]), float(slopes[1])

@@ -23,6 +23,7 @@ class Score:
         figures: The other figures.
         reasons: Why a figure could not be computed.
         tables: For trial-level data, `participants` and perhaps `rt_quantiles`.
+        in_sample: Whether the agent is a model file that was fitted to these very data.
     """
 
     people: People
@@ -31,6 +32,8 @@ class Score:
     figures: dict[str, Any]
     reasons: dict[str, str]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    in_sample: bool = False
 
     def __getitem__(self, name: str) -> Any:
         return plain(self.statistics[name].value if name in self.statistics else self.figures[name])
@@ -58,6 +61,7 @@ class Score:
             "task": self.people.task,
             "n_stimuli": len(self.people.stimuli),
             "n_responses": round(self.people.means["count"].sum()),
+            "in_sample": self.in_sample,
             "left_out": self.people.left_out,
             **{name: self[name] for name in [*self.statistics, *self.figures]},
             "intervals": {name: self.interval(name) for name in self.statistics},

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any
 
 from ballgym.envs.settings import Settings
@@ -104,28 +105,33 @@ def compare(
     check_count("episodes", episodes, 2, MAX_EPISODES)
     named = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
     roster, people = meet(named, data, stimuli, seed, keywords)
-    entries = {entry.name: entry for entry in roster.entries}
-    everyone = {
-        entry.name: agent for entry, agent in zip(roster.entries, roster.agents, strict=True)
-    }
     with progress_bar("Comparing", 3, show=progress) as advance:
         roles, references = baselines(roster)
-        everyone = {str(agent): agent for agent in roles} | everyone
-        names = list(dict.fromkeys([*entries, *everyone]))
-        lineup = [everyone[name] for name in names]
+        lineup = _line_up(roster, roles)
+        everyone = [agent for _, agent, _ in lineup.values()]
         advance(1)
-        evaluations = evaluate_all(lineup, roster.settings, episodes, Stream(seed, "evaluate"))
+        evaluations = evaluate_all(everyone, roster.settings, episodes, Stream(seed, "evaluate"))
         advance(1)
-        scores = score_agents(lineup, roster.settings, people, seed)
+        scores = score_agents(everyone, roster.settings, people, seed)
         advance(1)
-
-    role_of = {str(agent): role for agent, role in roles.items()}
-    rows = []
-    for name, agent, evaluation, score in zip(names, lineup, evaluations, scores, strict=True):
-        run = entries[name].run if name in entries else None
-        role = role_of.get(name, "") if run is None else _describe(run)
-        rows.append(Row(name, role, agent, run, evaluation, score))
+    rows = [
+        Row(name, "fitted to these people" if score.in_sample else role, agent, run, result, score)
+        for (name, (role, agent, run)), result, score in zip(
+            lineup.items(), evaluations, scores, strict=True
+        )
+    ]
     return Comparison(roster.settings, episodes, seed, rows, [str(each) for each in references])
+
+
+def _line_up(roster: Roster, roles: dict[Agent, str]) -> dict[str, tuple[str, Agent, Run | None]]:
+    """Each row's role, agent and run. A name typed twice is one row; other clashes are numbered."""
+    standing = {str(agent): (role, agent, None) for agent, role in roles.items()}
+    lineup: dict[str, tuple[str, Agent, Run | None]] = {}
+    for entry, agent in zip(roster.entries, roster.agents, strict=True):
+        names = chain([entry.name], (f"{entry.name} ({number})" for number in count(2)))
+        name = next(each for each in names if entry.typed or each not in lineup | standing)
+        lineup[name] = _describe(entry.run) if entry.run else "", agent, entry.run
+    return lineup | standing
 
 
 def baselines(roster: Roster) -> tuple[dict[Agent, str], list[Agent]]:

@@ -1,6 +1,6 @@
 """Fitting a model to people, and scoring the whole procedure on held-out trajectories."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ballgym.scoring.resampling import FOLDS, Statistic, trajectory_folds
 from ballgym.scoring.score import MEASURES, Score
 from ballgym.studies.fitting.catch import CatchFitter
 from ballgym.studies.fitting.hole import HoleFitter
+from ballgym.studies.fitting.parameters import PARAMETERS
 
 MAX_TRAJECTORIES = 5000
 AUTHORS, CELL_MEANS = "the authors' own predictions", "the table of cell means"
@@ -44,6 +45,12 @@ class Fit:
     chosen_by_fold: list[str]
     rivals: dict[str, Measures]
 
+    @property
+    def at_limits(self) -> list[str]:
+        """The parameters that ended at an end of their range, which the data may not pin down."""
+        fitted = (each for each in PARAMETERS if each.name in self.parameters)
+        return [p.name for p in fitted if not 0.002 < p.unit(self.parameters[p.name]) < 0.998]
+
     def lead_over(self, rival: str) -> Measures:
         """The held-out measures minus a rival's, in pairs."""
         return {
@@ -63,6 +70,7 @@ class Fit:
         return {
             "chosen": self.chosen,
             "parameters": plain(self.parameters),
+            "at_limits": self.at_limits,
             "held_out": self.held_out.to_json(),
             "chosen_by_fold": self.chosen_by_fold,
             "rivals": plain(rivals),
@@ -105,7 +113,8 @@ def fit(
     score = held_out(chosen_by_fold)
     rivals = {name: _measures(held_out([name] * FOLDS)) for name in overall}
     rivals |= _references(people, score, seed)
-    return Fit(chosen, parameters, overall[chosen].file, score, chosen_by_fold, rivals)
+    file = replace(overall[chosen].file, fitted_to=people.fingerprint)
+    return Fit(chosen, parameters, file, score, chosen_by_fold, rivals)
 
 
 def stitch(tables: list[pd.DataFrame], folds: Ints) -> pd.DataFrame:

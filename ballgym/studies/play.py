@@ -1,5 +1,6 @@
 """Being the participant."""
 
+import re
 import time
 import zlib
 from contextlib import closing, suppress
@@ -80,7 +81,7 @@ def play(
 
     Args:
         participant: The name in the response file. With `seed`, it decides the order of trials.
-        group: The row of the Latin square. By default it follows from the name.
+        group: The row of the Latin square. By default a number that ends the name decides it.
         trials: A stimulus file, or a design to draw fresh trials from. By default the 2015 stimuli.
         length: The most trials to score. By default there is one of each trajectory.
         procedure: Stands in for the window's screens, as for a scripted player.
@@ -89,7 +90,10 @@ def play(
     if not participant.strip() or not participant.isprintable():
         raise InputError(f"participant is {participant!r}; give a name on one line.")
     name_number = zlib.crc32(participant.encode())
-    group = name_number % GROUPS if group is None else check_count("group", group, 0)
+    if group is None:
+        numbered = re.search(r"\d{1,9}$", participant)
+        group = (int(numbered[0]) if numbered else name_number) % GROUPS
+    check_count("group", group, 0)
     length = None if length is None else check_count("length", length, 1, 10_000)
     generator = np.random.default_rng([check_count("seed", seed, 0), name_number])
     schedule = make_schedule(_stimuli(task, trials, length, seed), group, length, generator)

@@ -12,18 +12,17 @@ import pandas as pd
 
 from ballgym.errors import InputError, check_count
 from ballgym.files import check_format_version
-from ballgym.physics.compiling import thread_count
 from ballgym.plain import plain
 from ballgym.progress import progress_bar
 from ballgym.studies.reporting.blocks import Block, TableBlock
-from ballgym.studies.reporting.html import write_page
+from ballgym.studies.reporting.html import check_report_folder, write_page
 from ballgym.studies.sweeping import cluster
 from ballgym.studies.sweeping.grid import FORMAT_VERSION, Job, read_jobs
 from ballgym.studies.sweeping.summary import summarise
 from ballgym.studies.sweeping.worker import RESULT_FILE
-from ballgym.tables.writing import write_csv
 
-TABLE_FILE, RUNS_FOLDER = "results.csv", "runs"
+RUNS_FOLDER = "runs"
+_REPORT_FILES = ("results.csv", "summary.csv", "failures.csv", "return.svg", "human_fit.svg")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,8 @@ def sweep(
         command: What the report says that it was made by.
     """
     jobs, folder = read_jobs(Path(config), check_count("seed", seed, 0)), Path(out)
-    workers = thread_count() if workers is None else check_count("workers", workers, 1)
+    workers = cluster.workers_that_fit() if workers is None else check_count("workers", workers, 1)
+    check_report_folder(folder, _REPORT_FILES)
     runs = folder / RUNS_FOLDER
     runs.mkdir(parents=True, exist_ok=True)
     waiting = [job for job in jobs if not (runs / job.name).exists()]
@@ -80,7 +80,6 @@ def sweep(
                 advance(1)
 
     table = pd.DataFrame(_row(job, runs / job.name) for job in jobs if job.name not in failures)
-    write_csv(table, folder / TABLE_FILE)
     blocks = summarise(table, list(jobs[0].labels)) if len(table) else []
     if failures:
         errors = pd.DataFrame(sorted(failures.items()), columns=["run", "error"])
@@ -90,7 +89,9 @@ def sweep(
     else:
         (folder / "failures.csv").unlink(missing_ok=True)
     facts = {"seed": seed, "episodes": jobs[0].episodes, "people": jobs[0].people.name}
-    report = write_page(folder, f"A sweep of {len(jobs)} runs", blocks, command, facts)
+    report = write_page(
+        folder, f"A sweep of {len(jobs)} runs", blocks, command, facts, {"results": table}
+    )
     return Sweep(
         table, failures, len(waiting) - len(failures), len(jobs) - len(waiting), blocks, report
     )

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,]0{1,2})?")
+_WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _NUMBER = {

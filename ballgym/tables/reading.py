@@ -3,7 +3,7 @@
 import csv
 import io
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -23,6 +23,10 @@ TableSource = str | PathLike[str] | pd.DataFrame
 MAX_ROWS = 2_000_000
 MAX_BYTES = 300_000_000
 _HEADER_WITHIN_ROWS = 50
+_SURE_HEADER = 3
+"""A row with so many of our columns' names is a header."""
+# What Excel writes in the West. Offered every code page, the guess garbles accented names.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _DELIMITERS = ",;\t|"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Two files have this column, and a user's own header for it may stand in just one of them.
@@ -53,12 +57,16 @@ class _Columns:
         names = {key: name for key, name in self._ours.items() if name not in replaced}
         return [self._mapped.get(key) or names.get(key) for key in keys]
 
-    def best_header(self, rows: Iterable[Row]) -> tuple[tuple[int, int], int]:
-        """The merit and the place of the row that is most like a header."""
-        merits = [
-            (len(set(self.names(row)) - {None}), sum(cell != "" for cell in row))
-            for row in islice(rows, _HEADER_WITHIN_ROWS)
-        ]
+    def count(self, row: Row) -> int:
+        return len(set(self.names(row)) - {None})
+
+    def find_header(self, rows: Iterable[Row]) -> tuple[tuple[int, int], int]:
+        """The merit and the place of the first sure header, or else of the row most like one."""
+        merits = []
+        for row in islice(rows, _HEADER_WITHIN_ROWS):
+            merits.append((self.count(row), sum(cell != "" for cell in row)))
+            if merits[-1][0] >= _SURE_HEADER:
+                break
         best = max(merits, default=(0, 0))
         return best, merits.index(best) if merits else 0
 
@@ -107,7 +115,10 @@ def _from_frame(frame: pd.DataFrame, columns: _Columns) -> Table:
     frame = frame.dropna(how="all")
     headers = [label(header) for header in frame.columns]
     positions = columns.positions(headers, source)
-    cells = {n: frame.iloc[:, p].to_numpy(object, na_value="") for n, p in positions.items()}
+    cells = {n: frame.iloc[:, p].to_numpy(object, True, "") for n, p in positions.items()}
+    for column in cells.values():  # Lists, as PsychoPy logs keys, get the error that text gets.
+        lists = np.fromiter((not isinstance(cell, Hashable) for cell in column), bool)
+        column[lists] = [str(cell) for cell in column[lists]]
     own_headers = {name: headers[position] for name, position in positions.items()}
     return Table(source, cells, own_headers, frame.index.tolist(), headers)
 
@@ -127,23 +138,26 @@ def _from_workbook(path: Path, columns: _Columns) -> Table:
             }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a workbook ({error}); save it again as xlsx.") from None
-    headers = {name: columns.best_header(rows) for name, rows in sheets.items()}
-    most = max(known for (known, _), _ in headers.values())
-    best = [name for name, ((known, _), _) in headers.items() if known == most]
-    if len(best) > 1 and most > 1:
+    headers = {name: columns.find_header(rows) for name, rows in sheets.items()}
+    sure = [name for name, ((known, _), _) in headers.items() if known >= _SURE_HEADER]
+    if len(sure) > 1:
         raise InputError(
-            f"{path} has such a table on each of the sheets {', '.join(best)}; "
-            "put all its rows on one sheet."
+            f"{path} has such a table on each of the sheets {', '.join(sure)}; "
+            "put the rows to read on one sheet, and remove the others."
         )
-    return _from_rows(str(path), iter(sheets[best[0]]), headers[best[0]][1], columns)
+    best = max(headers, key=lambda name: headers[name][0])
+    return _from_rows(str(path), iter(sheets[best]), headers[best][1], columns)
 
 
 def _from_text(path: Path, columns: _Columns) -> Table:
     data = path.read_bytes()
     _check_size(max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS, "rows", str(path))
-    decoded = charset_normalizer.from_bytes(data).best()
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
     if decoded is None:
-        raise InputError(f"{path} is not text; save it as CSV, TSV or xlsx.")
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8."
+        )
+    csv.field_size_limit(MAX_BYTES)  # A column of mouse tracks can be very wide.
     lines = io.StringIO(str(decoded), newline="")
 
     def rows(delimiter: str, strict: bool = False) -> Iterator[Row]:
@@ -156,7 +170,7 @@ def _from_text(path: Path, columns: _Columns) -> Table:
                 f"{path}, line {reader.line_num}: {error}; look for a stray quotation mark."
             ) from None
 
-    headers = {delimiter: columns.best_header(rows(delimiter)) for delimiter in _DELIMITERS}
+    headers = {delimiter: columns.find_header(rows(delimiter)) for delimiter in _DELIMITERS}
     delimiter = max(headers, key=lambda each: headers[each][0])
     return _from_rows(str(path), rows(delimiter, True), headers[delimiter][1], columns, delimiter)
 
@@ -167,9 +181,17 @@ def _from_rows(
     header = next(islice(rows, header_at, None), [])
     positions = columns.positions(header, source)
     cells: dict[str, list[Any]] = {name: [] for name in positions}
-    row_numbers = []
+    row_numbers, header_cells = [], {header[position] for position in positions.values()}
     for number, row in enumerate(rows, start=header_at + 2):
-        if row == header or not any(str(cell).strip() for cell in row):
+        if not any(str(cell).strip() for cell in row):
+            continue
+        if not header_cells.isdisjoint(row) and columns.count(row) >= _SURE_HEADER:
+            header, positions = row, columns.positions(row, source)  # Files joined end to end.
+            if positions.keys() != cells.keys():
+                raise InputError(
+                    f"{source}, row {number} is a second header with other columns; "
+                    "give every part the same ones."
+                )
             continue
         if any(str(cell).strip() for cell in row[len(header) :]):
             raise InputError(

@@ -1,6 +1,7 @@
 """The columns that we know in a user's table, with errors that point to a row and a column."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -16,6 +17,7 @@ from ballgym.tables.cells import (
     evident_marks,
     folded,
     has_two_readings,
+    header_key,
     label,
     number_text,
     to_number,
@@ -46,6 +48,11 @@ class Table:
             raise InputError(
                 f"{self.source} has no column {' or '.join(missing)} (it has {found}); {fix}."
             )
+
+    def unread_header(self, pattern: str) -> str | None:
+        """The first header that we do not read, and whose key matches `pattern`."""
+        unread = (header for header in self.all_headers if header not in self.headers.values())
+        return next((header for header in unread if re.search(pattern, header_key(header))), None)
 
     def refuse(self, bad: Bools, column: str, fault: str) -> None:
         """Raise an error about the first of the `bad` rows, if there is one."""

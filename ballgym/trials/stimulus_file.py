@@ -28,6 +28,12 @@ def read_stimuli(source: TableSource, columns: Mapping[str, str] | None = None) 
     table.require(["stimulus", *REQUIRED_COLUMNS])
     if any(column in table for column in HOLE_COLUMNS):
         table.require(HOLE_COLUMNS, "a hole needs both hole_y and hole_size")
+    for column in (name for name in NUMBER_COLUMNS if name not in table):
+        if header := table.unread_header(rf"^(ball_|box_)?{column.removesuffix('_s')}(_|$)"):
+            raise InputError(
+                f"{table.source}: column {header!r} looks like {column}, which would otherwise "
+                f"take its default; rename it {column}, in px and seconds, or to something unlike."
+            )
     names = table.labels("stimulus")
     table.refuse(names == "", "stimulus", "is no name; name every stimulus")
     numbers = {

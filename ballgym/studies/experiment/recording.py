@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ballgym.errors import InputError
+from ballgym.files import check_folder
 from ballgym.human.datasets import RESPONSES_FILE, STIMULI_FILE
 from ballgym.human.response_file import FORMAT_VERSION
 from ballgym.tables.writing import csv_text
@@ -35,6 +36,7 @@ class Recording:
         self.rows.append(row)
 
     def _refuse_existing(self) -> None:
+        check_folder(self.folder)
         for name in (RESPONSES_FILE, STIMULI_FILE):
             if (self.folder / name).exists():
                 raise InputError(f"{self.folder / name} already exists; choose another --out.")

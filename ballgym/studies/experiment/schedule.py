@@ -9,6 +9,7 @@ from ballgym.physics.streams import Stream, Use
 from ballgym.trials.checks import check_trials
 from ballgym.trials.designs import HAMRICK2015
 from ballgym.trials.trial_set import TrialSet
+from ballgym.trials.trial_types import trial_types
 
 PRACTICE_TRIALS, CONTROL_TRIALS = 7, 8
 GROUPS = 8
@@ -28,7 +29,11 @@ class Schedule:
 def latin_square_row(stimuli: TrialSet, group: int) -> Ints:
     """One stimulus of each trajectory, going round its holes so that the groups cover them all."""
     trajectory = stimuli.trajectory
-    rows = np.lexsort([trajectory, stimuli.true_bounces])
+    types = trial_types(stimuli) if stimuli.has_holes else None
+    nearness = abs(stimuli.true_y - stimuli.hole_y) if types is None else types
+    rows = np.lexsort(
+        [stimuli.hole_y, nearness, stimuli.hole_size, trajectory, stimuli.true_bounces]
+    )
     holes = np.split(rows, np.flatnonzero(np.diff(trajectory[rows])) + 1)
     return np.array([own[(turn + group) % len(own)] for turn, own in enumerate(holes)])
 
@@ -37,6 +42,9 @@ def make_schedule(
     stimuli: TrialSet, group: int, length: int | None, generator: np.random.Generator
 ) -> Schedule:
     """Practice, then the scored trials in a random order, with every seventh trial a control."""
+    shared = _shared_trials(with_holes=stimuli.has_holes)
+    # An earlier sitting's stimulus file has these too.
+    stimuli = stimuli.take(~np.isin(stimuli.stimulus.astype(str), _joined([*shared]).stimulus))
     scored = generator.permutation(latin_square_row(stimuli, group))[:length]
     practice = len(stimuli) + np.arange(PRACTICE_TRIALS)
     controls = practice[-1] + 1 + generator.permutation(CONTROL_TRIALS)
@@ -44,7 +52,7 @@ def make_schedule(
     places = np.arange(gap, len(scored) + 1, gap)[:CONTROL_TRIALS]
     order = np.concatenate([practice, np.insert(scored, places, controls[: len(places)])])
     kinds = ["test"] * len(stimuli) + ["practice"] * PRACTICE_TRIALS + ["control"] * CONTROL_TRIALS
-    everything = _joined([stimuli, *_shared_trials(with_holes=stimuli.has_holes)])
+    everything = _joined([stimuli, *shared])
     return Schedule(check_trials(everything), order, [kinds[row] for row in order])
 
 

@@ -46,6 +46,7 @@ EDGE_TOLERANCE = Parameter("edge_tolerance", -40, 120)
 LAPSE = Parameter("lapse", 0, 0.8)
 LAPSE_PER_BOUNCE = Parameter("lapse_per_bounce", 0, 0.6)
 MOTOR_SD = Parameter("motor_sd", 0, 150)
+PARAMETERS = (*NOISE, PRIOR_SD, SD_SCALE, EDGE_TOLERANCE, LAPSE, LAPSE_PER_BOUNCE, MOTOR_SD)
 
 STARTING_VALUES: Values = asdict(InternalModel()) | {
     "prior_sd": 167.06,

@@ -14,7 +14,6 @@ from ballgym.studies.reporting.figures import COLOURS, GREY, label_all, panels, 
 from ballgym.studies.reporting.html import write_page
 from ballgym.studies.reporting.policy_maps import policy_maps
 from ballgym.studies.reporting.tables import leaderboard
-from ballgym.tables.writing import write_csv
 from ballgym_agents.runs import settings_to_json
 
 _MEASURES = {
@@ -32,10 +31,10 @@ def write_report(
     """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
     with figures.house_style():
         blocks = list(_blocks(comparison))
-    write_csv(_predictions(comparison), Path(folder, "predictions.csv"))
+    more = {"predictions": _predictions(comparison)}
     facts = {"seed": comparison.seed, **settings_to_json(comparison.settings)}
     title = f"When to stop simulating: the {comparison.settings.task} task"
-    return write_page(Path(folder), title, blocks, command, facts)
+    return write_page(Path(folder), title, blocks, command, facts, more)
 
 
 def _blocks(comparison: Comparison) -> Iterator[Block]:

@@ -46,6 +46,7 @@ def score_tables(score: Score, title: str) -> list[TableBlock]:
                 }
             )
     table = pd.DataFrame(rows).drop(columns=[] if reasons else ["why n/a"])
+    title += " (in-sample: it was fitted to these data)" * score.in_sample
     blocks = [TableBlock("score", title, table, note=describe_people(score))]
     if (quantiles := score.tables.get("rt_quantiles")) is not None:
         note = "The agent's spread comes from its simulations alone, with no noise added."
@@ -153,6 +154,9 @@ def fit_tables(fit: "Fit") -> list[TableBlock]:
         }
         for name, measures in fit.rivals.items()
     ]
+    at_limits = f"At an end of the range searched: {', '.join(fit.at_limits)}." * bool(
+        fit.at_limits
+    )
     choices = pd.Series(fit.chosen_by_fold).value_counts()
     note = (
         "A lead is the fit's held-out figure minus this model's, with its paired 95% interval. "
@@ -161,7 +165,9 @@ def fit_tables(fit: "Fit") -> list[TableBlock]:
     if fit.held_out.people.task == "hole":
         note += " Weighted votes are never chosen, since no env shows where a sample landed."
     return [
-        TableBlock("parameters", f"Fitted to all the data: {fit.chosen}", parameters),
+        TableBlock(
+            "parameters", f"Fitted to all the data: {fit.chosen}", parameters, note=at_limits
+        ),
         *score_tables(fit.held_out, "The fit on held-out trajectories"),
         TableBlock("rivals", "Each model on the same folds", pd.DataFrame(rows), note=note),
     ]

@@ -8,6 +8,7 @@ from typing import Any
 
 import ballgym
 from ballgym.errors import InputError
+from ballgym.physics.compiling import thread_count
 from ballgym.studies.sweeping.grid import Job
 from ballgym.studies.sweeping.worker import do_job
 
@@ -20,6 +21,12 @@ except ImportError:
 
 _CONNECT_TIMEOUT_S = 10
 _LOOPBACK = "127.0.0.1"
+_BYTES_A_WORKER = 1.5e9
+
+
+def workers_that_fit() -> int:
+    """One a core, as far as memory goes."""
+    return max(1, min(thread_count(), int(distributed.system.MEMORY_LIMIT / _BYTES_A_WORKER)))
 
 
 @contextmanager
@@ -30,6 +37,7 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
             distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
+                memory_limit=0,  # Dask would pause or kill a worker for its share of the RAM.
                 host=_LOOPBACK,
                 scheduler_kwargs={"dashboard": False},
                 dashboard_address=f"{_LOOPBACK}:0",
@@ -52,6 +60,8 @@ def finished_jobs(client: Any, jobs: list[Job]) -> Iterator[tuple[Job, dict[str,
     """Each job as it ends, with its files or why it failed. Dask reruns a dead worker's job."""
     if not client.nthreads():
         print("Waiting for the scheduler's first worker.", file=sys.stderr)
+    elif max(client.nthreads().values()) > 1:
+        print("A worker trains one run at a time; start each with --nthreads 1.", file=sys.stderr)
     futures = {client.submit(do_job, job, ballgym.__version__, pure=False): job for job in jobs}
     for future in distributed.as_completed(list(futures), loop=client.loop):
         job = futures.pop(future)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import product
@@ -14,10 +15,14 @@ import pandas as pd
 from ballgym.envs.settings import ENV_IDS, Settings
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
+from ballgym.human import hamrick2015
 from ballgym.human.datasets import load_people
 from ballgym.human.people import People
+from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import MAX_EPISODES
 from ballgym.studies.evaluate import EPISODES
+from ballgym.tables.writing import csv_text
+from ballgym.trials.designs import DESIGNS
 from ballgym.trials.trial_set import TrialSet
 from ballgym_agents.recipes import RECIPES
 from ballgym_agents.runs import settings_to_json
@@ -28,7 +33,13 @@ MAX_RUNS = 10_000
 _TRAINING = {"algo": "ppo", "steps": None, "seed": 0}
 _AXES = (*(field.name for field in fields(Settings)), *_TRAINING)
 _EVALUATION = ("episodes", "data", "stimuli", "columns", "missing", "answers")
-_PATHS = ("model", "trials", "data", "stimuli")
+# The keys that take a path, each with the names that it takes too.
+_NAMES: dict[str, Collection[str]] = {
+    "model": PRESETS,
+    "trials": DESIGNS,
+    "data": DESIGNS,
+    "stimuli": [hamrick2015.NAME],
+}
 
 
 @dataclass(frozen=True)
@@ -51,16 +62,12 @@ class Job:
             ENV_IDS[self.settings.task],
             settings_to_json(self.settings),
             RECIPES[self.algo].options,
+            self.people.fingerprint,
             [self.algo, self.steps, self.seed, self.episodes, self.evaluation_seed],
         ]
         digest = hashlib.sha256(json.dumps(plain_facts, sort_keys=True).encode())
-        sets = [
-            each
-            for each in (self.settings.trials, self.people.stimuli)
-            if isinstance(each, TrialSet)
-        ]
-        for table in [self.people.means, *(pd.DataFrame(each.columns()) for each in sets)]:
-            digest.update(table.to_csv(float_format="%.9g", lineterminator="\n").encode())
+        if isinstance(trials := self.settings.trials, TrialSet):
+            digest.update(csv_text(pd.DataFrame(trials.columns())).encode())
         words = (
             self.algo,
             self.settings.observation,
@@ -87,7 +94,11 @@ def read_jobs(path: Path, evaluation_seed: int) -> list[Job]:
 
 def _jobs(grid: dict[str, Any], evaluation: dict[str, Any], folder: Path, seed: int) -> list[Job]:
     def beside_config(values: dict[str, Any]) -> dict[str, Any]:
-        files = {k: folder / v for k, v in values.items() if k in _PATHS and isinstance(v, str)}
+        files = {
+            k: folder / v
+            for k, v in values.items()
+            if isinstance(v, str) and v not in _NAMES.get(k, [v])
+        }
         return values | {name: path for name, path in files.items() if path.exists()}
 
     for name in grid:
@@ -102,6 +113,8 @@ def _jobs(grid: dict[str, Any], evaluation: dict[str, Any], folder: Path, seed: 
     jobs = {}
     for values in product(*axes.values()):
         cell = _TRAINING | dict(zip(axes, values, strict=True))
+        if isinstance(cell["steps"], float) and cell["steps"].is_integer():  # As in 1e6.
+            cell["steps"] = int(cell["steps"])
         algo, steps, training_seed = check_training(*(cell.pop(name) for name in _TRAINING))
         settings = Settings.of(**beside_config(cell))
         if settings.task not in people:
