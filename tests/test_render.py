@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import gymnasium
 import imageio_ffmpeg
 import numpy as np
+import pygame
 import pytest
 from PIL import Image
 
@@ -8,7 +11,8 @@ import ballgym
 from ballgym import Settings
 from ballgym.envs.observations import read_votes
 from ballgym.envs.snapshots import take_snapshot
-from ballgym.render.canvas import BALL, IN, MISS, OCCLUDER
+from ballgym.render import animation
+from ballgym.render.canvas import BALL, IN, MISS, OCCLUDER, Canvas
 from ballgym.studies.watch import finished_episodes
 from ballgym_agents import SPRT
 from support import ENV_IDS, python
@@ -87,6 +91,20 @@ def test_agents_side_by_side_meet_the_same_trials_and_samples():
         assert one.trial.start_x == other.trial.start_x
         assert (one.simulations[0].path == other.simulations[0].path).all()
     assert other.thresholds == {"in": [3], "miss": [-3]}
+
+
+def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):
+    right, space, leave = (
+        [pygame.Event(pygame.KEYDOWN, key=k)] for k in (pygame.K_RIGHT, pygame.K_SPACE, pygame.K_q)
+    )
+    script, thoughts = iter([right, right, [], right, space, [], leave]), []
+    monkeypatch.setattr(animation, "draw_frames", lambda _, each: thoughts.append(each[0].thought))
+    window = SimpleNamespace(
+        canvas=Canvas(pygame.Surface((9, 9))), flip=list, events=script.__next__
+    )
+    assert animation.play_in(window, zip(finished_episodes(SPRT(3), Settings.of(), 0))) == 1
+    assert thoughts[:-1] == [0, 0, 1, 1, 2, 2]
+    assert thoughts[-1] > 2
 
 
 def test_watch_writes_a_gif_and_an_mp4(tmp_path, cli):

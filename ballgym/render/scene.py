@@ -6,6 +6,7 @@ import numpy as np
 
 from ballgym.arrays import Floats
 from ballgym.render.canvas import BALL, BLACK, FAINT, OCCLUDER, WHITE, Canvas, Colour, Point, blend
+from ballgym.render.timeline import FOLLOW_THROUGH_PX
 from ballgym.trials.trial_set import TrialSet
 
 _WALL_PX = 12
@@ -45,7 +46,7 @@ class Scene:
 
     def draw_trace(self, travelled: float) -> None:
         """The visible part of the path so far, fading towards its start."""
-        corners = true_corners(self.trial)
+        corners = true_corners(self.trial, self.task)
         seen = min(travelled, self.trial.visible_px.item())
         for piece in range(_TRACE_PIECES):
             start, end = seen * piece / _TRACE_PIECES, seen * (piece + 1) / _TRACE_PIECES
@@ -54,22 +55,30 @@ class Scene:
 
     def draw_hidden_path(self, travelled: float, colour: Colour) -> None:
         self.canvas.line(
-            colour, part_of(true_corners(self.trial), self.trial.visible_px.item(), travelled), 4
+            colour,
+            part_of(true_corners(self.trial, self.task), self.trial.visible_px.item(), travelled),
+            4,
         )
 
     def draw_ball(self, travelled: float, *, hollow: bool = False) -> None:
         (centre, *_), radius = (
-            part_of(true_corners(self.trial), travelled, travelled),
+            part_of(true_corners(self.trial, self.task), travelled, travelled),
             self.trial.radius.item(),
         )
         self.canvas.disc(FAINT if hollow else BALL, centre, radius, outline=int(hollow))
 
 
 @lru_cache(maxsize=8)
-def true_corners(trial: TrialSet) -> Floats:
-    """The true path's start, bounces and end."""
+def true_corners(trial: TrialSet, task: str) -> Floats:
+    """The true path's start, bounces and end, and then its way through the hole or off the wall."""
     ball = trial.after(trial.turning_points(0))
-    return np.column_stack([ball.x, ball.y])
+    corners = np.column_stack([ball.x, ball.y])
+    if task != "hole":
+        return corners
+    onwards = np.array([ball.dx[-1] * (1 if trial.goes_in.item() else -1), ball.dy[-1]])
+    limits = np.append(trial.right_x, trial.bottom_y)
+    last = np.clip(corners[-1] + FOLLOW_THROUGH_PX * onwards, trial.radius, limits)
+    return np.vstack([corners, last])
 
 
 def lengths_along(corners: Floats) -> Floats:

@@ -6,6 +6,9 @@ import numpy as np
 
 from ballgym.render.snapshot import Simulation, Snapshot
 
+FOLLOW_THROUGH_PX = 110
+"""How far past the plane the ball is shown, as in the paper's 1.5 s of feedback."""
+
 _STILL_S, _SIMULATION_S, _LONGEST_THOUGHT_S, _ANSWER_S, _HOLD_S = 0.3, 0.4, 6.0, 0.5, 1.2
 
 
@@ -34,7 +37,7 @@ class Moment:
 
     @property
     def arrived(self) -> bool:
-        return self.travelled == self.snapshot.trial.path_px.item()
+        return self.travelled >= self.snapshot.trial.path_px.item()
 
 
 class Timeline:
@@ -44,6 +47,7 @@ class Timeline:
         self.snapshot = snapshot
         trial, count = snapshot.trial, len(snapshot.simulations)
         visible, whole, speed = trial.visible_px.item(), trial.path_px.item(), trial.speed.item()
+        whole += FOLLOW_THROUGH_PX
         hidden_at = _STILL_S + visible / speed
         self._thinking = hidden_at + _STILL_S + _thinking_pace(count) * np.arange(count + 1)
         revealed_at = self._thinking[-1] + _ANSWER_S

@@ -55,7 +55,7 @@ class Sitting:
     def closing(self) -> str:
         if not self.trials:
             return "No trial was finished, so nothing was written."
-        return f"{self.trials} trials are in {self.folder}. Score them with --data {self.folder}"
+        return f"Trials recorded: {self.trials}. Next: ballgym score AGENT --data {self.folder}"
 
     def to_json(self) -> dict[str, Any]:
         return {

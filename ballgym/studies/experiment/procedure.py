@@ -10,6 +10,7 @@ import pygame
 from ballgym.physics.simulator import lands_between
 from ballgym.render.canvas import FAINT, IN, INK, MISS, PAGE, Colour
 from ballgym.render.scene import Scene
+from ballgym.render.timeline import FOLLOW_THROUGH_PX
 from ballgym.render.window import Window, asks_to_leave, pressed
 from ballgym.trials.trial_set import TrialSet
 
@@ -79,7 +80,7 @@ class Procedure:
         """Run one trial, and `record` its response before the feedback."""
         self._scene = Scene(self._window.canvas, SCENE_SIZE, trial, self._task)
         self._paddle_y, self._progress = trial.height.item() / 2, progress
-        visible, whole = trial.visible_px.item(), trial.path_px.item()
+        visible, whole = trial.visible_px.item(), trial.path_px.item() + FOLLOW_THROUGH_PX
         self._until_space(lambda: self._draw(0, "Press space to start."))
         self._fly(0, visible, lambda travelled: self._draw(travelled, ""))
 
