@@ -38,5 +38,5 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.recovery
 
 pictures: $(READY)
-	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --scale 0.8 --out docs/images/hole.gif
-	$(BIN)/ballgym watch precision:35,7 --seed 9 --episodes 1 --scale 0.6 --out docs/images/catch.gif
+	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --out docs/images/hole.gif
+	$(BIN)/ballgym watch precision:35,7 --seed 9 --episodes 1 --scale 0.8 --out docs/images/catch.gif

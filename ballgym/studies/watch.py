@@ -95,4 +95,6 @@ def _thresholds(agent: Agent) -> dict[str, list[float]]:
     if isinstance(rule, SPRT | MovingThresholds):
         above, below = np.atleast_1d(rule.threshold_in), -np.atleast_1d(rule.threshold_miss)
         return {"in": above.tolist(), "miss": below.tolist()}
-    return {"answer": [rule.error_px]} if isinstance(rule, Precision) else {}
+    if isinstance(rule, Precision):  # No error is small enough before the minimum count.
+        return {"answer": [0] * rule.minimum + [rule.error_px]}
+    return {}
