@@ -25,8 +25,8 @@ MAX_BYTES = 300_000_000
 _HEADER_WITHIN_ROWS = 50
 _SURE_HEADER = 3
 """A row with so many of our columns' names is a header."""
-# What Excel writes in the West. Offered every code page, the guess garbles accented names.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# Excel's encodings that can be told apart. Offered every code page, the guess garbles names.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
 _DELIMITERS = ",;\t|"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Two files have this column, and a user's own header for it may stand in just one of them.
@@ -154,9 +154,7 @@ def _from_text(path: Path, columns: _Columns) -> Table:
     _check_size(max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS, "rows", str(path))
     decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
     if decoded is None:
-        raise InputError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8."
-        )
+        raise InputError(f"{path} is not text in an encoding that we know; save it as CSV UTF-8.")
     csv.field_size_limit(MAX_BYTES)  # A column of mouse tracks can be very wide.
     lines = io.StringIO(str(decoded), newline="")
 

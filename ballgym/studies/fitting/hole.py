@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -93,26 +94,26 @@ class HoleFitter:
             for purpose, total in (("tune", _ROLLOUTS_TO_FIT), ("evaluate", _ROLLOUTS_TO_PREDICT))
         )
         self._fits: dict[str, HoleFit] = {}
-        plain, sprt = (*NOISE, EDGE_TOLERANCE), hole_rules.sprt_rules
-        lapsing = (*plain, LAPSE)
+        self._optima: list[Rule] = []
+        sprt, symmetric = hole_rules.sprt_rules, partial(hole_rules.sprt_rules, symmetric=True)
+        plain = (*NOISE, EDGE_TOLERANCE)
+        lapsing, growing = (*plain, LAPSE), (*plain, LAPSE, LAPSE_PER_BOUNCE)
+        weighing = (*lapsing, _CLEAR_MARGIN)
         self.candidates = [
-            Candidate(
-                PAPER, (*NOISE, PRIOR_SD, SD_SCALE), lambda: sprt(symmetric=True), 1, "launch"
-            ),
+            Candidate(PAPER, (*NOISE, PRIOR_SD, SD_SCALE), symmetric, 1, "launch"),
             Candidate("SPRT", plain, sprt, 2),
             Candidate(_WITH_LAPSES, lapsing, sprt, 2),
-            Candidate("lapses that grow with bounces", (*lapsing, LAPSE_PER_BOUNCE), sprt, 2),
-            Candidate("lapses and a centre prior", (*lapsing, PRIOR_SD, SD_SCALE), sprt, 2),
-            Candidate("lapses and falling thresholds", lapsing, hole_rules.falling_rules, 3),
-            Candidate("lapses and the optimum at a fitted cost", lapsing, self._optimal_rules, 1),
-            Candidate(
-                "lapses and weighted votes", (*lapsing, _CLEAR_MARGIN), hole_rules.weighted_rules, 2
-            ),
+            Candidate("SPRT with growing lapses", growing, sprt, 2),
+            Candidate("SPRT with lapses and a prior", (*lapsing, PRIOR_SD, SD_SCALE), sprt, 2),
+            Candidate("falling thresholds with lapses", lapsing, hole_rules.falling_rules, 3),
+            Candidate("weighted votes with lapses", weighing, hole_rules.weighted_rules, 2),
+            Candidate("the optimum with lapses", lapsing, self._optimal_rules, 1),
+            Candidate("the optimum with growing lapses", growing, self._optimal_rules, 1),
         ]
 
     def fit_all(self, known: Bools, advance: Callable[[float], None]) -> dict[str, HoleFit]:
         """Fit every candidate to the `known` stimuli."""
-        self._fits = {}
+        self._fits, self._optima = {}, []
         for candidate in self.candidates:
             self._fits[candidate.name] = self._fit(candidate, known)
             advance(1)
@@ -133,9 +134,12 @@ class HoleFitter:
         )
 
     def _optimal_rules(self) -> list[Rule]:
-        model = model_of(self._fits[_WITH_LAPSES].values)
-        settings = Settings.of(model=model, trials=self._people.stimuli)
-        return hole_rules.optimal_rules(settings, self._seed)
+        """The optimum at each cost, under the noise that SPRT found in the same stimuli."""
+        if not self._optima:
+            model = model_of(self._fits[_WITH_LAPSES].values)
+            settings = Settings.of(model=model, trials=self._people.stimuli)
+            self._optima = hole_rules.optimal_rules(settings, self._seed)
+        return self._optima
 
     def _fit(self, candidate: Candidate, known: Bools) -> HoleFit:
         """Try every rule from a few starting points, then move the parameters of the best rules."""
