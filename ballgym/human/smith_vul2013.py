@@ -7,7 +7,7 @@ import pandas as pd
 
 from ballgym.errors import InputError
 from ballgym.human.people import People
-from ballgym.human.response_file import match_stimuli
+from ballgym.human.response_file import NO_SUCH_STIMULUS, match_stimuli
 from ballgym.tables.reading import read_table
 from ballgym.tables.table import Table
 from ballgym.trials.checks import MAX_BOX_PX, check_trials
@@ -63,9 +63,11 @@ def people(folder: Path) -> People:
     )
     check_trials(stimuli)
     table = _read(folder / RESPONSES, ["SubjID", "TrialNo", "PaddleYPos"])
+    stimulus = match_stimuli(table, "TrialNo", stimuli)
+    table.refuse(stimulus < 0, "TrialNo", NO_SUCH_STIMULUS)
     responses = {
         "participant": table.labels("SubjID"),
-        "stimulus": match_stimuli(table, "TrialNo", stimuli, np.ones(len(table), bool)),
+        "stimulus": stimulus,
         "response": table.complete_numbers("PaddleYPos", (0, MAX_BOX_PX)),
         "rt_ms": np.nan,
     }
