@@ -84,13 +84,13 @@ def minimise(
     def at(point: Floats) -> Floats:
         return residuals(start | to_values(free, point - 1))
 
-    # The box is 1..2 because SciPy's difference step is relative. It is a long step because
-    # rollouts change in jumps, however common their random numbers.
+    # The box is 1..2 because SciPy's difference step is relative. The noise takes long steps,
+    # because rollouts change in jumps, however common their random numbers.
     result = least_squares(
         at,
         1 + to_units(free, start).clip(0.01, 0.99),
         bounds=(1, 2),
-        diff_step=np.full(len(free), 0.01),
+        diff_step=[0.04 if each in NOISE else 0.005 for each in free],
         xtol=1e-3,
         ftol=1e-4,
         max_nfev=30,
