@@ -10,7 +10,6 @@ import pytest
 import ballgym
 from ballgym import InputError
 from ballgym.human import smith_vul2013
-from ballgym.physics.model import PRESETS
 from ballgym.trials.designs import SMITH_VUL2013
 from support import drawn
 
@@ -105,10 +104,8 @@ def test_the_paper_comes_back_from_the_raw_data(smith_vul_folder, tmp_path, cli)
     assert models["perceptual only"]["minus_full_high"] < min(
         -200, models["dynamic only"]["minus_full_low"]
     )
-    for name, value in tables["parameters"][0].items():
-        assert name == "model" or getattr(PRESETS["smith-vul2013"], name) == pytest.approx(
-            value, rel=0.1
-        )
+    preset = ballgym.score("fixed:1", smith_vul_folder, model="smith-vul2013")
+    assert preset["log_likelihood_share"] == pytest.approx(models["full"]["our_share"], abs=0.01)
     assert {path.stem for path in tmp_path.glob("*.svg")} == {"figure_3", "figure_5", "figure_6"}
 
 

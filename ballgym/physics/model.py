@@ -60,6 +60,6 @@ PRESETS = {
     "hamrick2015": InternalModel(origin="launch", prior_sd=167.06, sd_scale=0.9),
     # The paper's full model, as `ballgym replicate smith-vul2013` fits it to all the data.
     "smith-vul2013": InternalModel(
-        position_sd=34.0, heading_kappa=254.2, drift_kappa=58316, bounce_kappa=17.38, prior_sd=163.4
+        position_sd=23.7, heading_kappa=137.7, drift_kappa=81536, bounce_kappa=15.9, prior_sd=162.9
     ),
 }
