@@ -13,6 +13,7 @@ from ballgym.studies.sweeping.grid import Job
 from ballgym.studies.sweeping.worker import do_job
 
 try:
+    import dask
     import distributed
 except ImportError:
     raise InputError(
@@ -22,6 +23,8 @@ except ImportError:
 _CONNECT_TIMEOUT_S = 10
 _LOOPBACK = "127.0.0.1"
 _BYTES_A_WORKER = 1.5e9
+# Dask has workers hand freed memory back at once, and training then spends a third on page faults.
+_KEEP_FREED_MEMORY = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
 
 
 def workers_that_fit() -> int:
@@ -33,6 +36,7 @@ def workers_that_fit() -> int:
 def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
     """A client of that scheduler, or of a local cluster that listens on loopback alone."""
     with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
         address = scheduler or stack.enter_context(
             distributed.LocalCluster(
                 n_workers=workers,
