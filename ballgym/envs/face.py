@@ -29,7 +29,7 @@ class Face:
 
     def _configure(
         self, task: str, count: int, render_mode: str | None, purpose: str, keywords: dict[str, Any]
-    ) -> tuple[Box[Any], Discrete[np.int64]]:
+    ) -> "tuple[Box[Any], Discrete[np.int64]]":
         """Check the keywords, and return one env's observation and action spaces."""
         if keywords.pop("task", task) != task:
             raise InputError(f"This id is the {task} task's; choose the task by the id.")

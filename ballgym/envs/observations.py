@@ -61,7 +61,7 @@ def observation_names(task: str, observation: str) -> tuple[str, ...]:
     return tuple(_bounds(task, observation))
 
 
-def observation_space(task: str, observation: str) -> Box[Any]:
+def observation_space(task: str, observation: str) -> "Box[Any]":
     low, high = np.array(list(_bounds(task, observation).values()), dtype=np.float32).T
     return Box(low, high, dtype=np.float32)
 

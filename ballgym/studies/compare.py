@@ -105,14 +105,15 @@ def compare(
     check_count("episodes", episodes, 2, MAX_EPISODES)
     named = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
     roster, people = meet(named, data, stimuli, seed, keywords)
+    settings, _ = roster.settings, roster.agents  # A bad one is refused before the long work.
     with progress_bar("Comparing", 3, show=progress) as advance:
         roles, references = baselines(roster)
         lineup = _line_up(roster, roles)
         everyone = [agent for _, agent, _ in lineup.values()]
         advance(1)
-        evaluations = evaluate_all(everyone, roster.settings, episodes, Stream(seed, "evaluate"))
+        evaluations = evaluate_all(everyone, settings, episodes, Stream(seed, "evaluate"))
         advance(1)
-        scores = score_agents(everyone, roster.settings, people, seed)
+        scores = score_agents(everyone, settings, people, seed)
         advance(1)
     rows = [
         Row(name, "fitted to these people" if score.in_sample else role, agent, run, result, score)
@@ -120,7 +121,7 @@ def compare(
             lineup.items(), evaluations, scores, strict=True
         )
     ]
-    return Comparison(roster.settings, episodes, seed, rows, [str(each) for each in references])
+    return Comparison(settings, episodes, seed, rows, [str(each) for each in references])
 
 
 def _line_up(roster: Roster, roles: dict[Agent, str]) -> dict[str, tuple[str, Agent, Run | None]]:
