@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 from rich import box
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
     from ballgym.studies.reporting.blocks import Block, TableBlock
 
-_UNLIMITED = 10_000
+_UNLIMITED, _GAP = 10_000, 2
 
 
 def show(as_json: bool, value: Any, blocks: "Iterable[Block]") -> None:
@@ -45,14 +46,31 @@ def command_line() -> str:
 
 
 def _print_table(block: "TableBlock") -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    shown = block.shown
-    for header, is_text in zip(shown.columns, block.is_text, strict=True):
-        table.add_column(Text(str(header)), justify="left" if is_text else "right", overflow="fold")
-    for row in shown.to_numpy():
-        table.add_row(*map(Text, row))
     console = Console(highlight=False)
     console.print(Text(block.title, style="bold"))
-    # A narrow terminal gets cells folded, but a file or a pipe gets whole lines.
-    (console if console.is_terminal else Console(width=_UNLIMITED)).print(table)
+    # A file or a pipe gets whole lines.
+    wide = console if console.is_terminal else Console(width=_UNLIMITED)
+    columns = [[str(header), *cells] for header, cells in block.shown.items()]
+    is_text = block.is_text
+    for number, part in enumerate(
+        _parts([max(map(cell_len, each)) for each in columns], wide.width)
+    ):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
+        for index in part:
+            side: JustifyMethod = "left" if is_text[index] else "right"
+            table.add_column(Text(columns[index][0]), justify=side, overflow="fold")
+        for row in zip(*(columns[index][1:] for index in part), strict=True):
+            table.add_row(*map(Text, row))
+        wide.line(number > 0)
+        wide.print(table)
     console.print(Text(block.note + "\n" * bool(block.note), style="dim"))
+
+
+def _parts(widths: list[int], room: int) -> list[list[int]]:
+    """The columns in groups that each fit the terminal, and each begin with the first column."""
+    parts = [[0]]
+    for index in range(1, len(widths)):
+        if len(parts[-1]) > 1 and sum(widths[i] + _GAP for i in parts[-1]) + widths[index] > room:
+            parts.append([0])
+        parts[-1].append(index)
+    return parts

@@ -33,7 +33,7 @@ _SHOWN_PARTICIPANTS = 60
 
 
 def score_tables(score: Score, title: str) -> list[TableBlock]:
-    reasons, rows = score.why_null(), []
+    rows = []
     for name, label in LABELS.items():
         if name in score.statistics or name in score.figures:
             values = score[name] if isinstance(score[name], list) else [score[name]]
@@ -42,12 +42,11 @@ def score_tables(score: Score, title: str) -> list[TableBlock]:
                     "measure": label,
                     "value": ", ".join(number(v, 0 if name == "beta_ms" else 3) for v in values),
                     "95% interval": span(score.interval(name)) if name in score.statistics else "",
-                    "why n/a": reasons.get(name, ""),
                 }
             )
-    table = pd.DataFrame(rows).drop(columns=[] if reasons else ["why n/a"])
+    notes = "\n".join([describe_people(score), *_reasons(score)])
     title += " (in-sample: it was fitted to these data)" * score.in_sample
-    blocks = [TableBlock("score", title, table, note=describe_people(score))]
+    blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
     if (quantiles := score.tables.get("rt_quantiles")) is not None:
         note = "The agent's spread comes from its simulations alone, with no noise added."
         text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
@@ -62,6 +61,13 @@ def score_tables(score: Score, title: str) -> list[TableBlock]:
         note = f"{more:,} more are in the output of --json." if more else ""
         blocks.append(TableBlock("participants", "Each participant", people, text, note))
     return blocks
+
+
+def _reasons(score: Score) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, reason in score.why_null().items():
+        names.setdefault(reason, []).append(name)
+    return [f"n/a for {', '.join(each)}: {reason}." for reason, each in names.items()]
 
 
 def describe_people(score: Score) -> str:
