@@ -11,7 +11,8 @@ from ballgym_agents.fitted import FittedAgent
 from benchmarks.common import describe_machine, table
 
 STUDIES = 10
-MODEL = ballgym.InternalModel(edge_tolerance=15)
+# Unlike the default model, from which the search starts.
+MODEL = ballgym.InternalModel(15, 100, 200_000, 70, edge_tolerance=15)
 BETAS = {"b0": 684, "b1": 46, "b2": 64}
 
 

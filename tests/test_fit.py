@@ -28,7 +28,7 @@ def test_the_2015_fit_reaches_its_targets_and_its_file_is_an_agent(tmp_path, cli
 
 def test_the_threshold_and_rt_coefficients_are_recovered():
     truth = ModelFile(
-        InternalModel(edge_tolerance=15),
+        InternalModel(15, 100, 200_000, 70, edge_tolerance=15),
         {"threshold_in": 2, "threshold_miss": 2},
         {"beta_ms": [684, 46, 64]},
     )
