@@ -57,7 +57,7 @@ class VoteOdds:
     def __init__(self, settings: Settings, seed: int) -> None:
         self.settings = settings
         pool = Pool(settings.but(observation="trajectory"), Stream(seed, "tune"))
-        pool.prepare(pool.size - 1)
+        simulator = pool.simulator()
         count = max(_SAMPLES_PER_TRIAL, settings.max_simulations + 1)
 
         def tally(samples: Records, part: slice) -> Floats:
@@ -67,7 +67,7 @@ class VoteOdds:
             return np.column_stack([says_in.sum(1), (bounces * says_in).sum(1), bounces.sum(1)])
 
         keys = pool.stream.keys(Use.SAMPLES, 0, pool.size)
-        votes, bounces_in, bounces = pool.simulator.reduce(keys, count, tally).T
+        votes, bounces_in, bounces = simulator.reduce(keys, count, tally).T
         sizes = read_difficulty(pool.features)[0]
         typical = np.unique(sizes)
         if len(typical) > _MOST_SIZES:

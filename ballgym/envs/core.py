@@ -6,11 +6,13 @@ import numpy as np
 
 from ballgym.arrays import Bools, Ints
 from ballgym.envs import rules
-from ballgym.envs.observations import observation_names
+from ballgym.envs.observations import feature_count, observation_names
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import ACTION_NAMES
 from ballgym.errors import InputError
 from ballgym.physics.compiling import map_slices
+from ballgym.physics.kernel import LAUNCH
+from ballgym.physics.noise import noise_table
 from ballgym.physics.streams import Use
 
 _SLOTS_PER_THREAD = 1 << 14
@@ -30,18 +32,21 @@ class Episodes:
         self.outcomes = np.zeros((rules.RESPONSE + 1, count))
         self.slots = np.zeros(count, rules.SLOT)
         self.slots["episode"] = pool.first_episode + np.arange(-count, 0)
+        self._noise = noise_table(settings.model)
+        self._launches, self._targets = np.zeros(count, LAUNCH), np.zeros(count, rules.TARGET)
         self._rules = np.zeros(1, rules.RULES)
         for name, value in {
             "sample_root": pool.stream.root(Use.SAMPLES),
             "cap": settings.max_simulations,
             "actions": len(ACTION_NAMES[settings.task]),
+            "features": feature_count(settings),
             "stride": count,
             "first_episode": pool.first_episode,
             "pool_size": pool.size,
             "cost": settings.cost,
             "bounce_cost": settings.bounce_cost,
             "is_hole": settings.task == "hole",
-            "has_prior": pool.simulator.has_prior,
+            "has_prior": settings.model.prior_sd is not None,
             "shows_paddle": settings.observation == "scene",
         }.items():
             self._rules[name] = value
@@ -82,7 +87,7 @@ class Episodes:
         """Begin the next episode, now, in each slot whose episode is over."""
         pool = self.pool
         latest = rules.begin_next(
-            self.slots, self.observations, self._rules, pool.targets, pool.features
+            self.slots, self.observations, self._rules, self._launches, self._targets, pool.trials
         )
         pool.prepare(latest + self.count)
 
@@ -107,17 +112,16 @@ class Episodes:
         return actions[(actions < 0) | (actions >= len(ACTION_NAMES[self.settings.task]))]
 
     def _step_slots(self, actions: Ints, start: int, stop: int) -> int:
-        pool = self.pool
         return rules.step(
             actions,
             self.slots,
             self.observations,
             self.outcomes,
             self._rules,
-            pool.launches,
-            pool.targets,
-            pool.features,
-            pool.simulator.noise,
+            self._launches,
+            self._targets,
+            self.pool.trials,
+            self._noise,
             start,
             stop,
         )

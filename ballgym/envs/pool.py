@@ -6,9 +6,8 @@ import numpy as np
 
 from ballgym.arrays import Floats, Records
 from ballgym.envs.observations import feature_count, trial_features
-from ballgym.envs.rules import TARGET
+from ballgym.envs.rules import TRIAL
 from ballgym.envs.settings import Settings
-from ballgym.physics.kernel import LAUNCH
 from ballgym.physics.noise import noise_table
 from ballgym.physics.simulator import BELIEF_ROLLOUTS, Simulator
 from ballgym.physics.streams import Stream, Use
@@ -41,11 +40,9 @@ class Pool:
     def __init__(self, settings: Settings, stream: Stream, first_episode: int = 0) -> None:
         self.settings, self.stream, self.first_episode = settings, stream, first_episode
         self.size = pool_size(settings)
-        self.launches = np.empty(self.size, LAUNCH)
-        self.targets = np.empty(self.size, TARGET)
-        self.features = np.empty((self.size, feature_count(settings)), np.float32)
-        has_prior = settings.model.prior_sd is not None
-        self.simulator = Simulator(self.launches, noise_table(settings.model), has_prior)
+        self.trials = np.empty(self.size, TRIAL)
+        self.targets = self.trials["target"]
+        self.features = self.trials["features"][:, : feature_count(settings)]
         self.ready_before: float = first_episode
         """Every episode before this one has its trial."""
         self._filled = 0
@@ -63,28 +60,37 @@ class Pool:
     def trial(self, row: int) -> TrialSet:
         return episode_trials(self.settings.trials, self.stream, self.first_episode + row, 1)
 
+    def simulator(self) -> Simulator:
+        """The model at work on every row."""
+        self.prepare(self.first_episode + self.size - 1)
+        model = self.settings.model
+        return Simulator(
+            self.trials["launch"].copy(), noise_table(model), model.prior_sd is not None
+        )
+
     def _fill(self, count: int) -> None:
         source, first = self.settings.trials, self.first_episode + self._filled
+        rows = slice(self._filled, self._filled + count)
         if self._by_stimulus is None:
-            parts = self._rows(episode_trials(source, self.stream, first, count), first)
+            self.trials[rows] = self._rows(episode_trials(source, self.stream, first, count), first)
         else:
-            order = shuffled_rounds(len(self._by_stimulus[0]), self.stream, first, count)
-            parts = [part.take(order, axis=0) for part in self._by_stimulus]
+            order = shuffled_rounds(len(self._by_stimulus), self.stream, first, count)
+            self.trials[rows] = self._by_stimulus.take(order)
             if self.settings.observation == "scene":  # Each episode has a percept of its own.
-                parts[2] = self._features(episode_trials(source, self.stream, first, count), first)
-        for whole, part in zip((self.launches, self.targets, self.features), parts, strict=True):
-            whole[self._filled : self._filled + count] = part
+                trials = episode_trials(source, self.stream, first, count)
+                self.features[rows] = self._features(trials, first)
         self._filled += count
 
-    def _rows(self, trials: TrialSet, first: int) -> list[Records]:
-        """The launches, targets and features of some trials."""
-        targets = np.zeros(len(trials), TARGET)
+    def _rows(self, trials: TrialSet, first: int) -> Records:
+        rows = np.zeros(len(trials), TRIAL)
+        rows["launch"] = make_simulator(self.settings, trials, self.stream).launches
+        rows["features"][:, : self.features.shape[1]] = self._features(trials, first)
+        targets = rows["target"]
         targets["height"] = trials.height
         targets["low"], targets["high"] = target_edges(self.settings, trials)
         if self.settings.task == "hole":
             targets["goes_in"] = trials.goes_in
-        launches = make_simulator(self.settings, trials, self.stream).launches
-        return [launches, targets, self._features(trials, first)]
+        return rows
 
     def _features(self, trials: TrialSet, first: int) -> Floats:
         keys = self.stream.keys(Use.PERCEPTS, first, len(trials))

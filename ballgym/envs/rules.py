@@ -7,7 +7,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined, prefetch
-from ballgym.physics.kernel import SAMPLE
+from ballgym.physics.kernel import LAUNCH, SAMPLE
 from ballgym.physics.simulator import draw_samples, lands_between
 from ballgym.physics.streams import child
 
@@ -20,7 +20,10 @@ PX_PER_UNIT = 50
 
 RULES = np.dtype(
     [("sample_root", np.uint64)]
-    + [(name, np.int64) for name in ["cap", "actions", "stride", "first_episode", "pool_size"]]
+    + [
+        (name, np.int64)
+        for name in ["cap", "actions", "features", "stride", "first_episode", "pool_size"]
+    ]
     + [(name, np.float64) for name in ["cost", "bounce_cost"]]
     + [(name, np.bool_) for name in ["is_hole", "has_prior", "shows_paddle"]],
     align=True,
@@ -28,6 +31,9 @@ RULES = np.dtype(
 
 TARGET = np.dtype([(name, np.float32) for name in ["low", "high", "goes_in", "height"]])
 """A vote is "in", or a paddle catches, from `low` to `high`."""
+
+TRIAL = np.dtype([("launch", LAUNCH), ("target", TARGET), ("features", np.float32, 14)])
+"""A row of the pool, in 128 bytes. A slot copies its own out, so a step stays in the cache."""
 
 SLOT = np.dtype(
     [("key", np.uint64), ("episode", np.int64)]
@@ -65,7 +71,7 @@ def step(
     rule_records: Records,
     launches: Records,
     targets: Records,
-    features: Floats,
+    pool: Records,
     noise: Floats,
     start: int,
     stop: int,
@@ -75,8 +81,8 @@ def step(
     Returns the latest episode begun, or `BAD_ACTION` without changing anything.
     """
     rules = rule_records[0]
-    lists = np.empty((4, stop - start + 1), np.int64)
-    simulating, answering, waiting, rows = lists[0], lists[1], lists[2], lists[3]
+    lists = np.empty((3, stop - start + 1), np.int64)
+    simulating, answering, waiting = lists[0], lists[1], lists[2]
     simulations = answers = waits = invalid = 0
     # Sorting the slots first leaves the loops below with no branch that an agent decides.
     for index in range(start, stop):
@@ -96,45 +102,53 @@ def step(
         keys, samples = np.empty(simulations, np.uint64), np.empty(simulations, SAMPLE)
         for job in range(simulations):
             slot = slots[simulating[job]]
-            rows[job], keys[job] = slot.row, child(slot.key, slot.samples)
-        draw_samples(launches, rows, keys, noise, rules.has_prior, samples)
+            keys[job] = child(slot.key, slot.samples)
+        draw_samples(launches, simulating, keys, noise, rules.has_prior, samples)
         for job in range(simulations):
             index, sample = simulating[job], samples[job]
-            _take_in(sample, slots[index], targets[rows[job]], rules)
-            _show_evidence(slots[index], targets[rows[job]], rules, observations, index)
+            _take_in(sample, slots[index], targets[index], rules)
+            _show_evidence(slots[index], targets[index], rules, observations, index)
             outcomes[REWARD, index] = -simulation_cost(rules, sample.bounces)
     for job in range(answers):
         index = answering[job]
-        _answer(actions[index], slots[index], targets[slots[index].row], rules, outcomes, index)
+        _answer(actions[index], slots[index], targets[index], rules, outcomes, index)
         # Slots drift apart in the pool, and waiting for memory would cost more than the rollouts.
-        upcoming = (slots[index].row + rules.stride) % rules.pool_size
-        prefetch(launches, upcoming)
-        prefetch(targets, upcoming)
-        prefetch(features, upcoming)
+        prefetch(pool, (slots[index].row + rules.stride) % rules.pool_size)
     latest = 0
     for job in range(waits):
         index = waiting[job]
-        _begin(slots[index], rules, targets, features, observations, index)
+        _begin(index, slots[index], rules, observations, launches, targets, pool)
         latest = max(latest, slots[index].episode)
     return latest
 
 
 @compiled
 def begin_next(
-    slots: Records, observations: Floats, rule_records: Records, targets: Records, features: Floats
+    slots: Records,
+    observations: Floats,
+    rule_records: Records,
+    launches: Records,
+    targets: Records,
+    pool: Records,
 ) -> int:
     """Begin the next episode in each slot whose episode is over, and return the latest begun."""
     latest = 0
     for index in range(len(slots)):
         if slots[index].over:
-            _begin(slots[index], rule_records[0], targets, features, observations, index)
+            _begin(index, slots[index], rule_records[0], observations, launches, targets, pool)
             latest = max(latest, slots[index].episode)
     return latest
 
 
 @inlined
 def _begin(
-    slot: Any, rules: Any, targets: Records, features: Floats, observations: Floats, index: int
+    index: int,
+    slot: Any,
+    rules: Any,
+    observations: Floats,
+    launches: Records,
+    targets: Records,
+    pool: Records,
 ) -> None:
     slot.episode += rules.stride
     slot.key = child(rules.sample_root, slot.episode)
@@ -142,10 +156,12 @@ def _begin(
     slot.samples = slot.votes_in = 0
     slot.bounces = slot.mean_y = slot.squares = 0
     slot.over = False
-    _show_evidence(slot, targets[slot.row], rules, observations, index)
-    after_evidence = observations.shape[1] - features.shape[1]
-    for feature in range(features.shape[1]):
-        observations[index, after_evidence + feature] = features[slot.row, feature]
+    trial = pool[slot.row]
+    launches[index], targets[index] = trial.launch, trial.target
+    _show_evidence(slot, trial.target, rules, observations, index)
+    after_evidence = observations.shape[1] - rules.features
+    for feature in range(rules.features):
+        observations[index, after_evidence + feature] = trial.features[feature]
 
 
 @inlined

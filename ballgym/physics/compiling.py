@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 # No fastmath: a rollout must give the same bits in a SIMD lane as it does alone.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
+_CACHE_LINE = 64
 
 # Numba's cache notices a change to a function's own file, but not to the files that it calls.
 _PACKAGE = Path(__file__).parents[1]
@@ -44,18 +45,19 @@ def inlined(function: Function) -> Function:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_: Any, array: Any, row: Any) -> Any:
-    """In compiled code, start loading a row of a contiguous array that will be needed soon."""
+    """In compiled code, start loading a record of a contiguous array that will be needed soon."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         view = context.make_array(signature.args[0])(context, builder, arguments[0])
         start = builder.bitcast(view.data, cgutils.voidptr_t)
-        size = builder.extract_value(view.strides, 0)
-        first = builder.mul(arguments[1], size)
+        size = signature.args[0].dtype.size
+        first = builder.mul(arguments[1], cgutils.intp_t(size))
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         flags = [cgutils.int32_t(flag) for flag in (0, 2, 1)]  # Read, into L2, as data.
-        for offset in (first, builder.add(first, builder.sub(size, size.type(1)))):
-            builder.call(hint, [builder.gep(start, [offset]), *flags])
+        for offset in (*range(0, size, _CACHE_LINE), size - 1):
+            place = builder.add(first, cgutils.intp_t(offset))
+            builder.call(hint, [builder.gep(start, [place]), *flags])
         return context.get_dummy_value()
 
     return numba.void(array, numba.intp), generate
