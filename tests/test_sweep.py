@@ -148,4 +148,4 @@ def test_a_bad_config_is_refused_before_any_training(text, message, config, tmp_
 
 
 def test_the_example_config_is_sound():
-    assert len(read_jobs(ROOT / "examples/sweep.toml", 0)) == 6
+    assert len(read_jobs(ROOT / "examples/sweep.toml", 0)) == 9

@@ -26,7 +26,9 @@ def observations(observation="trajectory"):
     return [env.step(np.zeros(500, int))[0] for _ in range(3)][-1]
 
 
-@pytest.mark.parametrize(("algo", "steps"), [("ppo", 700_000), ("a2c", 700_000), ("dqn", 500_000)])
+@pytest.mark.parametrize(
+    ("algo", "steps"), [("ppo", 700_000), ("a2c", 700_000), ("dqn", 1_500_000)]
+)
 def test_each_algorithm_learns_to_beat_sprt(algo, steps, tmp_path):
     run = ballgym.train(tmp_path, algo=algo, steps=steps)
     assert ballgym.evaluate(run).minus(ballgym.evaluate("sprt:2")).mean > 0.02

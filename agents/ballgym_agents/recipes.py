@@ -40,6 +40,7 @@ RECIPES = {
         DQN,
         3_000_000,
         {
+            "n_steps": 2,
             "buffer_size": 500_000,
             "learning_starts": 10_000,
             "batch_size": 512,
