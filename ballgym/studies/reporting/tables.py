@@ -29,7 +29,7 @@ LABELS = {
     "sd_ceiling": "  ceiling",
     "log_likelihood_share": "share of oracle's gain",
 }
-_SHOWN_PARTICIPANTS = 60
+_SHOWN_PARTICIPANTS = 12
 
 
 def score_tables(score: Score, title: str) -> list[TableBlock]:
