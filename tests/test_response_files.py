@@ -149,6 +149,12 @@ def test_a_declared_time_is_found_however_it_is_spelt(tmp_path):
     assert_same(load_people(tmp_path / "r.csv", STIMULI, missing=[2.5]))
 
 
+@pytest.mark.parametrize("name", ["顿金忿狡", "Иванов", "ball ✅"])
+def test_utf8_is_never_taken_for_a_code_page(name, tmp_path):
+    ballgym.write_stimuli(replace(drawn(1), stimulus=np.array([name])), tmp_path / "s.csv")
+    assert list(ballgym.read_stimuli(tmp_path / "s.csv").stimulus) == [name]
+
+
 def test_a_declared_answer_is_never_a_blank():
     assert_same(load_people(answers("-", "+"), STIMULI, answers=("+", "-")))
 

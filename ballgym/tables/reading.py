@@ -26,7 +26,7 @@ _HEADER_WITHIN_ROWS = 50
 _SURE_HEADER = 3
 """A row with so many of our columns' names is a header."""
 # Excel's encodings that can be told apart. Offered every code page, the guess garbles names.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _DELIMITERS = ",;\t|"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Two files have this column, and a user's own header for it may stand in just one of them.
