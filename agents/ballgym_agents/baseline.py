@@ -7,6 +7,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import read_votes
+from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS, majority_says_in
 
 
 class Baseline(ABC):
@@ -42,3 +43,8 @@ class VoteRule(Baseline):
 
     def act(self, observations: Floats) -> Ints:
         return self.decide(*read_votes(observations))
+
+
+def majority_answer(votes_in: Ints, votes_miss: Ints) -> Ints:
+    """The action that answers as the cap would force."""
+    return np.where(majority_says_in(votes_in, votes_miss), ANSWER_IN, ANSWER_MISS)

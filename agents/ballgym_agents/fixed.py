@@ -4,10 +4,10 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import read_samples
-from ballgym.envs.rules import ANSWER, ANSWER_IN, ANSWER_MISS, SIMULATE, majority_says_in
+from ballgym.envs.rules import ANSWER, SIMULATE
 from ballgym.envs.settings import ENV_IDS, SIMULATION_LIMIT
 from ballgym.errors import check_choice, check_count
-from ballgym_agents.baseline import VoteRule
+from ballgym_agents.baseline import VoteRule, majority_answer
 
 
 class FixedN(VoteRule):
@@ -21,7 +21,7 @@ class FixedN(VoteRule):
         return f"fixed:{self.count}"
 
     def decide(self, votes_in: Ints, votes_miss: Ints) -> Ints:
-        answer = np.where(majority_says_in(votes_in, votes_miss), ANSWER_IN, ANSWER_MISS)
+        answer = majority_answer(votes_in, votes_miss)
         return np.where(votes_in + votes_miss < self.count, SIMULATE, answer)
 
     def act(self, observations: Floats) -> Ints:

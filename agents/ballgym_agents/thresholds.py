@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ballgym.arrays import Floats, Ints
-from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS, SIMULATE, majority_says_in
+from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS, SIMULATE
 from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.errors import InputError, check_count
-from ballgym_agents.baseline import VoteRule
+from ballgym_agents.baseline import VoteRule, majority_answer
 
 
 class MovingThresholds(VoteRule):
@@ -65,7 +65,7 @@ def outcomes(rule: VoteRule, p: Floats, cap: int) -> tuple[Floats, Floats]:
         votes_in = np.arange(count + 1)
         actions = rule.decide(votes_in, count - votes_in)
         if count == cap:
-            forced = np.where(majority_says_in(votes_in, count - votes_in), ANSWER_IN, ANSWER_MISS)
+            forced = majority_answer(votes_in, count - votes_in)
             actions = np.where(actions == SIMULATE, forced, actions)
         says_in += (actions == ANSWER_IN) @ reach
         going_on = reach * (actions == SIMULATE)[:, None]

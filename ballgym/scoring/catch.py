@@ -47,9 +47,8 @@ def score_catch(people: People, predictions: pd.DataFrame, seed: int) -> Score:
     human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy().T
     likelihood = PaddleLikelihood(people)
     gain = likelihood.gain(mean, sd)
-    if not np.isfinite(
-        gain
-    ).all():  # Leaving out the trajectories that it cannot explain would flatter.
+    # Leaving out the trajectories that it cannot explain would flatter.
+    if not np.isfinite(gain).all():
         gain = np.full(len(gain), np.nan)
     bootstrap = Bootstrap(people.stimuli, seed)
     statistics = {

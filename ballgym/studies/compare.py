@@ -143,13 +143,9 @@ def baselines(roster: Roster) -> tuple[dict[Agent, str], list[Agent]]:
     odds = roster.odds
     best = tuning.best_sprt(odds, symmetric=True)
     optimum, informed = Optimum(odds), InformedOptimum(odds)
-    roles: dict[Agent, str] = {}
-    for threshold in sorted({*_SHOWN_THRESHOLDS, best.threshold_in}):
-        roles |= (
-            {best: "best symmetric SPRT"}
-            if threshold == best.threshold_in
-            else {SPRT(threshold): "SPRT"}
-        )
+    symmetric = {t: SPRT(t) for t in _SHOWN_THRESHOLDS} | {best.threshold_in: best}
+    roles: dict[Agent, str] = dict.fromkeys(symmetric.values(), "SPRT")
+    roles[best] = "best symmetric SPRT"
     roles[tuning.best_sprt(odds, symmetric=False)] = "best asymmetric SPRT"
     roles[tuning.best_fixed_votes(odds)] = "best fixed-N"
     roles |= {optimum: "optimum on the evidence", informed: "informed optimum"}

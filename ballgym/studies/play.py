@@ -19,8 +19,9 @@ from ballgym.human import hamrick2015
 from ballgym.physics.streams import Stream
 from ballgym.plain import plain
 from ballgym.render.window import Window
+from ballgym.scoring.behaviour import observe
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.scoring.likeness import score_agents
+from ballgym.scoring.likeness import betas_for
 from ballgym.scoring.response import response_times
 from ballgym.studies.experiment.procedure import INSTRUCTIONS, WINDOW_SIZE, LeftError, Procedure
 from ballgym.studies.experiment.recording import Recording
@@ -164,9 +165,8 @@ def _summary(task: str, responses: pd.DataFrame, seen: TrialSet) -> pd.DataFrame
     rival = SPRT(2) if task == "hole" else Precision(35, 7)
     (theirs,) = evaluate_all([rival], settings, _RIVAL_EPISODES, Stream(0, "evaluate"))
     if task == "hole":
-        betas = score_agents([rival], settings, hamrick2015.people(task), 0, repeats=200)[0][
-            "beta_ms"
-        ]
+        people = hamrick2015.people(task)
+        betas = betas_for(observe([rival], settings, people.stimuli, 0, repeats=200)[0], people)
         rival_ms = response_times(betas, theirs.simulations, theirs.episodes["bounces"].mean())
         rows = [
             (
