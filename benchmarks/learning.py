@@ -2,8 +2,8 @@
 
 import ballgym
 from ballgym.physics.streams import Stream
-from ballgym.trials.designs import HAMRICK2015
-from ballgym.trials.sources import episode_trials
+from ballgym.tasks.box.designs import HAMRICK2015
+from ballgym.tasks.sources import episode_trials
 from benchmarks.common import describe_machine, table, trained
 
 SEEDS = [0, 1, 2]

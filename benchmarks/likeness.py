@@ -3,8 +3,8 @@
 import numpy as np
 
 import ballgym
+from ballgym.reports.blocks import number, with_span
 from ballgym.scoring.resampling import Statistic
-from ballgym.studies.reporting.blocks import number, with_span
 from benchmarks.common import describe_machine, table, trained
 from benchmarks.learning import SEEDS
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 import ballgym
-from ballgym.human import hamrick2015
-from ballgym.studies.fitting.hole import HoleFitter
-from ballgym.studies.fitting.parameters import NOISE
+from ballgym.fitting.hole import HoleFitter
+from ballgym.fitting.parameters import NOISE
+from ballgym.tasks.hole import hamrick2015
 from ballgym_agents.fitted import FittedAgent
 from benchmarks.common import describe_machine, table
 

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from ballgym.tables.reading import MAX_ROWS
+from ballgym.data.tables.reading import MAX_ROWS
 from benchmarks.common import describe_machine, run_python, table
 
 FIRST_STEP = "import gymnasium as g; e = g.make('ballgym:ballgym/Hole-v0'); e.reset(); e.step(0)"

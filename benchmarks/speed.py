@@ -13,7 +13,7 @@ import ballgym
 from ballgym.envs.sb3 import BallVecEnv
 from ballgym.physics.simulator import Simulator
 from ballgym.physics.streams import Stream, Use
-from ballgym.trials.designs import HAMRICK2015
+from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym_agents.recipes import N_ENVS, RECIPES
 from benchmarks.common import describe_machine, table
 from tests.literal_stepper import step_literally

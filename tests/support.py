@@ -7,9 +7,10 @@ import time
 from pathlib import Path
 
 from ballgym.physics.streams import Stream, Use
-from ballgym.trials.designs import HAMRICK2015
+from ballgym.tasks.box.designs import HAMRICK2015
 
 ROOT = Path(__file__).parents[1]
+RELEASED = ROOT / "tests/released/0.1.0"
 ENV_IDS = ["ballgym/Hole-v0", "ballgym/Catch-v0"]
 STRAIGHT_SHOT = {"start_x": 850, "start_y": 300, "heading_deg": 180, "wall_x": 50}
 

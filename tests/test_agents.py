@@ -11,7 +11,7 @@ from ballgym.envs.pool import Pool
 from ballgym.physics.streams import Stream
 from ballgym.scoring import evaluation
 from ballgym.scoring.behaviour import observe
-from ballgym.trials.designs import DESIGNS
+from ballgym.tasks.box.designs import DESIGNS
 from ballgym_agents import (
     SPRT,
     FixedN,

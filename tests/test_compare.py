@@ -8,9 +8,9 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.studies.reporting.blocks import TableBlock
-from ballgym.studies.reporting.html import write_page
-from ballgym.studies.reporting.tables import leaderboard
+from ballgym.reports.blocks import TableBlock
+from ballgym.reports.html import write_page
+from ballgym.reports.tables import leaderboard
 
 HOSTILE = "=1+1 <script>alert($x^$)</script>"
 

@@ -3,13 +3,13 @@ import pytest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
+from ballgym.fitting.catch import FULL_MODEL, CatchFitter
+from ballgym.fitting.hole import HoleFitter
+from ballgym.fitting.hole_rules import WeightedRule
+from ballgym.fitting.landings import Landings
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
 from ballgym.scoring.resampling import trajectory_folds
-from ballgym.studies.fitting.catch import FULL_MODEL, CatchFitter
-from ballgym.studies.fitting.hole import HoleFitter
-from ballgym.studies.fitting.hole_rules import WeightedRule
-from ballgym.studies.fitting.landings import Landings
 from ballgym_agents import SPRT
 from ballgym_agents.fitted import FittedAgent
 from support import drawn

@@ -13,7 +13,7 @@ from ballgym.physics.model import PRESETS
 from ballgym.physics.model_file import load_model
 from ballgym.physics.simulator import Simulator
 from ballgym.physics.streams import Stream, Use, uniforms
-from ballgym.trials.designs import DESIGNS
+from ballgym.tasks.box.designs import DESIGNS
 from literal_stepper import step_literally
 from support import STRAIGHT_SHOT, drawn
 

@@ -9,10 +9,10 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.human import hamrick2015
+from ballgym.experiments.procedure import WINDOW_SIZE, Procedure
+from ballgym.experiments.schedule import make_schedule
 from ballgym.render.canvas import OCCLUDER, Canvas
-from ballgym.studies.experiment.procedure import WINDOW_SIZE, Procedure
-from ballgym.studies.experiment.schedule import make_schedule
+from ballgym.tasks.hole import hamrick2015
 from support import environment, start, wait_for
 
 

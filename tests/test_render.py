@@ -9,11 +9,11 @@ from PIL import Image
 
 import ballgym
 from ballgym import Settings
+from ballgym.commands.watch import finished_episodes
 from ballgym.envs.observations import read_votes
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.render import animation
 from ballgym.render.canvas import BALL, IN, MISS, OCCLUDER, Canvas
-from ballgym.studies.watch import finished_episodes
 from ballgym_agents import SPRT
 from support import ENV_IDS, python
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import InputError, load_people
-from ballgym.tables import reading
-from ballgym.tables.cells import to_number
+from ballgym.data.tables import reading
+from ballgym.data.tables.cells import to_number
 from support import drawn
 
 STIMULI = replace(drawn(12), stimulus=np.array([f"Bäll {n}" for n in range(11)] + ["007"]))

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ballgym
-from ballgym.human import hamrick2015
 from ballgym.scoring.likeness import score_predictions
 from ballgym.scoring.resampling import Bootstrap, correlation, trajectory_folds
 from ballgym.scoring.response import fit_betas
+from ballgym.tasks.hole import hamrick2015
 from support import drawn
 
 PEOPLE = hamrick2015.people("hole")

@@ -9,8 +9,8 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.human import smith_vul2013
-from ballgym.trials.designs import SMITH_VUL2013
+from ballgym.tasks.box.designs import SMITH_VUL2013
+from ballgym.tasks.catch import smith_vul2013
 from support import drawn
 
 TRIALS = drawn(90, SMITH_VUL2013)

@@ -8,8 +8,8 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.studies.sweeping import cluster, worker
-from ballgym.studies.sweeping.grid import read_jobs
+from ballgym.sweeps import cluster, worker
+from ballgym.sweeps.grid import read_jobs
 from ballgym_agents import Run
 from support import ROOT, drawn, start, wait_for
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ballgym import InputError, TrialSet, read_stimuli, write_stimuli
-from ballgym.human import hamrick2015
 from ballgym.physics.streams import Stream
-from ballgym.trials.checks import check_trials
-from ballgym.trials.designs import SMITH_VUL2013
-from ballgym.trials.sources import load_trials, shuffled_rounds
-from ballgym.trials.trial_types import trial_types
+from ballgym.tasks.box.checks import check_trials
+from ballgym.tasks.box.designs import SMITH_VUL2013
+from ballgym.tasks.hole import hamrick2015
+from ballgym.tasks.hole.trial_types import trial_types
+from ballgym.tasks.sources import load_trials, shuffled_rounds
 from support import STRAIGHT_SHOT, drawn
 
 

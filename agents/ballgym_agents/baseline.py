@@ -7,7 +7,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import read_votes
-from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS, majority_says_in
+from ballgym.envs.steps import ANSWER_IN, ANSWER_MISS, majority_says_in
 
 
 class Baseline(ABC):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import observation_names, read_votes
-from ballgym.envs.rules import SIMULATE
+from ballgym.envs.steps import SIMULATE
 from ballgym.errors import InputError
 from ballgym_agents.baseline import VoteRule
 from ballgym_agents.vote_odds import VoteOdds

@@ -4,8 +4,8 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import read_samples
-from ballgym.envs.rules import ANSWER, SIMULATE
 from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.envs.steps import ANSWER, SIMULATE
 from ballgym.errors import check_count, check_number
 from ballgym_agents.baseline import Baseline
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.files import check_format_version, replacing
+from ballgym.files import atomic_write, check_format_version
+from ballgym.json_values import jsonable
 from ballgym.physics.model_file import model_from_table, model_to_table
-from ballgym.plain import plain
-from ballgym.trials.designs import DESIGNS, Design
+from ballgym.tasks.box.designs import DESIGNS, Design
 
 FORMAT_VERSION = 1
 MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
@@ -77,7 +77,7 @@ class Run:
         }
 
     def write(self) -> None:
-        with replacing(self.folder / RECORD_FILE) as partial:
+        with atomic_write(self.folder / RECORD_FILE) as partial:
             partial.write_text(json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8")
 
 
@@ -86,7 +86,7 @@ def settings_to_json(settings: Settings) -> dict[str, Any]:
     return {
         "task": settings.task,
         **settings.keywords(),
-        "model": plain(model_to_table(settings.model)),
+        "model": jsonable(model_to_table(settings.model)),
         "trials": trials.name if isinstance(trials, Design) else f"{len(trials)} stimuli",
     }
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ballgym.arrays import Floats, Ints
-from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS
 from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.envs.steps import ANSWER_IN, ANSWER_MISS
 from ballgym.errors import InputError, check_count
 from ballgym_agents.baseline import VoteRule
 

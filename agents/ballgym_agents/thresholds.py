@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ballgym.arrays import Floats, Ints
-from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS, SIMULATE
 from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.envs.steps import ANSWER_IN, ANSWER_MISS, SIMULATE
 from ballgym.errors import InputError, check_count
 from ballgym_agents.baseline import VoteRule, majority_answer
 

@@ -13,14 +13,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
+from ballgym.data.tables.writing import write_csv
 from ballgym.envs.sb3 import make_sb3_vec_env
 from ballgym.envs.settings import ENV_IDS, Settings
 from ballgym.errors import check_choice, check_count
-from ballgym.files import refuse_existing, replacing
+from ballgym.files import atomic_write, refuse_existing
 from ballgym.progress import progress_bar
-from ballgym.tables.writing import write_csv
-from ballgym.trials.stimulus_file import write_stimuli
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.stimulus_file import write_stimuli
+from ballgym.tasks.box.trial_set import TrialSet
 from ballgym_agents import runs
 from ballgym_agents.networks import one_thread
 from ballgym_agents.recipes import N_ENVS, RECIPES, entropy_bonus
@@ -111,7 +111,7 @@ class _Recorder(BaseCallback):
 
     def _save(self, steps_done: int) -> None:
         folder = self.run.folder
-        with replacing(folder / runs.MODEL_FILE) as partial:
+        with atomic_write(folder / runs.MODEL_FILE) as partial:
             self.model.save(partial)
         curve = pd.DataFrame(self._curve, columns=["steps", "return", "accuracy", "simulations"])
         write_csv(curve.round(5), folder / runs.CURVE_FILE)

@@ -42,7 +42,7 @@ def best_fixed_votes(odds: VoteOdds) -> FixedN:
 
 def best_catch_rules(settings: Settings, seed: int) -> tuple[FixedN, Precision]:
     """The best fixed-N and the best precision rule, by climbing from one to the other."""
-    pool = Pool(settings.but(observation="evidence"), Stream(seed, "tune"))
+    pool = Pool(settings.replace(observation="evidence"), Stream(seed, "tune"))
     cap = settings.max_simulations
 
     def mean_return(agent: Agent) -> float:

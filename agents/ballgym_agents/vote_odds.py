@@ -10,8 +10,8 @@ import numpy as np
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.envs.observations import read_difficulty
 from ballgym.envs.pool import Pool
-from ballgym.envs.rules import ANSWER_IN, ANSWER_MISS, SIMULATE, majority_says_in, simulation_cost
 from ballgym.envs.settings import Settings
+from ballgym.envs.steps import ANSWER_IN, ANSWER_MISS, SIMULATE, majority_says_in, simulation_cost
 from ballgym.physics.simulator import lands_between
 from ballgym.physics.streams import Stream, Use
 
@@ -56,7 +56,7 @@ class VoteOdds:
 
     def __init__(self, settings: Settings, seed: int) -> None:
         self.settings = settings
-        pool = Pool(settings.but(observation="trajectory"), Stream(seed, "tune"))
+        pool = Pool(settings.replace(observation="trajectory"), Stream(seed, "tune"))
         simulator = pool.simulator()
         count = max(_SAMPLES_PER_TRIAL, settings.max_simulations + 1)
 
@@ -84,7 +84,7 @@ class VoteOdds:
     def at_cost(self, cost: float) -> "VoteOdds":
         """The same pool, with another price on a simulation."""
         odds = copy(self)
-        odds.settings = self.settings.but(cost=cost)
+        odds.settings = self.settings.replace(cost=cost)
         return odds
 
     def solve(self, choose: Chooser, *, informed: bool = False) -> tuple[float, Ints]:

@@ -1,1 +1,1 @@
-"""Thin commands over the functions in `ballgym.studies`. Each loads its own only when it runs."""
+"""Thin commands over the functions in `ballgym.commands`. Each loads its own only when it runs."""

@@ -5,10 +5,13 @@ from typing import Annotated
 import typer
 
 from ballgym import __version__
-from ballgym.cli.agent_commands import audit, compare, sweep, train
+from ballgym.cli.agent_commands import audit, compare
+from ballgym.cli.experiment_commands import play
 from ballgym.cli.options import command
 from ballgym.cli.people_commands import export, fit, replicate, score, simulate
-from ballgym.cli.screen_commands import play, watch
+from ballgym.cli.sweep import sweep
+from ballgym.cli.train import train
+from ballgym.cli.watch import watch
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -15,17 +15,17 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from ballgym.studies.reporting.blocks import Block, TableBlock
+    from ballgym.reports.blocks import Block, TableBlock
 
 _UNLIMITED, _GAP = 10_000, 2
 
 
 def show(as_json: bool, value: Any, blocks: "Iterable[Block]") -> None:
-    from ballgym.plain import plain
-    from ballgym.studies.reporting.blocks import TableBlock
+    from ballgym.json_values import jsonable
+    from ballgym.reports.blocks import TableBlock
 
     if as_json:
-        typer.echo(json.dumps(plain(value), indent=2, allow_nan=False))
+        typer.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
         return
     for block in blocks:
         if isinstance(block, TableBlock):

@@ -30,7 +30,7 @@ def score(
     agent: AgentName, env: Keywords, people: Keywords, seed: Seed = 0, as_json: Json = False
 ) -> None:
     """Score one agent against people's choices and response times."""
-    from ballgym.studies.reporting.tables import score_tables
+    from ballgym.reports.tables import score_tables
 
     result = ballgym.score(agent, seed=seed, **env, **people)
     show(
@@ -49,7 +49,7 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit the internal model and a stopping rule to people."""
-    from ballgym.studies.reporting.tables import fit_tables
+    from ballgym.reports.tables import fit_tables
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out is {str(out)!r}; give a name that ends in .toml.")
@@ -71,7 +71,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Show where the internal model expects each ball to land."""
-    from ballgym.studies.reporting.blocks import TableBlock
+    from ballgym.reports.blocks import TableBlock
 
     table = ballgym.simulate(
         stimuli, n, columns=column_map(column), seed=seed, **given(task=task, model=model)

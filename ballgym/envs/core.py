@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Bools, Ints
-from ballgym.envs import rules
+from ballgym.envs import steps as rules
 from ballgym.envs.observations import feature_count, observation_names
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import ACTION_NAMES
 from ballgym.errors import InputError
+from ballgym.physics.box_kernel import LAUNCH
 from ballgym.physics.compiling import map_slices
-from ballgym.physics.kernel import LAUNCH
 from ballgym.physics.noise import noise_table
 from ballgym.physics.streams import Use
 

@@ -10,11 +10,11 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from ballgym.arrays import Floats, Ints, Keys
-from ballgym.envs.rules import PX_PER_UNIT, VOTES_PER_UNIT
 from ballgym.envs.settings import OBSERVATIONS, SIMULATION_LIMIT, Settings
+from ballgym.envs.steps import PX_PER_UNIT, VOTES_PER_UNIT
 from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
-from ballgym.trials.checks import MAX_BOX_PX
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.checks import MAX_BOX_PX
+from ballgym.tasks.box.trial_set import TrialSet
 
 _PATH_POINTS = {"start": 0.0, "middle": 0.5, "last": 1.0}
 # The papers' two holes, 100 and 200 px of 650, come out near -1 and 1.

@@ -6,13 +6,13 @@ import numpy as np
 
 from ballgym.arrays import Floats, Records
 from ballgym.envs.observations import feature_count, trial_features
-from ballgym.envs.rules import TRIAL
 from ballgym.envs.settings import Settings
+from ballgym.envs.steps import TRIAL
 from ballgym.physics.noise import noise_table
 from ballgym.physics.simulator import BELIEF_ROLLOUTS, Simulator
 from ballgym.physics.streams import Stream, Use
-from ballgym.trials.sources import episode_trials, shuffled_rounds
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.sources import episode_trials, shuffled_rounds
 
 POOL_SIZE = 1 << 17
 # A prior's beliefs take Smith & Vul's 500 rollouts where there are too many trials for 10,000.

@@ -11,9 +11,9 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ballgym.arrays import Floats
-from ballgym.envs.face import METADATA, Face, final_info
-from ballgym.envs.rules import BOUNCES, CORRECT, ENDED, REWARD
+from ballgym.envs.base import METADATA, EnvBase, final_info
 from ballgym.envs.settings import ENV_IDS
+from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD
 from ballgym.errors import InputError, check_choice, check_count
 
 
@@ -28,7 +28,7 @@ def make_sb3_vec_env(
     return env
 
 
-class BallVecEnv(Face, VecEnv):
+class BallVecEnv(EnvBase, VecEnv):
     """Resets in the same step, and reports `episode` statistics as SB3's Monitor does."""
 
     def __init__(

@@ -6,7 +6,7 @@ from typing import Any
 from ballgym.errors import InputError, check_choice, check_count, check_number
 from ballgym.physics.model import InternalModel
 from ballgym.physics.model_file import ModelLike, load_model
-from ballgym.trials.sources import TrialsLike, TrialSource, load_trials
+from ballgym.tasks.sources import TrialsLike, TrialSource, load_trials
 
 ENV_IDS = {"hole": "ballgym/Hole-v0", "catch": "ballgym/Catch-v0"}
 ACTION_NAMES = {
@@ -68,6 +68,6 @@ class Settings:
         """The keywords that make an env with these settings."""
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
-    def but(self, **changes: Any) -> "Settings":
+    def replace(self, **changes: Any) -> "Settings":
         """These settings with some keywords changed."""
         return Settings.of(**{"task": self.task, **self.keywords(), **changes})

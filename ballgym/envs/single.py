@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ballgym.arrays import Floats
-from ballgym.envs.face import METADATA, Face, final_info
+from ballgym.envs.base import METADATA, EnvBase, final_info
 
 
-class BallEnv(Face, gymnasium.Env[Floats, np.int64]):
+class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
     """One slot of the episode core. `HoleEnv` and `CatchEnv` document the two tasks."""
 
     task: ClassVar[str]

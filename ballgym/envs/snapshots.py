@@ -7,10 +7,10 @@ import numpy as np
 
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool, make_simulator
-from ballgym.envs.rules import CORRECT, RESPONSE, simulation_cost
+from ballgym.envs.steps import CORRECT, RESPONSE, simulation_cost
 from ballgym.physics.simulator import Simulator, lands_between
 from ballgym.render.snapshot import Answer, Simulation, Snapshot
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.trial_set import TrialSet
 
 
 def take_snapshot(core: Episodes, index: int) -> Snapshot:

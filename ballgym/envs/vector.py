@@ -7,14 +7,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ballgym.arrays import Bools, Floats
-from ballgym.envs.face import METADATA, Face
-from ballgym.envs.rules import BOUNCES, CORRECT, ENDED, REWARD, SIMULATIONS
+from ballgym.envs.base import METADATA, EnvBase
+from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD, SIMULATIONS
 from ballgym.errors import InputError, check_choice, check_count
 
 _AUTORESET_MODES = (AutoresetMode.NEXT_STEP.value, AutoresetMode.SAME_STEP.value)
 
 
-class BallVectorEnv(Face, VectorEnv[Floats, Any, Any]):
+class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any]):
     """Many envs in one episode core. It takes the single env's keywords and `autoreset_mode`."""
 
     task: ClassVar[str]

@@ -20,7 +20,7 @@ _CACHE_LINE = 64
 
 # Numba's cache notices a change to a function's own file, but not to the files that it calls.
 _PACKAGE = Path(__file__).parents[1]
-_SOURCES = sorted([*_PACKAGE.glob("physics/*.py"), *_PACKAGE.glob("envs/rules.py")])
+_SOURCES = sorted([*_PACKAGE.glob("physics/*.py"), *_PACKAGE.glob("envs/steps.py")])
 _SOURCE_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 

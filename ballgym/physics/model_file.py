@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from ballgym.errors import InputError, check_choice
-from ballgym.files import check_format_version, read_toml, replacing
+from ballgym.files import atomic_write, check_format_version, read_toml
 from ballgym.physics.model import PRESETS, InternalModel
 
 FORMAT_VERSION = 1
@@ -54,7 +54,7 @@ class ModelFile:
     def write(self, path: str | PathLike[str]) -> None:
         tables = {**asdict(self), "model": model_to_table(self.model)}
         document = {"format_version": FORMAT_VERSION} | {k: v for k, v in tables.items() if v}
-        with replacing(Path(path)) as partial:
+        with atomic_write(Path(path)) as partial:
             partial.write_text(tomli_w.dumps(document), encoding="utf-8")
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Keys, Records
+from ballgym.physics.box import Scenes
+from ballgym.physics.box_kernel import LAUNCH, SAMPLE, draw_beliefs, roll_out, trace
 from ballgym.physics.compiling import compiled, inlined, map_slices
-from ballgym.physics.kernel import LAUNCH, SAMPLE, draw_beliefs, roll_out, trace
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import noise_table
-from ballgym.physics.scene import Scenes
 from ballgym.physics.streams import Stream, Use, child
 
 BELIEF_ROLLOUTS = 10_000

@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 
 from ballgym.errors import InputError
-from ballgym.files import replacing
+from ballgym.files import atomic_write
 from ballgym.render.canvas import FAINT
 from ballgym.render.frame import HEIGHT, WIDTH, draw_frames, frame_array, frame_size
 from ballgym.render.snapshot import Snapshot
@@ -34,7 +34,7 @@ def check_film_name(path: Path) -> None:
 
 
 def write_film(episodes: Episodes, agents: int, path: Path, scale: float) -> None:
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.touch()  # So that a folder that cannot be written to is named as the cause.
         writer = imageio_ffmpeg.write_frames(
             str(partial.resolve()),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ballgym.render.canvas import BLACK, FAINT, IN, INK, MISS, OCCLUDER, PAGE, Canvas, blend
 from ballgym.render.evidence import draw_evidence, draw_mark
-from ballgym.render.scene import Scene, lengths_along, part_of
+from ballgym.render.scene_drawing import Scene, lengths_along, part_of
 from ballgym.render.timeline import Moment
 
 WIDTH, HEIGHT = 900, 650

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ballgym.arrays import Floats
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.trial_set import TrialSet
 
 
 @dataclass(frozen=True)

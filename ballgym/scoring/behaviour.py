@@ -12,8 +12,8 @@ from ballgym.errors import check_count
 from ballgym.physics.streams import Stream
 from ballgym.scoring.evaluation import MAX_EPISODES, Agent, evaluate_all
 from ballgym.scoring.response import Response
-from ballgym.trials.sources import shuffled_rounds
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.sources import shuffled_rounds
 
 _EPISODES_IN_ALL = 400_000
 _REPEATS = (100, 2000)
@@ -62,7 +62,7 @@ def observe(
     count = check_count("repeats", repeats, 2, MAX_EPISODES // len(stimuli)) * len(stimuli)
     stream = Stream(seed, "evaluate")
     order = shuffled_rounds(len(stimuli), stream, 0, count)
-    evaluations = evaluate_all(agents, settings.but(trials=stimuli), count, stream)
+    evaluations = evaluate_all(agents, settings.replace(trials=stimuli), count, stream)
     return [
         Behaviour(settings.task, stimuli, evaluation.episodes, order, response_of(agent))
         for agent, evaluation in zip(agents, evaluations, strict=True)

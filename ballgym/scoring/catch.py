@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats
-from ballgym.human.people import People
+from ballgym.data.people import People
 from ballgym.scoring.ceilings import NO_CEILING, split_half_ceiling
 from ballgym.scoring.resampling import Bootstrap
 from ballgym.scoring.score import Score

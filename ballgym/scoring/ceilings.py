@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats
-from ballgym.human.people import People
+from ballgym.data.people import People
 from ballgym.scoring.resampling import correlation
 
 _SPLITS = 20

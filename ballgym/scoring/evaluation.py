@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ballgym.arrays import Floats, Records
-from ballgym.envs import rules
+from ballgym.envs import steps as rules
 from ballgym.envs.core import Episodes
 from ballgym.envs.observations import observation_of_size
 from ballgym.envs.pool import Pool, pool_size
@@ -118,12 +118,12 @@ def evaluate_all(
     # A new pool for each block of episodes, so that no generated trial is counted twice.
     for first in range(0, episodes, size):
         for view in set(views):
-            pool = Pool(settings.but(observation=view), stream, first)
+            pool = Pool(settings.replace(observation=view), stream, first)
             for agent, own_view, result in zip(agents, views, results, strict=True):
                 if own_view == view:
                     play_episodes(agent, pool, result[first : first + size])
     return [
-        Evaluation(settings.but(observation=view), result)
+        Evaluation(settings.replace(observation=view), result)
         for view, result in zip(views, results, strict=True)
     ]
 

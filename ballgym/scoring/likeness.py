@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ballgym.data.people import People
 from ballgym.envs.settings import Settings
-from ballgym.human.people import People
 from ballgym.scoring.behaviour import Behaviour, observe
 from ballgym.scoring.catch import score_catch
 from ballgym.scoring.evaluation import Agent

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.trials.trial_set import TrialSet
+from ballgym.tasks.box.trial_set import TrialSet
 
 FOLDS = 6
 _RESAMPLES = 1000

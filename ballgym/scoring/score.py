@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.human.people import People
-from ballgym.plain import plain
+from ballgym.data.people import People
+from ballgym.json_values import jsonable
 from ballgym.scoring.resampling import Statistic
 
 MEASURES = {"hole": ("choice_r", "rt_r"), "catch": ("mean_r", "sd_r", "log_likelihood_share")}
@@ -36,7 +36,9 @@ class Score:
     in_sample: bool = False
 
     def __getitem__(self, name: str) -> Any:
-        return plain(self.statistics[name].value if name in self.statistics else self.figures[name])
+        return jsonable(
+            self.statistics[name].value if name in self.statistics else self.figures[name]
+        )
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name}={each.value:.3f}" for name, each in self.statistics.items())
@@ -44,7 +46,7 @@ class Score:
 
     def interval(self, name: str) -> list[float] | None:
         """A figure's 95% interval, from resampling trajectories."""
-        bounds: list[float] = plain(self.statistics[name].interval)
+        bounds: list[float] = jsonable(self.statistics[name].interval)
         return None if None in bounds else bounds
 
     def why_null(self) -> dict[str, str]:
@@ -66,5 +68,5 @@ class Score:
             **{name: self[name] for name in [*self.statistics, *self.figures]},
             "intervals": {name: self.interval(name) for name in self.statistics},
             "why_null": self.why_null(),
-            **plain(self.tables),
+            **jsonable(self.tables),
         }

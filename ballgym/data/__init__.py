@@ -1,0 +1,1 @@
+"""Users' tables, stimulus and response files, and the people that they describe."""

@@ -1,1 +1,0 @@
-"""Human data: bundled, downloaded, and users' own."""

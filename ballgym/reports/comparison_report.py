@@ -1,0 +1,127 @@
+"""The report of a comparison."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ballgym.commands.compare import Comparison, Row
+from ballgym.reports import figures
+from ballgym.reports.blocks import Block, FigureBlock
+from ballgym.reports.figures import COLOURS, GREY, label_all, panels, short
+from ballgym.reports.html import write_page
+from ballgym.reports.policy_maps import policy_maps
+from ballgym.reports.tables import leaderboard
+from ballgym_agents.runs import settings_to_json
+
+_MEASURES = {
+    "p_in": ("choices", "Choices", 'share saying "in"'),
+    "rt_ms": ("response_times", "Response times", "RT in ms"),
+    "mean_y": ("paddle_means", "Where the paddle goes", "mean place in px"),
+    "sd_y": ("paddle_sds", "How much the paddle varies", "SD in px"),
+}
+_MARKERS = "osD^vP*X"
+
+
+def write_report(
+    comparison: Comparison, folder: str | PathLike[str], command: str = "ballgym.compare"
+) -> Path:
+    """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
+    with figures.house_style():
+        blocks = list(_blocks(comparison))
+    more = {"predictions": _predictions(comparison)}
+    facts = {"seed": comparison.seed, **settings_to_json(comparison.settings)}
+    title = f"When to stop simulating: the {comparison.settings.task} task"
+    return write_page(Path(folder), title, blocks, command, facts, more)
+
+
+def _blocks(comparison: Comparison) -> Iterator[Block]:
+    rows = comparison.rows
+    yield leaderboard(comparison, intervals=True)
+    yield _accuracy_against_effort(rows)
+    yield policy_maps(comparison)
+    if any(row.run for row in rows):
+        yield _learning_curves(comparison)
+    measured = rows[0].human.people.means.dropna(axis="columns", how="all")
+    yield from (_against_people(rows, measure) for measure in _MEASURES if measure in measured)
+    if "rt_ms" in measured:
+        yield _rt_against_choices(rows)
+
+
+def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:
+    figure, (axes,) = panels(1, size=(7, 3.6))
+    points = [
+        axes.scatter(
+            row.evaluation.simulations,
+            row.evaluation.accuracy,
+            s=45,
+            color=COLOURS[index % len(COLOURS)],
+            marker=_MARKERS[index % len(_MARKERS)],
+        )
+        for index, row in enumerate(rows)
+    ]
+    axes.set(xlabel="mean simulations an episode", ylabel="accuracy", xlim=(0, None))
+    figure.legend(points, [short(row.name) for row in rows], loc="outside right center")
+    return FigureBlock("accuracy", "Accuracy against simulations", figure, "Up and left is better.")
+
+
+def _learning_curves(comparison: Comparison) -> FigureBlock:
+    figure, (left, right) = panels(2, size=(4.6, 3))
+    lines, names = [], []
+    for row in comparison.rows:
+        if row.run:
+            curve = row.run.learning_curve()
+            lines += left.plot(curve["steps"] / 1e6, curve["return"])
+            right.plot(curve["steps"] / 1e6, curve["simulations"])
+            names.append(short(row.name))
+    for name, style in zip(comparison.references, (":", "--", "-"), strict=False):
+        level = comparison[name].evaluation.mean_return.mean
+        lines.append(left.axhline(level, color=GREY, linestyle=style, linewidth=1))
+        names.append(name)
+    left.set(xlabel="million steps", ylabel="return")
+    right.set(xlabel="million steps", ylabel="simulations an episode")
+    figure.legend(lines, names, loc="outside right center")
+    note = "Training episodes, at each run's own cost and with its exploration still on."
+    return FigureBlock("learning_curves", "Learning curves", figure, note)
+
+
+def _against_people(rows: list[Row], measure: str) -> FigureBlock:
+    name, title, unit = _MEASURES[measure]
+    people = rows[0].human.people
+    figure, grid = panels(len(rows), 5, (2.1, 2.35), share=True)
+    for axes, row in zip(grid, rows, strict=True):
+        model, theirs = row.human.predictions[measure].to_numpy(), people.means[measure].to_numpy()
+        figures.against_people(
+            axes, model, theirs, people.stimuli.true_bounces, short(row.name, 22)
+        )
+    label_all(figure, f"the agent: {unit}", f"people: {unit}")
+    figures.legend_above(figure, grid)
+    note = f"A point is a stimulus of {people.name}."
+    if measure == "rt_ms":
+        note += (
+            " Each is predicted with coefficients fitted to other trajectories, or a model file's."
+        )
+    return FigureBlock(name, f"{title}: each agent against people", figure, note)
+
+
+def _rt_against_choices(rows: list[Row]) -> FigureBlock:
+    people = rows[0].human.people
+    tables = [("people", people.means), *((row.name, row.human.predictions) for row in rows)]
+    figure, grid = panels(len(tables), 5, (2.1, 2.2), share=True)
+    for axes, (name, table) in zip(grid, tables, strict=True):
+        p_in, rt_ms = table[["p_in", "rt_ms"]].to_numpy().T
+        figures.rt_against_choices(axes, p_in, rt_ms, people.stimuli.true_bounces, short(name, 22))
+    label_all(figure, 'share saying "in"', "RT in ms")
+    figures.legend_above(figure, grid)
+    note = "The curve is a fitted parabola. It arches if the doubtful stimuli take longest."
+    return FigureBlock("rt_against_choices", 'RT against the share saying "in"', figure, note)
+
+
+def _predictions(comparison: Comparison) -> pd.DataFrame:
+    people = comparison.rows[0].human.people
+    theirs = people.means.add_prefix("people_").assign(true_bounces=people.stimuli.true_bounces)
+    theirs.insert(0, "stimulus", np.asarray(people.stimuli.stimulus, object))
+    tables = {row.name: theirs.join(row.human.predictions) for row in comparison.rows}
+    return pd.concat(tables, names=["agent"]).reset_index("agent")

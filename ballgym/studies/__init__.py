@@ -1,1 +1,0 @@
-"""What combines envs, agents and people: one function for each command."""

@@ -1,1 +1,0 @@
-"""Each paper redone: its printed values beside ours."""

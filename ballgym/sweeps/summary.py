@@ -1,0 +1,77 @@
+"""A sweep's results against cost, with intervals over seeds."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ballgym.reports import figures
+from ballgym.reports.blocks import Block, FigureBlock, TableBlock, with_span
+from ballgym.reports.tables import LABELS
+from ballgym.scoring.score import MEASURES
+
+_NOTE = "Means over seeds, with 95% t intervals where there are two seeds or more."
+_RETURNS = {
+    "return": "return",
+    "minus_baseline": "minus the baseline",
+    "simulations": "simulations",
+}
+
+
+def summarise(table: pd.DataFrame, labels: list[str]) -> list[Block]:
+    """`labels` are the columns of `table` that say which run a row is."""
+    varied = [name for name in labels if name not in ("seed", "cost") and table[name].nunique() > 1]
+    human = [m for task in MEASURES.values() for m in task if m in table and table[m].notna().any()]
+    names = _RETURNS | {measure: LABELS[measure] for measure in human}
+    groups = table.astype(dict.fromkeys(names, float)).groupby([*varied, "cost"])
+    data = groups.size().to_frame("seeds")
+    text = data.copy()
+    for measure, name in names.items():
+        mean, count = groups[measure].mean(), groups[measure].count()
+        reach = groups[measure].sem() * stats.t.ppf(0.975, count - 1)
+        data[measure], data[f"{measure}_low"], data[f"{measure}_high"] = (
+            mean,
+            mean - reach,
+            mean + reach,
+        )
+        text[name] = [with_span(m, (m - r, m + r)) for m, r in zip(mean, reach, strict=True)]
+    data, text = data.reset_index(), text.reset_index()
+    text["cost"] = text["cost"].map("{:g}".format)
+    note = (
+        f"{_NOTE} The baseline is the best symmetric SPRT or, for the catch task, the best fixed-N."
+    )
+    blocks: list[Block] = [TableBlock("summary", "Each setting over its seeds", data, text, note)]
+    with figures.house_style():
+        blocks.append(_against_cost("return", "Return against cost", data, varied, _RETURNS))
+        if fits := {measure: names[measure] for measure in human}:
+            blocks.append(
+                _against_cost("human_fit", "Fit to people against cost", data, varied, fits)
+            )
+    return blocks
+
+
+def _against_cost(
+    name: str, title: str, data: pd.DataFrame, varied: list[str], measures: dict[str, str]
+) -> FigureBlock:
+    figure, grid = figures.panels(len(measures), size=(3.8, 3))
+    series = (
+        data[varied].astype(str).agg(", ".join, axis=1)
+        if varied
+        else pd.Series("all runs", data.index)
+    )
+    for axes, (measure, label) in zip(grid, measures.items(), strict=True):
+        lines: list[Any] = []
+        for _, rows in data.groupby(series):
+            reach = np.nan_to_num(rows[f"{measure}_high"] - rows[measure])
+            lines.append(
+                axes.errorbar(
+                    rows["cost"], rows[measure], reach, marker="o", markersize=4, capsize=3
+                )
+            )
+        axes.set(xlabel="cost of a simulation", ylabel=label)
+        if axes is grid[0]:
+            figure.legend(
+                lines, sorted(set(series)), loc="outside upper right", ncols=min(len(lines), 4)
+            )
+    return FigureBlock(name, title, figure, _NOTE)

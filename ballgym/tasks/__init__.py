@@ -1,0 +1,1 @@
+"""What is shown and asked: the `Task` interface, the registry, and a folder for each task."""

@@ -1,0 +1,96 @@
+"""A set of trials: scenes, each with its hole or paddle."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.errors import InputError, check_choice
+from ballgym.physics.box import Scenes
+from ballgym.physics.simulator import lands_between
+
+REQUIRED_COLUMNS = ("start_x", "start_y", "heading_deg", "wall_x")
+HOLE_COLUMNS = ("hole_y", "hole_size")
+DEFAULTS = {
+    "width": 900.0,
+    "height": 650.0,
+    "radius": 10.0,
+    "speed": 400.0,
+    "visible_s": 0.775,
+    "paddle_size": 100.0,
+}
+NUMBER_COLUMNS = (*REQUIRED_COLUMNS, *HOLE_COLUMNS, *DEFAULTS, "catch_radius")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class TrialSet(Scenes):
+    """Trials as columns, named as in a stimulus file. Without holes, those two columns are NaN."""
+
+    stimulus: NDArray[Any]
+    hole_y: Floats
+    hole_size: Floats
+    paddle_size: Floats
+    catch_radius: Floats
+
+    @classmethod
+    def from_columns(cls, stimulus: ArrayLike | None = None, **columns: ArrayLike) -> "TrialSet":
+        """Build trials from a stimulus file's columns. One number stands for a whole column."""
+        for name in columns:
+            check_choice("a stimulus column", name, NUMBER_COLUMNS)
+        if missing := [name for name in REQUIRED_COLUMNS if name not in columns]:
+            raise InputError(f"The trials lack {', '.join(missing)}; give each of these columns.")
+        values: dict[str, Any] = dict.fromkeys(HOLE_COLUMNS, np.nan) | DEFAULTS | columns
+        values.setdefault("catch_radius", values["radius"])
+        try:
+            arrays = np.broadcast_arrays(*(np.array(v, float, ndmin=1) for v in values.values()))
+            count = len(arrays[0])
+            names = np.arange(count) if stimulus is None else np.broadcast_to(stimulus, count)
+        except ValueError as error:
+            raise InputError(
+                f"Give the trials' columns as numbers, of one length: {error}"
+            ) from None
+        return cls(stimulus=names, **dict(zip(values, arrays, strict=True)))
+
+    def __repr__(self) -> str:
+        return f"TrialSet({len(self)} trials)"
+
+    @property
+    def has_holes(self) -> bool:
+        return not (np.isnan(self.hole_y).all() and np.isnan(self.hole_size).all())
+
+    @property
+    def task(self) -> str:
+        """The task that these trials are taken for when none is named."""
+        return "hole" if self.has_holes else "catch"
+
+    def without_holes(self) -> "TrialSet":
+        absent = np.full(len(self), np.nan)
+        return replace(self, hole_y=absent, hole_size=absent)
+
+    def hole_edges(self, tolerance: float = 0) -> tuple[Floats, Floats]:
+        """The top and bottom of each hole, moved outwards by `tolerance` px."""
+        reach = self.hole_size / 2 + tolerance
+        return self.hole_y - reach, self.hole_y + reach
+
+    @property
+    def goes_in(self) -> Bools:
+        answers: Bools = lands_between(self.true_y, True, *self.hole_edges())
+        return answers
+
+    def catch_edges(self) -> tuple[Floats, Floats]:
+        """The highest and lowest places at which the paddle's centre catches the ball."""
+        reach = self.paddle_size / 2 + self.catch_radius
+        return self.true_y - reach, self.true_y + reach
+
+    @cached_property
+    def trajectory(self) -> Ints:
+        """A number for each trial, shared by the trials that differ only in hole or paddle."""
+        return np.unique(self.trajectory_columns, axis=0, return_inverse=True)[1].ravel()
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The columns of these trials' stimulus file."""
+        names = [n for n in NUMBER_COLUMNS if self.has_holes or n not in HOLE_COLUMNS]
+        return {name: getattr(self, name) for name in ["stimulus", *names]}

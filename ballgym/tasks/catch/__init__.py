@@ -1,0 +1,1 @@
+"""Where should the paddle be? The task of Smith & Vul (2013)."""

@@ -1,0 +1,203 @@
+"""Smith & Vul (2013), from their raw data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ballgym.arrays import Bools
+from ballgym.data.people import People
+from ballgym.errors import InputError
+from ballgym.fitting.catch import FULL_MODEL, CatchFitter
+from ballgym.fitting.cross_validation import stitch
+from ballgym.fitting.parameters import DYNAMIC, PERCEPTUAL, PRIOR_SD
+from ballgym.progress import progress_bar
+from ballgym.reports.blocks import Block, TableBlock, span
+from ballgym.scoring.catch import PaddleLikelihood
+from ballgym.scoring.resampling import Bootstrap, correlation, trajectory_folds
+from ballgym.tasks.box.designs import SMITH_VUL2013
+from ballgym.tasks.catch import paper_figures as figures
+
+_QUARTERS = 4
+_DISTANCES, _BOUNCES = np.array(SMITH_VUL2013.hidden_px, int), range(3)
+_PHYSICAL = {
+    "full": FULL_MODEL,
+    "dynamic only": (*DYNAMIC, PRIOR_SD),
+    "perceptual only": (*PERCEPTUAL, PRIOR_SD),
+}
+_GAINS = {
+    "full": 2588,
+    "dynamic only": 2568,
+    "perceptual only": 2197,
+    "regression": 2326,
+    "oracle": 3259,
+}
+
+
+@dataclass(frozen=True)
+class _ByCondition:
+    """A printed table with a row for each bounce count and a column for each distance."""
+
+    name: str
+    title: str
+    measure: Callable[[pd.DataFrame], float]
+    printed: ArrayLike
+    digits: int = 2
+    note: str = ""
+
+    def beside_ours(self, table: pd.DataFrame) -> TableBlock:
+        ours = {key: self.measure(rows) for key, rows in table.groupby(["bounces", "distance"])}
+        data = pd.DataFrame(list(ours), columns=["bounces", "distance"])
+        data["printed"], data["ours"] = np.ravel(self.printed), list(ours.values())
+        figure = f"{{:.{self.digits}f}}".format
+        cells = data["ours"].map(figure) + " (" + data["printed"].map(figure) + ")"
+        text = data.assign(cell=cells).pivot_table("cell", "bounces", "distance", aggfunc="first")
+        text = text.add_suffix(" px").reset_index()
+        return TableBlock(self.name, f"{self.title}: ours (printed)", data, text, self.note)
+
+
+def _r_of(model: str, measure: str, rows: pd.DataFrame) -> float:
+    return correlation(rows[f"{model}_{measure}"].to_numpy(), rows[measure].to_numpy())
+
+
+_TABLES_1_AND_2 = (
+    _ByCondition(
+        "table_1",
+        "Table 1: per cent shifted to the centre",
+        lambda rows: 100 * (1 - np.polyfit(rows["true_y"], rows["mean_y"], 1)[0]),
+        np.transpose([[24, 44, 53], [23, 60, 70], [41, 63, 84]]),
+        digits=0,
+        note="The paper prints this table transposed. Here its values are back in their places.",
+    ),
+    _ByCondition(
+        "table_2",
+        "Table 2: mean SD of responses, px",
+        lambda rows: rows["sd_y"].mean(),
+        [[65, 76, 94], [111, 115, 114], [115, 111, 121]],
+        digits=0,
+    ),
+)
+_TABLES_4_AND_5 = (
+    _ByCondition(
+        "table_4_full",
+        "Table 4: r of means, full model",
+        partial(_r_of, "full", "mean_y"),
+        [[0.99, 0.99, 0.99], [0.86, 0.88, 0.85], [0.89, 0.87, 0.82]],
+    ),
+    _ByCondition(
+        "table_4_regression",
+        "Table 4: r of means, regression",
+        partial(_r_of, "regression", "mean_y"),
+        [[0.99, 0.99, 0.99], [0.88, 0.77, 0.68], [0.82, 0.68, 0.45]],
+    ),
+    _ByCondition(
+        "table_5",
+        "Table 5: r of SDs, full model",
+        partial(_r_of, "full", "sd_y"),
+        [[0.54, 0.43, 0.17], [0.53, 0.44, 0.30], [0.14, 0.16, 0.17]],
+    ),
+)
+
+
+def redo(people: People, seed: int, *, progress: bool) -> list[Block]:
+    table, fitter = _trajectories(people), CatchFitter(people, seed)
+    folds = trajectory_folds(people.stimuli, seed, _QUARTERS)
+    training_sets = [folds != fold for fold in range(_QUARTERS)]
+    everything, held_out, fits = np.ones(len(table), bool), {}, {}
+    with progress_bar("Fitting", len(_PHYSICAL), show=progress) as advance:
+        for name, free in _PHYSICAL.items():
+            quarters = [fitter.predict(fitter.fit(free, known)) for known in training_sets]
+            held_out[name], fits[name] = stitch(quarters, folds), fitter.fit(free, everything)
+            advance(1)
+    held_out["regression"] = stitch([_regression(table, known) for known in training_sets], folds)
+    table = table.join(fitter.predict(fits["full"]).add_prefix("full_"))
+    table = table.join(_regression(table, everything).add_prefix("regression_"))
+    parameters = pd.DataFrame({"model": name, **fit.parameters} for name, fit in fits.items())
+    return [
+        _overall(people, table),
+        *(each.beside_ours(table) for each in _TABLES_1_AND_2),
+        _table_3(people, held_out, seed),
+        *(each.beside_ours(table) for each in _TABLES_4_AND_5),
+        TableBlock("parameters", "Our fits to all the data", parameters, digits=1),
+        figures.figure_3(table),
+        figures.figure_5(table),
+        figures.figure_6(table),
+    ]
+
+
+def _overall(people: People, table: pd.DataFrame) -> TableBlock:
+    rows = [
+        ("share of balls caught", 0.438, _caught(people)),
+        ("r of means, full model", 0.93, _r_of("full", "mean_y", table)),
+        ("r of means, regression", 0.90, _r_of("regression", "mean_y", table)),
+        ("r of SDs, full model", 0.79, _r_of("full", "sd_y", table)),
+    ]
+    data = pd.DataFrame(rows, columns=["result", "printed", "ours"])
+    return TableBlock("overall", "Overall", data, note="These, and Tables 4 and 5, are in-sample.")
+
+
+def _trajectories(people: People) -> pd.DataFrame:
+    stimuli = people.stimuli
+    hidden = stimuli.path_px - stimuli.visible_px
+    distance = _DISTANCES[np.abs(hidden[:, None] - _DISTANCES).argmin(axis=1)]
+    table = people.means.assign(
+        true_y=stimuli.true_y, bounces=stimuli.true_bounces, distance=distance
+    )
+    sizes = table.groupby(["bounces", "distance"]).size()
+    if (
+        len(sizes) != len(_BOUNCES) * len(_DISTANCES)
+        or sizes.min() < _QUARTERS
+        or table["sd_y"].isna().any()
+    ):
+        raise InputError(
+            f"{people.name} lacks the paper's nine conditions, with {_QUARTERS} trajectories and "
+            "two people in each; give a folder with the authors' two whole files."
+        )
+    return table
+
+
+def _caught(people: People) -> float:
+    assert people.responses is not None
+    low, high = (edge[people.responses["stimulus"]] for edge in people.stimuli.catch_edges())
+    return float(people.responses["response"].between(low, high).mean())
+
+
+def _regression(table: pd.DataFrame, known: Bools) -> pd.DataFrame:
+    """The model with no physics: for each condition, a line on the true end point and one SD."""
+    parts = []
+    for _, rows in table.groupby(["bounces", "distance"]):
+        seen = rows[known[rows.index]]
+        mean = np.polyval(np.polyfit(seen["true_y"], seen["mean_y"], 1), rows["true_y"])
+        parts.append(pd.DataFrame({"mean_y": mean, "sd_y": seen["sd_y"].mean()}, rows.index))
+    return pd.concat(parts).sort_index()
+
+
+def _table_3(people: People, held_out: dict[str, pd.DataFrame], seed: int) -> TableBlock:
+    likelihood, bootstrap = PaddleLikelihood(people), Bootstrap(people.stimuli, seed)
+    gains = {
+        name: likelihood.gain(*table[["mean_y", "sd_y"]].to_numpy().T)
+        for name, table in held_out.items()
+    }
+    gains["oracle"] = likelihood.oracle_gain()
+    # Dividing by this turns a sum over all the trajectories into the sum over a quarter of them.
+    quarters = np.full(len(people.stimuli), _QUARTERS / len(people.stimuli))
+    ours = {name: bootstrap.ratio(gain, quarters) for name, gain in gains.items()}
+    data = pd.DataFrame({"model": list(_GAINS), "printed": list(_GAINS.values())})
+    data["ours"] = [ours[name].value for name in _GAINS]
+    data["printed_share"] = data["printed"] / _GAINS["oracle"]
+    data["our_share"] = data["ours"] / ours["oracle"].value
+    text = data.assign(ours=data["ours"].map("{:,.0f}".format))
+    intervals = [(ours[name] - ours["full"]).interval for name in _GAINS]
+    data[["minus_full_low", "minus_full_high"]] = np.array(intervals)
+    text["ours minus full"] = [span(each, 0, "+") if any(each) else "" for each in intervals]
+    note = (
+        "The gain over one Gaussian, and its share of the oracle's. The paper held out one quarter "
+        "of the trajectories. We hold out each quarter in turn and give the mean, with paired 95% "
+        "intervals for the difference from the full model."
+    )
+    return TableBlock(
+        "table_3", "Table 3: log-likelihood of held-out trajectories", data, text, note
+    )

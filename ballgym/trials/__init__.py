@@ -1,1 +1,0 @@
-"""Trial sets: the papers' designs as generators, and users' stimulus files."""
