@@ -14,10 +14,12 @@ from ballgym.envs.sb3 import BallVecEnv
 from ballgym.physics.simulator import Simulator
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym_agents.recipes import N_ENVS, RECIPES
+from ballgym_agents.algorithms import build
+from ballgym_agents.recipes import default_recipe
 from benchmarks.common import describe_machine, table
 from tests.literal_stepper import step_literally
 
+RECIPE = default_recipe("ppo", ballgym.Settings.of())
 HOLE, CARTPOLE = "ballgym/Hole-v0", "CartPole-v1"
 ROUNDS = 15
 GENERATOR = np.random.default_rng(0)
@@ -92,12 +94,12 @@ class Idle(BallVecEnv):
 
 
 def ppo_steps(env):
-    model = RECIPES["ppo"].build(env, 0)
+    model = build("ppo", RECIPE, env, 0)
     model.set_logger(Logger(None, []))
     # Frozen, so that it keeps simulating on three steps in four. Its updates cost the same.
     model.lr_schedule = model.learning_rate = lambda _: 0.0
     model.policy.action_net.bias.data = torch.tensor([0.75, 0.125, 0.125]).log()
-    steps = 8 * N_ENVS * model.n_steps
+    steps = 8 * RECIPE["n_envs"] * model.n_steps
 
     def job():
         model.learn(steps, reset_num_timesteps=False)
@@ -134,7 +136,8 @@ def main():
             single_steps(HOLE), single_steps(CARTPOLE)
         ),
         ("PPO, 256 envs", "PPO on an idle VecEnv", 0.9): rates(
-            ppo_steps(ballgym.make_sb3_vec_env(HOLE, N_ENVS)), ppo_steps(Idle("hole", N_ENVS))
+            ppo_steps(ballgym.make_sb3_vec_env(HOLE, RECIPE["n_envs"])),
+            ppo_steps(Idle("hole", RECIPE["n_envs"])),
         ),
     }
     table(

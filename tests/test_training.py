@@ -154,7 +154,7 @@ def test_what_is_no_run_or_model_is_named(short_run, tmp_path, cli):
     A2C("MlpPolicy", normalised).learn(10).save(tmp_path / "scaled.zip")
     assert "under VecNormalize" in cli.error("score", tmp_path / "scaled.zip")
     later = shutil.copytree(short_run.folder, tmp_path / "later")
-    (later / "run.json").write_text('{"format_version": 2}')
+    (later / "run.json").write_text('{"format_version": 3}')
     assert "not a stable-baselines3 model" in cli.error("score", tmp_path / "notes.zip")
     assert "4 entries and 2 actions" in cli.error("score", tmp_path / "pole.zip")
     assert "not a training run" in cli.error("score", tmp_path)

@@ -1,53 +1,126 @@
-"""Settings under which each SB3 algorithm learns when to stop."""
+"""Recipes: the hyper-parameters under which each SB3 algorithm learns when to stop, as JSON."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
-import torch
-from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecEnv
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError, check_choice, check_count, check_number
 
-N_ENVS = 256
-_FIRST_ENTROPY_BONUS, _ENTROPY_ENDS_AT = 0.08, 0.8
+Recipe = dict[str, Any]
+"""Hyper-parameters by name. One that is left out has SB3's default."""
+
+ACTIVATIONS = (
+    *("Tanh", "ReLU", "ELU", "LeakyReLU", "GELU"),
+    *("SiLU", "Mish", "SELU", "Sigmoid", "Softplus"),
+)
+_MOST_LAYERS, _MOST_UNITS, _MOST_ENVS = 16, 4096, 65_536
 
 
-@dataclass(frozen=True)
-class Recipe:
-    algorithm: type[BaseAlgorithm]
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} is {value!r}; give true or false.")
+    return value
+
+
+def _whole(name: str, value: object, low: int = 1, high: int = 10**8) -> int:
+    as_in_1e6 = isinstance(value, float) and value.is_integer()
+    return check_count(name, int(value) if as_in_1e6 else value, low, high)  # type: ignore[call-overload]
+
+
+def _layers(name: str, value: object) -> list[int]:
+    sizes = value if isinstance(value, list | tuple) else [value]
+    check_count(f"the number of layers in {name}", len(sizes), 0, _MOST_LAYERS)
+    return [_whole(f"a layer of {name}", size, high=_MOST_UNITS) for size in sizes]
+
+
+_share = partial(check_number, low=0, high=1)
+_amount = partial(check_number, low=0, high=10**6)
+_positive = partial(check_number, low=1e-12, high=10**6)
+
+_Checks = dict[str, Callable[[str, Any], Any]]
+_SHARED: _Checks = {
+    "n_envs": partial(_whole, high=_MOST_ENVS),
+    "net_arch": _layers,
+    "activation_fn": partial(check_choice, choices=ACTIVATIONS),
+    "learning_rate": _share,
+    "learning_rate_final_share": _share,
+    "gamma": _share,
+    "n_steps": _whole,
+    "max_grad_norm": _positive,
+}
+_ON_POLICY: _Checks = _SHARED | {
+    "critic_arch": _layers,
+    "ent_coef": _amount,
+    "ent_coef_fraction": _positive,
+    "gae_lambda": _share,
+    "vf_coef": _amount,
+    "normalize_advantage": _flag,
+}
+HYPERPARAMETERS: dict[str, _Checks] = {
+    "ppo": _ON_POLICY
+    | {"batch_size": partial(_whole, low=2), "n_epochs": _whole}
+    | dict.fromkeys(("clip_range", "clip_range_vf", "target_kl"), _positive),
+    "a2c": _ON_POLICY | {"use_rms_prop": _flag, "rms_prop_eps": _positive},
+    "dqn": _SHARED
+    | dict.fromkeys(("buffer_size", "batch_size", "train_freq", "gradient_steps"), _whole)
+    | {"target_update_interval": _whole, "learning_starts": partial(_whole, low=0)}
+    | dict.fromkeys(("tau", "exploration_initial_eps", "exploration_final_eps"), _share)
+    | {"exploration_fraction": _positive},
+}
+"""What each algorithm lets a recipe set, with the check of each value."""
+
+_FIRST_SHARED = {
+    "n_envs": 256,
+    "net_arch": [64, 64],
+    "activation_fn": "Tanh",
+    "learning_rate": 3e-3,
+    "learning_rate_final_share": 0.01,
+    "gamma": 1.0,  # A discount would be a second, hidden cost of simulating.
+}
+# High at first, or the policy settles on one sample before it learns what more would buy.
+_FIRST_ENTROPY = {"ent_coef": 0.08, "ent_coef_fraction": 0.8}
+VERSION_1_RECIPES: dict[str, Recipe] = {
+    "ppo": _FIRST_SHARED | _FIRST_ENTROPY | {"n_steps": 32, "batch_size": 2048, "n_epochs": 4},
+    "a2c": _FIRST_SHARED | _FIRST_ENTROPY | {"n_steps": 8, "gae_lambda": 0.95},
+    "dqn": _FIRST_SHARED
+    | {
+        "n_steps": 2,
+        "buffer_size": 500_000,
+        "learning_starts": 10_000,
+        "batch_size": 512,
+        "train_freq": 1,
+        "target_update_interval": 10_000,
+        "exploration_fraction": 0.3,
+        "exploration_final_eps": 0.01,
+    },
+}
+"""What runs of format version 1 were trained with. They do not record it."""
+
+
+class _Default(NamedTuple):
     steps: int
-    options: dict[str, Any]
-
-    def build(self, env: VecEnv, seed: int) -> BaseAlgorithm:
-        options = {
-            "gamma": 1.0,  # A discount would be a second, hidden cost of simulating.
-            "learning_rate": LinearSchedule(3e-3, 3e-5, 1),
-            "policy_kwargs": {"net_arch": [64, 64], "activation_fn": torch.nn.Tanh},
-        }
-        return self.algorithm("MlpPolicy", env, seed=seed, device="cpu", **options | self.options)  # type: ignore[arg-type]
-
-
-def entropy_bonus(progress: float) -> float:
-    """High at first, or the policy settles on one sample before it learns what more would buy."""
-    return _FIRST_ENTROPY_BONUS * max(0.0, 1 - progress / _ENTROPY_ENDS_AT)
+    options: Recipe
 
 
 RECIPES = {
-    "ppo": Recipe(PPO, 4_000_000, {"n_steps": 32, "batch_size": 2048, "n_epochs": 4}),
-    "a2c": Recipe(A2C, 8_000_000, {"n_steps": 8, "gae_lambda": 0.95}),
-    "dqn": Recipe(
-        DQN,
-        3_000_000,
-        {
-            "n_steps": 2,
-            "buffer_size": 500_000,
-            "learning_starts": 10_000,
-            "batch_size": 512,
-            "train_freq": 1,
-            "target_update_interval": 10_000,
-            "exploration_fraction": 0.3,
-            "exploration_final_eps": 0.01,
-        },
-    ),
+    "ppo": _Default(4_000_000, VERSION_1_RECIPES["ppo"]),
+    "a2c": _Default(8_000_000, VERSION_1_RECIPES["a2c"]),
+    "dqn": _Default(3_000_000, VERSION_1_RECIPES["dqn"]),
 }
+
+
+def default_steps(algo: str, settings: Settings) -> int:
+    return RECIPES[check_choice("algo", algo, HYPERPARAMETERS)].steps
+
+
+def default_recipe(algo: str, settings: Settings) -> Recipe:
+    return check_recipe(algo, RECIPES[check_choice("algo", algo, HYPERPARAMETERS)].options)
+
+
+def check_recipe(algo: str, recipe: Mapping[str, Any]) -> Recipe:
+    """A copy of the recipe in plain JSON values, if `algo` takes each name and value."""
+    checks = HYPERPARAMETERS[check_choice("algo", algo, HYPERPARAMETERS)]
+    for name in recipe:
+        check_choice(f"a hyper-parameter of {algo}", name, sorted(checks))
+    return {name: checks[name](name, value) for name, value in recipe.items()}

@@ -14,8 +14,9 @@ from ballgym.files import atomic_write, check_format_version
 from ballgym.json_values import jsonable
 from ballgym.physics.model_file import model_from_table, model_to_table
 from ballgym.tasks.box.designs import DESIGNS, Design
+from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, check_recipe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
 STIMULI_FILE = "training_stimuli.csv"
 RUN_FILES = (MODEL_FILE, RECORD_FILE, CURVE_FILE, STIMULI_FILE)
@@ -31,6 +32,7 @@ class Run:
     algo: str
     seed: int
     steps: int
+    recipe: Recipe
     steps_done: int = 0
     seconds: float = 0.0
 
@@ -46,7 +48,9 @@ class Run:
             trials = env["trials"] if env["trials"] in DESIGNS else folder / STIMULI_FILE
             settings = Settings.of(**env | {"model": model_from_table(table), "trials": trials})
             names = ("algo", "seed", "steps", "steps_done", "seconds")
-            return cls(folder, settings, **{name: record[name] for name in names})
+            algo, first = record["algo"], record["format_version"] == 1
+            recipe = check_recipe(algo, VERSION_1_RECIPES[algo] if first else record["recipe"])
+            return cls(folder, settings, recipe=recipe, **{name: record[name] for name in names})
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -58,6 +62,12 @@ class Run:
     @property
     def finished(self) -> bool:
         return self.steps_done >= self.steps
+
+    @property
+    def description(self) -> str:
+        """Such as "PPO", or "PPO, unfinished: 40% trained"."""
+        share = f", unfinished: {100 * self.steps_done // self.steps}% trained"
+        return self.algo.upper() + ("" if self.finished else share)
 
     def learning_curve(self) -> pd.DataFrame:
         """`return`, `accuracy` and `simulations` of the exploring policy, against `steps`."""
@@ -72,6 +82,7 @@ class Run:
             "steps_done": self.steps_done,
             "finished": self.finished,
             "seconds": round(self.seconds, 1),
+            "recipe": self.recipe,
             "env": settings_to_json(self.settings),
             "versions": versions(),
         }

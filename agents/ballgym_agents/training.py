@@ -1,7 +1,7 @@
 """Training a stopping policy into a run's folder."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -22,8 +22,8 @@ from ballgym.progress import progress_bar
 from ballgym.tasks.box.stimulus_file import write_stimuli
 from ballgym.tasks.box.trial_set import TrialSet
 from ballgym_agents import runs
-from ballgym_agents.networks import one_thread
-from ballgym_agents.recipes import N_ENVS, RECIPES, entropy_bonus
+from ballgym_agents.algorithms import build, entropy_bonus, one_thread
+from ballgym_agents.recipes import RECIPES, check_recipe, default_recipe
 from ballgym_agents.runs import Run
 
 _CURVE_POINTS = 100
@@ -36,6 +36,8 @@ def train(
     algo: str = "ppo",
     steps: int | None = None,
     seed: int = 0,
+    recipe: Mapping[str, Any] | None = None,
+    hyperparameters: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     progress: bool = False,
     **keywords: Any,
@@ -51,15 +53,19 @@ def train(
     """
     settings = Settings.of(**keywords)
     algo, steps, seed = check_training(algo, steps, seed)
-    run = Run(Path(out), settings, algo, seed, steps)
+    recipe = default_recipe(algo, settings) if recipe is None else recipe
+    recipe = check_recipe(algo, {**recipe, **(hyperparameters or {})})
+    run = Run(Path(out), settings, algo, seed, steps, recipe)
     refuse_existing([run.folder / name for name in runs.RUN_FILES], overwrite=overwrite)
     run.folder.mkdir(parents=True, exist_ok=True)
     if isinstance(settings.trials, TrialSet):
         write_stimuli(settings.trials, run.folder / runs.STIMULI_FILE)
 
     with one_thread():
-        env = make_sb3_vec_env(ENV_IDS[settings.task], N_ENVS, **settings.keywords())
-        model = RECIPES[algo].build(env, seed)
+        env = make_sb3_vec_env(
+            ENV_IDS[settings.task], recipe.get("n_envs", 1), **settings.keywords()
+        )
+        model = build(algo, recipe, env, seed)
         model.set_logger(Logger(None, []))
         with progress_bar(f"Training {algo.upper()}", steps, show=progress) as advance:
             recorder = _Recorder(run, advance)
@@ -90,7 +96,9 @@ class _Recorder(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         if isinstance(self.model, OnPolicyAlgorithm):
-            self.model.ent_coef = entropy_bonus(self.num_timesteps / self.run.steps)
+            self.model.ent_coef = entropy_bonus(
+                self.run.recipe, self.num_timesteps / self.run.steps
+            )
         if time.monotonic() - self._saved > _CHECKPOINT_EVERY_S:
             self._save(self.num_timesteps)
 
