@@ -11,7 +11,8 @@ import ballgym
 from ballgym import InputError
 from ballgym.experiments.procedure import WINDOW_SIZE, Procedure
 from ballgym.experiments.schedule import make_schedule
-from ballgym.render.canvas import OCCLUDER, Canvas
+from ballgym.render.canvas import Canvas
+from ballgym.tasks.box.pictures import OCCLUDER
 from ballgym.tasks.hole import hamrick2015
 from support import environment, start, wait_for
 

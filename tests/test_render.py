@@ -13,7 +13,12 @@ from ballgym.commands.watch import finished_episodes
 from ballgym.envs.observations import read_votes
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.render import animation
-from ballgym.render.canvas import BALL, IN, MISS, OCCLUDER, Canvas
+from ballgym.render.canvas import BALL, Canvas
+from ballgym.render.frame import frame_array
+from ballgym.render.snapshot import Answer, Simulation, Snapshot
+from ballgym.render.timeline import Moment, Timeline
+from ballgym.tasks.box.pictures import OCCLUDER
+from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
 from ballgym_agents import SPRT
 from support import ENV_IDS, python
 
@@ -51,11 +56,11 @@ def test_the_picture_shows_the_samples_that_voted_and_no_truth_before_the_answer
         env.reset(seed=seed)
         votes_in, votes_miss = read_votes([env.step(0)[0] for _ in range(5)][-1])
         simulations = take_snapshot(env._core, 0).simulations
-        assert sum(each.says_in for each in simulations) == votes_in
+        assert sum(each.vote == 1 for each in simulations) == votes_in
         for each in simulations:
             assert each.path[-1, 1] == each.end_y if model == "default" else each.path is None
         hidden = env.render()
-        assert (pixels_of(IN, hidden) > 0, pixels_of(MISS, hidden) > 0) == (
+        assert (pixels_of(BLUE, hidden) > 0, pixels_of(VERMILION, hidden) > 0) == (
             votes_in > 0,
             votes_miss > 0,
         )
@@ -88,7 +93,7 @@ def test_gymnasium_records_a_video(tmp_path):
 def test_agents_side_by_side_meet_the_same_trials_and_samples():
     hasty, patient = (finished_episodes(SPRT(t), Settings.of(), 0) for t in (1, 3))
     for _, one, other in zip(range(10), hasty, patient, strict=False):
-        assert one.trial.start_x == other.trial.start_x
+        assert (one.scene.path == other.scene.path).all()
         assert (one.simulations[0].path == other.simulations[0].path).all()
     assert other.thresholds == {"in": [3], "miss": [-3]}
 
@@ -125,3 +130,34 @@ def test_with_no_display_watch_and_play_say_so(variables, tmp_path):
     assert "--out" in watching.stderr
     assert "no display" in playing.stderr
     assert not list(tmp_path.iterdir())
+
+
+def own_task(*simulations, **rest):
+    path = np.array([[20, 50], [180, 50]] * 40, float)
+    scene = Scene(width=200, height=100, path=path, speed=100, visible_px=30)
+    choices = Choice("left", (200, 0, 200)), Choice("right", (0, 150, 0))
+    return Snapshot(
+        scene=scene, question="Which?", choices=choices, simulations=simulations, **rest
+    )
+
+
+def test_the_panel_draws_the_evidence_that_it_is_given():
+    def height_of_the_mark(evidence):
+        snapshot = own_task(Simulation(vote=1, evidence=evidence), thresholds={"left": [-np.inf]})
+        frame = frame_array([Moment.latest(snapshot)])
+        assert pixels_of((0, 150, 0), frame) == 0 < pixels_of(BALL, frame)  # Frozen in view.
+        return np.nonzero((frame[54:548, 712:] == (0, 150, 0)).all(axis=2))[0].mean()
+
+    assert height_of_the_mark(3) < height_of_the_mark(1) < height_of_the_mark(-2)
+
+
+def test_a_true_path_of_minutes_is_shown_in_seconds():
+    timeline = Timeline(own_task(Simulation(vote=0, evidence=0), answer=Answer(1, True)))
+    assert timeline.duration < 8
+    assert timeline.at(timeline.duration).arrived
+
+
+def test_plain_pygame_gets_a_message_with_the_fix(monkeypatch):
+    monkeypatch.delattr(pygame, "IS_CE")
+    with pytest.raises(ballgym.InputError, match="pip install pygame-ce"):
+        frame_array([Moment.latest(own_task())])

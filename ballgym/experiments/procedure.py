@@ -8,11 +8,12 @@ import numpy as np
 import pygame
 
 from ballgym.physics.simulator import lands_between
-from ballgym.render.canvas import FAINT, IN, INK, MISS, PAGE, Colour
-from ballgym.render.scene_drawing import Scene
-from ballgym.render.timeline import FOLLOW_THROUGH_PX
+from ballgym.render.canvas import FAINT, INK, PAGE
+from ballgym.render.scene_drawing import SceneDrawing
 from ballgym.render.window import Window, asks_to_leave, pressed
+from ballgym.tasks.box.pictures import catch_scene, hole_scene
 from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.scene import BLUE, VERMILION, Colour
 
 SCENE_SIZE = 900, 650
 WINDOW_SIZE = 900, 720
@@ -47,7 +48,7 @@ class Procedure:
         self, window: Window, task: str, clock: Callable[[], float] = time.perf_counter
     ) -> None:
         self._window, self._task, self._clock = window, task, clock
-        self._scene: Scene | None = None
+        self._scene: SceneDrawing | None = None
         self._paddle_y = 0.0
         self._progress = ""
 
@@ -78,9 +79,10 @@ class Procedure:
         self, trial: TrialSet, progress: str, record: Callable[[dict[str, Any]], None]
     ) -> None:
         """Run one trial, and `record` its response before the feedback."""
-        self._scene = Scene(self._window.canvas, SCENE_SIZE, trial, self._task)
+        scene = hole_scene(trial) if self._task == "hole" else catch_scene(trial)
+        self._scene = SceneDrawing(self._window.canvas, SCENE_SIZE, scene)
         self._paddle_y, self._progress = trial.height.item() / 2, progress
-        visible, whole = trial.visible_px.item(), trial.path_px.item() + FOLLOW_THROUGH_PX
+        visible, whole = trial.visible_px.item(), scene.length_px
         self._until_space(lambda: self._draw(0, "Press space to start."))
         self._fly(0, visible, lambda travelled: self._draw(travelled, ""))
 
@@ -89,7 +91,7 @@ class Procedure:
         words = ("Incorrect.", "Correct!") if self._task == "hole" else ("Missed.", "Caught!")
         verdict, colour, paddle_y = (
             words[result["correct"]],
-            (MISS, IN)[result["correct"]],
+            (VERMILION, BLUE)[result["correct"]],
             self._paddle_y,
         )
 
@@ -127,7 +129,7 @@ class Procedure:
 
     def _fly(self, start: float, end: float, draw: Callable[[float], None]) -> None:
         assert self._scene is not None
-        began, speed = self._clock(), self._scene.trial.speed.item()
+        began, speed = self._clock(), self._scene.scene.speed
         while (travelled := start + speed * (self._clock() - began)) < end:
             draw(travelled)
             self._events(_FRAME_MS)
@@ -145,7 +147,7 @@ class Procedure:
             if event.type == pygame.MOUSEMOTION and self._scene is not None:
                 canvas = self._scene.canvas
                 y = (event.pos[1] - canvas.origin[1]) / canvas.scale
-                self._paddle_y = float(np.clip(y, 0, self._scene.height))
+                self._paddle_y = float(np.clip(y, 0, self._scene.scene.height))
         return events
 
     def _draw(
@@ -154,11 +156,11 @@ class Procedure:
         scene, canvas = self._scene, self._window.canvas
         assert scene is not None
         canvas.surface.fill(PAGE)
-        scene.draw_floor(occluded=occluded)
+        scene.draw_floor(hidden=occluded)
         scene.draw_trace(travelled)
-        if travelled > scene.trial.visible_px.item():
+        if travelled > scene.scene.visible_px:
             scene.draw_hidden_path(travelled, FAINT)
-        scene.draw_target(self._paddle_y)
+        scene.draw_paddle(self._paddle_y)
         if not occluded:
             scene.draw_ball(travelled)
         canvas.text(prompt, (16, 685), 22, colour, bold=True)

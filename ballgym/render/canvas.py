@@ -9,14 +9,20 @@ from pathlib import Path
 
 import pygame
 
-Colour = tuple[int, int, int]
-Point = tuple[float, float]
+from ballgym.errors import InputError
+from ballgym.tasks.scene import Colour, Point
 
 WHITE, BLACK, INK, FAINT = (255, 255, 255), (0, 0, 0), (30, 30, 30), (110, 110, 110)
-PAGE, OCCLUDER, RULE = (246, 246, 244), (219, 219, 219), (200, 200, 200)
-BALL = (20, 70, 235)
-# Okabe and Ito's blue and vermilion, which stay apart under colour blindness. Shapes differ too.
-IN, MISS = (0, 114, 178), (213, 94, 0)
+PAGE, RULE, BALL = (246, 246, 244), (200, 200, 200), (20, 70, 235)
+
+
+def check_pygame() -> None:
+    """Both packages install as `pygame`, so another library's choice can replace ours."""
+    if not getattr(pygame, "IS_CE", False):
+        raise InputError(
+            "Drawing needs pygame-ce, and plain pygame is installed in its place; run "
+            "`pip uninstall -y pygame pygame-ce` and then `pip install pygame-ce`."
+        )
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,11 @@ class Canvas:
         anchor: str = "midleft",
         *,
         bold: bool = False,
-    ) -> None:
+    ) -> float:
+        """Write the words, and return their width."""
         image = _rendered(words, max(8, round(size * self.scale)), colour, bold)
         self.surface.blit(image, image.get_rect(**{anchor: self.pixel(place)}))
+        return image.width / self.scale
 
 
 def blend(colour: Colour, towards: Colour, share: float) -> Colour:

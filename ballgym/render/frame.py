@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
 
 import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from ballgym.render.canvas import BLACK, FAINT, IN, INK, MISS, OCCLUDER, PAGE, Canvas, blend
-from ballgym.render.evidence import draw_evidence, draw_mark
-from ballgym.render.scene_drawing import Scene, lengths_along, part_of
+from ballgym.render.canvas import BLACK, FAINT, INK, PAGE, WHITE, Canvas, blend, check_pygame
+from ballgym.render.evidence import draw_evidence, draw_mark, vote_colour
+from ballgym.render.scene_drawing import SceneDrawing
+from ballgym.render.snapshot import Simulation
 from ballgym.render.timeline import Moment
+from ballgym.tasks.scene import Point, Scene, lengths_along, part_of
 
 WIDTH, HEIGHT = 900, 650
 _MARGIN, _TOP = 16, 54
 _SCENE, _PANEL = (684, 494), (172, 494)
 _LONGEST_TITLE = 44
-_QUESTIONS = {"hole": "Will the ball go in the hole?", "catch": "Where should the paddle be?"}
+_TANGLED_CORNERS = 12
 
 
 def frame_size(count: int, scale: float) -> tuple[int, int]:
@@ -26,6 +27,7 @@ def frame_size(count: int, scale: float) -> tuple[int, int]:
 
 
 def frame_array(moments: Sequence[Moment], scale: float = 1) -> NDArray[np.uint8]:
+    check_pygame()
     surface = pygame.Surface(frame_size(len(moments), scale), depth=32)
     draw_frames(Canvas(surface, scale), moments)
     pixels = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
@@ -40,74 +42,80 @@ def draw_frames(canvas: Canvas, moments: Sequence[Moment]) -> None:
 
 def _draw_frame(canvas: Canvas, moment: Moment) -> None:
     snapshot, done = moment.snapshot, moment.finished_simulations
-    _draw_scene(
-        Scene(canvas.within((_MARGIN, _TOP)), _SCENE, snapshot.trial, snapshot.task), moment
-    )
+    _draw_scene(SceneDrawing(canvas.within((_MARGIN, _TOP)), _SCENE, snapshot.scene), moment)
     draw_evidence(canvas.within((WIDTH - _MARGIN - _PANEL[0], _TOP)), _PANEL, moment)
 
-    title = snapshot.title or _QUESTIONS[snapshot.task]
+    title = snapshot.title or snapshot.question
     title = title if len(title) <= _LONGEST_TITLE else "…" + title[-_LONGEST_TITLE:]
     canvas.text(title, (_MARGIN, 28), 21, bold=True)
     cost = sum(simulation.cost for simulation in done)
     spent = f"{len(done)} simulation{'s' * (len(done) != 1)}, cost {cost:.3g}"
     canvas.text(spent, (WIDTH - _MARGIN, 28), 19, anchor="midright")
     canvas.text(_status(moment, cost), (_MARGIN, 580), 23, bold=moment.answered)
-    _draw_legend(canvas.within((_MARGIN, 622)), snapshot.task)
+    _draw_legend(canvas.within((_MARGIN, 622)), moment)
 
 
-def _draw_scene(scene: Scene, moment: Moment) -> None:
-    snapshot, done, canvas = moment.snapshot, moment.finished_simulations, scene.canvas
-    revealed = moment.answered and not moment.occluded
-    scene.draw_floor(occluded=moment.occluded)
-    started = snapshot.simulations[: math.ceil(moment.thought)]
-    for index, simulation in enumerate(started):
-        if simulation.path is None:
+def _draw_scene(drawing: SceneDrawing, moment: Moment) -> None:
+    snapshot, done = moment.snapshot, moment.finished_simulations
+    scene, canvas, pen = snapshot.scene, drawing.canvas, drawing.pen
+    revealed = moment.answered and not moment.hidden
+    drawing.draw_floor(hidden=moment.hidden)
+    for index, simulation in enumerate(snapshot.simulations[: math.ceil(moment.thought)]):
+        if (path := simulation.path) is None:
             continue
+        tangled = len(path) > _TANGLED_CORNERS  # A thin, pale line lets the others be seen.
+        width = pen * (1.4 if tangled else 2.8)
         if index < len(done):
-            colour = MISS if simulation.says_in is False else IN
             faded = revealed or index < len(done) - 1
-            canvas.line(blend(colour, OCCLUDER, 0.4 * faded), simulation.path.tolist(), 2.8)
+            paleness = faded * (0.6 if tangled else 0.35)
+            colour = blend(vote_colour(snapshot, simulation.vote), WHITE, paleness)
+            canvas.line(colour, path.tolist(), width)
         else:  # Its vote is not known until it lands.
-            path = part_of(
-                simulation.path, 0, (moment.thought - index) * lengths_along(simulation.path)[-1]
-            )
-            canvas.line(INK, path, 2.8)
-            canvas.disc(INK, path[-1], snapshot.trial.radius.item(), outline=2)
-    scene.draw_trace(moment.travelled)
-    scene.draw_target(fmean(simulation.end_y for simulation in done) if done else None)
+            corners = part_of(path, 0, (moment.thought - index) * lengths_along(path)[-1])
+            canvas.line(INK, corners, width)
+            canvas.disc(INK, corners[-1], scene.radius, outline=2)
+    drawing.draw_trace(moment.travelled)
+    drawing.draw_paddle(done[-1].paddle_y if done else None)
     for simulation in done:
-        stranded = simulation.path is not None and not simulation.arrived
-        x = simulation.path[-1, 0] if stranded else snapshot.trial.plane_x.item()  # type: ignore[index]
-        draw_mark(canvas, simulation, (float(x), simulation.end_y), 7)
+        if end := _end(simulation, scene):
+            draw_mark(canvas, snapshot, simulation.vote, end, 7 * pen)
     if revealed:
-        scene.draw_hidden_path(moment.travelled, BLACK)
-    scene.draw_ball(moment.travelled, hollow=moment.occluded)
+        drawing.draw_hidden_path(moment.travelled, BLACK)
+    drawing.draw_ball(moment.travelled, hollow=moment.hidden and scene.occluder is not None)
+
+
+def _end(simulation: Simulation, scene: Scene) -> Point | None:
+    if simulation.path is not None:
+        return float(simulation.path[-1, 0]), float(simulation.path[-1, 1])
+    if scene.plane_x is not None and math.isfinite(simulation.end_y):
+        return scene.plane_x, simulation.end_y
+    return None
 
 
 def _status(moment: Moment, cost: float) -> str:
-    answer, task = moment.snapshot.answer, moment.snapshot.task
+    answer, choices = moment.snapshot.answer, moment.snapshot.choices
     if answer is None or not moment.answered:
-        return "Simulating…" if moment.occluded else "Watching…"
-    if task == "hole":
-        said, verdicts = f'Answers "{"in" if answer.response else "miss"}".', ("Wrong", "Right")
+        return "Simulating…" if moment.hidden else "Watching…"
+    if choices:
+        said, verdicts = f'Answers "{choices[answer.response > 0].name}".', ("Wrong", "Right")
     else:
-        placed = not math.isnan(answer.response)
-        said, verdicts = (
-            "Places the paddle." if placed else "Answers with no sample.",
-            ("Missed", "Caught"),
-        )
+        said = "Answers with no sample." if math.isnan(answer.response) else "Places the paddle."
+        verdicts = ("Missed", "Caught")
     if not moment.arrived:
         return said
     return f"{said} {verdicts[answer.correct]}: return {answer.correct - cost:.3g}"
 
 
-def _draw_legend(canvas: Canvas, task: str) -> None:
+def _draw_legend(canvas: Canvas, moment: Moment) -> None:
+    snapshot = moment.snapshot
+    entries: dict[int | None, str] = {None: "simulation ends here"}
+    if snapshot.choices:
+        no, yes = snapshot.choices
+        entries = {1: f'simulation votes "{yes.name}"', -1: f'votes "{no.name}"'}
+    if any(simulation.vote == 0 for simulation in moment.finished_simulations):
+        entries[0] = "undecided"
     canvas.line(BLACK, [(0, 0), (26, 0)], 3)
-    canvas.text("true path", (36, 0), 16, FAINT)
-    canvas.disc(IN, (156, 0), 6)
-    canvas.text(
-        'simulation votes "in"' if task == "hole" else "simulation ends here", (172, 0), 16, FAINT
-    )
-    if task == "hole":
-        canvas.cross(MISS, (380, 0), 6)
-        canvas.text('simulation votes "miss"', (396, 0), 16, FAINT)
+    x = 36 + canvas.text("true path", (36, 0), 16, FAINT)
+    for vote, words in entries.items():
+        draw_mark(canvas, snapshot, vote, (x + 30, 0), 6)
+        x += 44 + canvas.text(words, (x + 44, 0), 16, FAINT)

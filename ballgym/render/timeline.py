@@ -6,10 +6,8 @@ import numpy as np
 
 from ballgym.render.snapshot import Simulation, Snapshot
 
-FOLLOW_THROUGH_PX = 110
-"""How far past the plane the ball is shown, as in the paper's 1.5 s of feedback."""
-
 _STILL_S, _SIMULATION_S, _LONGEST_THOUGHT_S, _ANSWER_S, _HOLD_S = 0.3, 0.4, 6.0, 0.5, 1.2
+_LONGEST_REVEAL_S = 4.0
 
 
 @dataclass(frozen=True)
@@ -23,8 +21,8 @@ class Moment:
 
     @classmethod
     def latest(cls, snapshot: Snapshot) -> "Moment":
-        trial, over = snapshot.trial, snapshot.answer is not None
-        travelled = (trial.path_px if over else trial.visible_px).item()
+        scene, over = snapshot.scene, snapshot.answer is not None
+        travelled = (scene.arrival_px or scene.length_px) if over else scene.visible_px
         return cls(snapshot, travelled, len(snapshot.simulations), over)
 
     @property
@@ -32,26 +30,28 @@ class Moment:
         return self.snapshot.simulations[: int(self.thought)]
 
     @property
-    def occluded(self) -> bool:
-        return self.travelled == self.snapshot.trial.visible_px.item()
+    def hidden(self) -> bool:
+        """Whether the ball's motion is withheld, behind an occluder or by a freeze."""
+        return self.travelled == self.snapshot.scene.visible_px
 
     @property
     def arrived(self) -> bool:
-        return self.travelled >= self.snapshot.trial.path_px.item()
+        scene = self.snapshot.scene
+        return self.travelled >= (scene.arrival_px or scene.length_px)
 
 
 class Timeline:
-    """The moments of a finished episode. The true ball moves at its real speed."""
+    """The moments of a finished episode. The true ball has its real speed, unless that is slow."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        trial, count = snapshot.trial, len(snapshot.simulations)
-        visible, whole, speed = trial.visible_px.item(), trial.path_px.item(), trial.speed.item()
-        whole += FOLLOW_THROUGH_PX
-        hidden_at = _STILL_S + visible / speed
-        self._thinking = hidden_at + _STILL_S + _thinking_pace(count) * np.arange(count + 1)
+        scene, count = snapshot.scene, len(snapshot.simulations)
+        visible, whole = scene.visible_px, max(scene.length_px, scene.visible_px)
+        hidden_at = _STILL_S + visible / scene.speed
+        pace = min(_SIMULATION_S, _LONGEST_THOUGHT_S / max(count, 1))
+        self._thinking = hidden_at + _STILL_S + pace * np.arange(count + 1)
         revealed_at = self._thinking[-1] + _ANSWER_S
-        arrived_at = revealed_at + (whole - visible) / speed
+        arrived_at = revealed_at + min((whole - visible) / scene.speed, _LONGEST_REVEAL_S)
         self._flight = [_STILL_S, hidden_at, revealed_at, arrived_at], [0, visible, visible, whole]
         self.beats: list[float] = [*self._thinking.tolist(), arrived_at]
         """The times at which stepping stops."""
@@ -63,7 +63,3 @@ class Timeline:
         return Moment(
             self.snapshot, float(np.interp(seconds, *self._flight)), float(thought), answered
         )
-
-
-def _thinking_pace(count: int) -> float:
-    return min(_SIMULATION_S, _LONGEST_THOUGHT_S / max(count, 1))

@@ -5,7 +5,7 @@ import os
 import pygame
 
 from ballgym.errors import InputError
-from ballgym.render.canvas import Canvas
+from ballgym.render.canvas import Canvas, check_pygame
 
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 _SHARE_OF_DESKTOP = 0.95
@@ -28,6 +28,7 @@ class Window:
         scale: float | None = None,
         allow_dummy: bool = False,
     ) -> None:
+        check_pygame()
         try:
             pygame.display.init()
             driver = pygame.display.get_driver()
