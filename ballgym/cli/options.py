@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ballgym.cli.people_options import people_options
 from ballgym.errors import InputError
 
 Keywords = dict[str, Any]
@@ -18,7 +19,7 @@ def _option(panel: str, text: str, default: str | bool = False, *names: str, **m
     return typer.Option(*names, help=text, show_default=default, rich_help_panel=panel, **more)
 
 
-_ENV, _PEOPLE = "The env", "Human data"
+_ENV = "The env"
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, and no table.")]
@@ -34,12 +35,6 @@ AgentName = Annotated[
 Task = Annotated[str | None, _option(_ENV, "hole or catch.", "hole")]
 Model = Annotated[
     str | None, _option(_ENV, "default, hamrick2015, smith-vul2013, or a model file.", "default")
-]
-Columns = Annotated[
-    list[str] | None,
-    _option(
-        _PEOPLE, "Your header for one of ours. Repeat it.", False, "--column", metavar="NAME=THEIRS"
-    ),
 ]
 
 
@@ -60,39 +55,8 @@ def env_options(
     return given(**locals())
 
 
-def people_options(
-    data: Annotated[
-        str, _option(_PEOPLE, "hamrick2015, smith-vul2013, a response file or a folder.", True)
-    ] = "hamrick2015",
-    stimuli: Annotated[str | None, _option(_PEOPLE, "The response file's stimulus file.")] = None,
-    column: Columns = None,
-    missing: Annotated[
-        list[str] | None, _option(_PEOPLE, "Your code for a missing answer or time. Repeat it.")
-    ] = None,
-    answers: Annotated[
-        str | None, _option(_PEOPLE, "Your labels for the two answers.", metavar="IN,MISS")
-    ] = None,
-) -> Keywords:
-    codes = missing and [*missing, *(code for each in missing for code in each.split(","))]
-    labels = None if answers is None else _pair("--answers", answers, ",", "IN,MISS")
-    return given(
-        data=data, stimuli=stimuli, columns=column_map(column), missing=codes, answers=labels
-    )
-
-
 def given(**values: Any) -> Keywords:
     return {name: value for name, value in values.items() if value is not None}
-
-
-def column_map(mappings: list[str] | None) -> dict[str, str]:
-    return dict(_pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings or [])
-
-
-def _pair(option: str, text: str, separator: str, form: str) -> tuple[str, str]:
-    first, _, second = (part.strip() for part in text.partition(separator))
-    if not first or not second:
-        raise InputError(f"{option} is {text!r}; give it as {form}.")
-    return first, second
 
 
 _GROUPS: dict[str, Callable[..., Keywords]] = {"env": env_options, "people": people_options}

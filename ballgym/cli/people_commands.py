@@ -8,7 +8,6 @@ import typer
 import ballgym
 from ballgym.cli.options import (
     AgentName,
-    Columns,
     Json,
     Keywords,
     Model,
@@ -16,10 +15,10 @@ from ballgym.cli.options import (
     ReportFolder,
     Seed,
     Task,
-    column_map,
     given,
 )
 from ballgym.cli.output import command_line, name_report, say, show
+from ballgym.cli.people_options import Columns, column_map
 from ballgym.errors import InputError
 from ballgym.files import check_folder, refuse_existing
 
