@@ -63,6 +63,20 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
     return numba.void(array, numba.intp), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def select(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """In compiled code, a choice between floats that SIMD code makes with no masked store.
+
+    Those are slow on some processors. LLVM uses one wherever a choice may leave memory as it was,
+    and the added zero hides that.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(builder.select(*arguments), arguments[1].type(0))
+
+    return if_true(numba.boolean, if_true, if_true), generate
+
+
 def thread_count() -> int:
     """All cores, unless the NUMBA_NUM_THREADS environment variable says otherwise."""
     return int(numba.config.NUMBA_NUM_THREADS)

@@ -23,6 +23,7 @@ class InternalModel:
             live rollout. With a prior, it is a draw from the papers' truncated normal.
         sd_scale: Factor on that normal's SD, the paper's sigma_adj. It needs a prior.
         edge_tolerance: Pixels by which the model widens each side of the hole.
+        horizon_s: Simulated seconds after which a simulation that has not ended is given up.
     """
 
     position_sd: float = 31.02
@@ -33,6 +34,7 @@ class InternalModel:
     prior_sd: float | None = None
     sd_scale: float = 1.0
     edge_tolerance: float = 0.0
+    horizon_s: float = 10.0
 
     def __post_init__(self) -> None:
         limits: dict[str, tuple[float, ...]] = {
@@ -42,6 +44,7 @@ class InternalModel:
             "bounce_kappa": (0,),
             "sd_scale": (0, 10),
             "edge_tolerance": (-1000, 1000),
+            "horizon_s": (0.01, 300),
         }
         if self.prior_sd is not None:
             limits["prior_sd"] = (1, 1_000_000)

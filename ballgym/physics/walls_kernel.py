@@ -1,0 +1,259 @@
+"""The compiled kernel for a ball among rectangles: noisy rollouts, from contact to contact.
+
+The papers jitter the heading every millisecond. The kernel gathers the jitters of a stretch of
+time into one kick at its middle. A stretch runs on through bounces, so walls do not bias the drift.
+
+Rollouts run side by side in lanes. The loops over lanes have no branches, so they compile to SIMD,
+and a lane whose rollout has ended takes up the next. A rollout depends on its key alone, and its
+nth bounce has the same draw under any noise, which keeps a fit's loss smooth.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ballgym.arrays import Floats, Ints, Keys, Records
+from ballgym.physics.compiling import compiled, inlined, select
+from ballgym.physics.model import InternalModel
+from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, NORMAL, POSITION, quantile, rotate
+from ballgym.physics.streams import child
+from ballgym.physics.walls import FIRST_WALL, edges, reflect, to_rectangle, to_side, vote_of
+
+MAX_WALLS = 256
+
+_BOX = ["radius", "width", "height"]
+_PACE = ["px_per_ms", "stretch_ms"]
+# Each size of record is compiled anew, so there are few.
+_SCENES = {
+    size: np.dtype(
+        [(name, np.float32) for name in ["x", "y", "dx", "dy", *_BOX, *_PACE, "horizon_ms"]]
+        + [("count", np.int32), ("walls", np.float32, (FIRST_WALL + size, 4))]
+    )
+    for size in (4, 32, MAX_WALLS)
+}
+
+_LANE_COUNT = 32
+_MOTION = ["x", "y", "dx", "dy", "normal_x", "normal_y", "ms_left", "ms_to_kick", "gain"]
+_LEG = ["angle", "run", "touched"]
+_COUNTS = ["count", "bounces", "kicks", "tries", "draw", "ended"]
+_LANES = np.dtype(
+    [("key", np.uint64, _LANE_COUNT), ("job", np.int64, _LANE_COUNT)]
+    + [(name, np.float32, _LANE_COUNT) for name in _MOTION + _LEG + _BOX + _PACE]
+    + [(name, np.int32, _LANE_COUNT) for name in _COUNTS]
+)
+_WALLS = np.dtype([(name, np.float32, _LANE_COUNT) for name in ["left", "top", "right", "bottom"]])
+
+_ZERO, _HALF, _ONE, _THREE = np.array([0, 0.5, 1, 3], dtype=np.float32)
+# Every pass takes this long at least, so even a jammed ball reaches the horizon.
+_SHORTEST_PASS_MS = np.float32(0.1)
+# A kick has an SD of 0.1 radians at most, and a ball crosses the box in 8 stretches or more.
+_KAPPA_PER_STRETCH_MS, _STRETCHES_A_BOX = 100, 8
+_MAX_REDRAWS = 1000
+_NO_CONTACT, _A_SIDE = np.float32(FIRST_WALL + MAX_WALLS), np.float32(FIRST_WALL)
+
+
+def scene_records(
+    model: InternalModel, balls: Floats, boxes: Floats, speed: Floats, rectangles: Floats
+) -> Records:
+    """What `roll_out` needs of each scene.
+
+    Args:
+        model: Its drift sets the length of a stretch, and its horizon ends a rollout.
+        balls: A row of x, y, dx and dy for each scene. A direction of (0, 0) was never seen.
+        boxes: A row of radius, width and height for each.
+        speed: Pixels a second.
+        rectangles: Each scene's goals and walls, and then rows of NaN.
+    """
+    rows = rectangles.shape[1]
+    scenes = np.zeros(len(balls), next(_SCENES[n] for n in _SCENES if rows <= FIRST_WALL + n))
+    for name, values in zip(["x", "y", "dx", "dy", *_BOX], [*balls.T, *boxes.T], strict=True):
+        scenes[name] = values
+    scenes["px_per_ms"], scenes["horizon_ms"] = speed / 1000, 1000 * model.horizon_s
+    crossing_ms = 1000 * np.maximum(boxes[:, 1], boxes[:, 2]) / speed
+    longest_ms = model.drift_kappa / _KAPPA_PER_STRETCH_MS
+    scenes["stretch_ms"] = np.maximum(np.minimum(crossing_ms / _STRETCHES_A_BOX, longest_ms), 1)
+    scenes["count"] = np.isfinite(rectangles[:, :, 0]).sum(axis=1)
+    scenes["walls"][:, :rows] = rectangles
+    return scenes
+
+
+@compiled
+def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
+    """For each job j, run the rollout `keys[j]` of `scenes[rows[j]]` into `out[j]`."""
+    if not len(keys):
+        return
+    storage, walls = _idle_lanes(len(scenes[0].walls))
+    lanes = storage[0]
+    ended = np.empty(_LANE_COUNT + 1, np.int64)
+    busy = started = min(len(keys), _LANE_COUNT)
+    for lane in range(busy):
+        _launch(lanes, walls, lane, lane, scenes[rows[lane]], keys[lane], noise)
+
+    while busy:
+        _advance(storage, walls, noise)
+        count = 0
+        for lane in range(_LANE_COUNT):
+            ended[count] = lane
+            count += lanes.ended[lane] & (lanes.count[lane] > 0)
+        for position in range(count):
+            lane = ended[position]
+            job = lanes.job[lane]
+            sample, ms_left = out[job], max(lanes.ms_left[lane], _ZERO)
+            sample.vote, sample.bounces = vote_of(lanes.touched[lane]), lanes.bounces[lane]
+            sample.end_y = lanes.y[lane]
+            sample.duration_s = (scenes[rows[job]].horizon_ms - ms_left) / 1000
+            if started < len(keys):
+                _launch(lanes, walls, lane, started, scenes[rows[started]], keys[started], noise)
+                started += 1
+            else:
+                lanes.count[lane] = 0
+                busy -= 1
+    storage[0].job[0] = 0  # A record does not keep its array alive, so use the array to the end.
+
+
+@compiled
+def trace(scenes: Records, key: np.uint64, noise: Floats) -> Floats:
+    """The corners of the path that `roll_out` takes in `scenes[0]` with this key."""
+    storage, walls = _idle_lanes(len(scenes[0].walls))
+    lanes = storage[0]
+    _launch(lanes, walls, 0, 0, scenes[0], key, noise)
+    points = [(lanes.x[0], lanes.y[0])]
+    while not storage[0].ended[0]:
+        _advance(storage, walls, noise)
+        points.append((lanes.x[0], lanes.y[0]))
+    return np.array(points)
+
+
+@compiled
+def _idle_lanes(rows: int) -> tuple[Records, Records]:
+    """Lanes with no rectangles to count. They run with the rest, and nothing reads them."""
+    storage = np.empty(1, _LANES)
+    for lane in range(_LANE_COUNT):
+        storage[0].count[lane] = 0
+    return storage, np.empty(rows, _WALLS)
+
+
+@inlined
+def _launch(
+    lanes: Any, walls: Records, lane: int, job: int, scene: Any, key: Any, noise: Floats
+) -> None:
+    """Put a noisy percept of the ball in a lane."""
+    lanes.x[lane], lanes.y[lane] = _perceived_position(scene, child(key, 0), noise)
+    if scene.dx == _ZERO and scene.dy == _ZERO:
+        dx, dy = noise[NORMAL, quantile(key, 0)], noise[NORMAL, quantile(key, 1)]
+        length = np.sqrt(dx * dx + dy * dy)
+        lanes.dx[lane], lanes.dy[lane] = dx / length, dy / length
+    else:
+        error = noise[HEADING, quantile(key, 0)]
+        lanes.dx[lane], lanes.dy[lane] = rotate(scene.dx, scene.dy, error)
+    lanes.normal_x[lane] = lanes.normal_y[lane] = lanes.gain[lane] = _ZERO
+    lanes.bounces[lane] = lanes.kicks[lane] = lanes.tries[lane] = lanes.draw[lane] = 0
+    lanes.ms_left[lane], lanes.ms_to_kick[lane] = scene.horizon_ms, _HALF * scene.stretch_ms
+    lanes.px_per_ms[lane], lanes.stretch_ms[lane] = scene.px_per_ms, scene.stretch_ms
+    lanes.width[lane], lanes.height[lane] = scene.width, scene.height
+    lanes.radius[lane], lanes.count[lane], lanes.ended[lane] = scene.radius, scene.count, 0
+    lanes.job[lane], lanes.key[lane] = job, key
+    for row in range(scene.count):
+        wall = walls[row]
+        wall.left[lane], wall.top[lane], wall.right[lane], wall.bottom[lane] = edges(
+            scene.walls, row
+        )
+
+
+@inlined
+def _perceived_position(scene: Any, key: Any, noise: Floats) -> tuple[Any, Any]:
+    """A noisy position, redrawn until the true ball could roll straight to it."""
+    x, y, radius = scene.x, scene.y, scene.radius
+    for attempt in range(_MAX_REDRAWS):
+        bits = child(key, attempt)
+        off_x, off_y = noise[POSITION, quantile(bits, 0)], noise[POSITION, quantile(bits, 1)]
+        length = np.sqrt(off_x * off_x + off_y * off_y)
+        if length == _ZERO:
+            break
+        dx, dy, reach = off_x / length, off_y / length, length + radius
+        run = to_side(x, y, dx, dy, radius, scene.width, scene.height)[0]
+        for row in range(scene.count):
+            left, top, right, bottom = rectangle = edges(scene.walls, row)
+            if (left - x < reach) & (x - right < reach) & (top - y < reach) & (y - bottom < reach):
+                run = min(run, to_rectangle(x, y, dx, dy, radius, rectangle)[0])
+        if length < run:
+            return x + off_x, y + off_y
+    return x, y
+
+
+@compiled
+def _advance(storage: Records, walls: Records, noise: Floats) -> None:
+    """Take each lane one leg on: to its next contact or kick, or to the horizon."""
+    lanes = storage[0]
+    most = 0
+    for lane in range(_LANE_COUNT):
+        draw = lanes.draw[lane]
+        bits = child(lanes.key[lane], draw)
+        lanes.angle[lane] = noise[BOUNCE if draw & 1 else DRIFT, quantile(bits, 0)]
+        most = max(most, lanes.count[lane])
+    _turn(lanes)
+    for row in range(most):
+        _look_ahead(lanes, walls[row], np.int32(row))
+    _move(lanes)
+
+
+@inlined
+def _turn(lanes: Any) -> None:
+    """Add the noise of the last bounce or kick, and plan a leg as if the box were empty."""
+    for lane in range(_LANE_COUNT):
+        old_dx, old_dy = lanes.dx[lane], lanes.dy[lane]
+        dx, dy = rotate(old_dx, old_dy, lanes.gain[lane] * lanes.angle[lane])
+        unit = _HALF * (_THREE - (dx * dx + dy * dy))  # Rounding must not add up to a new speed.
+        # A bounce that points into the wall waits, and is drawn again on the next pass.
+        moves = dx * lanes.normal_x[lane] + dy * lanes.normal_y[lane] >= _ZERO
+        dx, dy = select(moves, unit * dx, old_dx), select(moves, unit * dy, old_dy)
+        box = lanes.radius[lane], lanes.width[lane], lanes.height[lane]
+        run, normal_x, normal_y = to_side(lanes.x[lane], lanes.y[lane], dx, dy, *box)
+        free = min(lanes.ms_to_kick[lane], lanes.ms_left[lane]) * lanes.px_per_ms[lane]
+        lanes.dx[lane], lanes.dy[lane] = dx, dy
+        lanes.run[lane] = select(moves, min(run, free), -_ONE)
+        lanes.touched[lane] = select(moves & (run < free), _A_SIDE, _NO_CONTACT)
+        lanes.normal_x[lane] = select(moves, normal_x, lanes.normal_x[lane])
+        lanes.normal_y[lane] = select(moves, normal_y, lanes.normal_y[lane])
+
+
+@inlined
+def _look_ahead(lanes: Any, wall: Any, row: Any) -> None:
+    """Cut short each leg that meets this row of its scene's rectangles."""
+    for lane in range(_LANE_COUNT):
+        ball = lanes.x[lane], lanes.y[lane], lanes.dx[lane], lanes.dy[lane], lanes.radius[lane]
+        rectangle = wall.left[lane], wall.top[lane], wall.right[lane], wall.bottom[lane]
+        run, normal_x, normal_y = to_rectangle(*ball, rectangle)
+        sooner = (run < lanes.run[lane]) & (row < lanes.count[lane])
+        lanes.run[lane] = select(sooner, run, lanes.run[lane])
+        lanes.touched[lane] = select(sooner, np.float32(row), lanes.touched[lane])
+        lanes.normal_x[lane] = select(sooner, normal_x, lanes.normal_x[lane])
+        lanes.normal_y[lane] = select(sooner, normal_y, lanes.normal_y[lane])
+
+
+@inlined
+def _move(lanes: Any) -> None:
+    """Go to the end of each leg, and say which noise is due there."""
+    for lane in range(_LANE_COUNT):
+        dx, dy, touched = lanes.dx[lane], lanes.dy[lane], lanes.touched[lane]
+        bounces = (touched >= _A_SIDE) & (touched != _NO_CONTACT)
+        at_wall = bounces | (lanes.run[lane] < _ZERO)
+        run = max(lanes.run[lane], _ZERO)
+        lanes.x[lane] += run * dx
+        lanes.y[lane] += run * dy
+        lanes.normal_x[lane] = select(at_wall, lanes.normal_x[lane], _ZERO)
+        lanes.normal_y[lane] = select(at_wall, lanes.normal_y[lane], _ZERO)
+        new_dx, new_dy = reflect(dx, dy, lanes.normal_x[lane], lanes.normal_y[lane])
+        lanes.dx[lane], lanes.dy[lane] = select(bounces, new_dx, dx), select(bounces, new_dy, dy)
+        lanes.bounces[lane] += bounces
+
+        ms = max(run / lanes.px_per_ms[lane], _SHORTEST_PASS_MS)
+        lanes.ms_left[lane] -= ms
+        lanes.ended[lane] = (touched < _A_SIDE) | (lanes.ms_left[lane] <= _ZERO)
+        ms_to_kick, stretch_ms = max(lanes.ms_to_kick[lane] - ms, _ZERO), lanes.stretch_ms[lane]
+        lanes.ms_to_kick[lane] = select(at_wall, ms_to_kick, stretch_ms)
+        lanes.gain[lane] = select(at_wall, _ONE, np.sqrt(stretch_ms))
+        # Bounces take the odd children of the key, and kicks the even ones.
+        lanes.tries[lane] += at_wall
+        lanes.kicks[lane] += not at_wall
+        lanes.draw[lane] = 2 * lanes.tries[lane] + 1 if at_wall else 2 * lanes.kicks[lane]
