@@ -7,9 +7,6 @@ import pandas as pd
 import pytest
 
 import ballgym
-from ballgym import InputError
-from ballgym.reports.blocks import TableBlock
-from ballgym.reports.html import write_page
 from ballgym.reports.tables import leaderboard
 
 HOSTILE = "=1+1 <script>alert($x^$)</script>"
@@ -83,16 +80,6 @@ def test_the_report_has_its_files_and_keeps_names_as_text(report):
     )
     for name in ("leaderboard.csv", "predictions.csv"):
         assert f"'{HOSTILE}" in set(pd.read_csv(folder / name)["agent"])
-
-
-def test_a_report_replaces_only_a_report(tmp_path):
-    table = [TableBlock("people", "People", pd.DataFrame({"a": [1]}))]
-    for _ in range(2):
-        write_page(tmp_path / "new", "A report", table, "", {})
-    (tmp_path / "people.csv").write_text("mine")
-    with pytest.raises(InputError, match="no part of a report"):
-        write_page(tmp_path, "A report", table, "", {})
-    assert (tmp_path / "people.csv").read_text() == "mine"
 
 
 def console_of(page, profile):

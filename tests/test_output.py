@@ -1,17 +1,23 @@
 """Output is claimed first, appears whole or not at all, and replaces nothing unasked."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from unittest import mock
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ballgym
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
+from ballgym.reports.blocks import TableBlock
+from ballgym.reports.html import write_page
+from support import RELEASED
 
 NAMES = ["main", "b", "c"]
 
@@ -129,3 +135,69 @@ def test_a_live_process_blocks_the_next_and_a_killed_one_loses_nothing(tmp_path)
     with pytest.raises(InputError, match="already exists"):
         write(tmp_path, NAMES, "newer")
     assert contents(tmp_path) == dict.fromkeys([*NAMES, "unrelated"], "old")
+
+
+def report(folder, *names):
+    blocks = [TableBlock(name, name, pd.DataFrame({"a": [len(names)]})) for name in names]
+    write_page(folder, "A report", blocks, "", {})
+
+
+def test_a_report_replaces_an_earlier_report_and_none_of_the_users_files(tmp_path):
+    report(tmp_path, "kept", "stale", "edited")
+    fill(tmp_path, ["people.csv", "edited.csv"], "mine")
+    before = contents(tmp_path)
+    for name in ("people", "edited"):
+        with pytest.raises(InputError, match=f"{name}.csv already exists"):
+            report(tmp_path, "kept", name)
+        assert contents(tmp_path) == before
+    report(tmp_path, "kept")
+    after = contents(tmp_path)
+    assert "A report" in after.pop("report.html")
+    assert after == {"kept.csv": "a\n1\n", "people.csv": "mine", "edited.csv": "mine"}
+
+
+def test_a_report_replaces_one_of_the_first_release(tmp_path):
+    ignore = shutil.ignore_patterns("runs")
+    shutil.copytree(RELEASED / "sweep", tmp_path, ignore=ignore, dirs_exist_ok=True)
+    fill(tmp_path, ["predictions.csv"], "mine")
+    report(tmp_path, "summary")
+    assert set(contents(tmp_path)) == {"report.html", "summary.csv", "predictions.csv"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        ("compare --out .", "report.html"),
+        ("compare --out .", "leaderboard.csv"),
+        ("replicate hamrick2015 --out .", "people.csv"),
+        ("export sprt:2 --out .", "pyddm.csv"),
+        ("fit --out model.toml", "model.toml"),
+    ],
+)
+def test_commands_refuse_a_users_file_before_any_work(arguments, name, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ballgym, arguments.split()[0], None)
+    fill(tmp_path, [name], "mine")
+    assert f"{name} already exists" in cli.error(*arguments.split())
+    assert contents(tmp_path) == {name: "mine"}
+
+
+def test_an_export_takes_the_place_of_all_of_an_earlier_one(cli, tmp_path):
+    shutil.copytree(RELEASED / "hole-responses", tmp_path, dirs_exist_ok=True)
+    fill(tmp_path, ["notes.csv"], "mine")
+    cli("export", "fixed:1", "--task", "catch", "--out", tmp_path, "--overwrite")
+    assert set(contents(tmp_path)) == {"responses.csv", "stimuli.csv", "notes.csv"}
+    assert "paddle_y" in contents(tmp_path)["responses.csv"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
+@pytest.mark.parametrize("script", ["cat > /dev/null; exit 1", "echo No space left >&2"])
+def test_a_film_is_replaced_only_on_request_and_by_a_whole_one(script, cli, tmp_path, monkeypatch):
+    fill(tmp_path, ["ffmpeg", "film.gif"], f"#!/bin/sh\n{script}\n")
+    (tmp_path / "ffmpeg").chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(tmp_path / "ffmpeg"))
+    before = contents(tmp_path)
+    watch = "watch", "fixed:0", "--episodes", 1, "--scale", 0.25, "--out", tmp_path / "film.gif"
+    assert "pass --overwrite" in cli.error(*watch)
+    assert "ffmpeg could not write film.gif" in cli.error(*watch, "--overwrite")
+    assert contents(tmp_path) == before

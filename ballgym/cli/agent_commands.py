@@ -8,7 +8,6 @@ import typer
 import ballgym
 from ballgym.cli.options import Json, Keywords, ReportFolder, Seed
 from ballgym.cli.output import command_line, name_report, say, show
-from ballgym.files import check_folder
 
 
 def compare(
@@ -21,16 +20,18 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Run the baselines and your agents on the same episodes, and against people."""
+    from ballgym.reports.comparison_report import FILES
+    from ballgym.reports.html import claim_report
     from ballgym.reports.tables import leaderboard
 
-    if out:
-        check_folder(out)
-    result = ballgym.compare(
-        agents or [], episodes=episodes, seed=seed, progress=True, **env, **people
-    )
+    with claim_report(out, FILES):
+        result = ballgym.compare(
+            agents or [], episodes=episodes, seed=seed, progress=True, **env, **people
+        )
+        report = ballgym.write_report(result, out, command_line()) if out else None
     show(as_json, result.to_json(), [leaderboard(result)])
-    if out:
-        name_report(as_json, ballgym.write_report(result, out, command_line()))
+    if report:
+        name_report(as_json, report)
 
 
 def audit(env: Keywords, seed: Seed = 0, as_json: Json = False) -> None:

@@ -1,5 +1,6 @@
 """The commands that set models beside people."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ from ballgym.cli.options import (
 from ballgym.cli.output import command_line, name_report, say, show
 from ballgym.cli.people_options import Columns, column_map
 from ballgym.errors import InputError
-from ballgym.files import check_folder, refuse_existing
+from ballgym.output import claim, claim_file
 
 _STIMULI_HELP = "A stimulus file, or hamrick2015."
 
@@ -52,11 +53,12 @@ def fit(
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out is {str(out)!r}; give a name that ends in .toml.")
-    refuse_existing([out] if out else [], overwrite=overwrite)
-    result = ballgym.fit(task=task, seed=seed, progress=True, **people)
+    with claim_file(out, overwrite=overwrite) if out else nullcontext() as draft:
+        result = ballgym.fit(task=task, seed=seed, progress=True, **people)
+        if draft:
+            result.file.write(draft)
     show(as_json, result.to_json(), fit_tables(result))
     if out:
-        result.file.write(out)
         say(as_json, f"Wrote {out}. Use it as an agent, or as --model {out}")
 
 
@@ -91,10 +93,13 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write an agent's simulated trials as a response file, and for PyDDM and HSSM."""
-    trials = ballgym.export(
-        agent, stimuli, participants=participants, rt_noise=rt_noise, seed=seed, **env
-    )
-    files = [str(path) for path in trials.write(out, overwrite=overwrite)]
+    from ballgym.commands.export import FILES
+
+    with claim(out, FILES, overwrite=overwrite):
+        trials = ballgym.export(
+            agent, stimuli, participants=participants, rt_noise=rt_noise, seed=seed, **env
+        )
+        files = [str(path) for path in trials.write(out, overwrite=overwrite)]
     show(as_json, {"files": files, "trials": len(trials.responses)}, [])
     say(as_json, f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}")
 
@@ -110,11 +115,14 @@ def replicate(
     as_json: Json = False,
 ) -> None:
     """Redo a paper's tables and figures, ours beside theirs."""
-    if out:
-        check_folder(out)
-    result = ballgym.replicate(paper, data, seed=seed, progress=True)
+    from ballgym.commands.replicate import FILES
+    from ballgym.reports.html import claim_report
+
+    with claim_report(out, FILES.get(paper, ())):
+        result = ballgym.replicate(paper, data, seed=seed, progress=True)
+        report = result.write(out, command_line()) if out else None
     show(as_json, result.to_json(), result.blocks)
-    if out:
-        name_report(as_json, result.write(out, command_line()))
+    if report:
+        name_report(as_json, report)
     else:
         say(as_json, "For the figures too, pass --out FOLDER.")

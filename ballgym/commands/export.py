@@ -14,7 +14,7 @@ from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.data.tables.writing import write_csv
 from ballgym.errors import InputError, check_count, check_number
-from ballgym.files import refuse_existing
+from ballgym.output import claim
 from ballgym.scoring.behaviour import Behaviour, observe
 from ballgym.scoring.likeness import betas_for
 from ballgym.scoring.response import Betas
@@ -25,6 +25,7 @@ from ballgym.tasks.hole import hamrick2015
 from ballgym_agents.roster import AgentLike, Roster
 
 PARTICIPANTS, RT_NOISE = 40, 0.3
+FILES = (RESPONSES_FILE, STIMULI_FILE, "pyddm.csv", "hssm.csv")
 _FEWEST_REPEATS = 100
 
 
@@ -48,12 +49,11 @@ class SimulatedTrials:
         tables = {RESPONSES_FILE: self.responses}
         if "response" in self.responses:
             tables |= {"pyddm.csv": self.to_pyddm(), "hssm.csv": self.to_hssm()}
-        paths = [Path(folder, name) for name in [STIMULI_FILE, *tables]]
-        refuse_existing(paths, overwrite=overwrite)
-        write_stimuli(self.stimuli, paths[0])
-        for path, table in zip(paths[1:], tables.values(), strict=True):
-            write_csv(table, path)
-        return paths
+        with claim(folder, FILES, overwrite=overwrite) as output:
+            write_stimuli(self.stimuli, output.draft / STIMULI_FILE)
+            for name, table in tables.items():
+                write_csv(table, output.draft / name)
+        return [Path(folder, name) for name in [STIMULI_FILE, *tables]]
 
     def _timed_choices(self, column: str, says_miss: int) -> pd.DataFrame:
         if "response" not in self.responses:

@@ -18,6 +18,17 @@ TITLES = {
     "hamrick2015": "Hamrick, Smith, Griffiths & Vul (2015), redone",
     "smith-vul2013": "Smith & Vul (2013), redone",
 }
+FILES = {
+    "hamrick2015": (
+        *("model_fits.csv", "table_1.csv", "search.csv", "people.csv", "not_redone.csv"),
+        *("figure_2.svg", "figure_3.svg"),
+    ),
+    "smith-vul2013": (
+        *(f"table_{each}.csv" for each in (1, 2, 3, "4_full", "4_regression", 5)),
+        *("overall.csv", "parameters.csv", "figure_3.svg", "figure_5.svg", "figure_6.svg"),
+    ),
+}
+"""Beside each paper's page. They are known beforehand so that they can be claimed."""
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,10 @@ from ballgym.envs.settings import Settings
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.envs.steps import ENDED
 from ballgym.errors import check_count, check_number
+from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
-from ballgym.render import animation
+from ballgym.render import animation, film
+from ballgym.render.frame import frame_size
 from ballgym.render.snapshot import Snapshot
 from ballgym.scoring.evaluation import Agent, observation_for
 from ballgym_agents.precision import Precision
@@ -38,6 +40,7 @@ def watch(
     episodes: int | None = None,
     scale: float | None = None,
     seed: int = 0,
+    overwrite: bool = False,
     **keywords: Any,
 ) -> int:
     """Animate an agent, or two on the same trials and samples. Returns the episodes shown.
@@ -46,6 +49,7 @@ def watch(
         out: A .gif or .mp4 to write, with no display. Without it, a window opens.
         episodes: By default three for a file, and no end for a window.
         scale: Of each 900 x 650 picture.
+        overwrite: Whether `out` may replace a file.
         keywords: `task` and the env keywords.
     """
     roster = Roster([agent] if rival is None else [agent, rival], seed, keywords)
@@ -58,11 +62,13 @@ def watch(
         with closing(animation.open_window(count, scale)) as window:
             return animation.play_in(window, islice(_side_by_side(roster), episodes))
     path = Path(out)
-    animation.check_film_name(path)
+    film.check_film_name(path)
     episodes = check_count(
         "episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()]
     )
-    animation.write_film(islice(_side_by_side(roster), episodes), count, path, scale or 1)
+    with claim_file(path, overwrite=overwrite) as draft:
+        frames = animation.film_frames(islice(_side_by_side(roster), episodes), scale or 1)
+        film.write_film(frames, frame_size(count, scale or 1), draft)
     return episodes
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import tomli_w
 
 from ballgym.errors import InputError, check_choice
-from ballgym.files import atomic_write, check_format_version, read_toml
+from ballgym.files import check_format_version, read_toml
+from ballgym.output import claim_file
 from ballgym.physics.model import PRESETS, InternalModel
 
 FORMAT_VERSION = 1
@@ -54,8 +55,8 @@ class ModelFile:
     def write(self, path: str | PathLike[str]) -> None:
         tables = {**asdict(self), "model": model_to_table(self.model)}
         document = {"format_version": FORMAT_VERSION} | {k: v for k, v in tables.items() if v}
-        with atomic_write(Path(path)) as partial:
-            partial.write_text(tomli_w.dumps(document), encoding="utf-8")
+        with claim_file(path, overwrite=True) as draft:
+            draft.write_text(tomli_w.dumps(document), encoding="utf-8")
 
 
 def model_to_table(model: InternalModel) -> dict[str, Any]:

@@ -22,6 +22,11 @@ _MEASURES = {
     "mean_y": ("paddle_means", "Where the paddle goes", "mean place in px"),
     "sd_y": ("paddle_sds", "How much the paddle varies", "SD in px"),
 }
+FILES = (
+    *("leaderboard.csv", "predictions.csv", "accuracy.svg", "policy_maps.svg"),
+    *("learning_curves.svg", "rt_against_choices.svg"),
+    *(f"{name}.svg" for name, _, _ in _MEASURES.values()),
+)
 _MARKERS = "osD^vP*X"
 
 

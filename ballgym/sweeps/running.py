@@ -15,14 +15,13 @@ from ballgym.files import check_format_version
 from ballgym.json_values import jsonable
 from ballgym.progress import progress_bar
 from ballgym.reports.blocks import Block, TableBlock
-from ballgym.reports.html import check_report_folder, write_page
+from ballgym.reports.html import write_page
 from ballgym.sweeps import cluster
 from ballgym.sweeps.grid import FORMAT_VERSION, Job, read_jobs
 from ballgym.sweeps.summary import summarise
 from ballgym.sweeps.worker import RESULT_FILE
 
 RUNS_FOLDER = "runs"
-_REPORT_FILES = ("results.csv", "summary.csv", "failures.csv", "return.svg", "human_fit.svg")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,6 @@ def sweep(
     """
     jobs, folder = read_jobs(Path(config), check_count("seed", seed, 0)), Path(out)
     workers = cluster.workers_that_fit() if workers is None else check_count("workers", workers, 1)
-    check_report_folder(folder, _REPORT_FILES)
     runs = folder / RUNS_FOLDER
     runs.mkdir(parents=True, exist_ok=True)
     waiting = [job for job in jobs if not (runs / job.name).exists()]
