@@ -79,7 +79,7 @@ SAVED = {
 
 
 def assert_same(people):
-    pd.testing.assert_frame_equal(people.responses, EXPECTED.responses)
+    pd.testing.assert_frame_equal(people.responses.iloc[:, :5], EXPECTED.responses)
     pd.testing.assert_frame_equal(people.means, EXPECTED.means)
 
 

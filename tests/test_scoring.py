@@ -80,7 +80,7 @@ def test_the_likelihood_share_is_that_of_the_single_trials():
     score = ballgym.score("fixed:1", simulated.responses, simulated.stimuli)
     rows = score.people.responses
     places, by_stimulus = rows["response"], rows.groupby("stimulus")["response"]
-    model = score.predictions.iloc[rows["stimulus"]]
+    model = score.predictions.iloc[rows["stimulus_index"]]
 
     def gain(mean, sd):
         baseline = stats.norm.logpdf(places, places.mean(), places.std(ddof=0))

@@ -21,8 +21,12 @@ Columns = Annotated[
 
 def people_options(
     data: Annotated[
-        str, _option("hamrick2015 (the default), smith-vul2013, a response file or a folder.")
-    ] = "hamrick2015",
+        list[str] | None,
+        _option(
+            "hamrick2015 (the default), smith-vul2013, or response files: a file, a folder or a "
+            "pattern in quotes. Repeat it."
+        ),
+    ] = None,
     stimuli: Annotated[str | None, _option("The response file's stimulus file.")] = None,
     column: Columns = None,
     missing: Annotated[
@@ -31,15 +35,26 @@ def people_options(
     answers: Annotated[
         str | None, _option("Your labels for the two answers.", metavar="IN,MISS")
     ] = None,
+    where: Annotated[
+        list[str] | None,
+        _option("Read only such rows. List values with commas. Repeat it.", metavar="COLUMN=VALUE"),
+    ] = None,
+    keep_far_out: Annotated[bool, _option("Score far-out times too.", "--keep-far-out")] = False,
 ) -> dict[str, Any]:
     """The arguments of `load_people`."""
-    codes = missing or []
+    codes, data = missing or [], data or ["hamrick2015"]
+    values: dict[str, list[str]] = {}
+    for condition in where or []:
+        header, value = _pair("--where", condition, "=", "COLUMN=VALUE")
+        values.setdefault(header, []).append(value)
     return {
-        "data": data,
+        "data": data[0] if len(data) == 1 else data,
         "stimuli": stimuli,
         "columns": column_map(column),
         "missing": [*codes, *(code for each in codes for code in each.split(","))],
         "answers": None if answers is None else _pair("--answers", answers, ",", "IN,MISS"),
+        "where": values,
+        "far_out": not keep_far_out,
     }
 
 

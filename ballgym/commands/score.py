@@ -9,7 +9,7 @@ from ballgym.scoring.score import Score
 from ballgym.tasks.hole import hamrick2015
 from ballgym_agents.roster import AgentLike, Agents, Roster
 
-_READING_KEYWORDS = ("columns", "missing", "answers")
+_READING_KEYWORDS = ("columns", "missing", "answers", "where", "far_out")
 
 
 def score(

@@ -1,25 +1,55 @@
 """Answers: the ways that labs code "in" and "miss", and the paddle's place."""
 
-from ballgym.arrays import Floats
-from ballgym.data.screening import Screening
+import numpy as np
+
+from ballgym.arrays import Bools, Floats
+from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded
+from ballgym.errors import InputError
 from ballgym.tasks.box.checks import MAX_BOX_PX
 
 _SAYS_IN = {"1", "1.000", "yes", "y", "true", "t", "in", "ja", "wahr", "oui", "vrai"}
 _SAYS_MISS = {"0", "0.000", "no", "n", "false", "f", "miss", "out", "nein", "falsch", "non", "faux"}
+# People are far below chance with such an accuracy, if guessing would give it this rarely.
+_FAR_BELOW_CHANCE, _BY_GUESSING = 0.4, 0.001
 
 
-def read_choices(rows: Screening, labels: tuple[str, str] | None) -> Floats:
-    """1 for "in" and 0 for "miss". Rows with no answer are left out."""
+def read_choices(rows: Screening, labels: tuple[str, str] | None) -> tuple[Floats, Absences]:
+    """1 for "in", 0 for "miss" and NaN for anything else, with the rows that have no answer."""
     says_in, says_miss = ({folded(each)} for each in labels) if labels else _usual_labels(rows)
-    rows.leave_out_absent("response", spared=says_in | says_miss)
+    said = [rows.table.is_among("response", each) for each in (says_in, says_miss)]
+    return np.select(said, [1.0, 0.0], np.nan), rows.absent("response", spared=says_in | says_miss)
+
+
+def check_choices(rows: Screening, choices: Floats, truth: Bools, *, labels_known: bool) -> None:
+    """Refuse unknown answers, and labels that seem to mean the opposite of what we assume."""
     rows.refuse(
-        ~rows.table.is_among("response", says_in | says_miss),
+        np.isnan(choices),
         "response",
         "is an unknown response; use 1/0, yes/no, true/false or in/miss, name your labels with "
-        "--answers IN,MISS, or declare a code with --missing",
+        f"--answers IN,MISS, declare a code with --missing, or {CHOOSE_ROWS}",
     )
-    return rows.table.is_among("response", says_in).astype(float)
+    said, truth = choices[rows.kept] == 1, truth[rows.kept]
+    if not labels_known and _far_below_chance(said, truth):
+        labels = rows.table.labels("response")[rows.kept]
+        says_in, says_miss = labels[said][0], labels[~said][0]
+        raise InputError(
+            f'{rows.table.source}: if {says_in} means "in", these people are far below chance '
+            f'({(said == truth).mean():.0%} right of {len(said):,}). Name the label for "in" '
+            f"first: --answers {says_miss},{says_in} or --answers {says_in},{says_miss}."
+        )
+
+
+def _far_below_chance(said: Bools, truth: Bools) -> bool:
+    """Fisher's exact test, which a mere liking for one answer does not fail."""
+    if truth.all() or not truth.any():
+        return False
+    if (said[truth].mean() + 1 - said[~truth].mean()) / 2 >= _FAR_BELOW_CHANCE:
+        return False
+    from scipy.stats import fisher_exact  # Slow to load, and seldom needed.
+
+    counts = np.bincount(2 * truth + said, minlength=4).reshape(2, 2)
+    return bool(fisher_exact(counts, alternative="less").pvalue < _BY_GUESSING)
 
 
 def _usual_labels(rows: Screening) -> tuple[set[str], set[str]]:
@@ -35,10 +65,13 @@ def _usual_labels(rows: Screening) -> tuple[set[str], set[str]]:
     )
 
 
-def read_paddle_places(rows: Screening, heights: Floats) -> Floats:
-    """Pixels from the top of each row's box. Rows with no place are left out."""
+def read_paddle_places(rows: Screening) -> tuple[Floats, Absences]:
+    """Pixels from the top of the box, with the rows that have no place."""
     places = rows.table.numbers("paddle_y", (0, MAX_BOX_PX))
-    rows.leave_out_absent("paddle_y", places)
+    return places, rows.absent("paddle_y", places)
+
+
+def check_paddle_places(rows: Screening, places: Floats, heights: Floats) -> None:
     if not (places[rows.kept] > 1).any():
         rows.refuse(places > 0, "paddle_y", "looks like a share of the box; give px")
     rows.refuse(
@@ -46,4 +79,3 @@ def read_paddle_places(rows: Screening, heights: Floats) -> Floats:
         "paddle_y",
         "is not a place in the box; give px from its top, or declare a code with --missing",
     )
-    return places

@@ -1,61 +1,130 @@
 """Response files: one row a trial."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ballgym.arrays import Ints
-from ballgym.data.answers import read_choices, read_paddle_places
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.data.answers import (
+    check_choices,
+    check_paddle_places,
+    read_choices,
+    read_paddle_places,
+)
+from ballgym.data.other_columns import other_columns, trial_numbers
+from ballgym.data.participants import read_participants
 from ballgym.data.people import People
-from ballgym.data.screening import Screening
-from ballgym.data.tables.cells import folded
-from ballgym.data.tables.reading import TableSource, read_table
+from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
+from ballgym.data.selection import check_phases, choose_rows, leave_out_practice
+from ballgym.data.tables.cells import folded, only_item
+from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
-from ballgym.data.times import MS_PER_UNIT, leave_out_far_times, read_times, time_column
+from ballgym.data.times import (
+    MS_PER_UNIT,
+    check_unit,
+    far_out_times,
+    positive_times,
+    read_times,
+    time_column,
+)
 from ballgym.tasks.box.trial_set import TrialSet
 
 FORMAT_VERSION = 1
 NO_SUCH_STIMULUS = "is not in the stimulus file; add it there"
 
 _ANSWER_COLUMNS = {"hole": "response", "catch": "paddle_y"}
-_OPTIONAL_COLUMNS = (*MS_PER_UNIT, "phase", "format_version")
+_OPTIONAL_COLUMNS = (*MS_PER_UNIT, "phase", "trial", "format_version")
 RESPONSE_COLUMNS = ("participant", "stimulus", *_ANSWER_COLUMNS.values(), *_OPTIONAL_COLUMNS)
 
 
 def read_responses(
-    source: TableSource,
+    source: pd.DataFrame | list[Path],
     stimuli: TrialSet,
     task: str,
     *,
     columns: Mapping[str, str],
     missing: Collection[object],
     answers: tuple[str, str] | None,
+    where: Mapping[str, object],
+    far_out: bool,
 ) -> People:
-    """Read a response file or DataFrame. `load_people` documents the options."""
-    table = read_table(source, RESPONSE_COLUMNS, columns)
-    _check_columns(table, task)
+    """Read response files or a DataFrame. `load_people` documents the options."""
+    # Unless it is mapped, `trial` may be any lab's word for anything, so it cannot be refused.
+    known = [name for name in RESPONSE_COLUMNS if name != "trial" or name in columns]
+    whole = read_table(source, known, columns)
+    _check_columns(whole, task)
+    table, chosen_by = choose_rows(whole, where)
+    for name in table.cells.keys() & {*_ANSWER_COLUMNS.values(), *MS_PER_UNIT}:
+        table.cells[name] = table.convert(name, only_item, object)
     rows, rt_column = Screening(table, missing), time_column(table, columns)
-    if "phase" in table:
-        rows.leave_out("practice or control", table.is_among("phase", ["practice", "control"]))
-    rows.leave_out_time_outs(_ANSWER_COLUMNS[task])  # Before their times count as blank.
-    rt_ms = read_times(rows, rt_column) if rt_column else np.full(len(table), np.nan)
+    rows.left_out += Counter({"not chosen by --where": len(whole) - len(table)})
+    leave_out_practice(rows, chosen_by)
 
     stimulus = match_stimuli(table, "stimulus", stimuli)
     if task == "hole":
-        response = read_choices(rows, answers)
+        response, no_answer = read_choices(rows, answers)
+        labels_known = bool(answers) or "format_version" in table
+        check = partial(check_choices, truth=stimuli.goes_in[stimulus], labels_known=labels_known)
     else:
-        response = read_paddle_places(rows, stimuli.height[stimulus])
-    rows.refuse(stimulus < 0, "stimulus", NO_SUCH_STIMULUS)
-    participant = _participants(rows)
+        response, no_answer = read_paddle_places(rows)
+        check = partial(check_paddle_places, heights=stimuli.height[stimulus])
+    rt_ms, no_time = read_times(rows, rt_column) if rt_column else (np.full(len(table), np.nan), {})
+    timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
+    check(rows, response)
     if rt_column:
-        leave_out_far_times(rows, rt_column, rt_ms, participant)
+        rt_ms = positive_times(rows, rt_column, rt_ms, response)
+    rows.refuse(stimulus < 0, "stimulus", f"{NO_SUCH_STIMULUS}, or {CHOOSE_ROWS}")
+    check_phases(rows, chosen_by)
 
-    frame = {"participant": participant, "stimulus": stimulus, "response": response, "rt_ms": rt_ms}
-    kept = pd.DataFrame(frame)[rows.kept]
-    return People.from_responses(table.source, task, stimuli, kept, dict(rows.left_out))
+    participant = read_participants(rows)
+    is_trial = rows.kept | (timed_out & (participant != ""))
+    if rt_column:
+        person, far = pd.factorize(participant)[0], np.zeros(len(table), bool)
+        check_unit(rows, rt_column, rt_ms, person)
+        if far_out:
+            far[rows.kept] = far_out_times(rt_ms[rows.kept], person[rows.kept])
+        rows.leave_out("far-out time", far)
+
+    trials = pd.DataFrame({"participant": participant, "stimulus_index": stimulus})
+    trials["response"], trials["rt_ms"] = np.where(timed_out, np.nan, [response, rt_ms])
+    used = ["participant", "stimulus", _ANSWER_COLUMNS[task], rt_column, "trial", "format_version"]
+    headers = {table.headers[name] for name in used if name and name in table}
+    table = table.take(is_trial)
+    trials = trials[is_trial]
+    if numbered := trial_numbers(table):
+        headers.add(numbered[0])
+        trials = trials.assign(trial=numbered[1])
+    others = other_columns(table, headers)
+    left_out = dict(rows.left_out)
+    return People.from_responses(
+        table.source, task, stimuli, trials, left_out, rows.kept[is_trial], others
+    )
+
+
+def _leave_out_absent(
+    rows: Screening, no_answer: Absences, no_time: Absences, rt_ms: Floats, shown: Bools
+) -> Bools:
+    """Leave out the rows that lack an answer or a time, and return those that are time-outs."""
+    timed_out = no_answer["time-out"].copy()
+    unanswered = np.logical_or.reduce(list(no_answer.values()))
+    coded = np.zeros_like(timed_out)
+    if no_time:
+        # For a time-out, software logs no time, a zero, or the deadline.
+        untimed = np.logical_or.reduce([*no_time.values(), rt_ms == 0])
+        answered = rows.kept & ~unanswered & ~untimed & np.isfinite(rt_ms)
+        late = rt_ms >= rt_ms[answered].max(initial=0)
+        timed_out |= no_time["time-out"] | (shown & unanswered & (untimed | late | (rt_ms < 0)))
+        coded = no_answer["declared missing"] | no_time["declared missing"]
+    trials: Bools = rows.kept & shown & timed_out
+    rows.leave_out("time-out", no_answer["time-out"] | (timed_out & ~coded))
+    for absences in (no_time, no_answer):
+        for reason, absent in absences.items():
+            rows.leave_out(reason, absent)
+    return trials
 
 
 def match_stimuli(table: Table, column: str, stimuli: TrialSet) -> Ints:
@@ -63,7 +132,8 @@ def match_stimuli(table: Table, column: str, stimuli: TrialSet) -> Ints:
     names = pd.Series([str(name) for name in stimuli.stimulus])
     alike = names.map(folded).drop_duplicates(keep=False)
     exact = pd.Index(names).get_indexer(pd.Index(table.labels(column)))
-    nearly = pd.Index(alike).get_indexer(pd.Index(table.convert(column, folded, object)))
+    spellings = table.convert(column, lambda cell: folded(only_item(cell)), object)
+    nearly = pd.Index(alike).get_indexer(pd.Index(spellings))
     return np.where(exact >= 0, exact, np.append(alike.index, -1)[nearly])
 
 
@@ -75,13 +145,4 @@ def _check_columns(table: Table, task: str) -> None:
     for other, column in _ANSWER_COLUMNS.items():
         if column in table and _ANSWER_COLUMNS[task] not in table:
             fix += f", or pass --task {other} to read {column}"
-    table.require(["participant", "stimulus", _ANSWER_COLUMNS[task]], fix)
-
-
-def _participants(rows: Screening) -> NDArray[Any]:
-    """Names, with those that differ only in letter case under their commonest spelling."""
-    names = pd.Series(rows.table.labels("participant"), dtype=object)
-    rows.refuse((names == "").to_numpy(), "participant", "names nobody; fill in every row")
-    spellings = names.value_counts().sort_index().sort_values(kind="stable").index
-    usual = {name.casefold(): name for name in spellings}
-    return names.map({name: usual[name.casefold()] for name in spellings}).to_numpy()
+    table.require(["stimulus", _ANSWER_COLUMNS[task]], fix)

@@ -11,8 +11,26 @@ from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
 
 _DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}"}
-BLANKS = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", *_DASHES}
-_TIME_OUTS = {"timeout", "time out", "time-out", "time_out", "timed out", "no response", "too slow"}
+BLANKS = {
+    "",
+    ".",
+    "na",
+    "n/a",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    "none",
+    "missing",
+    "undefined",
+    *_DASHES,
+}
+TIME_OUTS = {"timeout", "time out", "time-out", "time_out", "timed out", "no response", "too slow"}
+TIME_OUTS |= {"timedout", "timed_out", "noresponse", "no_response", "too_slow"}
+
+CHOOSE_ROWS = "choose the rows that are trials with --where COLUMN=VALUE"
+
+Absences = dict[str, Bools]
 
 
 class Screening:
@@ -31,20 +49,25 @@ class Screening:
             counts = ", ".join(f"{count:,} {why}" for why, count in self.left_out.items())
             raise InputError(f"{self.table.source} has no trial to score. Left out: {counts}.")
 
-    def leave_out_time_outs(self, column: str) -> None:
-        self.leave_out("time-out", self.table.is_among(column, _TIME_OUTS))
-
-    def leave_out_absent(
+    def declared(
         self, column: str, numbers: Floats | None = None, spared: Collection[str] = ()
-    ) -> None:
-        """Leave out a column's codes, time-outs and blanks, unless they are `spared` as answers."""
+    ) -> Bools:
+        """Which cells hold one of the user's codes, unless it is `spared` as an answer."""
         declared = self.table.is_among(column, self.codes.difference(spared))
         if numbers is not None:  # However the cell spells the number.
             values = [to_number(c, mark) for c in self.codes for mark in evident_marks([c]) or "."]
             declared |= np.isin(numbers, values)
-        self.leave_out("declared missing", declared)
-        self.leave_out_time_outs(column)
-        self.leave_out("blank", self.table.is_among(column, BLANKS.difference(spared)))
+        return declared
+
+    def absent(
+        self, column: str, numbers: Floats | None = None, spared: Collection[str] = ()
+    ) -> Absences:
+        """A column's time-outs, codes and blanks, under the reason to leave each out."""
+        return {
+            "time-out": self.table.is_among(column, TIME_OUTS.difference(spared)),
+            "declared missing": self.declared(column, numbers, spared),
+            "blank": self.table.is_among(column, BLANKS.difference(spared)),
+        }
 
     def refuse(self, bad: Bools, column: str, fault: str) -> None:
         """As `Table.refuse`, for the rows that are still kept."""

@@ -126,7 +126,8 @@ def _rt_against_choices(rows: list[Row]) -> FigureBlock:
 
 def _predictions(comparison: Comparison) -> pd.DataFrame:
     people = comparison.rows[0].human.people
-    theirs = people.means.add_prefix("people_").assign(true_bounces=people.stimuli.true_bounces)
+    theirs = people.means.drop(columns="stimulus").add_prefix("people_")
+    theirs["true_bounces"] = people.stimuli.true_bounces
     theirs.insert(0, "stimulus", np.asarray(people.stimuli.stimulus, object))
     tables = {row.name: theirs.join(row.human.predictions) for row in comparison.rows}
     return pd.concat(tables, names=["agent"]).reset_index("agent")

@@ -25,7 +25,7 @@ def split_half_ceiling(people: People, measure: str, seed: int) -> float:
     agreements = []
     for _ in range(_SPLITS):
         half = (generator.permutation(len(names)) % 2)[person]
-        cell = half * size + responses["stimulus"].to_numpy()
+        cell = half * size + responses["stimulus_index"].to_numpy()
         count, total, squares = (np.bincount(cell, values**power, 2 * size) for power in range(3))
         with np.errstate(invalid="ignore", divide="ignore"):
             halves: Floats = total / count

@@ -15,7 +15,7 @@ QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 def participant_scores(score: Score, responses: pd.DataFrame) -> pd.DataFrame:
     """How each person did, and how well the predictions follow their single trials."""
-    stimuli, stimulus = score.people.stimuli, responses["stimulus"].to_numpy()
+    stimuli, stimulus = score.people.stimuli, responses["stimulus_index"].to_numpy()
     answer, rt_ms = responses[["response", "rt_ms"]].to_numpy().T
     predicted = {name: column.to_numpy()[stimulus] for name, column in score.predictions.items()}
     if score.people.task == "hole":
@@ -50,7 +50,7 @@ def episode_times(behaviour: Behaviour, betas: Betas) -> Floats:
 def rt_quantiles(behaviour: Behaviour, betas: Betas, responses: pd.DataFrame) -> pd.DataFrame:
     """RT quantiles by answer. The agent's episodes are weighted as people met the stimuli."""
     times = episode_times(behaviour, betas)
-    met = np.bincount(responses["stimulus"])[behaviour.stimulus]
+    met = np.bincount(responses["stimulus_index"])[behaviour.stimulus]
     chance_of_in = behaviour.chance_of_in()
     tables = []
     for answer, code, chance in (("in", 1, chance_of_in), ("miss", 0, 1 - chance_of_in)):

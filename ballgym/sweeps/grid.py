@@ -32,7 +32,7 @@ FORMAT_VERSION = 1
 MAX_RUNS = 10_000
 _TRAINING = {"algo": "ppo", "steps": None, "seed": 0}
 _AXES = (*(field.name for field in fields(Settings)), *_TRAINING)
-_EVALUATION = ("episodes", "data", "stimuli", "columns", "missing", "answers")
+_EVALUATION = ("episodes", "data", "stimuli", "columns", "missing", "answers", "where", "far_out")
 # The keys that take a path, each with the names that it takes too.
 _NAMES: dict[str, Collection[str]] = {
     "model": PRESETS,

@@ -14,6 +14,14 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
+_ITEM = r"""u?'([^']*)'|"([^"]*)"|np\.\w+\(([^,()]*)\)|([^\s,\[\]()]*)"""
+_LIST = re.compile(rf"[\[(]{{1,3}} ?(?:{_ITEM}),? ?[\])]{{1,3}}")
+
+
+def only_item(cell: object) -> object:
+    """What a list of one item holds, as PsychoPy writes ['q'] and [0.6]. Other cells stay."""
+    match = _LIST.fullmatch(cell.strip()) if isinstance(cell, str) else None
+    return "".join(match.groups("")) if match else cell
 
 
 def label(cell: object) -> str:

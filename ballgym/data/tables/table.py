@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ballgym.arrays import Bools, Floats
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.tables.cells import (
     evident_marks,
     folded,
@@ -21,47 +21,101 @@ from ballgym.data.tables.cells import (
     number_text,
     to_number,
 )
+from ballgym.data.tables.columns import Columns
+from ballgym.data.tables.parts import Part
 from ballgym.errors import InputError
 
 
 @dataclass(frozen=True)
 class Table:
-    """Raw cells under our column names, with the user's own headers and row numbers."""
+    """The `rows` of some `parts`: raw `cells` under our column names, and the user's `headers`."""
 
     source: str
+    parts: Sequence[Part]
+    rows: Ints
     cells: dict[str, NDArray[Any]]
     headers: dict[str, str]
-    row_numbers: Sequence[Any]
-    all_headers: Sequence[str]
-    delimiter: str = ""
-    _folded: dict[str, "pd.Series[Any]"] = field(default_factory=dict)
+    _folded: dict[str, "pd.Series[Any]"] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, source: str, parts: Sequence[Part], columns: Columns) -> "Table":
+        kinds = {tuple(part.headers): part for part in reversed(parts)}
+        found = {key: columns.positions(key, part.source) for key, part in kinds.items()}
+        places = [found[tuple(part.headers)] for part in parts]
+        headers = {name: key[place] for key in found for name, place in found[key].items()}
+        for part, own in zip(parts, places, strict=True):
+            if lacking := [headers[name] for name in headers if name not in own]:
+                other = next((each for each in parts if each.follows_a_second_header), None)
+                raise InputError(
+                    f"{other.source}, row {other.row_numbers[0] - 1} is a second header, and the "
+                    f"parts differ in {', '.join(lacking)}; give every part the same columns."
+                    if other and other.source == part.source
+                    else f"{part.source} lacks the column {', '.join(lacking)}, which other files "
+                    "have; add it, or name the files to read with a pattern."
+                )
+        cells = {
+            name: np.concatenate(
+                [_shared(part.cells(own[name])) for part, own in zip(parts, places, strict=True)]
+            )
+            for name in headers
+        }
+        return cls(source, parts, np.arange(sum(map(len, parts))), cells, headers)
 
     def __len__(self) -> int:
-        return len(self.row_numbers)
+        return len(self.rows)
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
 
+    @property
+    def all_headers(self) -> list[str]:
+        return list(dict.fromkeys(name for part in self.parts for name in part.headers if name))
+
+    @property
+    def unread_headers(self) -> list[str]:
+        return [header for header in self.all_headers if header not in self.headers.values()]
+
+    @property
+    def part_of_row(self) -> Ints:
+        return np.repeat(np.arange(len(self.parts)), [len(part) for part in self.parts])[self.rows]
+
+    def take(self, chosen: Bools) -> "Table":
+        cells = {name: column[chosen] for name, column in self.cells.items()}
+        return replace(self, rows=self.rows[chosen], cells=cells)
+
+    def under(self, header: str) -> NDArray[Any]:
+        """The raw cells under any of the user's headers."""
+        columns = [
+            part.cells(part.headers.index(header) if header in part.headers else None)
+            for part in self.parts
+        ]
+        return np.concatenate(columns)[self.rows]
+
+    def only(self, header: str) -> "Table":
+        """A table of one of the user's columns, under its own header."""
+        return replace(self, cells={header: self.under(header)}, headers={header: header})
+
     def require(self, columns: Collection[str], fix: str = "add it") -> None:
         if missing := [column for column in columns if column not in self]:
-            found = ", ".join(header for header in self.all_headers if header)
+            found = ", ".join(self.all_headers)
             raise InputError(
                 f"{self.source} has no column {' or '.join(missing)} (it has {found}); {fix}."
             )
 
-    def unread_header(self, pattern: str) -> str | None:
-        """The first header that we do not read, and whose key matches `pattern`."""
-        unread = (header for header in self.all_headers if header not in self.headers.values())
-        return next((header for header in unread if re.search(pattern, header_key(header))), None)
+    def unread_like(self, pattern: str) -> list[str]:
+        """The headers that we do not read, and whose key matches `pattern`."""
+        return [header for header in self.unread_headers if re.search(pattern, header_key(header))]
 
     def refuse(self, bad: Bools, column: str, fault: str) -> None:
         """Raise an error about the first of the `bad` rows, if there is one."""
         if bad.any():
             row, others = int(bad.argmax()), int(bad.sum()) - 1
             cell = label(self.cells[column][row])
+            shown = repr(cell[:60]) if cell else "a blank or NaN"
+            number = [number for part in self.parts for number in part.row_numbers][self.rows[row]]
             raise InputError(
-                f"{self.source}, row {self.row_numbers[row]}, column {self.headers[column]!r}: "
-                f"{repr(cell[:60]) if cell else 'a blank or NaN'} {fault}."
+                f"{self.parts[self.part_of_row[row]].source}, row {number}, column "
+                f"{self.headers[column]!r}: {shown} {fault}."
                 + (
                     f" {others:,} more {'row is' if others == 1 else 'rows are'} like it."
                     * (others > 0)
@@ -122,12 +176,15 @@ class Table:
 
         doubtful = [text for text in texts if has_two_readings(text)]
         low, high = plausible
-        marks = {m for m in ".," if all(low <= to_number(text, m) <= high for text in doubtful)}
+        marks = {
+            m for m in ".," if all(low <= abs(to_number(text, m)) <= high for text in doubtful)
+        }
         if len(marks) != 1:
             marks = evident_marks(text for name in self.cells for text in self._number_texts(name))
         if len(marks) == 1:
             return marks.pop()
-        if self.delimiter == ";" or any("," in text for text in doubtful):
+        semicolons = any(part.delimiter == ";" for part in self.parts)
+        if semicolons or any("," in text for text in doubtful):
             self.refuse(
                 self.convert(column, lambda cell: has_two_readings(number_text(cell)), bool),
                 column,
@@ -135,3 +192,10 @@ class Table:
                 "points, no thousands marks, and commas between the columns",
             )
         return "."
+
+
+def _shared(cells: NDArray[Any]) -> NDArray[Any]:
+    """The cells as objects, with equal ones stored once."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    shared: NDArray[Any] = distinct.astype(object)[codes]
+    return shared

@@ -1,14 +1,18 @@
 """Stimulus files: one row a stimulus, with the columns of a `TrialSet`."""
 
+import re
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
 from ballgym.data.tables.reading import TableSource, read_table
+from ballgym.data.tables.table import Table
 from ballgym.data.tables.writing import write_csv
 from ballgym.errors import InputError
 from ballgym.tasks.box.checks import MAX_BOX_PX, MAX_SPEED, check_trials
+from ballgym.tasks.box.near_headers import resembles
 from ballgym.tasks.box.trial_set import HOLE_COLUMNS, NUMBER_COLUMNS, REQUIRED_COLUMNS, TrialSet
 
 STIMULUS_COLUMNS = ("stimulus", *NUMBER_COLUMNS)
@@ -28,12 +32,7 @@ def read_stimuli(source: TableSource, columns: Mapping[str, str] | None = None) 
     table.require(["stimulus", *REQUIRED_COLUMNS])
     if any(column in table for column in HOLE_COLUMNS):
         table.require(HOLE_COLUMNS, "a hole needs both hole_y and hole_size")
-    for column in (name for name in NUMBER_COLUMNS if name not in table):
-        if header := table.unread_header(rf"^(ball_|box_)?{column.removesuffix('_s')}(_|$)"):
-            raise InputError(
-                f"{table.source}: column {header!r} looks like {column}, which would otherwise "
-                f"take its default; rename it {column}, in px and seconds, or to something unlike."
-            )
+    _refuse_near_headers(table)
     names = table.labels("stimulus")
     table.refuse(names == "", "stimulus", "is no name; name every stimulus")
     numbers = {
@@ -45,6 +44,20 @@ def read_stimuli(source: TableSource, columns: Mapping[str, str] | None = None) 
         return check_trials(TrialSet.from_columns(names, **numbers))
     except InputError as error:
         raise InputError(f"{table.source}: {error}") from None
+
+
+def _refuse_near_headers(table: Table) -> None:
+    """Refuse numbers under other words for a column that the file lacks."""
+    absent = [column for column in NUMBER_COLUMNS if column not in table]
+    for header, column in product(table.unread_headers, absent):
+        if resembles(header, column) and any(
+            re.match(r"\W*\d", cell) for cell in table.only(header).labels(header)
+        ):
+            raise InputError(
+                f"{table.source}: column {header!r} looks like {column}, which would otherwise "
+                f"take its default. If it is, in px and seconds, rename it or pass --column "
+                f'"{column}={header}"; if not, add a column {column}.'
+            )
 
 
 def write_stimuli(trials: TrialSet, path: str | Path) -> None:

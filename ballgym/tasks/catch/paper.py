@@ -161,7 +161,7 @@ def _trajectories(people: People) -> pd.DataFrame:
 
 def _caught(people: People) -> float:
     assert people.responses is not None
-    low, high = (edge[people.responses["stimulus"]] for edge in people.stimuli.catch_edges())
+    low, high = (edge[people.responses["stimulus_index"]] for edge in people.stimuli.catch_edges())
     return float(people.responses["response"].between(low, high).mean())
 
 

@@ -67,7 +67,7 @@ def people(folder: Path) -> People:
     table.refuse(stimulus < 0, "TrialNo", NO_SUCH_STIMULUS)
     responses = {
         "participant": table.labels("SubjID"),
-        "stimulus": stimulus,
+        "stimulus_index": stimulus,
         "response": table.complete_numbers("PaddleYPos", (0, MAX_BOX_PX)),
         "rt_ms": np.nan,
     }

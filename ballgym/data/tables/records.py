@@ -1,0 +1,110 @@
+"""Finding the trials in JSON: records, however they are wrapped, or columns."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ballgym.data.tables.columns import Columns
+from ballgym.errors import InputError
+
+LIST_COLUMN = "json_list"
+"""Tells a file's lists of trials apart, by key or by number, where it has several."""
+_SPACE = re.compile(r"[\s\ufeff]*")
+_COLUMNS_OF_A_TRIAL = 2
+
+Record = dict[str, Any]
+
+
+def read_records(text: str, source: str, columns: Columns) -> pd.DataFrame:
+    """A row for each record, numbered from 1. The text may hold many values, as JSON lines do."""
+    try:
+        values = list(_values(text))
+        lists = list(_Search(columns).lists(values[0] if len(values) == 1 else values, "", {}))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not valid JSON ({error}); save it again.") from None
+    if len(lists) > 1:
+        lists = [(key, [each | {LIST_COLUMN: key} for each in found]) for key, found in lists]
+    records = [record for _, found in lists for record in found]
+    return pd.DataFrame(records, index=range(1, len(records) + 1), dtype=object)
+
+
+def _values(text: str) -> Iterator[Any]:
+    decoder, end = json.JSONDecoder(), 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        value, end = decoder.raw_decode(text, space.end())
+        yield value
+
+
+def _flat(record: Record, prefix: str = "") -> Record:
+    """Nested fields under dotted names, such as key.rt."""
+    flat = {}
+    for key, value in record.items():
+        nested = isinstance(value, dict) and value
+        flat.update(_flat(value, f"{prefix}{key}.") if nested else {prefix + key: value})
+    return flat
+
+
+class _Search:
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._known: dict[tuple[str, ...], bool] = {}
+
+    def lists(self, value: Any, key: str, shared: Record) -> Iterator[tuple[str, list[Record]]]:
+        """Each list of records under its key, with the plain fields of the objects around it."""
+        if isinstance(value, dict):
+            value = self._transposed(value) or value
+        if isinstance(value, dict):
+            plain = {k: v for k, v in value.items() if not isinstance(v, list)}
+            inner = {k: v for k, v in value.items() if self._holds_trials(v)}
+            if inner and all(self._is_trial(each) for each in inner.values()) and not key:
+                yield key, [_flat(each) for each in inner.values()]  # Records by their index.
+                return
+            shared = shared | _flat({k: v for k, v in plain.items() if k not in inner})
+            for name, each in (inner or {k: v for k, v in value.items() if k not in plain}).items():
+                yield from self.lists(each, f"{key}.{name}".lstrip("."), shared)
+        elif isinstance(value, list):
+            records = []
+            for number, each in enumerate(value, start=1):
+                if isinstance(each, dict) and not self._wraps_trials(each):
+                    records.append(shared | _flat(each))
+                else:
+                    yield from self.lists(each, f"{key}.{number}".lstrip("."), shared)
+            if records:
+                yield key, records
+
+    def _transposed(self, value: Record) -> list[Record]:
+        """The records of an object that holds a table by its columns, or as pandas splits one."""
+        if {"columns", "data"} <= value.keys() and not self._holds_trials(value["data"]):
+            return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
+        if not self._is_trial(value) or self._wraps_trials(value):
+            return []
+        if not any(isinstance(each, list | dict) for each in value.values()):
+            return [value]
+        return [
+            {str(name): cell for name, cell in row.items()}
+            for row in pd.DataFrame(value, dtype=object).to_dict("records")
+        ]
+
+    def _is_trial(self, value: Any) -> bool:
+        if not isinstance(value, dict):
+            return False
+        keys = tuple(value)
+        if keys not in self._known:
+            self._known[keys] = self._columns.count(keys) >= _COLUMNS_OF_A_TRIAL
+        return self._known[keys]
+
+    def _wraps_trials(self, value: Record) -> bool:
+        return any(
+            self._holds_trials(each) and not self._is_trial(each)
+            for each in value.values()
+            if isinstance(each, list | dict)
+        )
+
+    def _holds_trials(self, value: Any) -> bool:
+        inside = value.values() if isinstance(value, dict) else value
+        return isinstance(value, list | dict) and (
+            self._is_trial(value) or any(map(self._holds_trials, inside))
+        )
