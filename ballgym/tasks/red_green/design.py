@@ -1,0 +1,111 @@
+"""Fresh scenes in the style of the open ones of Smith et al. (2017)."""
+
+from typing import Any
+
+import numpy as np
+
+from ballgym.arrays import Floats, Ints, Keys
+from ballgym.physics.compiling import compiled, inlined
+from ballgym.physics.samples import UNDECIDED
+from ballgym.physics.streams import Stream, Use, child, uniforms
+from ballgym.physics.walls import FIRST_WALL, GREEN, RED, edges, follow, gap
+from ballgym.tasks.red_green.stimuli import DEFAULTS, RedGreenStimuli
+from ballgym.tasks.stimuli import Design
+
+MOST_WALLS = 4
+
+_BOX = _RADIUS, _WIDTH, _HEIGHT = DEFAULTS["radius"], DEFAULTS["width"], DEFAULTS["height"]
+_SPEED = DEFAULTS["speed"]
+_SIDES_PX = (50, 300)
+_FORWARD_S, _REVERSE_S = (3, 15), (1, 30)
+_TRIES_A_LAYOUT, _HEADINGS_A_DEGREE = 32, 100
+# Of every 15 trials that people did.
+_MOTIONS = np.array(["forward"] * 9 + ["reverse"] + ["still"] * 5)
+
+
+class OpenScenes(Design):
+    """Two goals and one to four walls, apart from each other, and a ball that takes 3 to 15 s.
+
+    A reverse trial launches that ball the other way, and a still one hides its heading. A coin
+    says which goal is red.
+    """
+
+    name = "smith2017"
+
+    def episodes(self, stream: Stream, first: int, count: int) -> RedGreenStimuli:
+        keys = stream.keys(Use.TRIALS, first, count)
+        motion, walls, coin = uniforms(keys, 3)
+        motions = _MOTIONS[(motion * len(_MOTIONS)).astype(int)]
+        balls = np.empty((count, 3))
+        rectangles = np.full((count, FIRST_WALL + MOST_WALLS, 4), np.nan)
+        wall_counts = 1 + (walls * MOST_WALLS).astype(int)
+        _draw(child(keys, np.array([3])), wall_counts, motions == "reverse", balls, rectangles)
+        swapped = coin < 0.5
+        rectangles[swapped, :FIRST_WALL] = rectangles[swapped][:, [GREEN, RED]]
+        numbers = dict(zip(("start_x", "start_y", "heading_deg"), balls.T, strict=True))
+        numbers["visible_s"] = np.where(motions == "still", 0, DEFAULTS["visible_s"])
+        names = np.arange(first, first + count)
+        return RedGreenStimuli.of(names, numbers, rectangles, {"motion": motions})
+
+
+@compiled
+def _draw(keys: Keys, wall_counts: Ints, reverse: Any, balls: Floats, rectangles: Floats) -> None:
+    """Give each key the first of its candidate scenes that fits."""
+    no_corners = np.empty((0, 2))
+    for row in range(len(keys)):
+        scene, bits = rectangles[row, : FIRST_WALL + wall_counts[row]], keys[row]
+        while True:
+            bits = child(bits, 0)
+            x, y = _between(bits, 1, 0, _WIDTH), _between(bits, 2, 0, _HEIGHT)
+            forward = _between(bits, 3, 1, 360 * _HEADINGS_A_DEGREE) / _HEADINGS_A_DEGREE
+            heading = forward + 180 * reverse[row]
+            if (
+                _lay_out(scene, child(bits, 4))
+                and _is_clear(x, y, scene)
+                and _takes(_FORWARD_S, x, y, forward, scene, no_corners)
+                and (not reverse[row] or _takes(_REVERSE_S, x, y, heading, scene, no_corners))
+            ):
+                balls[row, 0], balls[row, 1], balls[row, 2] = x, y, heading
+                break
+
+
+@inlined
+def _takes(seconds: Any, x: float, y: float, degrees: float, scene: Floats, corners: Any) -> bool:
+    """Whether this ball reaches a goal within a span of time."""
+    ball = x, y, np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    _, vote, length, _ = follow(ball, _BOX, scene, seconds[1] * _SPEED, corners)
+    return bool(vote != UNDECIDED and length >= seconds[0] * _SPEED)
+
+
+@inlined
+def _lay_out(scene: Floats, key: Any) -> bool:
+    """Fill a scene with rectangles that do not overlap, or give up."""
+    placed = 0
+    for attempt in range(_TRIES_A_LAYOUT):
+        bits = child(key, attempt)
+        width, height = _between(bits, 0, *_SIDES_PX), _between(bits, 1, *_SIDES_PX)
+        x, y = _between(bits, 2, 0, _WIDTH - width), _between(bits, 3, 0, _HEIGHT - height)
+        apart = True
+        for row in range(placed):
+            left, top, right, bottom = edges(scene, row)
+            apart &= (x >= right) | (x + width <= left) | (y >= bottom) | (y + height <= top)
+        scene[placed, 0], scene[placed, 1] = x, y
+        scene[placed, 2], scene[placed, 3] = x + width, y + height
+        placed += apart
+        if placed == len(scene):
+            return True
+    return False
+
+
+@inlined
+def _is_clear(x: float, y: float, scene: Floats) -> bool:
+    nearest = min(x, y, _WIDTH - x, _HEIGHT - y)
+    for row in range(len(scene)):
+        nearest = min(nearest, gap(x, y, edges(scene, row)))
+    return nearest > _RADIUS
+
+
+@inlined
+def _between(key: Any, index: int, low: float, high: float) -> float:
+    """A whole number from `low` to `high`, from a child of the key."""
+    return float(low + np.floor((child(key, index) >> np.uint64(11)) * 2.0**-53 * (high - low + 1)))
