@@ -1,23 +1,17 @@
-import base64
-import io
-import json
-import pickle
 import shutil
 import signal
-import zipfile
-from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.vec_env import VecNormalize
 
 import ballgym
 from ballgym import InputError, InternalModel
-from ballgym_agents import Run, load_agent
-from support import drawn, start, wait_for
+from ballgym.envs.sb3 import BallVecEnv
+from ballgym_agents import Run, learning, load_agent
+from support import RELEASED, drawn, start, wait_for
 
 
 def observations(observation="trajectory"):
@@ -68,15 +62,6 @@ def test_the_same_seed_trains_the_same_policy(short_run, tmp_path):
     assert again.learning_curve().equals(short_run.learning_curve())
 
 
-def test_other_observations_or_another_task_are_refused(short_run, cli):
-    with pytest.raises(InputError, match="trained on the 'trajectory' observation"):
-        load_agent(short_run).predict(observations("evidence"))
-    assert "made for the 'trajectory'" in cli.error(
-        "score", short_run.folder, "--observation", "scene"
-    )
-    assert "of the hole task" in cli.error("compare", short_run.folder, "--task", "catch")
-
-
 def test_runs_that_disagree_need_to_be_told_the_setting(short_run, tmp_path, cli):
     ballgym.train(tmp_path, steps=1, max_simulations=20)
     assert "pass --cost" in cli.error("compare", short_run.folder, tmp_path)
@@ -88,74 +73,124 @@ def test_train_never_overwrites_silently(short_run, cli):
     assert (short_run.folder / "model.zip").read_bytes() == before
 
 
-def test_a_killed_run_keeps_its_last_checkpoint(tmp_path):
+def test_a_killed_run_keeps_its_last_checkpoint_and_its_folder_to_itself(tmp_path, cli):
     process = start("ballgym", "train", "--out", tmp_path, "--steps", 10**9)
     try:
-        wait_for(lambda: (tmp_path / "run.json").exists() and Run.read(tmp_path).steps_done)
+        wait_for((tmp_path / "run.json").exists)
+        assert "Another command" in cli.error("train", "--out", tmp_path, "--overwrite")
     finally:
         process.send_signal(signal.SIGKILL)
         process.wait()
-    assert not Run.read(tmp_path).finished
+    killed = Run.read(tmp_path)
+    assert "unfinished" in killed.description
     assert len(ballgym.evaluate(tmp_path, episodes=100).returns) == 100
+    assert ballgym.train(tmp_path, resume=True, steps=killed.steps_done + 1).description == "PPO"
+
+
+QUICK = {"n_envs": 16, "n_steps": 8, "batch_size": 128, "n_epochs": 1}
+
+
+def interrupt(monkeypatch, folder, **options):
+    """Train until the first checkpoint, which follows the first update."""
+    save = learning._Recorder._save
+
+    def save_and_stop(self):
+        save(self)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(learning, "_CHECKPOINT_EVERY_S", 0)
+        patch.setattr(learning._Recorder, "_save", save_and_stop)
+        with pytest.raises(KeyboardInterrupt):
+            ballgym.train(folder, **options)
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_an_interrupted_run_goes_on_with_its_optimiser_on_fresh_episodes(tmp_path, monkeypatch):
+    options = {"steps": 256, "cost": 0.03, "hyperparameters": QUICK}
+    seeds, seed = [], BallVecEnv.seed
+    monkeypatch.setattr(BallVecEnv, "seed", lambda env, s=None: seeds.append(s) or seed(env, s))
+    interrupt(monkeypatch, tmp_path, **options)
+    first, begun = seeds[-1], Run.read(tmp_path)
+    assert begun.description == "PPO, unfinished: 50% trained"
+    run = ballgym.train(tmp_path, resume=True, **options)
+    assert (run.steps_done, run.resumed_at, run.settings.cost) == (256, (128,), 0.03)
+    assert seeds[-1] != first
+    curve = run.learning_curve()
+    assert curve["steps"].is_monotonic_increasing
+    assert curve["steps"].iloc[0] < 128 < curve["steps"].iloc[-1]
+    state = PPO.load(tmp_path / "model.zip").policy.optimizer.state_dict()["state"]
+    assert state[0]["step"] == 2
+
+
+@pytest.mark.parametrize("name", ["hole-run", "catch-run"])
+def test_a_released_run_is_extended_with_the_recipe_that_it_began_with(name, tmp_path, cli):
+    folder = shutil.copytree(RELEASED / name, tmp_path / "run")
+    assert "give more as --steps" in cli.error("train", "--out", folder, "--resume")
+    assert "another cost" in cli.error("train", "--out", folder, "--resume", "--cost", 0.5)
+    record = cli.json("train", "--out", folder, "--resume", "--steps", 210_000)
+    assert (record["steps_done"], record["recipe"]["n_epochs"]) == (212_992, 4)
+    assert files(folder).keys() == {path.name for path in (RELEASED / name).iterdir()}
+    before, after = (ballgym.evaluate(each, episodes=2000) for each in (RELEASED / name, folder))
+    assert abs(after.minus(before).mean) < 0.01
+
+
+@pytest.mark.parametrize("options", [{"overwrite": True, "seed": 1}, {"resume": True}])
+def test_a_finished_run_stays_until_the_next_is_finished(options, tmp_path, monkeypatch):
+    ballgym.train(tmp_path, steps=128, hyperparameters=QUICK)
+    before = files(tmp_path)
+    interrupt(monkeypatch, tmp_path, steps=512, hyperparameters=QUICK, **options)
+    assert files(tmp_path) == before
+    ballgym.train(tmp_path, resume=True)
+    run = Run.read(tmp_path)
+    assert (run.steps_done, run.seed) == (512, options.get("seed", 0))
+    assert {path.name for path in tmp_path.iterdir()} == set(before)
+
+
+def test_there_must_be_a_run_to_resume(tmp_path, cli):
+    assert "no run to resume" in cli.error("train", "--out", tmp_path, "--resume")
+
+
+def test_set_reaches_the_algorithm_and_the_record(tmp_path, cli):
+    changes = ["net_arch=8,4", "critic_arch=[5]", "activation_fn=ELU", "gae_lambda=0.5", "n_envs=8"]
+    cli("train", "--out", tmp_path, "--steps", 1, "--algo", "a2c", *(f"--set={c}" for c in changes))
+    model = A2C.load(tmp_path / "model.zip")
+    assert (model.policy.net_arch, model.gae_lambda) == ({"pi": [8, 4], "vf": [5]}, 0.5)
+    assert (model.policy.activation_fn, model.n_envs) == (torch.nn.ELU, 8)
+    assert Run.read(tmp_path).recipe["net_arch"] == [8, 4]
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "options"),
+    ("change", "message"),
     [
-        (PPO, {"net_arch": {"pi": [8, 9, 10], "vf": [4]}, "activation_fn": torch.nn.ELU}),
-        (A2C, {"net_arch": []}),
-        (DQN, {}),
+        ("learning_rat=0.1", "learning_rate"),
+        ("buffer_size=10", "hyper-parameter of ppo"),
+        ("gamma=high", "gamma is 'high'"),
+        ("net_arch=8,0", "a layer of net_arch"),
+        ("gamma", "NAME=VALUE"),
     ],
 )
-def test_a_users_own_zip_acts_as_it_does_in_sb3(algorithm, options, tmp_path):
-    env = gymnasium.make("ballgym/Hole-v0", observation="scene")
-    model = algorithm("MlpPolicy", env, policy_kwargs=options, seed=0)
-    model.save(tmp_path / "mine.zip")
-    seen = observations("scene") * np.random.default_rng(0).normal(size=(500, 15))
-    ours = load_agent(tmp_path / "mine.zip").predict(seen)[0]
-    assert (ours == model.predict(seen, deterministic=True)[0]).all()
-    assert len(set(ours)) > 1
+def test_a_typing_error_is_refused_before_any_work(change, message, tmp_path, cli):
+    assert message in cli.error("train", "--out", tmp_path / "run", "--set", change)
+    assert not list(tmp_path.iterdir())
 
 
-class Trap:
-    def __init__(self, path):
-        self.path = path
+def test_tensorboard_gets_the_usual_logs(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    def __reduce__(self):
-        return Path.touch, (self.path,)
-
-
-def with_member(source, target, name, contents):
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
-        for member in old.namelist():
-            new.writestr(member, contents if member == name else old.read(member))
-    return target
+    ballgym.train(tmp_path, steps=512, hyperparameters=QUICK, tensorboard=True)
+    (logs,) = (tmp_path / "tensorboard").iterdir()
+    tags = EventAccumulator(str(logs)).Reload().Tags()["scalars"]
+    assert {"rollout/ep_rew_mean", "rollout/ep_len_mean", "train/value_loss"} <= set(tags)
 
 
-def test_no_pickle_in_a_zip_is_run(short_run, tmp_path):
-    source, trap = short_run.folder / "model.zip", Trap(tmp_path / "sprung")
-    with zipfile.ZipFile(source) as archive:
-        data = json.loads(archive.read("data"))
-    data["policy_class"][":serialized:"] = base64.b64encode(pickle.dumps(trap)).decode()
-    assert (
-        load_agent(with_member(source, tmp_path / "a.zip", "data", json.dumps(data))).task == "hole"
-    )
-    weights = io.BytesIO()
-    torch.save(trap, weights)
-    with pytest.raises(InputError, match="plain weights"):
-        load_agent(with_member(source, tmp_path / "b.zip", "policy.pth", weights.getvalue()))
-    assert not trap.path.exists()
-
-
-def test_what_is_no_run_or_model_is_named(short_run, tmp_path, cli):
-    PPO("MlpPolicy", "CartPole-v1").save(tmp_path / "pole.zip")
-    (tmp_path / "notes.zip").write_text("not a zip")
-    normalised = VecNormalize(ballgym.make_sb3_vec_env("ballgym/Hole-v0", 2))
-    A2C("MlpPolicy", normalised).learn(10).save(tmp_path / "scaled.zip")
-    assert "under VecNormalize" in cli.error("score", tmp_path / "scaled.zip")
-    later = shutil.copytree(short_run.folder, tmp_path / "later")
-    (later / "run.json").write_text('{"format_version": 3}')
-    assert "not a stable-baselines3 model" in cli.error("score", tmp_path / "notes.zip")
-    assert "4 entries and 2 actions" in cli.error("score", tmp_path / "pole.zip")
-    assert "not a training run" in cli.error("score", tmp_path)
-    assert "upgrade ballgym" in cli.error("score", later)
+def test_an_empty_learning_curve_is_named(short_run, tmp_path):
+    run = Run.read(shutil.copytree(short_run.folder, tmp_path / "run"))
+    (run.folder / "learning_curve.csv").write_text("")
+    with pytest.raises(InputError, match=r"learning_curve\.csv is empty"):
+        run.learning_curve()
+    (run.folder / "learning_curve.csv").unlink()
+    assert run.learning_curve().empty

@@ -1,122 +1,145 @@
-"""SB3 MlpPolicy zips as agents, read without unpickling: a zip from anywhere cannot run code."""
+"""SB3 MlpPolicy zips as agents, which act in NumPy."""
 
-import json
-import pickle
 import re
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from stable_baselines3.common.save_util import load_from_zip_file
+from scipy import special
 
 from ballgym.arrays import Floats, Ints
-from ballgym.envs.observations import observation_of_size
-from ballgym.envs.settings import ACTION_NAMES
 from ballgym.errors import InputError
+from ballgym_agents.activations import ACTIVATIONS
 from ballgym_agents.baseline import Baseline
+from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, STAMP, Run
+from ballgym_agents.sb3_zip import read_zip, stored_observations
+from ballgym_agents.spaces import AS_AN_OBJECT, check_finite, check_unchanged, identify
 
-_ACTIVATIONS = (
-    "Tanh",
-    "ReLU",
-    "ELU",
-    "LeakyReLU",
-    "GELU",
-    "SiLU",
-    "Mish",
-    "SELU",
-    "Sigmoid",
-    "Softplus",
-)
-_POLICY_MODULES = ("stable_baselines3.common.policies", "stable_baselines3.dqn.policies")
-_LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Faster for networks this small, and the same result on any number of cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+_ACTIVATION_CLASSES = {f"<class 'torch.nn.modules.activation.{n}'>": n for n in ACTIVATIONS}
+_FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
+_ACTOR_CRITIC, _DQN = "stable_baselines3.common.policies", "stable_baselines3.dqn.policies"
+_NUMBER = re.compile(r"[^][\s]+")
+_NOT_FOR_ACTING = re.compile(r"mlp_extractor\.value_net\.|value_net\.|q_net_target\.")
 
 
 class Network(Baseline):
-    """The greedy policy of a PPO, A2C or DQN zip. Its shape tells its task and observation."""
+    """The greedy policy of a PPO, A2C or DQN zip, whose spaces tell its task and observation."""
 
     reads_any_observation = False
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        weights, activation = _read(path)
-        layers: list[torch.nn.Module] = []
-        for name in (match[1] for key in weights if (match := _LAYER.fullmatch(key))):
-            weight = weights[f"{name}.weight"]
-            layer = torch.nn.utils.skip_init(torch.nn.Linear, *reversed(weight.shape))  # type: ignore[no-untyped-call]
-            layer.load_state_dict({"weight": weight, "bias": weights[f"{name}.bias"]})
-            layers += [layer, getattr(torch.nn, activation)()]
-        self._network = torch.nn.Sequential(*layers[:-1])
-        linear = [layer for layer in layers if isinstance(layer, torch.nn.Linear)]
-        self._inputs, actions = linear[0].in_features, linear[-1].out_features
-        task = next((task for task, names in ACTION_NAMES.items() if len(names) == actions), None)
-        observation = task and observation_of_size(task, self._inputs)
-        if not task or not observation:
+        self.saved, weights = read_zip(path)
+        """The model's attributes, as far as the zip's JSON holds them."""
+        try:
+            self._read_layers(weights)
+            self._read_spaces()
+        except InputError:
+            raise
+        except (LookupError, ValueError, TypeError, AttributeError):
             raise InputError(
-                f"{path} was trained on observations of {self._inputs} entries and {actions} "
-                "actions, which no ballgym env has; train it on one, with no wrapper around them."
+                f"{path} is not a plain MlpPolicy of PPO, A2C or DQN with one of torch's "
+                "activations at its defaults, so it cannot be read without running its code; "
+                "if you trust it, load it with SB3 and pass the model to ballgym.compare."
+            ) from None
+        check_finite(path, list(weights.values()))
+        if self.saved.get("_total_timesteps") and not self.saved.get("num_timesteps"):
+            raise InputError(
+                f"{path} is a checkpoint from step 0, so its weights are random; continue it with "
+                "`ballgym train --resume`, or train again."
             )
-        self.task, self.observation = task, observation
 
     def __repr__(self) -> str:
         return str(self.path)
 
     def act(self, observations: Floats) -> Ints:
+        actions: Ints = self._outputs(observations).argmax(axis=1)
+        return actions
+
+    def action_chances(self, observations: Floats, stochastic: bool = False) -> Floats:
+        """Each action's chance for each observation: 1 for the greedy one, or as in training.
+
+        DQN learns values and no chances, so it is greedy either way.
+        """
+        outputs = self._outputs(observations).astype(float)
+        if stochastic and not self._is_dqn:
+            return special.softmax(outputs, axis=1)
+        chances: Floats = np.eye(outputs.shape[1])[outputs.argmax(axis=1)]
+        return chances
+
+    def _outputs(self, observations: Floats) -> Floats:
         if observations.shape[-1] != self._inputs:
             raise InputError(
                 f"{self} was trained on the {self.observation!r} observation of the {self.task} "
                 f"task ({self._inputs} entries), and got {observations.shape[-1]} entries; "
                 f"use observation={self.observation!r}."
             )
-        with one_thread(), torch.inference_mode():
-            values = self._network(torch.from_numpy(observations.astype(np.float32)))
-        actions: Ints = values.numpy().argmax(axis=1)
-        return actions
+        values: Floats = observations.astype(np.float32)
+        for depth, (weight, bias) in enumerate(self._layers):
+            values = (ACTIVATIONS[self._activation](values) if depth else values) @ weight + bias
+        return values
+
+    def _read_layers(self, weights: dict[str, Floats]) -> None:
+        options = self.saved["policy_kwargs"]
+        self._is_dqn = {_ACTOR_CRITIC: False, _DQN: True}[self.saved["policy_class"]["__module__"]]
+        self._activation = "ReLU" if self._is_dqn else "Tanh"
+        if "activation_fn" in options:
+            self._activation = _ACTIVATION_CLASSES[options["activation_fn"]]
+        if options.get("features_extractor_class", _FLATTEN) != _FLATTEN:
+            raise ValueError
+        # Any weight that a plain policy does not have leaves one of these names missing.
+        count = (sum(not _NOT_FOR_ACTING.match(name) for name in weights) + 1) // 2
+        stack = "q_net.q_net" if self._is_dqn else "mlp_extractor.policy_net"
+        names = [f"{stack}.{2 * depth}" for depth in range(count)]
+        names[-1] = names[-1] if self._is_dqn else "action_net"
+        self._layers = [(weights[f"{n}.weight"].T.copy(), weights[f"{n}.bias"]) for n in names]
+        self._inputs = len(self._layers[0][0])
+
+    def _read_spaces(self) -> None:
+        space: dict[str, Any] = self.saved["observation_space"]
+        low, high = (np.array(_NUMBER.findall(space[side]), float) for side in ("low", "high"))
+        actions = self._outputs(np.zeros((1, self._inputs))).shape[1]
+        discrete = self.saved["action_space"].get("n") in (actions, str(actions))
+        views = identify(low, high, actions) if discrete and len(low) == self._inputs else []
+        if not views:
+            raise InputError(
+                f"{self} was trained on observations of {self._inputs} entries and {actions} "
+                "actions, with bounds that no ballgym env has; train it on one, with no wrapper "
+                f"that changes them, or load it with SB3 and {AS_AN_OBJECT}."
+            )
+        self.task, self.observation = views[0]
+        if last_seen := self.saved.get("_last_obs"):
+            check_unchanged(self, views[0], stored_observations(last_seen, self._inputs))
+        elif self.saved.get("_last_original_obs"):  # Loaded and saved again: we cannot tell.
+            check_unchanged(self, views[0], None)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], str]:
-    """The policy's weights and its activation's name, from the JSON around SB3's pickles."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            data = json.loads(archive.read("data"))
-        weights: Any = load_from_zip_file(path, load_data=False, device="cpu")[1]["policy"]
-        module, options = data["policy_class"].get("__module__"), data["policy_kwargs"]
-    except (zipfile.BadZipFile, pickle.UnpicklingError, KeyError, ValueError, RuntimeError):
-        raise InputError(
-            f"{path} is not a stable-baselines3 model with plain weights; "
-            "give a zip that `model.save` wrote."
-        ) from None
-    default = "ReLU" if module == _POLICY_MODULES[1] else "Tanh"
-    activation = str(options.get("activation_fn", f"torch.nn.modules.activation.{default}"))
-    known = [
-        name
-        for name in _ACTIVATIONS
-        if re.search(rf"torch\.nn\.modules\.activation\.{name}\b", activation)
-    ]
-    extractor = str(options.get("features_extractor_class", "FlattenExtractor"))
-    if module not in _POLICY_MODULES or not known or "FlattenExtractor" not in extractor:
-        raise InputError(
-            f"{path} is not a plain MlpPolicy of PPO, A2C or DQN, so it cannot be read without "
-            "running its code; if you trust it, load it with SB3 and pass it to ballgym.compare."
-        )
-    # On-policy algorithms keep this only under VecNormalize, whose statistics are not in the zip.
-    if module == _POLICY_MODULES[0] and data.get("_last_original_obs") is not None:
-        raise InputError(
-            f"{path} was trained under VecNormalize, and would get observations that it never saw; "
-            "train it without, since ballgym's are scaled already."
-        )
-    return weights, known[0]
+def open_policy(path: Path) -> tuple[Network, Run | None] | None:
+    """The policy in a run's folder or in a zip, whose ".zip" may be left out, and its run."""
+    zipped = Path(f"{path}.zip")
+    if not path.is_file() and not (path / RECORD_FILE).exists() and zipped.is_file():
+        path = zipped
+    if path.name == MODEL_FILE and (path.parent / RECORD_FILE).is_file():
+        path = path.parent
+    if not path.is_dir():
+        return (Network(path), None) if path.exists() else None
+    run = Run.read(path)
+    network = Network(path / MODEL_FILE)
+    check_belongs(network.saved, run)
+    if (network.task, network.observation) != (run.settings.task, run.settings.observation):
+        raise _stranger(run)
+    return network, run
+
+
+def check_belongs(saved: dict[str, Any], run: Run) -> None:
+    """Refuse a zip from another run. One that is a checkpoint ahead of its record is fine."""
+    same_start = (saved.get(STAMP), saved.get("seed")) == (run.stamp, run.seed)
+    if not same_start or saved.get("num_timesteps", 0) < run.steps_done:
+        raise _stranger(run)
+
+
+def _stranger(run: Run) -> InputError:
+    return InputError(
+        f"{run.folder / MODEL_FILE} is not the model that {RECORD_FILE} describes; put the run's "
+        "own back, or move the zip out of the folder and name it there."
+    )

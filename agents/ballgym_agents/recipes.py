@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice, check_count, check_number
+from ballgym_agents.activations import ACTIVATIONS
 
 Recipe = dict[str, Any]
 """Hyper-parameters by name. One that is left out has SB3's default."""
 
-ACTIVATIONS = (
-    *("Tanh", "ReLU", "ELU", "LeakyReLU", "GELU"),
-    *("SiLU", "Mish", "SELU", "Sigmoid", "Softplus"),
-)
 _MOST_LAYERS, _MOST_UNITS, _MOST_ENVS = 16, 4096, 65_536
 
 
@@ -58,15 +55,21 @@ _ON_POLICY: _Checks = _SHARED | {
     "normalize_advantage": _flag,
 }
 HYPERPARAMETERS: dict[str, _Checks] = {
-    "ppo": _ON_POLICY
-    | {"batch_size": partial(_whole, low=2), "n_epochs": _whole}
-    | dict.fromkeys(("clip_range", "clip_range_vf", "target_kl"), _positive),
-    "a2c": _ON_POLICY | {"use_rms_prop": _flag, "rms_prop_eps": _positive},
-    "dqn": _SHARED
-    | dict.fromkeys(("buffer_size", "batch_size", "train_freq", "gradient_steps"), _whole)
-    | {"target_update_interval": _whole, "learning_starts": partial(_whole, low=0)}
-    | dict.fromkeys(("tau", "exploration_initial_eps", "exploration_final_eps"), _share)
-    | {"exploration_fraction": _positive},
+    "ppo": {
+        **_ON_POLICY,
+        "batch_size": partial(_whole, low=2),
+        "n_epochs": _whole,
+        **dict.fromkeys(("clip_range", "clip_range_vf", "target_kl"), _positive),
+    },
+    "a2c": {**_ON_POLICY, "use_rms_prop": _flag, "rms_prop_eps": _positive},
+    "dqn": {
+        **_SHARED,
+        **dict.fromkeys(("buffer_size", "batch_size", "train_freq", "gradient_steps"), _whole),
+        **dict.fromkeys(("tau", "exploration_initial_eps", "exploration_final_eps"), _share),
+        "target_update_interval": _whole,
+        "learning_starts": partial(_whole, low=0),
+        "exploration_fraction": _positive,
+    },
 }
 """What each algorithm lets a recipe set, with the check of each value."""
 

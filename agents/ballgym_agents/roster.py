@@ -9,12 +9,14 @@ from typing import Any
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count
-from ballgym.scoring.evaluation import Agent, observation_for
+from ballgym.scoring.evaluation import Agent
 from ballgym_agents.fitted import FittedAgent
 from ballgym_agents.fixed import FixedN
+from ballgym_agents.networks import open_policy
 from ballgym_agents.optimum import InformedOptimum, Optimum
 from ballgym_agents.precision import Precision
-from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, Run
+from ballgym_agents.runs import Run
+from ballgym_agents.spaces import observation_for
 from ballgym_agents.sprt import SPRT
 from ballgym_agents.vote_odds import VoteOdds
 
@@ -67,18 +69,15 @@ class Entry:
                 return SPRT(int(first), *map(int, second))
             return Precision(float(first), *map(int, second))
         path = Path(given)
-        if not str(given) or not path.exists():
-            raise InputError(f"The agent {str(given)!r} is unknown; give {NAMES}.")
         if path.suffix.lower() == ".toml" and path.is_file():
             return FittedAgent.read(path)
-        if path.is_dir() or (path.name == MODEL_FILE and (path.parent / RECORD_FILE).is_file()):
-            self.run = Run.read(path if path.is_dir() else path.parent)
+        if not (opened := str(given) and open_policy(path)):
+            raise InputError(f"The agent {str(given)!r} is unknown; give {NAMES}.")
+        network, self.run = opened
+        if self.run:
             self.remembered = self.run.settings.keywords()
             del self.remembered["observation"]
-            path = self.run.folder / MODEL_FILE
-        from ballgym_agents.networks import Network  # Loads torch.
-
-        return Network(path)
+        return network
 
 
 class Roster:

@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from ballgym.data.tables.writing import csv_text
 from ballgym.envs.settings import Settings
-from ballgym.errors import InputError
-from ballgym.files import atomic_write, check_format_version
+from ballgym.errors import InputError, check_count, check_number
+from ballgym.files import check_format_version
 from ballgym.json_values import jsonable
 from ballgym.physics.model_file import model_from_table, model_to_table
 from ballgym.tasks.box.designs import DESIGNS, Design
@@ -19,7 +20,11 @@ from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, check_recipe
 FORMAT_VERSION = 2
 MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
 STIMULI_FILE = "training_stimuli.csv"
-RUN_FILES = (MODEL_FILE, RECORD_FILE, CURVE_FILE, STIMULI_FILE)
+RUN_FILES = (RECORD_FILE, MODEL_FILE, CURVE_FILE, STIMULI_FILE)
+CURVE_COLUMNS = ["steps", "return", "accuracy", "simulations"]
+STAMP = "ballgym_run"
+"""The attribute in which a run's zip holds its `stamp`."""
+
 _LIBRARIES = ("ballgym", "gymnasium", "stable-baselines3", "torch", "numba", "numpy")
 
 
@@ -35,6 +40,9 @@ class Run:
     recipe: Recipe
     steps_done: int = 0
     seconds: float = 0.0
+    resumed_at: tuple[int, ...] = ()
+    stamp: str | None = None
+    """A digest of how the run began, which tells its zip from any other run's."""
 
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
@@ -47,10 +55,19 @@ class Run:
             table = {k: float(v) if v == "inf" else v for k, v in env["model"].items()}
             trials = env["trials"] if env["trials"] in DESIGNS else folder / STIMULI_FILE
             settings = Settings.of(**env | {"model": model_from_table(table), "trials": trials})
-            names = ("algo", "seed", "steps", "steps_done", "seconds")
             algo, first = record["algo"], record["format_version"] == 1
-            recipe = check_recipe(algo, VERSION_1_RECIPES[algo] if first else record["recipe"])
-            return cls(folder, settings, recipe=recipe, **{name: record[name] for name in names})
+            return cls(
+                folder,
+                settings,
+                algo,
+                check_count("seed", record["seed"], 0),
+                check_count("steps", record["steps"], 1),
+                check_recipe(algo, VERSION_1_RECIPES[algo] if first else record["recipe"]),
+                check_count("steps_done", record["steps_done"], 0),
+                check_number("seconds", record["seconds"], 0),
+                tuple(record.get("resumed_at", ())),
+                record.get("stamp"),
+            )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -71,7 +88,22 @@ class Run:
 
     def learning_curve(self) -> pd.DataFrame:
         """`return`, `accuracy` and `simulations` of the exploring policy, against `steps`."""
-        return pd.read_csv(self.folder / CURVE_FILE)
+        path = self.folder / CURVE_FILE
+        if not path.exists():
+            return pd.DataFrame(columns=CURVE_COLUMNS, dtype=float)
+        try:
+            return pd.read_csv(path, dtype=float)[CURVE_COLUMNS].astype({"steps": int})
+        except (ValueError, KeyError):
+            raise InputError(
+                f"{path} is empty or damaged; put it back, or delete it to go on without a curve."
+            ) from None
+
+    def choices(self) -> dict[str, Any]:
+        """All that the policy depends on but the steps, by name, in values that can be compared."""
+        env = settings_to_json(self.settings)
+        if not isinstance(trials := self.settings.trials, Design):
+            env["trials"] = csv_text(pd.DataFrame(trials.columns()))
+        return {"algo": self.algo, "seed": self.seed, **env, **self.recipe}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -82,14 +114,17 @@ class Run:
             "steps_done": self.steps_done,
             "finished": self.finished,
             "seconds": round(self.seconds, 1),
+            "resumed_at": list(self.resumed_at),
+            "stamp": self.stamp,
             "recipe": self.recipe,
             "env": settings_to_json(self.settings),
             "versions": versions(),
         }
 
-    def write(self) -> None:
-        with atomic_write(self.folder / RECORD_FILE) as partial:
-            partial.write_text(json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8")
+    def write(self, folder: Path) -> None:
+        (folder / RECORD_FILE).write_text(
+            json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8"
+        )
 
 
 def settings_to_json(settings: Settings) -> dict[str, Any]:

@@ -1,76 +1,107 @@
 """Training a stopping policy into a run's folder."""
 
-import time
-from collections.abc import Callable, Mapping
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
-
-from ballgym.data.tables.writing import write_csv
-from ballgym.envs.sb3 import make_sb3_vec_env
-from ballgym.envs.settings import ENV_IDS, Settings
-from ballgym.errors import check_choice, check_count
-from ballgym.files import atomic_write, refuse_existing
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError, check_choice, check_count
+from ballgym.output import claim
+from ballgym.physics.model_file import ModelLike
 from ballgym.progress import progress_bar
-from ballgym.tasks.box.stimulus_file import write_stimuli
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.sources import TrialsLike
 from ballgym_agents import runs
-from ballgym_agents.algorithms import build, entropy_bonus, one_thread
-from ballgym_agents.recipes import RECIPES, check_recipe, default_recipe
+from ballgym_agents.learning import learn
+from ballgym_agents.networks import check_belongs
+from ballgym_agents.recipes import RECIPES, check_recipe, default_recipe, default_steps
 from ballgym_agents.runs import Run
+from ballgym_agents.sb3_zip import read_zip
+from ballgym_agents.spaces import check_finite
 
-_CURVE_POINTS = 100
-_CHECKPOINT_EVERY_S = 3
+_WAITING = ".unfinished"
+"""The subfolder in which a run is trained until it can take another's place."""
 
 
 def train(
     out: str | PathLike[str],
     *,
-    algo: str = "ppo",
+    algo: str | None = None,
     steps: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     recipe: Mapping[str, Any] | None = None,
     hyperparameters: Mapping[str, Any] | None = None,
+    resume: bool = False,
     overwrite: bool = False,
+    tensorboard: bool = False,
     progress: bool = False,
-    **keywords: Any,
+    task: str | None = None,
+    cost: float | None = None,
+    bounce_cost: float | None = None,
+    max_simulations: int | None = None,
+    observation: str | None = None,
+    model: ModelLike | None = None,
+    trials: TrialsLike | None = None,
 ) -> Run:
     """Train a policy on "train" episodes, with a checkpoint in `out` every few seconds.
 
     Args:
-        out: The run's folder. One that holds a run is refused, unless `overwrite` is set.
-        algo: "ppo", "a2c" or "dqn".
-        steps: Env steps, rounded up to a whole update. The default depends on the algorithm.
+        out: The run's folder.
+        algo: "ppo" (the default), "a2c" or "dqn".
+        steps: Env steps in all, rounded up to a whole update. The default is the recipe's.
+        seed: 0 by default.
+        recipe: All the hyper-parameters, such as another run's `recipe`, in place of ours.
+        hyperparameters: Changes to the recipe, such as `{"net_arch": [128, 128]}`.
+        resume: Whether to continue the run in `out`, with its own settings.
+        overwrite: Whether to replace the run in `out`, which stays until the new one is finished.
+        tensorboard: Whether to write SB3's logs under `out`/tensorboard.
         progress: Whether to show a progress bar on standard error.
-        keywords: `task` and the env keywords.
+        task: This and the arguments after it are the env's keywords, with the env's defaults.
     """
-    settings = Settings.of(**keywords)
-    algo, steps, seed = check_training(algo, steps, seed)
-    recipe = default_recipe(algo, settings) if recipe is None else recipe
-    recipe = check_recipe(algo, {**recipe, **(hyperparameters or {})})
-    run = Run(Path(out), settings, algo, seed, steps, recipe)
-    refuse_existing([run.folder / name for name in runs.RUN_FILES], overwrite=overwrite)
-    run.folder.mkdir(parents=True, exist_ok=True)
-    if isinstance(settings.trials, TrialSet):
-        write_stimuli(settings.trials, run.folder / runs.STIMULI_FILE)
+    env = _given(
+        task=task,
+        cost=cost,
+        bounce_cost=bounce_cost,
+        max_simulations=max_simulations,
+        observation=observation,
+        model=model,
+        trials=trials,
+    )
+    asked = _given(algo=algo, steps=steps, seed=seed, recipe=recipe)
+    if resume and overwrite:
+        raise InputError("--resume keeps the run and --overwrite replaces it; pass one of them.")
+    if tensorboard and not find_spec("tensorboard"):
+        raise InputError("--tensorboard needs its package; run `pip install tensorboard`.")
 
-    with one_thread():
-        env = make_sb3_vec_env(
-            ENV_IDS[settings.task], recipe.get("n_envs", 1), **settings.keywords()
-        )
-        model = build(algo, recipe, env, seed)
-        model.set_logger(Logger(None, []))
-        with progress_bar(f"Training {algo.upper()}", steps, show=progress) as advance:
-            recorder = _Recorder(run, advance)
-            model.learn(steps, callback=recorder)
-    return recorder.run
+    folder = Path(out)
+    waiting = folder / _WAITING
+    with claim(folder, runs.RUN_FILES, overwrite=overwrite or resume) as output:
+        if resume:
+            earlier = _checkpoint(waiting if (waiting / runs.RECORD_FILE).exists() else folder)
+            run = _continued(earlier, env, hyperparameters or {}, **asked)
+            replaces = earlier.finished or earlier.folder == waiting
+        else:
+            earlier, run = None, _planned(folder, Settings.of(**env), hyperparameters, **asked)
+            replaces = any((folder / name).exists() for name in runs.RUN_FILES)
+        if run.folder != waiting:
+            shutil.rmtree(waiting, ignore_errors=True)
+        run = replace(run, folder=waiting if replaces else folder)
+        logs = folder / "tensorboard" / f"{run.algo}-{run.stamp or 'run'}" if tensorboard else None
+        if not run.finished:
+            left = run.steps - run.steps_done
+            with progress_bar(f"Training {run.algo.upper()}", left, show=progress) as advance:
+                run = learn(run, earlier, output.draft, logs, advance)
+        if replaces:
+            for name in runs.RUN_FILES:
+                if (waiting / name).exists():
+                    shutil.copy(waiting / name, output.draft)
+    shutil.rmtree(waiting, ignore_errors=True)
+    return replace(run, folder=folder)
 
 
 def check_training(algo: object, steps: object, seed: object) -> tuple[str, int, int]:
@@ -80,49 +111,56 @@ def check_training(algo: object, steps: object, seed: object) -> tuple[str, int,
     return name, count, check_count("seed", seed, 0, 2**32 - 1)
 
 
-class _Recorder(BaseCallback):
-    """Lowers the entropy bonus, traces the learning curve, and saves checkpoints."""
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
-    def __init__(self, run: Run, advance: Callable[[float], None]) -> None:
-        super().__init__()
-        self.run = run
-        self._advance = advance
-        self._curve: list[tuple[float, ...]] = []
-        self._totals = np.zeros(4)
-        self._started = self._saved = time.monotonic()
 
-    def _on_training_start(self) -> None:
-        self._save(steps_done=0)
+def _planned(
+    folder: Path,
+    settings: Settings,
+    changes: Mapping[str, Any] | None,
+    algo: str = "ppo",
+    steps: int | None = None,
+    seed: int = 0,
+    recipe: Mapping[str, Any] | None = None,
+) -> Run:
+    recipe = default_recipe(algo, settings) if recipe is None else recipe
+    run = Run(
+        folder,
+        settings,
+        algo,
+        check_count("seed", seed, 0, 2**32 - 1),
+        check_count("steps", default_steps(algo, settings) if steps is None else steps, 1),
+        check_recipe(algo, {**recipe, **(changes or {})}),
+    )
+    return replace(run, stamp=hashlib.sha256(json.dumps(run.choices()).encode()).hexdigest()[:12])
 
-    def _on_rollout_start(self) -> None:
-        if isinstance(self.model, OnPolicyAlgorithm):
-            self.model.ent_coef = entropy_bonus(
-                self.run.recipe, self.num_timesteps / self.run.steps
+
+def _checkpoint(folder: Path) -> Run:
+    """The run in a folder, if its zip is fit to go on from."""
+    if not (folder / runs.RECORD_FILE).exists():
+        raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume.")
+    run = Run.read(folder)
+    saved, weights = read_zip(folder / runs.MODEL_FILE)
+    check_belongs(saved, run)
+    check_finite(folder / runs.MODEL_FILE, list(weights.values()))
+    return run
+
+
+def _continued(earlier: Run, env: dict[str, Any], changes: Mapping[str, Any], **asked: Any) -> Run:
+    """The run that goes on from `earlier`. Only its steps may be given other values."""
+    own = {name: getattr(earlier, name) for name in ("algo", "steps", "seed", "recipe")}
+    again = _planned(earlier.folder, earlier.settings.replace(**env), changes, **own | asked)
+    before, after = earlier.choices(), again.choices()
+    for name in before | after:
+        if before.get(name) != after.get(name):
+            raise InputError(
+                f"The run was begun with another {name}, and --resume keeps its settings; leave "
+                "that option out, or train a new run."
             )
-        if time.monotonic() - self._saved > _CHECKPOINT_EVERY_S:
-            self._save(self.num_timesteps)
-
-    def _on_step(self) -> bool:
-        rewards, dones = self.locals["rewards"], self.locals["dones"]
-        self._totals += len(dones), dones.sum(), rewards.sum(), (rewards > 0).sum()
-        steps, episodes, reward, correct = self._totals
-        if steps >= self.run.steps / _CURVE_POINTS and episodes:
-            point = reward / episodes, correct / episodes, steps / episodes - 1
-            self._curve.append((self.num_timesteps, *point))
-            self._advance(steps)
-            self._totals[:] = 0
-        return True
-
-    def _on_training_end(self) -> None:
-        self._advance(self.run.steps)
-        self._save(self.num_timesteps)
-
-    def _save(self, steps_done: int) -> None:
-        folder = self.run.folder
-        with atomic_write(folder / runs.MODEL_FILE) as partial:
-            self.model.save(partial)
-        curve = pd.DataFrame(self._curve, columns=["steps", "return", "accuracy", "simulations"])
-        write_csv(curve.round(5), folder / runs.CURVE_FILE)
-        self._saved = time.monotonic()
-        self.run = replace(self.run, steps_done=steps_done, seconds=self._saved - self._started)
-        self.run.write()
+    stopped_before_moving = earlier.finished and earlier.folder.name == _WAITING
+    if again.steps <= earlier.steps_done and not stopped_before_moving:
+        raise InputError(
+            f"The run has {earlier.steps_done:,} steps already; to extend it, give more as --steps."
+        )
+    return replace(earlier, steps=again.steps, resumed_at=(*earlier.resumed_at, earlier.steps_done))

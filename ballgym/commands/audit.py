@@ -13,7 +13,7 @@ from ballgym.errors import InputError
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.scoring.evaluation import Estimate
-from ballgym_agents.networks import one_thread
+from ballgym_agents.algorithms import one_thread
 
 _UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 1e-2
 

@@ -1,0 +1,130 @@
+"""SB3's learning loop over a run, with its curve and its checkpoints."""
+
+import io
+import time
+import zipfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+
+from ballgym.data.tables.writing import write_csv
+from ballgym.envs.sb3 import make_sb3_vec_env
+from ballgym.envs.settings import ENV_IDS
+from ballgym.errors import InputError
+from ballgym.tasks.box.stimulus_file import write_stimuli
+from ballgym.tasks.box.trial_set import TrialSet
+from ballgym_agents import runs
+from ballgym_agents.algorithms import build, entropy_bonus, one_thread
+from ballgym_agents.runs import Run
+
+_CURVE_POINTS = 100
+_CHECKPOINT_EVERY_S = 3
+
+
+def learn(
+    run: Run, earlier: Run | None, draft: Path, logs: Path | None, advance: Callable[[float], None]
+) -> Run:
+    """Train from `run.steps_done` to `run.steps`, from the `earlier` checkpoint if there is one.
+
+    Each checkpoint is written in `draft`, and then moved to the run's folder.
+    """
+    seed = run.seed
+    if run.steps_done:  # The run's own seed would repeat the episodes that it has seen.
+        seed = int(np.random.SeedSequence([seed, run.steps_done]).generate_state(1)[0])
+    with one_thread():
+        env_id, count = ENV_IDS[run.settings.task], run.recipe.get("n_envs", 1)
+        env = make_sb3_vec_env(env_id, count, **run.settings.keywords())
+        model = build(run.algo, run.recipe, env, seed)
+        model.seed, model.num_timesteps = run.seed, run.steps_done
+        setattr(model, runs.STAMP, run.stamp)
+        model.set_logger(Logger(None, [TensorBoardOutputFormat(str(logs))] if logs else []))
+        if isinstance(run.settings.trials, TrialSet):
+            write_stimuli(run.settings.trials, draft / runs.STIMULI_FILE)
+        curve = []
+        if earlier:
+            _restore(model, earlier)
+            points = earlier.learning_curve().itertuples(index=False, name=None)
+            curve = [point for point in points if point[0] <= run.steps_done]
+        recorder = _Recorder(run, curve, draft, advance)
+        try:
+            left = run.steps - run.steps_done
+            model.learn(left, recorder, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        finally:
+            model.logger.close()
+    return recorder.run
+
+
+def _restore(model: BaseAlgorithm, run: Run) -> None:
+    """Load the weights and the optimiser's state. SB3's own loaders may unpickle."""
+    path = run.folder / runs.MODEL_FILE
+    try:
+        with zipfile.ZipFile(path) as archive:
+            parts = {name: archive.read(f"{name}.pth") for name in model.get_parameters()}
+        model.set_parameters(
+            {name: torch.load(io.BytesIO(raw), weights_only=True) for name, raw in parts.items()}
+        )
+    except Exception:  # A damaged pickle can raise almost anything.
+        raise InputError(
+            f"{path} does not hold the plain weights and optimiser of its run; train again."
+        ) from None
+
+
+class _Recorder(BaseCallback):
+    """Lowers the entropy bonus, traces the learning curve, and saves checkpoints."""
+
+    def __init__(
+        self,
+        run: Run,
+        curve: list[tuple[float, ...]],
+        draft: Path,
+        advance: Callable[[float], None],
+    ) -> None:
+        super().__init__()
+        self.run, self._curve, self._draft, self._advance = run, curve, draft, advance
+        self._totals = np.zeros(4)
+        self._saved = time.monotonic()
+
+    def _on_rollout_start(self) -> None:
+        run, steps = self.run, self.model.num_timesteps
+        if isinstance(self.model, OnPolicyAlgorithm):
+            self.model.ent_coef = entropy_bonus(run.recipe, steps / run.steps)
+        if steps > run.steps_done and time.monotonic() - self._saved > _CHECKPOINT_EVERY_S:
+            self._save()
+
+    def _on_step(self) -> bool:
+        rewards, dones = self.locals["rewards"], self.locals["dones"]
+        self._totals += len(dones), dones.sum(), rewards.sum(), (rewards > 0).sum()
+        steps, episodes, reward, correct = self._totals
+        if steps >= self.run.steps / _CURVE_POINTS and episodes:
+            point = reward / episodes, correct / episodes, steps / episodes - 1
+            self._curve.append((self.num_timesteps, *point))
+            self.model.dump_logs()
+            self._advance(steps)
+            self._totals[:] = 0
+        return True
+
+    def _on_training_end(self) -> None:
+        self._advance(self.run.steps)
+        self._save()
+
+    def _save(self) -> None:
+        before, self._saved = self._saved, time.monotonic()
+        seconds = self.run.seconds + self._saved - before
+        self.run = replace(self.run, steps_done=self.model.num_timesteps, seconds=seconds)
+        self.model.save(self._draft / runs.MODEL_FILE)
+        curve = pd.DataFrame(self._curve, columns=runs.CURVE_COLUMNS)
+        write_csv(curve.round(5), self._draft / runs.CURVE_FILE)
+        self.run.write(self._draft)
+        self.run.folder.mkdir(exist_ok=True)
+        # The record comes last, so that it never claims more than the other files hold.
+        for name in reversed(runs.RUN_FILES):
+            if (self._draft / name).exists():
+                (self._draft / name).replace(self.run.folder / name)

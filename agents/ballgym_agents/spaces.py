@@ -1,0 +1,102 @@
+"""Which env a policy was made for, and whether it saw that env's observations unchanged."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ballgym.arrays import Floats
+from ballgym.envs.observations import observation_space
+from ballgym.envs.settings import ACTION_NAMES, OBSERVATIONS, Settings
+from ballgym.envs.steps import VOTES_PER_UNIT
+from ballgym.errors import InputError
+
+AS_AN_OBJECT = (
+    "give ballgym.compare an object whose `predict` prepares the observations as they were in "
+    "training (with VecNormalize, by `normalize_obs`) and then calls the model's, and whose "
+    '`observation` names the one that it starts from, such as "trajectory"'
+)
+
+
+class View(NamedTuple):
+    """What a policy sees."""
+
+    task: str
+    observation: str
+
+
+def identify(low: Floats, high: Floats, actions: int) -> list[View]:
+    """The envs that have these bounds on their observations, and this many actions."""
+
+    def matches(view: View) -> bool:
+        space = observation_space(*view)
+        # A zip holds its bounds as NumPy printed them, which may be to few digits.
+        return space.shape == low.shape == high.shape and np.allclose(
+            [low, high], [space.low, space.high], rtol=0.01, atol=0.01
+        )
+
+    tasks = [task for task, names in ACTION_NAMES.items() if len(names) == actions]
+    return [view for task in tasks for name in OBSERVATIONS if matches(view := View(task, name))]
+
+
+def check_unchanged(name: object, view: View, last_seen: Floats | None) -> None:
+    """Refuse a policy whose last observations in training are none that the env gives.
+
+    VecNormalize and some other wrappers change the observations and keep their declared bounds.
+    """
+    if last_seen is not None:
+        space, counts = observation_space(*view), last_seen[:, 0] * VOTES_PER_UNIT
+        inside = (space.low <= last_seen) & (last_seen <= space.high)
+        if inside.all() and np.allclose(counts, counts.round(), rtol=1e-6, atol=1e-6):
+            return
+    raise InputError(
+        f"{name} shows signs of training under VecNormalize or a wrapper like it; "
+        f"train it without, since ballgym's are scaled already, or {AS_AN_OBJECT}."
+    )
+
+
+def check_finite(name: object, weights: list[Floats]) -> None:
+    if not all(np.isfinite(each).all() for each in weights):
+        raise InputError(
+            f"{name} has weights that are NaN or infinite, so its training diverged; train it "
+            "again with a lower learning rate."
+        )
+
+
+def observation_for(agent: Any, settings: Settings) -> str:
+    """The observation that an agent was made for, or the settings' if it does not say."""
+    task, name = settings.task, f"The agent {type(agent).__name__}"
+    actions = len(ACTION_NAMES[task])
+    own_actions = getattr(getattr(agent, "action_space", None), "n", actions)
+    if getattr(agent, "task", task) != task or own_actions != actions:
+        raise InputError(f"The agent {agent} was not made for the {task} task; change --task.")
+    if isinstance(named := getattr(agent, "observation", None), str):
+        view = View(task, named)
+    elif (space := getattr(agent, "observation_space", None)) is None:
+        view = View(task, settings.observation)
+    else:
+        low, high = (np.asarray(getattr(space, side, ())) for side in ("low", "high"))
+        views = [view for view in identify(low, high, actions) if view.task == task]
+        if not views:
+            raise InputError(
+                f"{name} was trained on observations of shape {space.shape} with bounds that the "
+                f"{task} task does not give; train it with no wrapper that changes them, or "
+                f"{AS_AN_OBJECT}."
+            )
+        view = views[0]
+    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
+        _check_sb3_object(name, agent, view)
+    return view.observation
+
+
+def _check_sb3_object(name: str, model: Any, view: View) -> None:
+    """`model` is an algorithm, or its policy alone."""
+    policy = getattr(model, "policy", model)
+    check_finite(name, [each.detach().cpu().numpy() for each in policy.parameters()])
+    if (normalizer := getattr(model, "_vec_normalize_env", None)) is not None:
+        if normalizer.norm_obs:
+            check_unchanged(name, view, None)
+    elif (last_seen := getattr(model, "_last_obs", None)) is not None:
+        check_unchanged(name, view, last_seen)
+    # On-policy algorithms keep the original observations only under VecNormalize.
+    elif hasattr(model, "rollout_buffer") and model._last_original_obs is not None:
+        check_unchanged(name, view, None)
