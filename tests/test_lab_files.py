@@ -68,6 +68,11 @@ SHAPES = {
     ),
     "with a mouse track": json.dumps([each | {"mouse": [{"x": 1}]} for each in RECORDS]),
     "JSON lists of one": lines(each | {"rt_ms": [each["rt_ms"]]} for each in RECORDS),
+    "JSON rows": json.dumps([list(CLEAN), *CLEAN.to_numpy().tolist()]),
+    "JSON columns for each person": lines(
+        rows.to_dict("list") | {"participant": name} for name, rows in OWN.items()
+    ),
+    "a header as a comment": "# " + text(sep=" "),
     "JSON columns": json.dumps(CLEAN.to_dict("list")),
     **{
         f"pandas {way}": CLEAN.to_json(orient=way) for way in ["columns", "index", "split", "table"]
@@ -75,6 +80,7 @@ SHAPES = {
     **{f"R with {mark!r}": as_r_writes(mark) for mark in " \t,;"},
     "R, joined": as_r_writes(" ") + as_r_writes(" ").splitlines()[0],
     "aligned with spaces": CLEAN.to_string(index=False),
+    "exponents": text(CLEAN.astype({"response": float, "rt_ms": float}), float_format="%.7e"),
     "lists of one": text(CLEAN.assign(response=[f"['{n}']" for n in CLEAN["response"]])),
     "nested lists": text(CLEAN.assign(rt_ms=[f"[[{n}]]" for n in CLEAN["rt_ms"]])),
     "signed times": text(CLEAN.assign(rt_ms=CLEAN["rt_ms"] * (2 * CLEAN["response"] - 1))),

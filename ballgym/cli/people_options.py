@@ -45,7 +45,9 @@ def people_options(
     codes, data = missing or [], data or ["hamrick2015"]
     values: dict[str, list[str]] = {}
     for condition in where or []:
-        header, value = _pair("--where", condition, "=", "COLUMN=VALUE")
+        header, equals, value = condition.partition("=")  # No value asks for the empty cells.
+        if not equals:
+            raise InputError(f"--where is {condition!r}; give it as COLUMN=VALUE.")
         values.setdefault(header, []).append(value)
     return {
         "data": data[0] if len(data) == 1 else data,

@@ -148,6 +148,8 @@ def _with_stimuli(
 
 
 def _matches(data: object) -> list[Path]:
+    if isinstance(data, pd.DataFrame):
+        raise InputError("data is a list with a DataFrame; join your frames with pandas.concat.")
     if isinstance(data, str | PathLike) and data != "":
         pattern = str(Path(data).expanduser())
         found = [data] if Path(data).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207

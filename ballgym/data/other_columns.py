@@ -47,18 +47,24 @@ def _typed(cells: NDArray[Any]) -> NDArray[Any]:
     """Numbers if every cell is one or is empty, and otherwise the cells as they are."""
     if cells.dtype != object:
         return cells
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    values: NDArray[Any] = np.where(distinct == "", None, distinct)  # type: ignore[call-overload]
-    filled = ~pd.Series(distinct, dtype=object).isin(_NO_NUMBER).to_numpy()
-    numbers = np.full(len(distinct), np.nan)
-    try:
-        numbers[filled] = distinct[filled].astype(float)
-    except (ValueError, TypeError, OverflowError):
-        return values[codes]
+    if (numbers := _numbers(cells)) is not None:  # The usual case, and the quickest.
+        return numbers
+    codes, distinct = pd.factorize(cells)
+    distinct = np.append(distinct, "")  # A NaN's code is -1.
+    values = _numbers(np.where(pd.Index(distinct).isin(_NO_NUMBER), np.nan, distinct))
+    if values is None:
+        values = np.where(distinct == "", np.nan, distinct)
+    return values[codes]
+
+
+def _numbers(cells: NDArray[Any]) -> NDArray[Any] | None:
     # Python reads 1_2 as twelve and True as one, and a long ID would lose its last digits.
-    some = distinct[filled][:1000]
-    if any(isinstance(cell, bool) or "_" in str(cell) for cell in some):
-        return values[codes]
+    if any(isinstance(cell, bool) or "_" in str(cell) for cell in cells[:: len(cells) // 500 + 1]):
+        return None
+    try:
+        numbers = cells.astype(float)
+    except (ValueError, TypeError, OverflowError):
+        return None
     if (np.abs(numbers) > _EXACT_IN_A_FLOAT).any():
-        return values[codes]
-    return (numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)[codes]
+        return None
+    return numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers

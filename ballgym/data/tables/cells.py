@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 
 _WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,](?:0{1,2}|0{4,}))?")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?e\+\d\d?")
+_UNSEEN = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _NUMBER = {
@@ -28,7 +30,7 @@ def label(cell: object) -> str:
     """A cell as text, without stray spaces or the quote that marks text in a spreadsheet."""
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    text = unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").replace("\ufeff", "")
+    text = unicodedata.normalize("NFC", str(cell)).translate(_UNSEEN)
     return " ".join(text.split()).removeprefix("'")
 
 
@@ -40,6 +42,8 @@ def _plain_forms(cell: object) -> str:
 def folded(cell: object) -> str:
     """A label without what a spreadsheet may change in it: case, and the zeros of 007 or 7.0."""
     text = _plain_forms(cell).casefold()
+    if _EXPONENT.fullmatch(text):  # As MATLAB and NumPy save every number.
+        text = label(float(text))
     whole = _WHOLE.fullmatch(text)
     return "".join(whole.groups()) if whole else text
 

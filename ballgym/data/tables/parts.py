@@ -12,7 +12,7 @@ from ballgym.data.tables.cells import label
 from ballgym.data.tables.columns import SURE_HEADER, Columns, Row
 from ballgym.errors import InputError
 
-_CELLS_IN_A_PART = 100_000
+_CELLS_IN_A_PART = 20_000
 _SEPARATOR = "\0"
 
 
@@ -48,6 +48,8 @@ def parts_of_rows(
     """Split rows at each header, as files joined end to end have several."""
     unnamed = [""] * row_names
     header = [*unnamed, *next(islice(rows, header_at, None), [])]
+    if delimiter == " " and header[:1] in (["#"], ["%"]):  # NumPy and MATLAB comment a header out.
+        del header[0]
     ours = {cell for cell in header if columns.count([cell])}
     sure, joined = max(2, min(SURE_HEADER, len(ours))), False
     body: list[Row] = []

@@ -27,12 +27,12 @@ TableSource = str | PathLike[str] | pd.DataFrame
 MAX_ROWS = 2_000_000
 MAX_BYTES = 300_000_000
 # Excel's encodings that can be told apart. Offered every code page, the guess garbles names.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _DELIMITERS = ",;\t|"
 _FEWEST_COLUMNS = 2
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *_WORKBOOKS)
-_JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*\]')
+_JSON_START = re.compile(r'[\s\[]*(\{\s*["}]|\[\s*(\]|null|\[\s*"))')
 
 
 def read_table(

@@ -23,8 +23,10 @@ def read_records(text: str, source: str, columns: Columns) -> pd.DataFrame:
     try:
         values = list(_values(text))
         lists = list(_Search(columns).lists(values[0] if len(values) == 1 else values, "", {}))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not valid JSON ({error}); save it again.") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{source} is not valid JSON of trials ({error}); save it again."
+        ) from None
     if len(lists) > 1:
         lists = [(key, [each | {LIST_COLUMN: key} for each in found]) for key, found in lists]
     records = [record for _, found in lists for record in found]
@@ -66,27 +68,41 @@ class _Search:
             for name, each in (inner or {k: v for k, v in value.items() if k not in plain}).items():
                 yield from self.lists(each, f"{key}.{name}".lstrip("."), shared)
         elif isinstance(value, list):
+            if value and isinstance(value[0], list) and self._is_header(value[0]):
+                value = [dict(zip(value[0], row, strict=True)) for row in value[1:]]
             records = []
             for number, each in enumerate(value, start=1):
                 if isinstance(each, dict) and not self._wraps_trials(each):
-                    records.append(shared | _flat(each))
+                    records += [shared | _flat(record) for record in self._spread(each)]
                 else:
                     yield from self.lists(each, f"{key}.{number}".lstrip("."), shared)
             if records:
                 yield key, records
 
     def _transposed(self, value: Record) -> list[Record]:
-        """The records of an object that holds a table by its columns, or as pandas splits one."""
+        """The records of an object that is one trial, or a table as pandas writes it."""
         if {"columns", "data"} <= value.keys() and not self._holds_trials(value["data"]):
             return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
         if not self._is_trial(value) or self._wraps_trials(value):
             return []
-        if not any(isinstance(each, list | dict) for each in value.values()):
+        if not all(isinstance(each, dict) for each in value.values()):
             return [value]
         return [
             {str(name): cell for name, cell in row.items()}
             for row in pd.DataFrame(value, dtype=object).to_dict("records")
         ]
+
+    def _spread(self, record: Record) -> list[Record]:
+        """A record itself, or one for each trial if it has a list for each of our columns."""
+        lists = {k: v for k, v in record.items() if isinstance(v, list) and len(v) > 1}
+        if not self._is_trial(lists):
+            return [record]
+        size = next(len(each) for name, each in lists.items() if self._columns.count([name]))
+        lists = {k: v for k, v in lists.items() if len(v) == size}
+        return [record | {k: v[row] for k, v in lists.items()} for row in range(size)]
+
+    def _is_header(self, row: list[Any]) -> bool:
+        return all(isinstance(cell, str) for cell in row) and self._is_trial(dict.fromkeys(row))
 
     def _is_trial(self, value: Any) -> bool:
         if not isinstance(value, dict):
