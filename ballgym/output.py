@@ -51,8 +51,8 @@ class Output:
         if not new:
             return
         self._refuse_others(new)
-        for name in new:
-            with (self.draft / name).open("rb+") as file:
+        for path in filter(Path.is_file, self.draft.rglob("*")):
+            with path.open("rb+") as file:
                 os.fsync(file.fileno())
         old = sorted(self._earlier(), key=lambda name: name != main)
         if old == new == [main]:

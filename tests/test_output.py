@@ -13,11 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ballgym
+from ballgym import progress
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
 from ballgym.reports.blocks import TableBlock
 from ballgym.reports.html import write_page
-from support import RELEASED
+from support import RELEASED, python, wait_for
 
 NAMES = ["main", "b", "c"]
 
@@ -201,3 +202,34 @@ def test_a_film_is_replaced_only_on_request_and_by_a_whole_one(script, cli, tmp_
     assert "pass --overwrite" in cli.error(*watch)
     assert "ffmpeg could not write film.gif" in cli.error(*watch, "--overwrite")
     assert contents(tmp_path) == before
+
+
+def test_output_redirected_in_windows_1252_escapes_what_that_lacks(tmp_path):
+    stimuli = (RELEASED / "stimuli.csv").read_text().splitlines()
+    row = "\u7403" + stimuli[1][stimuli[1].index(",") :]
+    (tmp_path / "s.csv").write_text(f"{stimuli[0]}\n{row}\n", encoding="utf-8")
+    arguments = "-m", "ballgym", "simulate", tmp_path / "s.csv", "-n", 10
+    assert "\\u7403" in python(*arguments, PYTHONIOENCODING="cp1252").stdout
+
+
+def test_work_that_lasts_shows_its_innermost_progress_and_short_work_none(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_S", 60)
+    with progress.progress_bar("Short", 1, show=True):
+        pass
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setattr(progress, "_QUIET_S", 0.01)
+    with progress.progress_bar("Outer", None, show=True):
+        assert wait_for(lambda: capsys.readouterr().err).startswith("Outer: ")
+        with progress.progress_bar("Inner", 4, show=True) as advance:
+            advance(1)
+            assert wait_for(lambda: capsys.readouterr().err).startswith("Inner: ")
+
+
+def test_a_command_with_no_bar_of_its_own_shows_that_it_is_working(cli, monkeypatch):
+    def slow(*arguments, **keywords):
+        wait_for(lambda: sys.stderr.buffer.getvalue(), 10)
+        raise InputError("enough")
+
+    monkeypatch.setattr(progress, "_QUIET_S", 0.01)
+    monkeypatch.setattr(ballgym, "score", slow)
+    assert cli.error("score", "sprt:2").startswith("ballgym score: ")

@@ -1,5 +1,7 @@
 """The `ballgym` program."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -12,11 +14,12 @@ from ballgym.cli.people_commands import export, fit, replicate, score, simulate
 from ballgym.cli.sweep import sweep
 from ballgym.cli.train import train
 from ballgym.cli.watch import watch
+from ballgym.progress import progress_bar
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 for _each in (train, compare, score, fit, simulate, audit, export, replicate, watch, play, sweep):
-    app.command()(command(_each))
+    app.command()(command(progress_bar(f"ballgym {_each.__name__}", None, show=True)(_each)))
 
 
 def _print_version(wanted: bool) -> None:
@@ -35,4 +38,7 @@ def _program(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows, it has a code page that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="ballgym")

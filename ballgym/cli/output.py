@@ -14,6 +14,8 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
+from ballgym.progress import end_progress
+
 if TYPE_CHECKING:
     from ballgym.reports.blocks import Block, TableBlock
 
@@ -24,6 +26,7 @@ def show(as_json: bool, value: Any, blocks: "Iterable[Block]") -> None:
     from ballgym.json_values import jsonable
     from ballgym.reports.blocks import TableBlock
 
+    end_progress()
     if as_json:
         typer.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
         return
@@ -34,6 +37,7 @@ def show(as_json: bool, value: Any, blocks: "Iterable[Block]") -> None:
 
 def say(as_json: bool, message: str) -> None:
     """A closing line, which must not follow JSON on standard output."""
+    end_progress()
     typer.echo(message, err=as_json)
 
 

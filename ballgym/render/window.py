@@ -5,6 +5,7 @@ import os
 import pygame
 
 from ballgym.errors import InputError
+from ballgym.progress import end_progress
 from ballgym.render.canvas import Canvas, check_pygame
 
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
@@ -37,6 +38,7 @@ class Window:
         asked_for = allow_dummy and driver == os.environ.get("SDL_VIDEODRIVER")
         if not driver or (driver in _UNSEEN_DRIVERS and not asked_for):
             raise InputError(f"There is no display to open a window on; {without_display}.")
+        end_progress()
         desktop = pygame.display.get_desktop_sizes()[0]
         scale = scale or min(
             1, *(_SHARE_OF_DESKTOP * d / s for d, s in zip(desktop, size, strict=True))
