@@ -80,10 +80,9 @@ def vote_of(row: Any) -> int:
 def gap(x: Any, y: Any, rectangle: Any) -> Any:
     """The distance from a point to a rectangle. It takes arrays too."""
     left, top, right, bottom = rectangle
-    return np.hypot(
-        np.maximum(np.maximum(left - x, x - right), 0),
-        np.maximum(np.maximum(top - y, y - bottom), 0),
-    )
+    off_x = np.maximum(np.maximum(left - x, x - right), 0)
+    off_y = np.maximum(np.maximum(top - y, y - bottom), 0)
+    return np.sqrt(off_x * off_x + off_y * off_y)
 
 
 @inlined
