@@ -1,5 +1,7 @@
-import json
-from contextlib import ExitStack
+import os
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import distributed
 import pandas as pd
@@ -8,21 +10,36 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.sweeps import cluster, worker
+from ballgym.sweeps import cluster, store, worker
 from ballgym.sweeps.grid import read_jobs
+from ballgym.sweeps.summary import summarise
 from ballgym_agents import Run
-from support import ROOT, drawn, start, wait_for
+from ballgym_agents.recipes import VERSION_1_RECIPES
+from support import RELEASED, ROOT, drawn
 
 CONFIG = """
 [grid]
-cost = [0.01, 0.03]
-seed = [0, 1, 2]
-steps = 16000
-max_simulations = 6
+seed = [0, 1]
+steps = 256
+n_envs = 8
+n_steps = 16
+batch_size = 64
+max_simulations = 4
 trials = "stimuli.csv"
 [evaluation]
-episodes = 2000
+episodes = 200
 """
+
+
+def cluster_in_this_process():
+    place = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **place)
+
+
+@pytest.fixture(scope="module")
+def address():
+    with cluster_in_this_process() as local:
+        yield local.scheduler_address
 
 
 @pytest.fixture
@@ -32,109 +49,157 @@ def config(tmp_path):
     return tmp_path / "sweep.toml"
 
 
-def finished(folder):
-    return {
-        path.parent.name: path.stat().st_mtime_ns for path in folder.glob("runs/[!.]*/result.json")
-    }
+@pytest.fixture
+def sweep(config, address, monkeypatch):
+    """Sweeps a config's text, with an evaluation that takes no time."""
+
+    def evaluate(run, exam):
+        return {"return": run.seed, "minus_baseline": exam.episodes, "simulations": exam.seed}
+
+    def run(text=CONFIG, scheduler=address, **options):
+        config.write_text(text)
+        return ballgym.sweep(config, config.parent / "out", scheduler=scheduler, **options)
+
+    monkeypatch.setattr(worker, "evaluate", evaluate)
+    monkeypatch.setattr("ballgym.sweeps.running.summarise", lambda table, labels: [])
+    return run
 
 
-def test_a_sweep_survives_the_death_of_a_worker_and_of_the_caller(config, tmp_path):
-    with ExitStack() as stack:
-
-        def launch(*arguments):
-            process = stack.enter_context(start(*arguments))
-            stack.callback(process.kill)
-            return process
-
-        place = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-        file = tmp_path / "scheduler.json"
-        launch("dask", "scheduler", *place, "--port", 0, "--scheduler-file", file)
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        options = *place, "--no-nanny", "--nthreads", 1
-        workers = [launch("dask", "worker", address, *options) for _ in range(2)]
-        client = stack.enter_context(distributed.Client(address, set_as_default=False))
-        client.wait_for_workers(2, timeout=100)
-        calm = ballgym.sweep(config, tmp_path / "calm", scheduler=address)
-
-        out = tmp_path / "disturbed"
-        caller = launch("ballgym", "sweep", config, "--out", out, "--scheduler", address)
-        wait_for(lambda: all(client.processing().values()))
-        workers[0].kill()
-        wait_for(lambda: finished(out))
-        caller.kill()
-        caller.wait()
-        kept = finished(out)
-        resumed = ballgym.sweep(config, out, scheduler=address)
-
-    assert 0 < resumed.reused == len(kept) < 6 == resumed.reused + resumed.trained
-    assert kept.items() <= finished(out).items()
-    assert (out / "results.csv").read_text() == (tmp_path / "calm/results.csv").read_text()
-    assert [Run.read(out / "runs" / name).seed for name in calm.table["run"]] == [0, 1, 2] * 2
-    summary = pd.read_csv(out / "summary.csv").set_index("cost")
-    assert summary["return"][0.01] == pytest.approx(calm.table["return"][:3].mean())
-    assert (summary["return_low"] <= summary["return"]).all()
-    assert ballgym.sweep(config, out).trained == 0  # With nothing to do, no cluster is needed.
+def policies(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.glob("runs/*/model.zip")}
 
 
-def test_one_failed_run_is_reported_and_tried_again(config, tmp_path, monkeypatch):
-    config.write_text(CONFIG.replace("[0.01, 0.03]", "0.01").replace("[0, 1, 2]", "[0, 1]"))
-    real = worker.train
+def test_a_changed_evaluation_trains_nothing_and_a_changed_run_is_trained(sweep, config):
+    assert sweep().trained == 2
+    before = policies(config.parent / "out")
+    again = sweep(CONFIG.replace("episodes = 200", "episodes = 300"), seed=7)
+    assert again.table[["minus_baseline", "simulations"]].to_numpy().tolist() == [[300, 7]] * 2
+    assert (again.trained, again.reused, policies(config.parent / "out")) == (0, 2, before)
 
-    def train(folder, seed, **keywords):
-        if seed == 0:
+    grown = sweep(CONFIG.replace("[0, 1]", "0\nnet_arch = [[8], [8, 4]]"))
+    runs = [Run.read(config.parent / "out/runs" / name) for name in grown.table["run"]]
+    assert [run.recipe["net_arch"] for run in runs] == [[8], [8, 4]]
+    assert list(grown.table["net_arch"]) == ["[8]", "[8, 4]"]
+    ballgym.write_stimuli(drawn(40, seed=1), config.parent / "stimuli.csv")
+    assert sweep(CONFIG.replace("[0, 1]", "0")).trained == 1
+
+
+def test_a_sweep_resumes_without_its_page_and_needs_no_cluster_if_it_is_done(sweep):
+    first = sweep()
+    first.report.unlink()
+    second = sweep(scheduler="nowhere://")
+    assert second.report.exists()
+    assert second.table.equals(first.table)
+
+
+def test_a_sweep_keeps_the_recipe_and_the_steps_that_it_began_with(sweep, config, monkeypatch):
+    text = CONFIG.replace("steps = 256\n", "")
+    monkeypatch.setattr(store, "default_steps", lambda algo, settings: 256)
+    sweep(text.replace("[0, 1]", "0"))
+    monkeypatch.setattr(store, "default_steps", lambda algo, settings: 512)
+    monkeypatch.setattr(store, "default_recipe", lambda algo, settings: {"gamma": 0.5})
+    result = sweep(text)
+    old, new = (Run.read(config.parent / "out/runs" / name) for name in result.table["run"])
+    assert (result.reused, new.steps, new.recipe) == (1, 256, old.recipe)
+
+
+def test_a_sweep_of_the_first_release_resumes_and_grows_with_its_own_recipe(address, tmp_path):
+    out = shutil.copytree(RELEASED / "sweep", tmp_path / "out")
+    before, pinned = policies(out), pd.read_csv(out / "results.csv")
+    result = ballgym.sweep(RELEASED / "sweep.toml", out, scheduler=address)
+    assert (result.trained, result.reused, policies(out)) == (0, 2, before)
+    pd.testing.assert_frame_equal(pd.read_csv(out / "results.csv")[pinned.columns], pinned)
+    (tmp_path / "more.toml").write_text("[grid]\nalgo = 'a2c'")
+    (job,) = read_jobs(tmp_path / "more.toml", 0, store.Store(out).defaults)
+    assert (job.run.steps, job.run.recipe) == (8_000_000, VERSION_1_RECIPES["a2c"])
+
+
+@pytest.mark.parametrize(("step", "trained_again"), [("train", 1), ("evaluate", 0)])
+def test_one_failed_run_is_reported_and_tried_again(step, trained_again, sweep, monkeypatch):
+    real = getattr(worker, step)
+
+    def failing(run, other):
+        if run.seed == 0:
             raise MemoryError("no room")
-        return real(folder, seed=seed, **keywords)
+        return real(run, other)
 
-    options = {
-        "n_workers": 1,
-        "processes": False,
-        "protocol": "tcp",
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with distributed.LocalCluster(**options) as local:
-        with monkeypatch.context() as patch:
-            patch.setattr(worker, "train", train)
-            first = ballgym.sweep(config, tmp_path / "out", scheduler=local.scheduler_address)
-        assert (list(first.failures.values()), list(first.table["seed"])) == (
-            ["MemoryError: no room"],
-            [1],
-        )
-        assert "no room" in first.report.read_text(encoding="utf-8")
-        second = ballgym.sweep(config, tmp_path / "out", scheduler=local.scheduler_address)
-    assert (second.trained, second.reused, second.failures) == (1, 1, {})
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, step, failing)
+        first = sweep()
+    assert list(first.failures.values()) == ["MemoryError: no room"]
+    assert list(first.table["seed"]) == [1]
+    assert "no room" in first.report.read_text(encoding="utf-8")
+    second = sweep()
+    assert (second.trained, len(second.table), second.failures) == (trained_again, 2, {})
+    assert not (second.report.parent / "failures.csv").exists()
 
 
-def test_the_local_cluster_listens_on_loopback_alone():
+@pytest.mark.parametrize("lost", ["worker", "scheduler"])
+def test_a_sweep_ends_when_its_cluster_is_lost_and_holds_its_folder_until_then(
+    lost, sweep, monkeypatch
+):
+    begun, ended = threading.Event(), threading.Event()
+    monkeypatch.setattr(worker, "train", lambda run, folder: (begun.set(), ended.wait(60)))
+    monkeypatch.setattr(cluster, "_LATER_WAIT_S", 0.2)
+    monkeypatch.setattr(cluster, "_REPLY_TIMEOUT_S", 2)
+    with cluster_in_this_process() as local, ThreadPoolExecutor() as threads:
+        first = threads.submit(sweep, scheduler=local.scheduler_address)
+        try:
+            assert begun.wait(60)
+            with pytest.raises(InputError, match="Another command is writing"):
+                sweep()
+            local.sync(local.workers[0].close, executor_wait=False)
+            if lost == "scheduler":
+                local.sync(local.scheduler.close)
+            failures = first.result(60).failures
+        finally:
+            ended.set()
+    assert len(failures) == 2
+    assert all(lost in error for error in failures.values())
+
+
+def test_a_local_cluster_listens_on_loopback_alone_and_replaces_a_dead_worker(config, tmp_path):
+    config.write_text(CONFIG.replace("[0, 1]", "0"))
+    jobs = read_jobs(config, 0, store.Store(tmp_path).defaults)
     with cluster.connect(None, 1) as client:
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         sockets = [each for process in processes for each in process.net_connections()]
-        assert len(client.nthreads()) == 1
+        (pid,) = client.run(os.getpid).values()
+        psutil.Process(pid).kill()
+        ((_, outcome),) = cluster.outcomes(client, jobs, lambda job: {}, None)
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert (outcome.error, "model.zip" in outcome.files) == ("", True)
+    assert outcome.figures == worker.do_job(jobs[0], {}, ballgym.__version__).figures
 
 
-def test_any_change_renames_a_run_and_growing_the_grid_does_not(config):
-    def names(text=CONFIG, seed=0):
-        config.write_text(text)
-        return {job.name for job in read_jobs(config, seed)}
+def test_the_summary_has_each_settings_mean_and_its_t_interval_over_seeds():
+    returns = [0.1, 0.2, 0.6, 0.5]
+    table = pd.DataFrame({"cost": [1, 1, 1, 2], "seed": [0, 1, 2, 0], "return": returns})
+    table = table.assign(minus_baseline=0, simulations=1)
+    summary = summarise(table, ["cost", "seed"])[0].data
+    reach = 4.303 * (0.07 / 3) ** 0.5  # Student's t with two degrees of freedom, from a table.
+    expected = [[0.3, 0.3 - reach, 0.3 + reach], [0.5, float("nan"), float("nan")]]
+    found = summary[["return", "return_low", "return_high"]].to_numpy().tolist()
+    assert found == [pytest.approx(row, abs=1e-4, nan_ok=True) for row in expected]
 
-    before = names()
-    assert before < names(CONFIG.replace("0.03]", "0.03, 0.1]"))
-    for changed in (
-        names(CONFIG.replace("16000", "16001")),
-        names(CONFIG.replace("2000", "3000")),
-        names(seed=1),
-    ):
-        assert not changed & before
-    ballgym.write_stimuli(drawn(40, seed=1), config.parent / "stimuli.csv")
-    assert not names() & before
+
+def test_the_evaluation_takes_what_load_people_takes_with_paths_beside_the_config(tmp_path):
+    shutil.copytree(RELEASED / "hole-responses", tmp_path / "lab")
+    (tmp_path / "sweep.toml").write_text(
+        "[grid]\nnet_arch = [8, 4]\n[evaluation]\ndata = ['lab/resp*.csv']\n"
+        "stimuli = 'lab/stimuli.csv'\nwhere = {participant = 'simulated-002'}\nfar_out = false"
+    )
+    (job,) = read_jobs(tmp_path / "sweep.toml", 0, store.Store(tmp_path).defaults)
+    assert set(job.exam.people.responses["participant"]) == {"simulated-002"}
+    assert job.run.recipe["net_arch"] == [8, 4]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("[grid]\ncosts = [1]", "'costs'; choose from task, cost"),
+        ("[grid]\nlearning_rte = 0.1", "'learning_rte'; choose from .*learning_rate"),
+        ("[grid]\nalgo = ['ppo', 'dqn']\nn_epochs = 2", "hyper-parameter of dqn is 'n_epochs'"),
         ("[grid]\ncost = [0.1, -1]", "cost is -1"),
         ("[grid]\nalgo = ['ppo', 'sac']", "algo is 'sac'"),
         ("[grid]\nseed = []", "number of runs is 0"),
@@ -145,7 +210,15 @@ def test_a_bad_config_is_refused_before_any_training(text, message, config, tmp_
     config.write_text(text)
     with pytest.raises(InputError, match=message):
         ballgym.sweep(config, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
-def test_the_example_config_is_sound():
-    assert len(read_jobs(ROOT / "examples/sweep.toml", 0)) == 9
+@pytest.mark.parametrize("name", ["results.csv", "sweep.json"])
+def test_a_sweep_replaces_no_file_of_the_users(name, config, tmp_path):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(InputError, match=name):
+        ballgym.sweep(config, tmp_path)
+
+
+def test_the_example_config_is_sound(tmp_path):
+    assert len(read_jobs(ROOT / "examples/sweep.toml", 0, store.Store(tmp_path).defaults)) == 9

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ballgym.envs.settings import Settings
-from ballgym.errors import InputError, check_choice, check_count
+from ballgym.errors import InputError, check_count
 from ballgym.output import claim
 from ballgym.physics.model_file import ModelLike
 from ballgym.progress import progress_bar
@@ -19,7 +19,7 @@ from ballgym.tasks.sources import TrialsLike
 from ballgym_agents import runs
 from ballgym_agents.learning import learn
 from ballgym_agents.networks import check_belongs
-from ballgym_agents.recipes import RECIPES, check_recipe, default_recipe, default_steps
+from ballgym_agents.recipes import check_recipe, default_recipe, default_steps
 from ballgym_agents.runs import Run
 from ballgym_agents.sb3_zip import read_zip
 from ballgym_agents.spaces import check_finite
@@ -102,13 +102,6 @@ def train(
                     shutil.copy(waiting / name, output.draft)
     shutil.rmtree(waiting, ignore_errors=True)
     return replace(run, folder=folder)
-
-
-def check_training(algo: object, steps: object, seed: object) -> tuple[str, int, int]:
-    """The same three, checked, with the algorithm's own steps for None."""
-    name = check_choice("algo", algo, RECIPES)
-    count = check_count("steps", RECIPES[name].steps if steps is None else steps, 1)
-    return name, count, check_count("seed", seed, 0, 2**32 - 1)
 
 
 def _given(**values: Any) -> dict[str, Any]:

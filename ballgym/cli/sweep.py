@@ -19,6 +19,13 @@ def sweep(
     workers: Annotated[
         int | None, typer.Option(help="Of the local cluster.", show_default="one a core")
     ] = None,
+    wait: Annotated[
+        float | None,
+        typer.Option(
+            help="Seconds to wait while the cluster has no worker.",
+            show_default="3600 for the first, then 30",
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="Of the episodes on which all runs are scored.")] = 0,
     as_json: Json = False,
 ) -> None:
@@ -28,6 +35,7 @@ def sweep(
         out,
         scheduler=scheduler,
         workers=workers,
+        wait_s=wait,
         seed=seed,
         progress=True,
         command=command_line(),

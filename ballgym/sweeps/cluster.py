@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -10,7 +11,8 @@ import ballgym
 from ballgym.errors import InputError
 from ballgym.physics.compiling import thread_count
 from ballgym.sweeps.grid import Job
-from ballgym.sweeps.worker import do_job
+from ballgym.sweeps.store import Files
+from ballgym.sweeps.worker import Outcome, do_job
 
 try:
     import dask
@@ -20,7 +22,10 @@ except ImportError:
         'Sweeps need Dask; in the folder of ballgym\'s source, run: pip install ".[sweep]"'
     ) from None
 
-_CONNECT_TIMEOUT_S = 10
+_CONNECT_TIMEOUT_S, _REPLY_TIMEOUT_S, _POLL_S = 10, 60, 0.1
+# A cluster's queue may be slow to start the first worker, whereas Dask restarts a dead one at once.
+_FIRST_WAIT_S, _LATER_WAIT_S = 3600, 30
+_MOST_SUBMITTED = 1000  # The scheduler holds each job's people and files in memory.
 _LOOPBACK = "127.0.0.1"
 _BYTES_A_WORKER = 1.5e9
 # Dask has workers hand freed memory back at once, and training then spends a third on page faults.
@@ -60,18 +65,62 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
         yield stack.enter_context(client)
 
 
-def finished_jobs(client: Any, jobs: list[Job]) -> Iterator[tuple[Job, dict[str, bytes] | str]]:
-    """Each job as it ends, with its files or why it failed. Dask reruns a dead worker's job."""
-    if not client.nthreads():
-        print("Waiting for the scheduler's first worker.", file=sys.stderr)
-    elif max(client.nthreads().values()) > 1:
-        print("A worker trains one run at a time; start each with --nthreads 1.", file=sys.stderr)
-    futures = {client.submit(do_job, job, ballgym.__version__, pure=False): job for job in jobs}
-    for future in distributed.as_completed(list(futures), loop=client.loop):
-        job = futures.pop(future)
+def outcomes(
+    client: Any, jobs: list[Job], stored: Callable[[Job], Files], wait_s: float | None
+) -> Iterator[tuple[Job, Outcome]]:
+    """Each job as it ends. Dask reruns a dead worker's job, and with no worker left all fail."""
+    waiting = jobs[::-1]
+    running: dict[Any, Job] = {}
+    try:
+        for _ in _while_there_are_workers(client, wait_s):
+            while waiting and len(running) < _MOST_SUBMITTED:
+                arguments = waiting[-1], stored(waiting[-1]), ballgym.__version__
+                future = client.submit(do_job, *arguments, pure=False)
+                running[future] = waiting.pop()
+            for future in [each for each in running if each.done()]:
+                if outcome := _fetch(future):
+                    yield running.pop(future), outcome
+                    future.release()
+            if not waiting and not running:
+                return
+    except _ClusterLostError as error:
+        for job in [*running.values(), *waiting]:
+            yield job, Outcome(error=str(error))
+
+
+class _ClusterLostError(Exception):
+    pass
+
+
+def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[None]:
+    """Yields now and then, and raises once the cluster has been of no use for too long."""
+    seen, last_seen, said = False, time.monotonic(), ""
+    while True:
         try:
-            outcome = future.result()
-        except Exception as error:  # Whatever befalls one run, the others go on.
-            outcome = f"{type(error).__name__}: {error}"
-        future.release()
-        yield job, outcome
+            threads = client.nthreads(callback_timeout=_REPLY_TIMEOUT_S)
+        except Exception as error:  # Dask has several for a scheduler that has gone.
+            raise _ClusterLostError("The Dask scheduler no longer answers.") from error
+        limit = wait_s if wait_s is not None else _LATER_WAIT_S if seen else _FIRST_WAIT_S
+        if threads:
+            seen, last_seen = True, time.monotonic()
+            note = "A worker trains one run at a time; start each with --nthreads 1."
+            note *= max(threads.values()) > 1
+        elif time.monotonic() - last_seen >= limit:
+            raise _ClusterLostError(f"The cluster had no worker for {limit:g} s; see --wait.")
+        else:
+            note = f"The cluster has no worker. Waiting up to {limit:g} s for one."
+        if note and note != said:
+            print(said := note, file=sys.stderr)
+        yield
+        time.sleep(_POLL_S)
+
+
+def _fetch(future: Any) -> Outcome | None:
+    """None if the worker that held the outcome has died since."""
+    try:
+        outcome: Outcome = future.result(timeout=_REPLY_TIMEOUT_S)
+    except TimeoutError:
+        return None
+    except Exception as error:  # Such as a job that killed several workers in turn.
+        return Outcome(error=f"{type(error).__name__}: {error}")
+    return outcome

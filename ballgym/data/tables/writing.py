@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.files import atomic_write
+from ballgym.output import claim_file
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -18,8 +18,8 @@ def csv_text(frame: pd.DataFrame, *, header: bool = True) -> str:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    with atomic_write(path) as partial:
-        partial.write_text(csv_text(frame), encoding="utf-8", newline="")
+    with claim_file(path, overwrite=True) as draft:
+        draft.write_text(csv_text(frame), encoding="utf-8", newline="")
 
 
 def _as_text(cell: Any) -> Any:

@@ -1,0 +1,118 @@
+"""A sweep's folder: the recipes that it began with, and its runs with their figures."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError
+from ballgym.files import check_format_version
+from ballgym.json_values import jsonable
+from ballgym.output import claim, claim_file
+from ballgym.sweeps.grid import FORMAT_VERSION, Job, identity
+from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, default_recipe, default_steps
+from ballgym_agents.runs import RUN_FILES, Run
+
+RECORD_FILE, RUNS_FOLDER, RESULT_FILE = "sweep.json", "runs", "result.json"
+_VERSION_1_STEPS = {"ppo": 4_000_000, "a2c": 8_000_000, "dqn": 3_000_000}
+
+Files = dict[str, bytes]
+
+
+def holds_a_sweep(folder: Path) -> bool:
+    return (folder / RECORD_FILE).exists() or any(folder.glob(f"{RUNS_FOLDER}/*/{RESULT_FILE}"))
+
+
+class Store:
+    """Knows a run by what its run.json says, and not by the name of its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._record, self._runs = folder / RECORD_FILE, folder / RUNS_FOLDER
+        self._defaults = self._read_defaults()
+        self._folders: dict[str, list[Path]] = defaultdict(list)
+        self._began_with_version_1 = False
+        for path in sorted(self._runs.glob("[!.]*")):
+            with suppress(InputError):  # `folder_of` complains, if a job needs this place.
+                if (run := Run.read(path)).finished:
+                    self._folders[identity(run)].append(path)
+                    self._began_with_version_1 |= run.stamp is None
+
+    def defaults(self, algo: str, settings: Settings) -> tuple[int, Recipe]:
+        """The steps and the recipe that the sweep began with, even if ours have changed since."""
+        if self._began_with_version_1:
+            steps, recipe = _VERSION_1_STEPS[algo], VERSION_1_RECIPES[algo]
+        else:
+            steps, recipe = default_steps(algo, settings), default_recipe(algo, settings)
+        return self._defaults.setdefault(f"{algo} {settings.task}", (steps, recipe))
+
+    def keep_defaults(self) -> None:
+        tables = {
+            key: {"steps": n, "recipe": recipe} for key, (n, recipe) in self._defaults.items()
+        }
+        _write_json(self._record, {"defaults": tables})
+
+    def is_trained(self, job: Job) -> bool:
+        return bool(self._folders[job.identity])
+
+    def folder_of(self, job: Job) -> Path:
+        if self.is_trained(job):
+            return self._folders[job.identity][0]
+        if (folder := self._runs / job.name).exists():
+            raise InputError(
+                f"{folder} is damaged, or is no longer the run that the sweep trained; move that "
+                "folder away to train it again."
+            )
+        return folder
+
+    def files(self, job: Job) -> Files:
+        """Those of the job's run, and none if it is yet to be trained."""
+        paths = (self.folder_of(job) / name for name in RUN_FILES)
+        return {path.name: path.read_bytes() for path in paths if path.exists()}
+
+    def figures(self, job: Job) -> dict[str, Any] | None:
+        """The stored figures, if they are sound and come from the job's exam."""
+        try:
+            result = json.loads((self.folder_of(job) / RESULT_FILE).read_bytes())
+            version, figures = result["format_version"], dict(result["figures"])
+        except InputError:
+            raise
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        check_format_version(version, FORMAT_VERSION)
+        return figures if result.get("evaluation") == job.exam.facts else None
+
+    def add(self, job: Job, files: Files, figures: dict[str, Any] | None) -> None:
+        """Store a new run's files, and the figures of a new run or an old one."""
+        folder, result = self.folder_of(job), {"evaluation": job.exam.facts, "figures": figures}
+        if files:
+            with claim(self._runs, [folder.name]) as output:
+                (draft := output.draft / folder.name).mkdir()
+                for name in files.keys() & RUN_FILES:
+                    (draft / name).write_bytes(files[name])
+                if figures:
+                    _write_json(draft / RESULT_FILE, result)
+            self._folders[job.identity].append(folder)
+        elif figures:
+            _write_json(folder / RESULT_FILE, result)
+
+    def _read_defaults(self) -> dict[str, tuple[int, Recipe]]:
+        if not self._record.exists():
+            return {}
+        try:
+            record = json.loads(self._record.read_bytes())
+            version, tables = record["format_version"], record["defaults"].items()
+            defaults = {key: (each["steps"], dict(each["recipe"])) for key, each in tables}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InputError(
+                f"{self._record} is damaged, or is no sweep's record; choose another --out."
+            ) from None
+        check_format_version(version, FORMAT_VERSION)
+        return defaults
+
+
+def _write_json(path: Path, record: dict[str, Any]) -> None:
+    text = json.dumps(jsonable({"format_version": FORMAT_VERSION, **record}), indent=2)
+    with claim_file(path, overwrite=True) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
