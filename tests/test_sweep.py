@@ -3,6 +3,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import distributed
 import pandas as pd
 import psutil
@@ -142,7 +143,8 @@ def test_a_sweep_ends_when_its_cluster_is_lost_and_holds_its_folder_until_then(
     monkeypatch.setattr(worker, "train", lambda run, folder: (begun.set(), ended.wait(60)))
     monkeypatch.setattr(cluster, "_LATER_WAIT_S", 0.2)
     monkeypatch.setattr(cluster, "_REPLY_TIMEOUT_S", 2)
-    with cluster_in_this_process() as local, ThreadPoolExecutor() as threads:
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "1s"})
+    with impatient, cluster_in_this_process() as local, ThreadPoolExecutor() as threads:
         first = threads.submit(sweep, scheduler=local.scheduler_address)
         try:
             assert begun.wait(60)
