@@ -1,8 +1,14 @@
 """The one error that users' mistakes raise, and the checks that raise it."""
 
+import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import wraps
 from numbers import Integral, Real
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 
 
 class InputError(ValueError):
@@ -28,6 +34,19 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}.")
+
+
+def checks_keywords(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Make a misspelt keyword an `InputError` that lists the right ones."""
+    known = [name for name in inspect.signature(function).parameters if name not in ("self", "cls")]
+
+    @wraps(function)
+    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+        for name in keywords:
+            check_choice("a keyword", name, known)
+        return function(*arguments, **keywords)
+
+    return checked
 
 
 def _span(low: float, high: float) -> str:

@@ -1,10 +1,18 @@
-"""How a rule or a model declares what can be fitted, and over which range."""
+"""How a rule or a model declares what can be fitted, and is built again from stored values."""
 
+import inspect
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from ballgym.errors import InputError, check_number
+from ballgym.errors import InputError, check_choice, check_number
+
+Part = TypeVar("Part")
+
+_RESULTS_KEPT = 64
+CLASS = "class"
+"""The key under which a stored table names a user's class."""
 
 
 @dataclass(frozen=True)
@@ -60,3 +68,46 @@ def field_values(owner: object) -> dict[str, Any]:
     """The arguments that would build this rule or model again."""
     own = fields(owner) if is_dataclass(owner) else ()
     return {each.name: getattr(owner, each.name) for each in own if each.init and each.compare}
+
+
+def remembering(function: Callable[[Any], Part]) -> Callable[[Any], Part]:
+    """Keep a function's latest results by its argument's fields, which need not be hashable."""
+    results: dict[str, Part] = {}
+
+    def remembered(owner: object) -> Part:
+        if (key := f"{type(owner)}{field_values(owner)}") not in results:
+            if len(results) == _RESULTS_KEPT:
+                del results[next(iter(results))]
+            results[key] = function(owner)
+        return results[key]
+
+    return remembered
+
+
+def build(kind: type[Part], values: Mapping[str, Any]) -> Part:
+    """An instance with these arguments, or an error that names the one that is wrong."""
+    arguments = inspect.signature(kind).parameters
+    for name in values:
+        check_choice(f"a field of {kind.__name__}", name, arguments)
+    try:
+        return kind(**values)
+    except TypeError as error:
+        raise InputError(f"{kind.__name__} cannot be built: {error}.") from None
+
+
+def subclasses(base: type[Any]) -> dict[str, type[Any]]:
+    """The subclasses that are defined by now, by name. The latest of a name wins."""
+    found: dict[str, type[Any]] = {}
+    for each in base.__subclasses__():
+        found |= {each.__name__: each} | subclasses(each)
+    return found
+
+
+def find_class(base: type[Any], name: str) -> type[Any]:
+    """The subclass of this name. Nothing is imported, so a stored name can run no code."""
+    if not isinstance(name, str) or name not in (known := subclasses(base)):
+        raise InputError(
+            f"The class {name} is not defined, and a stored file never imports one; name its file "
+            "with --import FILE.py or, in Python, import it first."
+        )
+    return known[name]

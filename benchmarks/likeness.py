@@ -3,7 +3,7 @@
 import numpy as np
 
 import ballgym
-from ballgym.reports.blocks import number, with_span
+from ballgym.results import number, with_span
 from ballgym.scoring.resampling import Statistic
 from benchmarks.common import describe_machine, table, trained
 from benchmarks.learning import SEEDS

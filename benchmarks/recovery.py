@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-
-import ballgym
 from ballgym.fitting.hole import HoleFitter
 from ballgym.fitting.parameters import NOISE
+
+import ballgym
 from ballgym.tasks.hole import hamrick2015
 from ballgym_agents.fitted import FittedAgent
 from benchmarks.common import describe_machine, table

@@ -6,17 +6,25 @@ import sys
 import time
 from pathlib import Path
 
+from ballgym.cli.own_code import import_file
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
+from ballgym.tasks.registry import all_tasks, get_task
 
 ROOT = Path(__file__).parents[1]
 RELEASED = ROOT / "tests/released/0.1.0"
-ENV_IDS = ["ballgym/Hole-v0", "ballgym/Catch-v0"]
+ENV_IDS = [task.env_id for task in all_tasks()]
+DESIGNS = get_task("catch").designs
 STRAIGHT_SHOT = {"start_x": 850, "start_y": 300, "heading_deg": 180, "wall_x": 50}
 
 
 def drawn(count, design=HAMRICK2015, seed=0):
     return design.draw(Stream(seed, "train").keys(Use.TRIALS, 0, count))
+
+
+def example(name):
+    """One of the examples, imported as the command line imports it."""
+    return import_file(ROOT / "examples" / name)
 
 
 def environment(**extra):

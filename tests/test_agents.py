@@ -6,24 +6,16 @@ from hypothesis import strategies as st
 import ballgym
 from ballgym import InputError, Settings
 from ballgym.envs.core import Episodes
-from ballgym.envs.observations import read_difficulty
 from ballgym.envs.pool import Pool
+from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.scoring import evaluation
-from ballgym.scoring.behaviour import observe
-from ballgym.tasks.box.designs import DESIGNS
-from ballgym_agents import (
-    SPRT,
-    FixedN,
-    InformedOptimum,
-    MovingThresholds,
-    Optimum,
-    VoteOdds,
-    load_agent,
-)
-from ballgym_agents.thresholds import outcomes
-from ballgym_agents.tuning import best_catch_rules, best_fixed_votes, best_sprt, expected_return
-from support import drawn
+from ballgym.tasks.box.features import read_difficulty
+from ballgym_agents import SPRT, FixedN, load_agent
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.rules import walk_rules
+from ballgym_agents.tuning import best_place_rules, expected_returns, tuned_baselines
+from support import DESIGNS, drawn
 
 THRESHOLDS = st.integers(1, 4)
 
@@ -42,39 +34,48 @@ def test_the_closed_forms_hold_at_the_ends_and_the_middle(a, b):
     assert SPRT(a, b).expected_simulations([0, 0.5, 1]) == pytest.approx([b, a * b, a])
 
 
-@given(THRESHOLDS, THRESHOLDS, st.floats(0, 1))
-def test_walking_every_path_gives_the_closed_forms(a, b, p):
-    closed = SPRT(a, b).chance_of_in(p), SPRT(a, b).expected_simulations(p)
-    assert np.ravel(outcomes(SPRT(a, b), np.array([p]), 250)) == pytest.approx(closed, abs=1e-5)
+@given(THRESHOLDS, THRESHOLDS, st.floats(0, 1), st.floats(0, 0.3))
+def test_the_walk_gives_the_closed_forms_and_undecided_votes_only_take_longer(a, b, p, undecided):
+    (stops,) = walk_rules([SPRT(a, b)], 200, 1, undecided=True)
+    votes = VoteChances(*np.array([[p], [1 - p], [0], [0]]) * (1 - undecided))
+    closed = SPRT(a, b).chance_of_in(p), SPRT(a, b).expected_simulations(p) / (1 - undecided)
+    assert np.ravel(stops.means(votes)) == pytest.approx(closed, abs=2e-3)
+    assert stops.chances(votes).sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("agent", [SPRT(2), SPRT(1, 3)], ids=str)
-def test_sprt_in_the_env_matches_the_equations(agent):
-    trials = drawn(24)
-    p = ballgym.simulate(trials, 200_000)["p_in"]
-    seen = observe([agent], Settings.of(), trials, 0, 10_000)[0].predictions()
-    np.testing.assert_allclose(seen["p_in"], agent.chance_of_in(p), atol=0.02)
-    np.testing.assert_allclose(seen["simulations"], agent.expected_simulations(p), rtol=0.03)
+class Opaque:
+    """The same agent, as one that can only be run."""
+
+    def __init__(self, agent):
+        self.observation, self.predict = agent.observation, agent.predict
+
+
+@pytest.mark.parametrize("name", ["sprt:1,3", "fixed:2", "optimal:informed"])
+def test_the_walk_gives_what_episodes_of_the_env_give(name):
+    simulated = ballgym.export("sprt:1", drawn(24), participants=2)
+    people, agent = ballgym.load_people(simulated.responses, simulated.stimuli), load_agent(name)
+    exact, run = (
+        ballgym.score(a, people, repeats=8000).predictions for a in (agent, Opaque(agent))
+    )
+    np.testing.assert_allclose(exact["p_in"], run["p_in"], atol=0.03)
+    np.testing.assert_allclose(exact["simulations"], run["simulations"], rtol=0.04)
+    assert (exact["p_in"] != run["p_in"]).any()
 
 
 @pytest.mark.parametrize(
-    "keywords", [{}, {"bounce_cost": 0.02}, {"cost": 0, "max_simulations": 4}], ids=str
+    "keywords",
+    [{}, {"bounce_cost": 0.01, "time_cost": 0.01}, {"cost": 0, "max_simulations": 4}],
+    ids=str,
 )
 def test_solved_values_match_mean_returns_and_nothing_beats_them(keywords):
-    settings = Settings.of(**keywords)
-    odds = VoteOdds(settings, 0)
-    rules = [
-        best_sprt(odds, symmetric=True),
-        best_sprt(odds, symmetric=False),
-        best_fixed_votes(odds),
-    ]
-    optima = [Optimum(odds), InformedOptimum(odds)]
-    values = [expected_return(rule, odds) for rule in rules] + [each.value for each in optima]
-    results = evaluation.evaluate_all(rules + optima, settings, 200_000, Stream(0, "evaluate"))
-    assert [each.mean_return.mean for each in results] == pytest.approx(values, abs=0.004)
-    assert max(values[:3]) <= values[3] + 1e-12 < values[4]
-    same = MovingThresholds.like(optima[0], settings.max_simulations)
-    assert expected_return(same, odds) == pytest.approx(values[3], abs=1e-5)
+    agents = AgentSet([], 0, keywords)
+    *rules, optimum, informed = tuned_baselines(agents).roles
+    values = [*expected_returns(rules, agents.mdp), optimum.value, informed.value]
+    players = [agents.player(each) for each in (*rules, optimum, informed)]
+    results = evaluation.evaluate_all(players, agents.settings, 130_000, Stream(0, "evaluate"))
+    assert [each.mean_return.mean for each in results] == pytest.approx(values, abs=0.005)
+    assert max(values[:-2]) <= optimum.value + 1e-12 < informed.value
+    assert expected_returns([optimum], agents.mdp) == pytest.approx([optimum.value])
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -85,7 +86,7 @@ def test_bounces_can_be_read_from_the_trajectory(design):
 
 
 def test_the_tuned_catch_rules_beat_their_neighbours_on_other_episodes():
-    fixed, precision = best_catch_rules(Settings.of("catch"), 0)
+    fixed, precision = best_place_rules(AgentSet([], 0, {"task": "catch"}))
     results = {
         name: ballgym.evaluate(name, task="catch", episodes=50_000).mean_return.mean
         for name in (str(fixed), str(precision), "fixed:4", "fixed:16", "precision:35")
@@ -117,11 +118,13 @@ def test_a_tie_answers_in_and_one_observation_gets_one_action():
     ("name", "keywords", "message"),
     [
         ("sprt", {}, "'sprt' is unknown; give sprt:2"),
-        ("sprt:1.5", {}, "'sprt:1.5' is unknown"),
+        ("sprt:1.5", {}, "threshold is 1.5"),
+        ("sprt:2 4", {}, "'sprt:2 4' is unknown"),
+        ("sprt:1,2,3", {}, "'sprt:1,2,3' is unknown"),
         ("sprt:0", {}, "threshold is 0; give a whole number from 1"),
         ("fixed:5000", {}, "is 5000"),
         ("precision:20,1", {}, "minimum count is 1"),
-        ("sprt:2", {"task": "catch"}, "agent of the hole task"),
+        ("sprt:2", {"task": "catch"}, "cannot play the catch task"),
         ("optimal:informed", {"observation": "evidence"}, "made for the 'trajectory' observation"),
     ],
 )

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ballgym
-from ballgym.reports.tables import leaderboard
+from ballgym.reports.leaderboard import leaderboard
 
 HOSTILE = "=1+1 <script>alert($x^$)</script>"
 
@@ -45,7 +45,7 @@ def test_every_baseline_runs_on_the_same_episodes_at_the_runs_settings(compariso
         "optimal:informed",
     ]
     for row in rows:
-        assert row["return"] == pytest.approx(row["accuracy"] - 0.02 * row["simulations"])
+        assert row["return"] == pytest.approx(row["accuracy"] - 0.02 * row["simulations"], abs=1e-6)
     assert comparison.difference(HOSTILE, "sprt:1") == (0, 0)
     assert comparison["sprt:2"].human["rt_r"] == ballgym.score("sprt:2", max_simulations=20)["rt_r"]
     assert list(leaderboard(comparison).shown)[-2:] == ["choice r", "RT r"]
@@ -125,7 +125,10 @@ def test_the_report_opens_alone_with_no_request_and_no_console_error(report, tmp
         ("compare --cost -1", "cost is -1.0"),
         ("compare --seed -1", "seed is -1"),
         ("compare --task pong", "'pong'; choose from hole, catch"),
-        ("compare --trials smith-vul2013", "have no holes"),
+        (
+            "compare sprt:2 --task hole --trials smith-vul2013",
+            "is the catch task's; pass --task catch",
+        ),
         ("score sprt:2 --data nowhere.csv", "data is 'nowhere.csv'"),
         ("score sprt:2 --column rt", "give it as NAME=THEIRS"),
         ("score sprt:2 --stimuli hamrick2015", "go with a response file"),
@@ -133,7 +136,7 @@ def test_the_report_opens_alone_with_no_request_and_no_console_error(report, tmp
         ("simulate hamrick2015 -n 0", "n is 0"),
         ("train --out unused --algo sac", "'sac'; choose from ppo, a2c, dqn"),
         ("replicate wald1947", "choose from hamrick2015, smith-vul2013"),
-        ("audit --task catch", "for the hole task"),
+        ("audit --task catch", "for tasks with two choices"),
         ("sweep nowhere.toml --out unused", "nowhere.toml"),
     ],
 )

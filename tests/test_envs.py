@@ -1,23 +1,37 @@
-"""The contract that both ids keep, on all three faces."""
+"""The contract that every task in the registry keeps, in all three APIs."""
 
+import copy
+import pickle
 import random
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
+from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import ballgym
-from ballgym import InputError, InternalModel, TrialSet
-from ballgym.envs.observations import read_samples, read_votes
-from ballgym.envs.settings import OBSERVATIONS
+from ballgym import InputError, InternalModel
+from ballgym.envs.base import METADATA
+from ballgym.envs.observations import read_simulations, read_votes
 from ballgym.physics import compiling
-from support import ENV_IDS, STRAIGHT_SHOT, python
+from ballgym.physics.streams import Stream
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.registry import all_tasks
+from support import example, python
 
-pytestmark = pytest.mark.parametrize("env_id", ENV_IDS)
+example("own_task.py")
+TASKS = {task.env_id: task for task in all_tasks()}
+
+pytestmark = pytest.mark.parametrize("env_id", TASKS)
+
+
+def fullest(env_id):
+    return "scene" if "scene" in TASKS[env_id].observations else "trajectory"
 
 
 def episodes(env, seed, count, simulations=3):
@@ -30,16 +44,22 @@ def episodes(env, seed, count, simulations=3):
     return results
 
 
-@pytest.mark.parametrize("observation", OBSERVATIONS)
-def test_both_checkers_pass_without_a_warning(env_id, observation, monkeypatch):
+def test_the_task_and_its_env_pass_all_three_checkers(env_id, monkeypatch):
+    ballgym.check_task(TASKS[env_id])
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setitem(METADATA, "render_fps", 1000)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        check_env(gymnasium.make(env_id, observation=observation).unwrapped)
-        check_sb3_env(gymnasium.make(env_id, observation=observation).unwrapped)
+        for observation, cost in zip(
+            TASKS[env_id].observations, [0.01, (0.01, 0.1), 0], strict=False
+        ):
+            check_env(gymnasium.make(env_id, observation=observation, cost=cost).unwrapped)
+            check_sb3_env(gymnasium.make(env_id, observation=observation, cost=cost).unwrapped)
 
 
 def test_a_fresh_process_steps_without_the_heavy_libraries(env_id):
+    if not env_id.startswith("ballgym/"):
+        pytest.skip("a model in Python gets its stimuli from pandas")
     code = (
         f"import sys, gymnasium; env = gymnasium.make('ballgym:{env_id}'); env.reset();"
         "env.step(0); print(sorted({'torch', 'pygame', 'matplotlib', 'pandas'} & set(sys.modules)))"
@@ -48,13 +68,15 @@ def test_a_fresh_process_steps_without_the_heavy_libraries(env_id):
 
 
 def test_a_seed_decides_the_episodes_whatever_the_global_state(env_id):
-    env = gymnasium.make(env_id, observation="scene")
+    env = gymnasium.make(env_id, observation=fullest(env_id))
     first = episodes(env, 5, 40)
     random.seed(1)
     np.random.seed(1)  # noqa: NPY002
     assert episodes(env, 5, 40) == first
     others = episodes(env, 6, 40)
-    others += episodes(gymnasium.make(env_id, observation="scene", purpose="evaluate"), 5, 40)
+    others += episodes(
+        gymnasium.make(env_id, observation=fullest(env_id), purpose="evaluate"), 5, 40
+    )
     assert not [episode for episode in others if episode in first]
 
 
@@ -73,28 +95,34 @@ def test_past_the_cap_an_answer_is_forced_for_free(env_id):
             observation, *rest = env.step(0)
             assert rest == [-0.01, False, False, {}]
         forced = env.step(0)
-        votes_in, votes_miss = read_votes(observation)
-        majority = 2 if "Hole" in env_id and votes_in >= votes_miss else 1
-        env.reset(seed=seed)
-        assert forced[1:] == [env.step(action) for action in (0, 0, majority)][-1][1:]
+        actions, (yes, no), task = {1}, read_votes(observation), TASKS[env_id]
+        if isinstance(task, ChoiceTask):
+            actions = {1 + (yes > no)} if yes != no else {1 + (task.tie > 0), 1 + (task.tie == 1)}
+        by_hand = []
+        for last in actions:
+            env.reset(seed=seed)
+            by_hand.append([env.step(action) for action in (0, 0, last)][-1][1:])
+        assert forced[1:] in by_hand
     with pytest.raises(ResetNeeded, match="call reset"):
         env.step(0)
 
 
-@pytest.mark.parametrize("observation", OBSERVATIONS)
-def test_observations_stay_in_bounds_that_no_cap_moves(env_id, observation):
+def test_observations_stay_in_bounds_that_no_cap_moves(env_id):
+    task = TASKS[env_id]
     wild = InternalModel(position_sd=1000, heading_kappa=0)
-    env = gymnasium.make_vec(env_id, 16, observation=observation, max_simulations=1000, model=wild)
-    usual = gymnasium.make(env_id, observation=observation)
-    assert env.single_observation_space == usual.observation_space
-    assert usual.observation_space.shape == (len(usual.unwrapped.observation_names),)
-    env.reset(seed=0)
-    for count in range(1, 1001):
-        seen = env.step(np.zeros(16, int))[0]
-        assert seen in env.observation_space
-        assert (
-            (sum(read_votes(seen)) if "Hole" in env_id else read_samples(seen)[0]) == count
-        ).all()
+    model = wild if isinstance(task.default_model, InternalModel) else "default"
+    for observation in task.observations:
+        env = gymnasium.make_vec(
+            env_id, 8, observation=observation, max_simulations=1000, model=model
+        )
+        usual = gymnasium.make(env_id, observation=observation)
+        assert env.single_observation_space == usual.observation_space
+        assert usual.observation_space.shape == (len(usual.unwrapped.observation_names),)
+        env.reset(seed=0)
+        for count in range(1, 1001):
+            seen = env.step(np.zeros(8, int))[0]
+            assert seen in env.observation_space
+            assert (read_simulations(seen, task) == count).all()
 
 
 def test_slot_s_of_n_runs_every_nth_episode_on_every_face(env_id):
@@ -158,7 +186,7 @@ def test_a_large_batch_gives_the_same_on_one_core_as_on_all(env_id, monkeypatch)
         ({"cost": float("nan")}, "cost is nan"),
         ({"bounce_cost": "high"}, "bounce_cost is 'high'"),
         ({"max_simulations": 2.5}, "max_simulations is 2.5; give a whole number"),
-        ({"observation": "pixels"}, "'pixels'; choose from trajectory, evidence, scene"),
+        ({"observation": "pixels"}, "'pixels'; choose from trajectory, evidence"),
         ({"model": "best"}, "'best'; give a preset"),
         ({"trials": "nowhere.csv"}, "'nowhere.csv'; give a design"),
         ({"costs": 1}, "'costs'; choose from cost,"),
@@ -179,18 +207,72 @@ def test_a_bad_action_is_named_and_changes_nothing(env_id, action):
     assert (single.step(0)[0] == vector.step([0, 0])[0][0]).all()
 
 
-def test_the_truth_decides_and_the_default_observation_hides_it(env_id):
-    """Two trials differ only in what is right, and so look the same at first."""
-    exact = InternalModel(0, np.inf, np.inf, np.inf)
-    results = []
-    for hole_y in (300, 500):
-        trials = TrialSet.from_columns(**STRAIGHT_SHOT, hole_y=hole_y, hole_size=100)
-        env = gymnasium.make(env_id, trials=trials, model=exact)
-        first, info = env.reset(seed=0)
-        unaided = env.step(1)[1]
-        env.reset()
-        env.step(0)
-        results.append((first.tolist(), info, unaided, env.step(1)[1]))
-    assert results[0][:2] == results[1][:2]
-    rewards = [each[2:] for each in results]
-    assert rewards == ([(0, 0), (1, 1)] if "Hole" in env_id else [(0, 1), (0, 1)])
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_exactly_as_its_original_does(env_id, clone):
+    single = gymnasium.make(env_id, render_mode="rgb_array")
+    single.reset(seed=1), single.step(0), single.render()
+    twin = clone(single)
+    np.testing.assert_array_equal(twin.render(), single.render())
+    np.testing.assert_equal(twin.step(0), single.step(0))
+    assert episodes(twin, None, 100) == episodes(single, None, 100)
+
+    vector = gymnasium.make_vec(env_id, 8)
+    vector.reset(seed=1)
+    script = np.random.default_rng(0).integers(2, size=(2, 100, 8))
+    for actions in script[0]:
+        vector.step(actions)
+    twin = clone(vector)
+    for actions in script[1]:
+        np.testing.assert_equal(twin.step(actions), vector.step(actions))
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_list_of_seeds_is_as_in_gymnasiums_own_vector_env(env_id, mode):
+    ours = gymnasium.make_vec(env_id, 3, autoreset_mode=mode)
+    theirs = gymnasium.vector.SyncVectorEnv(
+        [lambda: gymnasium.make(env_id)] * 3, autoreset_mode=mode
+    )
+    np.testing.assert_equal(ours.reset(seed=[7, 2, 7])[0], theirs.reset(seed=[7, 2, 7])[0])
+    for actions in np.random.default_rng(0).integers(2, size=(30, 3)):
+        np.testing.assert_equal(ours.step(actions)[:4], theirs.step(actions)[:4])
+    mask = np.array([True, False, True])
+    both = [env.reset(seed=[4, 5, None], options={"reset_mask": mask})[0] for env in (ours, theirs)]
+    np.testing.assert_equal(*both)
+    with pytest.raises(InputError, match="2 seeds; give one, or 3"):
+        ours.reset(seed=[1, 2])
+    for bad in (np.array([0, 1, 2]), np.array([True]), None):
+        with pytest.raises(InputError, match="give 3 booleans"):
+            ours.reset(options={"reset_mask": bad})
+
+
+def test_a_spec_with_objects_in_it_makes_the_same_env_from_json(env_id):
+    task = TASKS[env_id]
+    stimuli = next(iter(task.designs.values())).episodes(Stream(0, "train"), 0, 5)
+    env = gymnasium.make(env_id, trials=stimuli, model=task.default_model)
+    again = gymnasium.make(EnvSpec.from_json(env.spec.to_json()))
+    assert episodes(again, 0, 10) == episodes(env, 0, 10)
+
+
+def test_a_price_can_be_set_and_other_keywords_say_that_they_cannot(env_id):
+    env, sb3 = gymnasium.make(env_id), ballgym.make_sb3_vec_env(env_id, 2)
+    env.reset(seed=0), sb3.reset()
+    env.unwrapped.cost = 0.25
+    sb3.set_attr("cost", 0.25)
+    assert (env.step(0)[1], sb3.step(np.zeros(2, int))[1].tolist()) == (-0.25, [-0.25] * 2)
+    assert episodes(env, 1, 1)[0][1][0] == -0.25
+    with pytest.raises(InputError, match="max_simulations cannot be set"):
+        env.unwrapped.max_simulations = 3
+
+
+def test_each_episode_draws_its_cost_from_a_range_and_shows_it(env_id):
+    env = gymnasium.make_vec(env_id, 4000, cost=(0.002, 0.05))
+    seen = env.reset(seed=0)[0]
+    costs = -env.step(np.zeros(4000, int))[1]
+    np.testing.assert_allclose(10 ** (seen[:, -1] - 2), costs, rtol=1e-5)
+    np.testing.assert_allclose(np.quantile(costs, [0, 0.5, 1]), [0.002, 0.01, 0.05], rtol=0.1)
+    np.testing.assert_equal(seen[:, :-1], gymnasium.make_vec(env_id, 4000).reset(seed=0)[0])
+
+
+def test_sb3_given_a_gymnasium_vector_env_names_the_fix(env_id):
+    with pytest.raises((ValueError, AssertionError), match="make_sb3_vec_env"):
+        PPO("MlpPolicy", gymnasium.make_vec(env_id, 2))

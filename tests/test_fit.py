@@ -3,87 +3,101 @@ import pytest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
-from ballgym.fitting.catch import FULL_MODEL, CatchFitter
-from ballgym.fitting.hole import HoleFitter
-from ballgym.fitting.hole_rules import WeightedRule
-from ballgym.fitting.landings import Landings
+from ballgym.fitting.candidates import choose_candidates
+from ballgym.fitting.means import MeansFitter, best_of
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
-from ballgym.scoring.resampling import trajectory_folds
-from ballgym_agents import SPRT
-from ballgym_agents.fitted import FittedAgent
+from ballgym.scoring.resampling import group_folds
+from ballgym.tasks.box.landings import Landings
 from support import drawn
 
+NOISE = {"position_sd": 15, "heading_kappa": 100, "drift_kappa": 200_000, "bounce_kappa": 70}
 
-def test_the_2015_fit_reaches_its_targets_and_its_file_is_an_agent(tmp_path, cli):
-    result = cli.json("fit", "--out", tmp_path / "fitted.toml")
-    assert result["held_out"]["choice_r"] >= 0.86
-    assert result["held_out"]["rt_r"] >= 0.78
-    score = cli.json("score", tmp_path / "fitted.toml")
+
+def fit_to_all(people, rules=(), model=None, **fixed):
+    """What `fit` reports as its parameters, without its folds."""
+    candidates = choose_candidates(people, rules, model, fixed)
+    return best_of(MeansFitter(people, 0).fit_all(candidates, np.ones(len(people.stimuli), bool)))
+
+
+def test_the_2015_fit_beats_the_unfitted_model_and_its_file_is_an_agent(tmp_path, cli):
+    file = tmp_path / "fitted.toml"
+    result, unfitted = cli.json("fit", "--out", file), ballgym.score("sprt:2")
+    assert result["held_out"]["choice_r"] >= unfitted["choice_r"] + 0.03
+    assert result["held_out"]["rt_r"] >= unfitted["rt_r"] + 0.025
+    assert set(result["not_identified"]) & {"position_sd", "heading_kappa", "drift_kappa"}
+    score = cli.json("score", file)
     assert (score["in_sample"], result["held_out"]["in_sample"]) == (True, False)
     assert score["beta_ms"] == result["parameters"]["beta_ms"]
     assert score["choice_rmse"] == pytest.approx(result["held_out"]["choice_rmse"], abs=0.01)
-    assert "--overwrite" in cli.error("fit", "--out", tmp_path / "fitted.toml")
+    assert "--overwrite" in cli.error("fit", "--out", file)
 
 
-def test_the_threshold_and_rt_coefficients_are_recovered():
-    truth = ModelFile(
-        InternalModel(15, 100, 200_000, 70, edge_tolerance=15),
-        {"threshold_in": 2, "threshold_miss": 2},
-        {"beta_ms": [684, 46, 64]},
-    )
-    simulated = ballgym.export(FittedAgent(truth), participants=40, rt_noise=0.745)
-    fitter = HoleFitter(ballgym.load_people(simulated.responses, simulated.stimuli), 0)
-    fits = fitter.fit_all(np.ones(384, bool), lambda _: None)
-    found = fits[fitter.choose(fits)].parameters
-    assert (found["threshold_in"], found["threshold_miss"]) == (2, 2)
-    assert (abs(np.subtract(found["beta_ms"], [684, 46, 64])) < [90, 30, 10]).all()
-
-
-def test_the_catch_fit_recovers_the_prior_and_ignores_held_out_people():
-    model = PRESETS["smith-vul2013"]
-    simulated = ballgym.export("fixed:1", drawn(60).without_holes(), participants=60, model=model)
+def test_thresholds_noise_and_rt_coefficients_are_recovered_far_from_where_the_search_starts():
+    model = InternalModel(**NOISE | {"bounce_kappa": 12}, edge_tolerance=35)
+    truth = ModelFile(model, {"threshold_in": 3, "threshold_miss": 1}, {"beta_ms": [400, 120, 30]})
+    simulated = ballgym.export(truth, participants=100)
     people = ballgym.load_people(simulated.responses, simulated.stimuli)
-    known = trajectory_folds(people.stimuli, 0) != 0
-    found = CatchFitter(people, 0).fit(FULL_MODEL, known).parameters
-    assert found["prior_sd"] == pytest.approx(model.prior_sd, rel=0.15)
-    people.means.loc[~known, "mean_y"] = 0
-    assert CatchFitter(people, 0).fit(FULL_MODEL, known).parameters == found
+    found = fit_to_all(people, ["sprt"]).parameters
+    assert (found["threshold_in"], found["threshold_miss"]) == (3, 1)
+    assert found["beta_ms"] == pytest.approx([400, 120, 30], rel=0.15)
+    assert [found["edge_tolerance"], found["bounce_kappa"]] == pytest.approx([35, 12], rel=0.25)
 
 
-def test_published_means_fit_too_and_the_file_is_a_model(tmp_path, cli):
-    assert "r of means" in cli("fit", "--task", "catch", "--out", tmp_path / "catch.toml")
-    assert (
-        cli.json("score", "fixed:1", "--task", "catch", "--model", tmp_path / "catch.toml")[
-            "mean_r"
-        ]
-        > 0.93
+def test_the_catch_fit_recovers_the_prior_and_its_file_predicts_what_it_did():
+    model = InternalModel(**NOISE | {"bounce_kappa": 5}, prior_sd=400)
+    simulated = ballgym.export("fixed:1", drawn(60).without_holes(), participants=150, model=model)
+    people = ballgym.load_people(simulated.responses, simulated.stimuli)
+    found = fit_to_all(people, sd_scale=1, motor_sd=0)
+    assert found.values["prior_sd"] == pytest.approx(400, rel=0.25)
+    fitted, run = (
+        MeansFitter(people, 0).predict(found),
+        ballgym.score(found.file, people).predictions,
     )
+    assert abs(fitted["mean_y"] - run["mean_y"]).mean() < 3
+    assert (fitted["sd_y"] / run["sd_y"]).mean() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("task", ["hole", "catch"])
+def test_a_folds_own_responses_never_reach_its_predictions(task):
+    simulated = ballgym.export("fixed:2", drawn(18), participants=8, task=task)
+    stimuli, responses = simulated.stimuli, simulated.responses
+    held_out = stimuli.stimulus[group_folds(stimuli, 0) == 0]
+    changed, own = responses.copy(), responses["stimulus"].isin(held_out)
+    if task == "hole":
+        changed.loc[own, "response"], changed.loc[own, "rt_ms"] = 1, changed["rt_ms"] * 1.7
+    else:
+        changed.loc[own, "paddle_y"] /= 2
+    before, after = (
+        ballgym.fit(each, stimuli, task=task, rules=["fixed"], fixed=NOISE).held_out.predictions
+        for each in (responses, changed)
+    )
+    assert ((before == after).all(axis=1) == before["stimulus"].isin(held_out)).all()
+
+
+def test_published_means_fit_only_what_they_identify(tmp_path, cli):
+    file = tmp_path / "catch.toml"
+    fits = [cli.json("fit", "--task", "catch", "--seed", seed) for seed in (1, 2)]
+    fits.append(cli.json("fit", "--task", "catch", "--out", file))
+    assert [list(each["parameters"]) for each in fits] == [["prior_sd", "samples"]] * 3
+    priors = [each["parameters"]["prior_sd"] for each in fits]
+    assert max(priors) < 1.1 * min(priors)
+    score = cli.json("score", "fixed:1", "--task", "catch", "--model", file)
+    assert (score["mean_r"] > 0.93, score["in_sample"]) == (True, True)
 
 
 @pytest.mark.parametrize("model", [InternalModel(edge_tolerance=12), PRESETS["hamrick2015"]])
 def test_the_fits_smooth_chances_are_the_envs(model):
     trials = drawn(30)
-    smooth = Landings(trials, Stream(0, "tune"), 20_000).chance_of_in(model)
+    smooth = Landings(trials, Stream(0, "tune"), 20_000).vote_chances(model).yes
     np.testing.assert_allclose(
         smooth, ballgym.simulate(trials, 50_000, model=model)["p_in"], atol=0.025
     )
 
 
-def test_weighted_votes_that_all_count_twice_are_sprt():
-    landings, model = Landings(drawn(30), Stream(0, "tune"), 500), InternalModel()
-    says_in, samples = WeightedRule(4, 6)(landings, model, {"clear_margin": 0})
-    np.testing.assert_allclose(
-        says_in, SPRT(2, 3).chance_of_in(landings.chance_of_in(model)), atol=1e-9
-    )
-    np.testing.assert_allclose(
-        samples, SPRT(2, 3).expected_simulations(landings.chance_of_in(model))
-    )
-
-
 def test_too_few_trajectories_are_refused():
     simulated = ballgym.export("sprt:1", drawn(5), participants=2)
-    with pytest.raises(InputError, match="5 trajectories; a fit needs from 6"):
+    with pytest.raises(InputError, match=r"5 trajectories.* needs from 6"):
         ballgym.fit(simulated.responses, simulated.stimuli)
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import ballgym
-from support import drawn
+from support import STRAIGHT_SHOT, drawn
 
 
 def test_the_default_observation_does_not_give_the_answer_away(cli):
@@ -16,6 +16,28 @@ def test_the_default_observation_does_not_give_the_answer_away(cli):
 
 def test_audit_finds_stimuli_that_can_be_learnt_by_heart():
     assert ballgym.audit(trials=drawn(20)).accuracy > 0.95
+
+
+def test_the_truth_decides_and_the_default_observation_hides_it():
+    """Two trials differ only in what is right, and so look the same at first."""
+    firsts, rewards = [], []
+    for hole_y in (300, 500):
+        trials = ballgym.TrialSet.from_columns(**STRAIGHT_SHOT, hole_y=hole_y, hole_size=100)
+        env = gymnasium.make("ballgym/Hole-v0", trials=trials)
+        firsts.append(env.reset(seed=0)[0].tolist())
+        rewards.append(env.step(2)[1])
+    assert (firsts[0] == firsts[1], rewards) == (True, [1, 0])
+
+
+def test_a_paddle_catches_only_where_the_ball_arrives_and_only_after_a_sample():
+    trials, rewards = ballgym.TrialSet.from_columns(**STRAIGHT_SHOT | {"start_y": 100}), []
+    exact = {"position_sd": 0, "heading_kappa": np.inf, "drift_kappa": np.inf}
+    lost = {"position_sd": 100, "prior_sd": 1}  # It believes that every ball ends at the centre.
+    for model, actions in [(exact, [0, 1]), (exact, [1]), (lost, [0, 1])]:
+        env = gymnasium.make("ballgym/Catch-v0", trials=trials, model=model)
+        env.reset(seed=0)
+        rewards.append([env.step(action)[1] for action in actions][-1])
+    assert rewards == [1, 0, 0]
 
 
 def guessing_gain(observation):

@@ -16,8 +16,8 @@ import ballgym
 from ballgym import progress
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
-from ballgym.reports.blocks import TableBlock
 from ballgym.reports.html import write_page
+from ballgym.results import TableBlock
 from support import RELEASED, python, wait_for
 
 NAMES = ["main", "b", "c"]

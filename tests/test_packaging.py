@@ -13,6 +13,9 @@ EXAMPLES = {
     "one_episode.py": r"the answer earned [01]\.0",
     "own_agent.py": r"choice r 0\.8\d",
     "own_data.py": r"sprt:3: RT r 0\.9",
+    "own_model.py": r"(?s)sprt with NoBounces.*sprt with noisy physics",
+    "own_rule.py": r"(?s)all the data: Collapsing.*slope.*same folds.*sprt",
+    "own_task.py": r"(?s)votes_over.*optimum on the evidence",
     "plain_sb3.py": r"mean return 0\.[67]",
 }
 

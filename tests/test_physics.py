@@ -11,11 +11,10 @@ from ballgym import InputError, InternalModel, ModelFile, TrialSet
 from ballgym.physics import compiling
 from ballgym.physics.model import PRESETS
 from ballgym.physics.model_file import load_model
-from ballgym.physics.simulator import Simulator
 from ballgym.physics.streams import Stream, Use, uniforms
-from ballgym.tasks.box.designs import DESIGNS
+from ballgym.tasks.box.simulation import rollouts, simulator
 from literal_stepper import step_literally
-from support import STRAIGHT_SHOT, drawn
+from support import DESIGNS, STRAIGHT_SHOT, drawn
 
 STREAM = Stream(0, "train")
 NO_NOISE = InternalModel(0, math.inf, math.inf, math.inf)
@@ -35,8 +34,8 @@ MODELS = {
 
 
 def sample(model, trials, count):
-    simulator = Simulator.of(model, trials, STREAM)
-    return simulator.samples(STREAM.keys(Use.SAMPLES, 0, len(trials)), count)
+    keys = STREAM.keys(Use.SAMPLES, 0, len(trials))
+    return simulator(model, trials, STREAM, True).samples(keys, count)
 
 
 def assert_agrees_with_literal_stepper(model, trials, count):
@@ -46,7 +45,7 @@ def assert_agrees_with_literal_stepper(model, trials, count):
     assert stats.ks_2samp(ours["bounces"], bounces, method="asymp").statistic < 0.025
     tolerance = max(0.05, 0.03 * bounces.mean())
     assert ours["bounces"].mean() == pytest.approx(bounces.mean(), abs=tolerance)
-    assert ours["arrived"].mean() == pytest.approx(arrived.mean(), abs=0.02)
+    assert (ours["duration_s"] < 9.9999).mean() == pytest.approx(arrived.mean(), abs=0.02)
 
 
 @pytest.mark.parametrize("shot", SHOTS)
@@ -67,6 +66,13 @@ def test_without_noise_a_rollout_is_the_true_path(design):
     samples = sample(NO_NOISE, trials, 1)[:, 0]
     np.testing.assert_allclose(samples["end_y"], trials.true_y, atol=0.05)
     np.testing.assert_array_equal(samples["bounces"], trials.true_bounces)
+    np.testing.assert_allclose(samples["duration_s"], trials.true_duration_s, atol=0.005)
+
+
+def test_a_rollout_past_the_horizon_misses():
+    trial = TrialSet.from_columns(**STRAIGHT_SHOT, hole_y=300, hole_size=100)
+    short, long = (sample(replace(NO_NOISE, horizon_s=s), trial, 1)[0, 0] for s in (1, 2))
+    assert (short["vote"], long["vote"], short["duration_s"]) == (-1, 1, pytest.approx(1))
 
 
 @given(st.floats(100, 889), st.floats(11, 639), st.floats(0, 360))
@@ -101,10 +107,10 @@ def test_a_sample_depends_on_its_key_alone(monkeypatch):
 
 
 def test_traced_paths_end_where_their_samples_do():
-    simulator = Simulator.of(MODELS["noisy"], drawn(1), STREAM)
+    live = rollouts(MODELS["noisy"], drawn(1))
     keys = STREAM.keys(Use.SAMPLES, 0, 1)
-    ends = [path[-1, 1] for path in simulator.paths(0, keys[0], 200)]
-    assert ends == simulator.samples(keys, 200)["end_y"][0].tolist()
+    ends = [path[-1, 1] for path in live.paths(0, keys[0], 200)]
+    assert ends == live.samples(keys, 200)["end_y"][0].tolist()
 
 
 def test_a_prior_draws_from_the_papers_truncated_normal():
@@ -142,7 +148,7 @@ def test_a_model_file_keeps_its_model(model, tmp_path):
         ("[model]\nposition = 3", "'position'; choose from position_sd"),
         ("[model]\nsd_scale = 0.9", "set prior_sd too"),
         ("position_sd = 3", r"must go under \[model\]"),
-        ("format_version = 2\n[model]", "upgrade ballgym"),
+        ("format_version = 99\n[model]", "upgrade ballgym"),
         ("[model", "is not TOML"),
     ],
 )

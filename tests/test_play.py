@@ -85,7 +85,7 @@ def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):
 
 def test_the_latin_square_is_the_papers():
     table = hamrick2015.conditions().sample(frac=1, random_state=0)
-    stimuli = hamrick2015.people("hole").stimuli.take(table.index)
+    stimuli = hamrick2015.people().stimuli.take(table.index)
     seen = []
     for group in range(8):
         schedule = make_schedule(stimuli, group, None, np.random.default_rng(group))

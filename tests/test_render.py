@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 import ballgym
-from ballgym import Settings
 from ballgym.commands.watch import finished_episodes
 from ballgym.envs.observations import read_votes
 from ballgym.envs.snapshots import take_snapshot
@@ -19,8 +18,13 @@ from ballgym.render.snapshot import Answer, Simulation, Snapshot
 from ballgym.render.timeline import Moment, Timeline
 from ballgym.tasks.box.pictures import OCCLUDER
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
-from ballgym_agents import SPRT
+from ballgym_agents.loading import AgentSet
 from support import ENV_IDS, python
+
+
+def episodes_of(agent):
+    agents = AgentSet([agent], 0, {})
+    return finished_episodes(agents.players[0], agents.settings, 0)
 
 
 def pixels_of(colour, frame):
@@ -91,11 +95,11 @@ def test_gymnasium_records_a_video(tmp_path):
 
 
 def test_agents_side_by_side_meet_the_same_trials_and_samples():
-    hasty, patient = (finished_episodes(SPRT(t), Settings.of(), 0) for t in (1, 3))
+    hasty, patient = (episodes_of(f"sprt:{t}") for t in (1, 3))
     for _, one, other in zip(range(10), hasty, patient, strict=False):
         assert (one.scene.path == other.scene.path).all()
         assert (one.simulations[0].path == other.simulations[0].path).all()
-    assert other.thresholds == {"in": [3], "miss": [-3]}
+    assert other.thresholds == {"in": [3] * 51, "miss": [-3] * 51}
 
 
 def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):
@@ -107,7 +111,7 @@ def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):
     window = SimpleNamespace(
         canvas=Canvas(pygame.Surface((9, 9))), flip=list, events=script.__next__
     )
-    assert animation.play_in(window, zip(finished_episodes(SPRT(3), Settings.of(), 0))) == 1
+    assert animation.play_in(window, zip(episodes_of("sprt:3"))) == 1
     assert thoughts[:-1] == [0, 0, 1, 1, 2, 2]
     assert thoughts[-1] > 2
 

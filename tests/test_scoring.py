@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ballgym
-from ballgym.scoring.likeness import score_predictions
-from ballgym.scoring.resampling import Bootstrap, correlation, trajectory_folds
+from ballgym.scoring.choices import score_choices
+from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
 from ballgym.scoring.response import fit_betas
 from ballgym.tasks.hole import hamrick2015
 from support import drawn
 
-PEOPLE = hamrick2015.people("hole")
+PEOPLE = hamrick2015.people()
 
 
 def test_the_papers_model_gives_the_paper_back(cli):
@@ -38,29 +38,27 @@ def test_what_cannot_be_computed_is_null_with_its_reason(cli):
 
 @given(st.integers(0, 1000))
 def test_folds_keep_trajectories_whole_and_bounces_even(seed):
-    table = pd.DataFrame(
-        {"fold": trajectory_folds(PEOPLE.stimuli, seed), **hamrick2015.conditions()}
-    )
+    table = pd.DataFrame({"fold": group_folds(PEOPLE.stimuli, seed), **hamrick2015.conditions()})
     assert (table.groupby("stimulus")["fold"].nunique() == 1).all()
     assert set(table.groupby(["fold", "bounces"]).size()) == {16, 24}
 
 
 def test_a_folds_own_times_never_reach_its_predictions():
     predictions = ballgym.score("sprt:2", repeats=100).predictions.drop(columns="rt_ms")
-    own = trajectory_folds(PEOPLE.stimuli, 0) == 0
-    altered = hamrick2015.people("hole")
+    own = group_folds(PEOPLE.stimuli, 0) == 0
+    altered = hamrick2015.people()
     altered.means.loc[own, "rt_ms"] *= 2
-    before, after = (
-        score_predictions(each, predictions, 0).predictions for each in (PEOPLE, altered)
-    )
+    before, after = (score_choices(each, predictions, 0).predictions for each in (PEOPLE, altered))
     assert ((before["rt_ms"] == after["rt_ms"]) == own).all()
 
 
 @given(st.floats(100, 900), st.floats(-50, 50), st.floats(0, 90))
 def test_rt_coefficients_are_recovered_and_never_negative(b0, b1, b2):
     samples, bounces = np.random.default_rng(0).uniform(1, 9, (2, 50))
-    fitted = fit_betas(samples, bounces, b0 + b1 * samples + b2 * bounces)
-    assert fitted == pytest.approx((b0, b1, b2), abs=1e-6) if b1 >= 0 else fitted[1] < 1e-9
+    fitted = fit_betas(np.array([samples, bounces]), b0 + b1 * samples + b2 * bounces)
+    assert min(fitted[1:]) >= 0
+    if b1 >= 0:
+        assert fitted == pytest.approx((b0, b1, b2), abs=1e-6)
 
 
 def test_intervals_resample_whole_trajectories():
@@ -72,7 +70,10 @@ def test_intervals_resample_whole_trajectories():
     )
     as_if_48 = stats.pearsonr(x[::8], (x + noise)[::8]).confidence_interval()
     assert statistic.interval == pytest.approx(as_if_48, abs=0.06)
-    assert (statistic - statistic).interval == (0, 0)
+    # A slightly noisier model is worse in nearly every resample, which only pairing can show.
+    worse = Bootstrap(PEOPLE.stimuli, 0).correlation(x, x + 1.1 * noise)
+    assert worse.interval[1] > statistic.interval[0]
+    assert (statistic - worse).interval[0] > 0
 
 
 def test_the_likelihood_share_is_that_of_the_single_trials():
@@ -98,7 +99,8 @@ def test_the_true_agent_reaches_the_split_half_ceiling_and_the_rt_quantiles():
     assert score["rt_r"] == pytest.approx(score["rt_ceiling"], abs=0.02)
     assert score["choice_r"] == pytest.approx(score["choice_ceiling"], abs=0.01)
     quantiles = score.tables["rt_quantiles"]
-    np.testing.assert_allclose(quantiles["agent_ms"], quantiles["people_ms"], rtol=0.04)
+    # With no noise the times come in steps, and a quantile may fall on either side of one.
+    assert (abs(quantiles["agent_ms"] / quantiles["people_ms"] - 1) < 0.01).sum() >= 9
     assert (score.tables["participants"]["trials"] == 384).sum() >= 29
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from ballgym import InputError, TrialSet, read_stimuli, write_stimuli
 from ballgym.physics.streams import Stream
-from ballgym.tasks.box.checks import check_trials
 from ballgym.tasks.box.designs import SMITH_VUL2013
 from ballgym.tasks.hole import hamrick2015
 from ballgym.tasks.hole.trial_types import trial_types
@@ -21,7 +20,7 @@ def shares(values):
 
 
 def test_the_2015_design_is_the_papers():
-    trials = check_trials(drawn(48_000))
+    trials = drawn(48_000).check()
     np.testing.assert_allclose(trials.path_px, 800)
     assert not trials.occlusion.bounces.any()
     assert (trials.start_x > trials.wall_x + 20).all()
@@ -35,7 +34,7 @@ def test_the_2015_design_is_the_papers():
 
 
 def test_the_2013_design_is_the_papers():
-    trials = check_trials(drawn(18_000, SMITH_VUL2013))
+    trials = drawn(18_000, SMITH_VUL2013).check()
     hidden = np.round(trials.path_px - trials.visible_px)
     cells = shares(list(zip(hidden, trials.true_bounces, strict=True)))
     assert cells == pytest.approx(
@@ -49,7 +48,7 @@ def test_a_design_is_found_in_rounded_or_reconstructed_stimuli_and_not_in_random
         pd.DataFrame(drawn(400).columns()).round({"start_y": 0, "heading_deg": 1})
     )
     assert len(set(trial_types(rounded))) == 5
-    table, stimuli = hamrick2015.conditions(), hamrick2015.people("hole").stimuli
+    table, stimuli = hamrick2015.conditions(), hamrick2015.people().stimuli
     found = table.assign(found=trial_types(stimuli)).groupby(["trial_type", "hole_size"])["found"]
     assert (found.nunique() == 1).all()
     assert trial_types(replace(rounded, hole_y=np.linspace(100, 550, 400))) is None
@@ -60,7 +59,7 @@ def test_a_generated_trial_does_not_depend_on_the_batch():
 
 
 def test_the_bundled_geometry_gives_the_published_answers_and_bounces():
-    table, stimuli = hamrick2015.conditions(), hamrick2015.people("hole").stimuli
+    table, stimuli = hamrick2015.conditions(), hamrick2015.people().stimuli
     assert (stimuli.goes_in == table["goes_in"]).all()
     assert (stimuli.true_bounces == table["bounces"]).all()
 
@@ -103,7 +102,7 @@ def test_a_bad_stimulus_names_its_value_and_the_fix(change, message, as_table):
     columns = STRAIGHT_SHOT | {"stimulus": "s1", "hole_y": 300, "hole_size": 100} | change
     trials = pd.DataFrame([columns]) if as_table else TrialSet.from_columns(**columns)
     with pytest.raises(InputError, match=message):
-        load_trials(trials)
+        load_trials(trials, "hole")
 
 
 def test_stimuli_need_their_own_names_and_whole_holes():

@@ -1,10 +1,12 @@
 from .fixed import FixedN as FixedN
+from .loading import load_agent as load_agent
 from .optimum import InformedOptimum as InformedOptimum
 from .optimum import Optimum as Optimum
 from .precision import Precision as Precision
-from .roster import load_agent as load_agent
+from .rules import PlaceRule as PlaceRule
+from .rules import VoteRule as VoteRule
 from .runs import Run as Run
 from .sprt import SPRT as SPRT
 from .thresholds import MovingThresholds as MovingThresholds
 from .training import train as train
-from .vote_odds import VoteOdds as VoteOdds
+from .vote_mdp import VoteMDP as VoteMDP

@@ -1,33 +1,33 @@
 """A model file as an agent: its [policy] stops, and its [response] shapes the answer."""
 
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 from ballgym.arrays import Floats, Ints
 from ballgym.errors import InputError
-from ballgym.physics.model_file import ModelFile
+from ballgym.parameters import CLASS, build, field_values, find_class, subclasses
+from ballgym.physics.model_file import ModelFile, load_model
 from ballgym.scoring.response import Response
 from ballgym_agents.baseline import Baseline
-from ballgym_agents.fixed import FixedN
+from ballgym_agents.fixed import FixedSamples
+from ballgym_agents.rules import Rule
 from ballgym_agents.sprt import SPRT
-from ballgym_agents.thresholds import MovingThresholds
+from ballgym_agents.thresholds import ListedStops, MovingThresholds
 
-StoredRule = SPRT | MovingThresholds | FixedN
+STAND_IN = "same_as"
+"""The key of a rule of ours that acts as a user's class does, and so serves without it."""
+
+_KNOWN_BY_KEYS = (SPRT, MovingThresholds, FixedSamples, ListedStops)
 
 
 class FittedAgent(Baseline):
     def __init__(self, file: ModelFile, name: str = "the fitted model") -> None:
-        self.name, self.model, self.fitted_to = name, file.model, file.fitted_to
+        self.name, self.file, self.model = name, file, load_model(file)
         try:
             self.rule = rule_from_table(file.policy)
             self.response = Response.from_table(file.response)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        self.task = self.rule.task
-
-    @classmethod
-    def read(cls, path: Path) -> "FittedAgent":
-        return cls(ModelFile.read(path), str(path))
 
     def __repr__(self) -> str:
         return self.name
@@ -36,20 +36,26 @@ class FittedAgent(Baseline):
         return self.rule.act(observations)
 
 
-def rule_to_table(rule: StoredRule) -> dict[str, Any]:
-    if isinstance(rule, FixedN):
-        return {"samples": rule.count}
-    return {"threshold_in": rule.threshold_in, "threshold_miss": rule.threshold_miss}
+def rule_to_table(rule: Rule, stand_in: Rule | None = None) -> dict[str, Any]:
+    named = {} if type(rule) in _KNOWN_BY_KEYS else {CLASS: type(rule).__name__}
+    return named | field_values(rule) | ({STAND_IN: rule_to_table(stand_in)} if stand_in else {})
 
 
-def rule_from_table(table: dict[str, Any]) -> StoredRule:
-    if table.keys() == {"samples"}:
-        return FixedN(table["samples"], "catch")
-    if table.keys() != {"threshold_in", "threshold_miss"}:
-        raise InputError(
-            f"[policy] has {', '.join(table) or 'nothing'}; to be an agent it needs threshold_in "
-            "and threshold_miss (hole task) or samples (catch task). For its physics alone, "
-            "pass the file as --model."
-        )
-    moving = any(isinstance(each, list) for each in table.values())
-    return MovingThresholds(**table) if moving else SPRT(**table)
+def rule_from_table(table: Mapping[str, Any]) -> Rule:
+    values = dict(table)
+    if CLASS in values:
+        name, stand_in = values.pop(CLASS), values.pop(STAND_IN, None)
+        if isinstance(stand_in, Mapping) and str(name) not in subclasses(Rule):
+            return rule_from_table(stand_in)
+        rule: Rule = build(find_class(Rule, name), values)
+        return rule
+    if values.keys() == {"threshold_in", "threshold_miss"}:
+        moving = any(isinstance(each, list) for each in values.values())
+        return MovingThresholds(**values) if moving else SPRT(**values)
+    if values.keys() in ({"samples"}, {"stops"}):
+        return FixedSamples(**values) if "samples" in values else ListedStops(**values)
+    raise InputError(
+        f"[policy] has {', '.join(values) or 'nothing'}; to be an agent it needs threshold_in "
+        "and threshold_miss (two choices), samples (catch task) or a class. For its physics alone, "
+        "pass the file as --model."
+    )

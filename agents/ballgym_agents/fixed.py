@@ -1,30 +1,53 @@
-"""Agents that always take the same number of samples."""
+"""Rules that always take the same number of samples."""
 
-import numpy as np
+from dataclasses import dataclass, field
+from typing import Any
 
-from ballgym.arrays import Floats, Ints
-from ballgym.envs.observations import read_samples
-from ballgym.envs.settings import ENV_IDS, SIMULATION_LIMIT
-from ballgym.envs.steps import ANSWER, SIMULATE
-from ballgym.errors import check_choice, check_count
-from ballgym_agents.baseline import VoteRule, majority_answer
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.errors import check_count
+from ballgym.parameters import parameter
+from ballgym.tasks.base import Task
+from ballgym.tasks.place import PlaceTask
+from ballgym_agents.rules import PlaceRule, Rule, VoteRule
 
 
+@dataclass(frozen=True, repr=False)
 class FixedN(VoteRule):
-    """Simulate `count` times, then answer: in the hole task, with the majority."""
+    """Simulate `count` times, then answer: in a two-choice task, with the majority."""
 
-    def __init__(self, count: int, task: str = "hole") -> None:
-        self.count = check_count("a fixed number of simulations", count, 0, SIMULATION_LIMIT)
-        self.task = check_choice("task", task, ENV_IDS)
+    count: int = parameter(1, low=1, high=12)
+    task: Any = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        check_count("a fixed number of simulations", self.count, 0, SIMULATION_LIMIT)
 
     def __repr__(self) -> str:
         return f"fixed:{self.count}"
 
-    def decide(self, votes_in: Ints, votes_miss: Ints) -> Ints:
-        answer = majority_answer(votes_in, votes_miss)
-        return np.where(votes_in + votes_miss < self.count, SIMULATE, answer)
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        return n >= self.count
 
-    def act(self, observations: Floats) -> Ints:
-        if self.task == "hole":
-            return super().act(observations)
-        return np.where(read_samples(observations)[0] < self.count, SIMULATE, ANSWER)
+    def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
+        return {}
+
+    def for_task(self, task: Task[Any]) -> Rule:
+        if isinstance(task, PlaceTask):
+            return FixedSamples(self.count).for_task(task)
+        return super().for_task(task)
+
+
+@dataclass(frozen=True, repr=False)
+class FixedSamples(PlaceRule):
+    """`FixedN`, where the answer is a place."""
+
+    samples: int = parameter(1, low=1, high=12)
+
+    def __post_init__(self) -> None:
+        FixedN(self.samples)
+
+    def __repr__(self) -> str:
+        return f"fixed:{self.samples}"
+
+    def stop(self, n: Ints, standard_error: Floats) -> Bools:
+        return n >= self.samples

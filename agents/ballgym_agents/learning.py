@@ -15,12 +15,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
+from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import write_csv
 from ballgym.envs.sb3 import make_sb3_vec_env
-from ballgym.envs.settings import ENV_IDS
 from ballgym.errors import InputError
-from ballgym.tasks.box.stimulus_file import write_stimuli
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents import runs
 from ballgym_agents.algorithms import build, entropy_bonus, one_thread
 from ballgym_agents.runs import Run
@@ -40,13 +39,13 @@ def learn(
     if run.steps_done:  # The run's own seed would repeat the episodes that it has seen.
         seed = int(np.random.SeedSequence([seed, run.steps_done]).generate_state(1)[0])
     with one_thread():
-        env_id, count = ENV_IDS[run.settings.task], run.recipe.get("n_envs", 1)
+        env_id, count = run.settings.task.env_id, run.recipe.get("n_envs", 1)
         env = make_sb3_vec_env(env_id, count, **run.settings.keywords())
         model = build(run.algo, run.recipe, env, seed)
         model.seed, model.num_timesteps = run.seed, run.steps_done
         setattr(model, runs.STAMP, run.stamp)
         model.set_logger(Logger(None, [TensorBoardOutputFormat(str(logs))] if logs else []))
-        if isinstance(run.settings.trials, TrialSet):
+        if isinstance(run.settings.trials, Stimuli):
             write_stimuli(run.settings.trials, draft / runs.STIMULI_FILE)
         curve = []
         if earlier:

@@ -70,8 +70,8 @@ class Network(Baseline):
     def _outputs(self, observations: Floats) -> Floats:
         if observations.shape[-1] != self._inputs:
             raise InputError(
-                f"{self} was trained on the {self.observation!r} observation of the {self.task} "
-                f"task ({self._inputs} entries), and got {observations.shape[-1]} entries; "
+                f"{self} was trained on the {self.observation!r} observation "
+                f"({self._inputs} entries), and got {observations.shape[-1]} entries; "
                 f"use observation={self.observation!r}."
             )
         values: Floats = observations.astype(np.float32)
@@ -107,7 +107,9 @@ class Network(Baseline):
                 "actions, with bounds that no ballgym env has; train it on one, with no wrapper "
                 f"that changes them, or load it with SB3 and {AS_AN_OBJECT}."
             )
-        self.task, self.observation = views[0]
+        # Tasks with the same evidence share that observation, so it need not tell the task.
+        self.tasks, (_, self.observation, self.shows_cost) = [view.task for view in views], views[0]
+        self.task = views[0].task if len(set(self.tasks)) == 1 else None
         if last_seen := self.saved.get("_last_obs"):
             check_unchanged(self, views[0], stored_observations(last_seen, self._inputs))
         elif self.saved.get("_last_original_obs"):  # Loaded and saved again: we cannot tell.
@@ -126,7 +128,7 @@ def open_policy(path: Path) -> tuple[Network, Run | None] | None:
     run = Run.read(path)
     network = Network(path / MODEL_FILE)
     check_belongs(network.saved, run)
-    if (network.task, network.observation) != (run.settings.task, run.settings.observation):
+    if run.settings.task not in network.tasks or network.observation != run.settings.observation:
         raise _stranger(run)
     return network, run
 

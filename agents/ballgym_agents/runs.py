@@ -12,9 +12,8 @@ from ballgym.data.tables.writing import csv_text
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version
-from ballgym.json_values import jsonable
-from ballgym.physics.model_file import model_from_table, model_to_table
-from ballgym.tasks.box.designs import DESIGNS, Design
+from ballgym.tasks.registry import get_task
+from ballgym.tasks.stimuli import Design
 from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, check_recipe
 
 FORMAT_VERSION = 2
@@ -52,9 +51,9 @@ class Run:
             record = json.loads(path.read_text(encoding="utf-8-sig"))
             check_format_version(record["format_version"], FORMAT_VERSION)
             env = record["env"]
-            table = {k: float(v) if v == "inf" else v for k, v in env["model"].items()}
-            trials = env["trials"] if env["trials"] in DESIGNS else folder / STIMULI_FILE
-            settings = Settings.of(**env | {"model": model_from_table(table), "trials": trials})
+            drawn = env["trials"] in get_task(env["task"]).designs
+            trials = env["trials"] if drawn else folder / STIMULI_FILE
+            settings = Settings.of(**env | {"model": dict(env["model"]), "trials": trials})
             algo, first = record["algo"], record["format_version"] == 1
             return cls(
                 folder,
@@ -100,9 +99,9 @@ class Run:
 
     def choices(self) -> dict[str, Any]:
         """All that the policy depends on but the steps, by name, in values that can be compared."""
-        env = settings_to_json(self.settings)
+        env = self.settings.to_json()
         if not isinstance(trials := self.settings.trials, Design):
-            env["trials"] = csv_text(pd.DataFrame(trials.columns()))
+            env["trials"] = csv_text(trials.to_frame())
         return {"algo": self.algo, "seed": self.seed, **env, **self.recipe}
 
     def to_json(self) -> dict[str, Any]:
@@ -117,7 +116,7 @@ class Run:
             "resumed_at": list(self.resumed_at),
             "stamp": self.stamp,
             "recipe": self.recipe,
-            "env": settings_to_json(self.settings),
+            "env": self.settings.to_json(),
             "versions": versions(),
         }
 
@@ -125,16 +124,6 @@ class Run:
         (folder / RECORD_FILE).write_text(
             json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8"
         )
-
-
-def settings_to_json(settings: Settings) -> dict[str, Any]:
-    trials = settings.trials
-    return {
-        "task": settings.task,
-        **settings.keywords(),
-        "model": jsonable(model_to_table(settings.model)),
-        "trials": trials.name if isinstance(trials, Design) else f"{len(trials)} stimuli",
-    }
 
 
 def versions() -> dict[str, str]:

@@ -1,14 +1,14 @@
 """Which env a policy was made for, and whether it saw that env's observations unchanged."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ballgym.arrays import Floats
-from ballgym.envs.observations import observation_space
-from ballgym.envs.settings import ACTION_NAMES, OBSERVATIONS, Settings
+from ballgym.envs.observations import View, all_views
+from ballgym.envs.settings import Settings
 from ballgym.envs.steps import VOTES_PER_UNIT
-from ballgym.errors import InputError
+from ballgym.errors import InputError, check_choice
 
 AS_AN_OBJECT = (
     "give ballgym.compare an object whose `predict` prepares the observations as they were in "
@@ -17,25 +17,17 @@ AS_AN_OBJECT = (
 )
 
 
-class View(NamedTuple):
-    """What a policy sees."""
-
-    task: str
-    observation: str
-
-
 def identify(low: Floats, high: Floats, actions: int) -> list[View]:
     """The envs that have these bounds on their observations, and this many actions."""
 
     def matches(view: View) -> bool:
-        space = observation_space(*view)
+        space = view.space
         # A zip holds its bounds as NumPy printed them, which may be to few digits.
         return space.shape == low.shape == high.shape and np.allclose(
             [low, high], [space.low, space.high], rtol=0.01, atol=0.01
         )
 
-    tasks = [task for task, names in ACTION_NAMES.items() if len(names) == actions]
-    return [view for task in tasks for name in OBSERVATIONS if matches(view := View(task, name))]
+    return [view for view in all_views() if len(view.task.actions) == actions and matches(view)]
 
 
 def check_unchanged(name: object, view: View, last_seen: Floats | None) -> None:
@@ -44,7 +36,7 @@ def check_unchanged(name: object, view: View, last_seen: Floats | None) -> None:
     VecNormalize and some other wrappers change the observations and keep their declared bounds.
     """
     if last_seen is not None:
-        space, counts = observation_space(*view), last_seen[:, 0] * VOTES_PER_UNIT
+        space, counts = view.space, last_seen[:, 0] * VOTES_PER_UNIT
         inside = (space.low <= last_seen) & (last_seen <= space.high)
         if inside.all() and np.allclose(counts, counts.round(), rtol=1e-6, atol=1e-6):
             return
@@ -62,15 +54,16 @@ def check_finite(name: object, weights: list[Floats]) -> None:
         )
 
 
-def observation_for(agent: Any, settings: Settings) -> str:
+def view_for(agent: Any, settings: Settings) -> View:
     """The observation that an agent was made for, or the settings' if it does not say."""
     task, name = settings.task, f"The agent {type(agent).__name__}"
-    actions = len(ACTION_NAMES[task])
+    actions = len(task.actions)
     own_actions = getattr(getattr(agent, "action_space", None), "n", actions)
-    if getattr(agent, "task", task) != task or own_actions != actions:
+    if (getattr(agent, "task", None) or task) != task or own_actions != actions:
         raise InputError(f"The agent {agent} was not made for the {task} task; change --task.")
     if isinstance(named := getattr(agent, "observation", None), str):
-        view = View(task, named)
+        observation = check_choice(f"{name}'s observation", named, task.observations)
+        view = View(task, observation, getattr(agent, "shows_cost", False))
     elif (space := getattr(agent, "observation_space", None)) is None:
         view = View(task, settings.observation)
     else:
@@ -85,7 +78,7 @@ def observation_for(agent: Any, settings: Settings) -> str:
         view = views[0]
     if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
         _check_sb3_object(name, agent, view)
-    return view.observation
+    return view
 
 
 def _check_sb3_object(name: str, model: Any, view: View) -> None:

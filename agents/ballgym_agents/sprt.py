@@ -1,52 +1,54 @@
 """The sequential probability ratio test, as an agent and in closed form."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.envs.settings import SIMULATION_LIMIT
-from ballgym.envs.steps import ANSWER_IN, ANSWER_MISS
 from ballgym.errors import InputError, check_count
-from ballgym_agents.baseline import VoteRule
+from ballgym.parameters import parameter
+from ballgym_agents.rules import VoteRule
 
 
+@dataclass(frozen=True, init=False, repr=False)
 class SPRT(VoteRule):
-    """Simulate until "in" leads by `threshold_in` votes, or "miss" by `threshold_miss`."""
+    """Simulate until yes ("in") leads by `threshold_in` votes, or no by `threshold_miss`."""
+
+    threshold_in: int = parameter(2, low=1, high=5)
+    threshold_miss: int = parameter(2, low=1, high=5)
 
     def __init__(self, threshold_in: int, threshold_miss: int | None = None) -> None:
-        thresholds = threshold_in, threshold_in if threshold_miss is None else threshold_miss
-        self.threshold_in, self.threshold_miss = (
-            check_count("an SPRT threshold", each, 1, SIMULATION_LIMIT) for each in thresholds
-        )
+        other = threshold_in if threshold_miss is None else threshold_miss
+        for name, each in (("threshold_in", threshold_in), ("threshold_miss", other)):
+            object.__setattr__(
+                self, name, check_count("an SPRT threshold", each, 1, SIMULATION_LIMIT)
+            )
 
     def __repr__(self) -> str:
-        return "sprt:" + ",".join(map(str, dict.fromkeys(self.thresholds)))
+        return "sprt:" + ",".join(map(str, dict.fromkeys([self.threshold_in, self.threshold_miss])))
 
-    @property
-    def thresholds(self) -> tuple[int, int]:
-        return self.threshold_in, self.threshold_miss
-
-    def decide(self, votes_in: Ints, votes_miss: Ints) -> Ints:
-        net = votes_in - votes_miss
-        return ANSWER_IN * (net >= self.threshold_in) + ANSWER_MISS * (net <= -self.threshold_miss)
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        return (yes - no >= self.threshold_in) | (no - yes >= self.threshold_miss)
 
     def chance_of_in(self, p: ArrayLike) -> Floats:
         """Equation 1 of Hamrick et al.: the chance of answering "in", if a vote has chance `p`."""
-        up, _, _, series = self._walk(p)
-        a, b = self.thresholds
+        up, _, _, series = self._series(p)
+        a, b = self.threshold_in, self.threshold_miss
         chance: Floats = up**a * series[b] / series[a + b]
         return chance
 
     def expected_simulations(self, p: ArrayLike) -> Floats:
         """Equation 2: the mean number of votes, with no cap. It sums the visits to each lead."""
-        up, down, scale, series = self._walk(p)
-        a, b = self.thresholds
+        up, down, scale, series = self._series(p)
+        a, b = self.threshold_in, self.threshold_miss
         visits = series[b] * sum(up**lead * series[a - lead] for lead in range(a))
         visits += series[a] * sum(down**lead * series[b - lead] for lead in range(1, b))
         count: Floats = visits / series[a + b] / scale
         return count
 
-    def _walk(self, p: ArrayLike) -> tuple[Floats, Floats, Floats, list[Floats]]:
+    def _series(self, p: ArrayLike) -> tuple[Floats, Floats, Floats, list[Floats]]:
         """The steps' chances over the larger of them, and (up^n - down^n) / (up - down) for each n.
 
         The paper's forms divide by zero at p = 0, 0.5 and 1. As sums of powers they never do.
@@ -57,6 +59,16 @@ class SPRT(VoteRule):
         scale = np.maximum(chance, 1 - chance)
         up, down = chance / scale, (1 - chance) / scale
         series = [np.zeros_like(up)]
-        for n in range(sum(self.thresholds)):
+        for n in range(self.threshold_in + self.threshold_miss):
             series.append(up * series[-1] + down**n)
         return up, down, scale, series
+
+
+@dataclass(frozen=True)
+class SymmetricSPRT(VoteRule):
+    """SPRT with one threshold for both answers, as a family to fit."""
+
+    threshold: int = parameter(2, low=1, high=5)
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        return abs(yes - no) >= self.threshold

@@ -1,85 +1,105 @@
-"""Thresholds that move as the votes come in, and what any rule on votes does on average."""
+"""Rules whose thresholds move as the votes come in, and rules that are just a list of states."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.envs.settings import SIMULATION_LIMIT
-from ballgym.envs.steps import ANSWER_IN, ANSWER_MISS, SIMULATE
 from ballgym.errors import InputError, check_count
-from ballgym_agents.baseline import VoteRule, majority_answer
+from ballgym.parameters import parameter
+from ballgym.scoring.walk import Walk
+from ballgym_agents.rules import VoteRule
 
 
+@dataclass(frozen=True)
 class MovingThresholds(VoteRule):
-    """SPRT with a threshold for each count of votes so far. The last of a list holds from then on.
+    """SPRT with a threshold for each count of simulations. The last of a list holds from then on.
 
-    If both thresholds are met, the answer is "in".
+    If both thresholds are met, the answer is yes ("in").
     """
 
-    def __init__(self, threshold_in: Sequence[int], threshold_miss: Sequence[int]) -> None:
-        self.threshold_in, self.threshold_miss = _checked(threshold_in), _checked(threshold_miss)
+    threshold_in: Sequence[int]
+    threshold_miss: Sequence[int]
+
+    def __post_init__(self) -> None:
+        for levels in (self.threshold_in, self.threshold_miss):
+            if not isinstance(levels, list | tuple) or not levels:
+                raise InputError(f"A moving threshold is {levels!r}; give a list of whole numbers.")
+            for each in levels:
+                check_count("a threshold", each, -SIMULATION_LIMIT - 1, SIMULATION_LIMIT + 1)
 
     @classmethod
-    def falling(cls, first_in: int, first_miss: int, deadline: int) -> "MovingThresholds":
-        """Thresholds that fall in a straight line, to zero at `deadline` votes."""
-        return cls(
-            *(
-                [math.ceil(first * (deadline - count) / deadline) for count in range(deadline + 1)]
-                for first in (first_in, first_miss)
-            )
-        )
+    def like(cls, stops: Walk) -> "MovingThresholds":
+        """The lowest leads at which another rule gives each answer. The two may yet differ."""
+        lowest = np.tile(np.arange(1, stops.n[-1] + 2), (2, 1))
+        for answer, lead in enumerate([stops.no - stops.yes, stops.yes - stops.no]):
+            given = stops.share[:, answer] > 0
+            np.minimum.at(lowest[answer], stops.n[given], lead[given])
+        return cls(lowest[1].tolist(), lowest[0].tolist())
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        says_no: Bools = no - yes >= np.take(self.threshold_miss, n, mode="clip")
+        return self.answer(yes, no, n) | says_no
+
+    def answer(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        says_yes: Bools = yes - no >= np.take(self.threshold_in, n, mode="clip")
+        return says_yes
+
+
+@dataclass(frozen=True)
+class FallingThresholds(VoteRule):
+    """Thresholds that fall in a straight line, to zero at `deadline` simulations."""
+
+    first_in: int = parameter(3, low=2, high=5)
+    first_miss: int = parameter(3, low=2, high=5)
+    deadline: int = parameter(8, low=3, high=20)
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        left, lead = self.deadline - n, (yes - no) * self.deadline
+        return (lead >= self.first_in * left) | (-lead >= self.first_miss * left)
+
+
+@dataclass(frozen=True, repr=False)
+class ListedStops(VoteRule):
+    """Stops in the states of a text. Each is four numbers: yes, no, n and the chance of yes."""
+
+    stops: str
 
     @classmethod
-    def like(cls, rule: VoteRule, cap: int) -> "MovingThresholds":
-        """The thresholds at which another rule answers, up to the count by which it always has."""
-        for_in, for_miss = [], []
-        reached = np.ones(1, bool)
-        for count in range(cap + 1):
-            votes_in = np.arange(count + 1)
-            lead, actions = 2 * votes_in - count, rule.decide(votes_in, count - votes_in)
-            for_in.append(int(lead[actions == ANSWER_IN].min(initial=count + 1)))
-            for_miss.append(int((-lead[actions == ANSWER_MISS]).min(initial=count + 1)))
-            going_on = reached & (actions == SIMULATE)
-            if not going_on.any():
-                break
-            reached = np.append(going_on, False) | np.append(False, going_on)
-        return cls(for_in, for_miss)
-
-    def __repr__(self) -> str:
-        return f"thresholds {self.threshold_in} for in, {self.threshold_miss} for miss"
-
-    def decide(self, votes_in: Ints, votes_miss: Ints) -> Ints:
-        count, lead = votes_in + votes_miss, votes_in - votes_miss
-        says_in = lead >= np.take(self.threshold_in, count, mode="clip")
-        says_miss = -lead >= np.take(self.threshold_miss, count, mode="clip")
-        return np.select([says_in, says_miss], [ANSWER_IN, ANSWER_MISS], SIMULATE)
-
-
-def outcomes(rule: VoteRule, p: Floats, cap: int) -> tuple[Floats, Floats]:
-    """A rule's exact chance of answering "in" and mean count of votes, if a vote has chance `p`."""
-    says_in, simulations = np.zeros(len(p)), np.zeros(len(p))
-    reach = np.ones((1, len(p)))
-    for count in range(cap + 1):
-        votes_in = np.arange(count + 1)
-        actions = rule.decide(votes_in, count - votes_in)
-        if count == cap:
-            forced = majority_answer(votes_in, count - votes_in)
-            actions = np.where(actions == SIMULATE, forced, actions)
-        says_in += (actions == ANSWER_IN) @ reach
-        going_on = reach * (actions == SIMULATE)[:, None]
-        if not going_on.any():
-            break
-        simulations += going_on.sum(axis=0)
-        reach = np.pad(going_on * p, [(1, 0), (0, 0)]) + np.pad(
-            going_on * (1 - p), [(0, 1), (0, 0)]
+    def like(cls, stops: Walk) -> "ListedStops":
+        rows = zip(
+            stops.yes, stops.no, stops.n, stops.share[:, 1] / stops.share.sum(1), strict=True
         )
-    return says_in, simulations
+        return cls("; ".join(f"{yes} {no} {n} {chance:g}" for yes, no, n, chance in rows))
+
+    def __post_init__(self) -> None:
+        try:
+            len(self._table)
+        except (ValueError, AttributeError):
+            raise InputError(
+                "stops must hold four numbers a state, with ; between states."
+            ) from None
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        codes, _ = self._table
+        past_the_list: Bools = _code(0 * n, 0 * n, n) > codes[-1]
+        return np.isin(_code(yes, no, n), codes) | past_the_list
+
+    def answer(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        codes, chances = self._table
+        places = np.searchsorted(codes, _code(yes, no, n)).clip(max=len(codes) - 1)
+        listed = codes[places] == _code(yes, no, n)
+        return np.where(listed, chances[places], np.asarray(super().answer(yes, no, n)))
+
+    @cached_property
+    def _table(self) -> tuple[Ints, Floats]:
+        yes, no, n, chances = np.array([each.split() for each in self.stops.split(";")], float).T
+        codes = _code(*np.array([yes, no, n], np.int64))
+        return np.sort(codes), chances[np.argsort(codes)]
 
 
-def _checked(thresholds: Sequence[int]) -> list[int]:
-    if not isinstance(thresholds, list | tuple) or not thresholds:
-        raise InputError(f"A moving threshold is {thresholds!r}; give a list of whole numbers.")
-    limit = SIMULATION_LIMIT + 1
-    return [check_count("a threshold", each, -limit, limit) for each in thresholds]
+def _code(yes: Ints, no: Ints, n: Ints) -> Ints:
+    return (n * (SIMULATION_LIMIT + 1) + yes) * (SIMULATION_LIMIT + 1) + no

@@ -10,11 +10,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ballgym.envs.settings import Settings
-from ballgym.errors import InputError, check_count
+from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.output import claim
 from ballgym.physics.model_file import ModelLike
 from ballgym.progress import progress_bar
+from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
 from ballgym_agents import runs
 from ballgym_agents.learning import learn
@@ -28,6 +29,7 @@ _WAITING = ".unfinished"
 """The subfolder in which a run is trained until it can take another's place."""
 
 
+@checks_keywords
 def train(
     out: str | PathLike[str],
     *,
@@ -40,9 +42,10 @@ def train(
     overwrite: bool = False,
     tensorboard: bool = False,
     progress: bool = False,
-    task: str | None = None,
-    cost: float | None = None,
+    task: TaskLike | None = None,
+    cost: Cost | None = None,
     bounce_cost: float | None = None,
+    time_cost: float | None = None,
     max_simulations: int | None = None,
     observation: str | None = None,
     model: ModelLike | None = None,
@@ -63,15 +66,7 @@ def train(
         progress: Whether to show a progress bar on standard error.
         task: This and the arguments after it are the env's keywords, with the env's defaults.
     """
-    env = _given(
-        task=task,
-        cost=cost,
-        bounce_cost=bounce_cost,
-        max_simulations=max_simulations,
-        observation=observation,
-        model=model,
-        trials=trials,
-    )
+    env = env_keywords(locals())
     asked = _given(algo=algo, steps=steps, seed=seed, recipe=recipe)
     if resume and overwrite:
         raise InputError("--resume keeps the run and --overwrite replaces it; pass one of them.")

@@ -1,65 +1,89 @@
 """Each baseline at its best, found on "tune" episodes, which no result reports."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ballgym.envs.pool import Pool
-from ballgym.envs.settings import Settings
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import Agent, evaluate_on
-from ballgym_agents.baseline import VoteRule
+from ballgym.scoring.evaluation import evaluate_on
+from ballgym.tasks.choice import ChoiceTask
 from ballgym_agents.fixed import FixedN
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.optimum import InformedOptimum, Optimum
 from ballgym_agents.precision import FEWEST_SAMPLES, Precision
+from ballgym_agents.rules import Rule, VoteRule, walk_rules
 from ballgym_agents.sprt import SPRT
-from ballgym_agents.vote_odds import VoteOdds
+from ballgym_agents.vote_mdp import VoteMDP
 
-Rule = TypeVar("Rule", bound=VoteRule)
+Some = TypeVar("Some", bound=VoteRule)
 Point = tuple[int, ...]
 
-_HIGHEST_THRESHOLD = 12
+_SHOWN_THRESHOLDS, _THRESHOLDS = range(1, 5), range(1, 13)
 _MOST_FIXED = 100
-_CATCH_EPISODES = 50_000
+_PLACE_EPISODES = 50_000
 _PRECISION_STEP_PX = 5
 
 
-def expected_return(rule: VoteRule, odds: VoteOdds) -> float:
-    """A rule's exact mean return on the pool behind `odds`."""
-    return odds.solve(lambda n, _: rule.decide(np.arange(n + 1), np.arange(n, -1, -1)))[0]
+class Baselines(NamedTuple):
+    """Why each is there, and those from which differences are taken, with the main one first."""
+
+    roles: dict[Rule, str]
+    references: list[Rule]
 
 
-def best_sprt(odds: VoteOdds, *, symmetric: bool) -> SPRT:
-    pairs = product(range(1, _HIGHEST_THRESHOLD + 1), repeat=2)
-    return _best((SPRT(a, b) for a, b in pairs if (a == b) == symmetric), odds)
+def tuned_baselines(agents: AgentSet) -> Baselines:
+    if isinstance(agents.settings.task, ChoiceTask):
+        return _vote_baselines(agents.mdp)
+    fixed, precision = best_place_rules(agents)
+    return Baselines({fixed: "best fixed-N", precision: "best precision rule"}, [fixed, precision])
 
 
-def best_fixed_votes(odds: VoteOdds) -> FixedN:
-    return _best(map(FixedN, range(min(odds.settings.max_simulations, _MOST_FIXED) + 1)), odds)
+def expected_returns(rules: Sequence[VoteRule], mdp: VoteMDP) -> list[float]:
+    """Each rule's exact mean return on the trials behind `mdp`."""
+    cap = mdp.settings.max_simulations
+    walks = walk_rules(rules, cap, mdp.task.tie, undecided=mdp.has_undecided)
+    return [mdp.expected_return(each) for each in walks]
 
 
-def best_catch_rules(settings: Settings, seed: int) -> tuple[FixedN, Precision]:
+def best_place_rules(agents: AgentSet) -> tuple[FixedN, Precision]:
     """The best fixed-N and the best precision rule, by climbing from one to the other."""
-    pool = Pool(settings.replace(observation="evidence"), Stream(seed, "tune"))
-    cap = settings.max_simulations
+    pool = Pool(agents.settings.replace(observation="evidence"), Stream(agents.seed, "tune"))
+    cap = agents.settings.max_simulations
 
-    def mean_return(agent: Agent) -> float:
-        return evaluate_on(agent, pool, _CATCH_EPISODES).mean_return.mean
+    def mean_return(rule: Rule) -> float:
+        return evaluate_on(agents.player(rule), pool, _PLACE_EPISODES).mean_return.mean
 
     def precision(steps: int, minimum: int) -> Precision:
         return Precision(steps * _PRECISION_STEP_PX, minimum)
 
-    (count,) = _climb(lambda n: mean_return(FixedN(n, "catch")), (min(8, cap),), [range(cap + 1)])
+    (count,) = _climb(lambda n: mean_return(FixedN(n)), (min(8, cap),), [range(cap + 1)])
     minimums = range(FEWEST_SAMPLES, max(cap, FEWEST_SAMPLES) + 1)
     start = 7, max(count - 1, FEWEST_SAMPLES)
     best = _climb(lambda *point: mean_return(precision(*point)), start, [range(1, 200), minimums])
-    return FixedN(count, "catch"), precision(*best)
+    return FixedN(count), precision(*best)
 
 
-def _best(rules: Iterable[Rule], odds: VoteOdds) -> Rule:
-    return max(rules, key=lambda rule: expected_return(rule, odds))
+def _vote_baselines(mdp: VoteMDP) -> Baselines:
+    best = _best([SPRT(each) for each in _THRESHOLDS], mdp)
+    roles: dict[Rule, str] = {SPRT(each): "SPRT" for each in _SHOWN_THRESHOLDS}
+    roles[best] = "best symmetric SPRT"
+    if not mdp.task.is_mirrored:  # There, neither answer can deserve the lower threshold.
+        leaning = [SPRT(a, b) for a, b in product(_THRESHOLDS, repeat=2) if a != b]
+        roles[_best(leaning, mdp)] = "best asymmetric SPRT"
+    counts = range(min(mdp.settings.max_simulations, _MOST_FIXED) + 1)
+    roles[_best([FixedN(each) for each in counts], mdp)] = "best fixed-N"
+    optima: dict[Rule, str] = {Optimum(mdp): "optimum on the evidence"}
+    if mdp.task.has_difficulty:
+        optima[InformedOptimum(mdp)] = "informed optimum"
+    return Baselines(roles | optima, [best, *optima])
+
+
+def _best(rules: Sequence[Some], mdp: VoteMDP) -> Some:
+    return rules[int(np.argmax(expected_returns(rules, mdp)))]
 
 
 def _climb(value: Callable[..., float], point: Point, ranges: list[range]) -> Point:

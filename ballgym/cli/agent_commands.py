@@ -13,6 +13,7 @@ from ballgym.cli.output import command_line, name_report, say, show
 def compare(
     env: Keywords,
     people: Keywords,
+    response: Keywords,
     agents: Annotated[list[str] | None, typer.Argument(help="Agents beside the baselines.")] = None,
     episodes: Annotated[int, typer.Option(help="Paired episodes for each agent.")] = 100_000,
     out: ReportFolder = None,
@@ -22,14 +23,13 @@ def compare(
     """Run the baselines and your agents on the same episodes, and against people."""
     from ballgym.reports.comparison_report import FILES
     from ballgym.reports.html import claim_report
-    from ballgym.reports.tables import leaderboard
 
     with claim_report(out, FILES):
         result = ballgym.compare(
-            agents or [], episodes=episodes, seed=seed, progress=True, **env, **people
+            agents or [], episodes=episodes, seed=seed, progress=True, **env, **people, **response
         )
         report = ballgym.write_report(result, out, command_line()) if out else None
-    show(as_json, result.to_json(), [leaderboard(result)])
+    show(as_json, result.to_json(), result.blocks)
     if report:
         name_report(as_json, report)
 

@@ -17,14 +17,14 @@ from rich.text import Text
 from ballgym.progress import end_progress
 
 if TYPE_CHECKING:
-    from ballgym.reports.blocks import Block, TableBlock
+    from ballgym.results import Block, TableBlock
 
 _UNLIMITED, _GAP = 10_000, 2
 
 
 def show(as_json: bool, value: Any, blocks: "Iterable[Block]") -> None:
     from ballgym.json_values import jsonable
-    from ballgym.reports.blocks import TableBlock
+    from ballgym.results import TableBlock
 
     end_progress()
     if as_json:

@@ -17,47 +17,69 @@ from ballgym.cli.options import (
     Seed,
     Task,
     given,
+    read_value,
 )
 from ballgym.cli.output import command_line, name_report, say, show
-from ballgym.cli.people_options import Columns, column_map
+from ballgym.cli.people_options import Columns, column_map, pair
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
 
-_STIMULI_HELP = "A stimulus file, or hamrick2015."
+_STIMULI_HELP = "A stimulus file, or the name of a data set."
 
 
 def score(
-    agent: AgentName, env: Keywords, people: Keywords, seed: Seed = 0, as_json: Json = False
+    agent: AgentName,
+    env: Keywords,
+    people: Keywords,
+    response: Keywords,
+    seed: Seed = 0,
+    as_json: Json = False,
 ) -> None:
     """Score one agent against people's choices and response times."""
-    from ballgym.reports.tables import score_tables
-
-    result = ballgym.score(agent, seed=seed, **env, **people)
-    show(
-        as_json,
-        {"agent": agent, **result.to_json()},
-        score_tables(result, f"{agent} against people"),
-    )
+    result = ballgym.score(agent, seed=seed, **env, **people, **response)
+    name = getattr(agent, "__name__", str(agent))
+    show(as_json, {"agent": name, **result.to_json()}, result.blocks)
 
 
 def fit(
     people: Keywords,
+    rules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--rule",
+            help="A family to fit (sprt, fixed, optimal, precision, FILE.py:Class), or one agent. "
+            "Repeat it.",
+            show_default="the task's own",
+        ),
+    ] = None,
+    fix: Annotated[
+        list[str] | None, typer.Option(help="Hold a parameter. Repeat it.", metavar="NAME=VALUE")
+    ] = None,
+    model: Model = None,
     task: Task = None,
     out: Annotated[Path | None, typer.Option(help="The model file to write.")] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Fit the internal model and a stopping rule to people."""
-    from ballgym.reports.tables import fit_tables
-
+    """Fit a model, a stopping rule and a response model to people."""
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out is {str(out)!r}; give a name that ends in .toml.")
     with claim_file(out, overwrite=overwrite) if out else nullcontext() as draft:
-        result = ballgym.fit(task=task, seed=seed, progress=True, **people)
+        pairs = (pair("--fix", each, "=", "NAME=VALUE") for each in fix or [])
+        fixed = {name: read_value(text) for name, text in pairs}
+        result = ballgym.fit(
+            rules=rules or (),
+            model=model,
+            fixed=fixed,
+            task=task,
+            seed=seed,
+            progress=True,
+            **people,
+        )
         if draft:
             result.file.write(draft)
-    show(as_json, result.to_json(), fit_tables(result))
+    show(as_json, result.to_json(), result.blocks)
     if out:
         say(as_json, f"Wrote {out}. Use it as an agent, or as --model {out}")
 
@@ -71,8 +93,8 @@ def simulate(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Show where the internal model expects each ball to land."""
-    from ballgym.reports.blocks import TableBlock
+    """Show what a model's simulations of each stimulus come to."""
+    from ballgym.results import TableBlock
 
     table = ballgym.simulate(
         stimuli, n, columns=column_map(column), seed=seed, **given(task=task, model=model)
@@ -85,7 +107,10 @@ def export(
     agent: AgentName,
     out: Annotated[Path, typer.Option(help="A folder for the files.")],
     env: Keywords,
-    stimuli: Annotated[str, typer.Option(help=_STIMULI_HELP)] = "hamrick2015",
+    response: Keywords,
+    stimuli: Annotated[
+        str | None, typer.Option(help=_STIMULI_HELP, show_default="those of the task's data")
+    ] = None,
     participants: Annotated[int, typer.Option(help="Each answers every stimulus once.")] = 40,
     rt_noise: Annotated[float, typer.Option(help="The SD added to each log RT.")] = 0.3,
     seed: Seed = 0,
@@ -97,7 +122,13 @@ def export(
 
     with claim(out, FILES, overwrite=overwrite):
         trials = ballgym.export(
-            agent, stimuli, participants=participants, rt_noise=rt_noise, seed=seed, **env
+            agent,
+            stimuli,
+            participants=participants,
+            rt_noise=rt_noise,
+            seed=seed,
+            **env,
+            **response,
         )
         files = [str(path) for path in trials.write(out, overwrite=overwrite)]
     show(as_json, {"files": files, "trials": len(trials.responses)}, [])
@@ -115,10 +146,10 @@ def replicate(
     as_json: Json = False,
 ) -> None:
     """Redo a paper's tables and figures, ours beside theirs."""
-    from ballgym.commands.replicate import FILES
+    from ballgym.commands.replicate import find_paper
     from ballgym.reports.html import claim_report
 
-    with claim_report(out, FILES.get(paper, ())):
+    with claim_report(out, find_paper(paper).files):
         result = ballgym.replicate(paper, data, seed=seed, progress=True)
         report = result.write(out, command_line()) if out else None
     show(as_json, result.to_json(), result.blocks)

@@ -23,8 +23,8 @@ def people_options(
     data: Annotated[
         list[str] | None,
         _option(
-            "hamrick2015 (the default), smith-vul2013, or response files: a file, a folder or a "
-            "pattern in quotes. Repeat it."
+            "hamrick2015, smith-vul2013, smith2017, or response files: a file, a folder or a "
+            "pattern in quotes. Repeat it. By default, the task's own data."
         ),
     ] = None,
     stimuli: Annotated[str | None, _option("The response file's stimulus file.")] = None,
@@ -33,7 +33,7 @@ def people_options(
         list[str] | None, _option("Your code for a missing answer or time. Repeat it.")
     ] = None,
     answers: Annotated[
-        str | None, _option("Your labels for the two answers.", metavar="IN,MISS")
+        str | None, _option("Your labels for the two answers.", metavar="YES,NO")
     ] = None,
     where: Annotated[
         list[str] | None,
@@ -42,7 +42,7 @@ def people_options(
     keep_far_out: Annotated[bool, _option("Score far-out times too.", "--keep-far-out")] = False,
 ) -> dict[str, Any]:
     """The arguments of `load_people`."""
-    codes, data = missing or [], data or ["hamrick2015"]
+    codes, data = missing or [], data or []
     values: dict[str, list[str]] = {}
     for condition in where or []:
         header, equals, value = condition.partition("=")  # No value asks for the empty cells.
@@ -50,21 +50,21 @@ def people_options(
             raise InputError(f"--where is {condition!r}; give it as COLUMN=VALUE.")
         values.setdefault(header, []).append(value)
     return {
-        "data": data[0] if len(data) == 1 else data,
+        "data": data[0] if len(data) == 1 else data or None,
         "stimuli": stimuli,
         "columns": column_map(column),
         "missing": [*codes, *(code for each in codes for code in each.split(","))],
-        "answers": None if answers is None else _pair("--answers", answers, ",", "IN,MISS"),
+        "answers": None if answers is None else pair("--answers", answers, ",", "YES,NO"),
         "where": values,
         "far_out": not keep_far_out,
     }
 
 
 def column_map(mappings: list[str] | None) -> dict[str, str]:
-    return dict(_pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings or [])
+    return dict(pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings or [])
 
 
-def _pair(option: str, text: str, separator: str, form: str) -> tuple[str, str]:
+def pair(option: str, text: str, separator: str, form: str) -> tuple[str, str]:
     first, _, second = (part.strip() for part in text.partition(separator))
     if not first or not second:
         raise InputError(f"{option} is {text!r}; give it as {form}.")

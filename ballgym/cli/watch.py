@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import ballgym
-from ballgym.cli.options import AgentName, Json, Keywords, Overwrite, Seed
+from ballgym.cli.options import AgentName, Json, Keywords, Overwrite, Seed, Stochastic
 from ballgym.cli.output import say, show
 
 
@@ -21,6 +21,7 @@ def watch(
     scale: Annotated[
         float | None, typer.Option(help="Of the picture.", show_default="to fit")
     ] = None,
+    stochastic: Stochastic = False,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -28,7 +29,14 @@ def watch(
     """Watch an agent simulate and answer. Space pauses, the right arrow steps, and q quits."""
     agents = [agent] if rival is None else [agent, rival]
     shown = ballgym.watch(
-        *agents, out=out, episodes=episodes, scale=scale, seed=seed, overwrite=overwrite, **env
+        *agents,
+        out=out,
+        episodes=episodes,
+        scale=scale,
+        seed=seed,
+        overwrite=overwrite,
+        stochastic=stochastic,
+        **env,
     )
     show(as_json, {"episodes": shown, "out": out and str(out)}, [])
     if out:

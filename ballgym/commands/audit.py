@@ -1,25 +1,30 @@
-"""Can the hole task be answered without simulating?"""
+"""Can a two-choice task be answered without simulating?"""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
 
 import numpy as np
+import pandas as pd
 import torch
 
 from ballgym.envs.core import Episodes
-from ballgym.envs.pool import Pool, pool_size
-from ballgym.envs.settings import Settings
-from ballgym.errors import InputError
+from ballgym.envs.pool import Pool
+from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.errors import InputError, checks_keywords
+from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
+from ballgym.results import Block, Result, TableBlock
 from ballgym.scoring.evaluation import Estimate
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.sources import TrialsLike
 from ballgym_agents.algorithms import one_thread
 
 _UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 1e-2
 
 
-@dataclass(frozen=True)
-class Audit:
+@dataclass(frozen=True, repr=False)
+class Audit(Result):
     """The classifier's `accuracy`, beside that of always giving the commoner answer."""
 
     observation: str
@@ -33,17 +38,38 @@ class Audit:
         """Whether a first observation is worth two points of accuracy over a coin."""
         return self.accuracy > 0.52
 
+    @property
+    def blocks(self) -> list[Block]:
+        verdict = "can be partly" if self.gives_answer_away else "cannot be"
+        note = f"By this classifier, the task {verdict} answered without simulating."
+        title = "A classifier on the first observation alone"
+        return [TableBlock("audit", title, pd.DataFrame([asdict(self)]), note=note)]
 
-def audit(*, seed: int = 0, progress: bool = False, **keywords: Any) -> Audit:
+
+@checks_keywords
+def audit(
+    *,
+    seed: int = 0,
+    progress: bool = False,
+    task: TaskLike | None = None,
+    cost: Cost | None = None,
+    bounce_cost: float | None = None,
+    time_cost: float | None = None,
+    max_simulations: int | None = None,
+    observation: str | None = None,
+    model: ModelLike | None = None,
+    trials: TrialsLike | None = None,
+) -> Audit:
     """Train a classifier on the first observations of "train" episodes, and test it on others.
 
     With a stimulus file, both hold the same stimuli, as they do for an agent: so answers that can
-    be learnt by heart count as given away. `keywords` are the env's.
+    be learnt by heart count as given away. The other keywords are the env's.
     """
-    settings = Settings.of(**keywords)
-    if settings.task != "hole":
+    settings = Settings.of(**env_keywords(locals()))
+    if not isinstance(settings.task, ChoiceTask):
         raise InputError(
-            "audit is for the hole task: in the catch task an answer with no sample always misses."
+            f"audit is for tasks with two choices: in the {settings.task} task an answer with no "
+            "sample always misses."
         )
     inputs, answers = _first_observations(settings, Stream(seed, "train"))
     with (
@@ -74,11 +100,13 @@ def audit(*, seed: int = 0, progress: bool = False, **keywords: Any) -> Audit:
     inputs, answers = _first_observations(settings, Stream(seed, "evaluate"))
     with torch.inference_mode():
         right = ((network(inputs)[:, 0] > 0) == (answers > 0)).numpy().astype(float)
-    share_in = float(answers.mean())
-    return Audit(settings.observation, *Estimate.of(right), max(share_in, 1 - share_in), len(right))
+    share = float(answers.mean())
+    return Audit(settings.observation, *Estimate.of(right), max(share, 1 - share), len(right))
 
 
 def _first_observations(settings: Settings, stream: Stream) -> tuple[torch.Tensor, torch.Tensor]:
     pool = Pool(settings, stream)
-    observations = Episodes(pool, pool_size(settings)).observations
-    return torch.from_numpy(observations), torch.from_numpy(np.array(pool.targets["goes_in"]))
+    observations = Episodes(pool, pool.size).observations
+    return torch.from_numpy(observations), torch.from_numpy(
+        np.array(pool.trials["target"]["truth"])
+    )

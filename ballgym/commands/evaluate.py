@@ -1,17 +1,35 @@
 """One agent's return."""
 
-from typing import Any
-
+from ballgym.envs.settings import Cost, env_keywords
+from ballgym.errors import checks_keywords
+from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import Evaluation, evaluate_all
-from ballgym_agents.roster import AgentLike, Roster
+from ballgym.scoring.evaluation import EPISODES, Evaluation, evaluate_all
+from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.sources import TrialsLike
+from ballgym_agents.loading import AgentLike, AgentSet
 
-EPISODES = 100_000
 
-
+@checks_keywords
 def evaluate(
-    agent: AgentLike, *, episodes: int = EPISODES, seed: int = 0, **keywords: Any
+    agent: AgentLike,
+    *,
+    episodes: int = EPISODES,
+    stochastic: bool = False,
+    seed: int = 0,
+    task: TaskLike | None = None,
+    cost: Cost | None = None,
+    bounce_cost: float | None = None,
+    time_cost: float | None = None,
+    max_simulations: int | None = None,
+    observation: str | None = None,
+    model: ModelLike | None = None,
+    trials: TrialsLike | None = None,
 ) -> Evaluation:
-    """Run an agent on a seed's first "evaluate" episodes. `keywords` are `task` and the env's."""
-    roster = Roster([agent], seed, keywords)
-    return evaluate_all(roster.agents, roster.settings, episodes, Stream(seed, "evaluate"))[0]
+    """Run an agent on a seed's first "evaluate" episodes.
+
+    An env keyword that is not given is the one that the agent's run was trained with, or else the
+    env's default. With `stochastic`, a trained policy samples its actions.
+    """
+    agents = AgentSet([agent], seed, env_keywords(locals()), stochastic=stochastic)
+    return evaluate_all(agents.players, agents.settings, episodes, Stream(seed, "evaluate"))[0]

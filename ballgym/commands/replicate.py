@@ -5,35 +5,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ballgym.data.datasets import DataLike, load_people
-from ballgym.errors import InputError, check_choice, check_count
+from ballgym.data.datasets import DataLike
+from ballgym.errors import check_choice, check_count, checks_keywords
 from ballgym.json_values import jsonable
-from ballgym.reports.blocks import Block, TableBlock
 from ballgym.reports.figures import house_style
 from ballgym.reports.html import write_page
-from ballgym.tasks.catch import paper as smith_vul2013
-from ballgym.tasks.hole import paper as hamrick2015
-
-TITLES = {
-    "hamrick2015": "Hamrick, Smith, Griffiths & Vul (2015), redone",
-    "smith-vul2013": "Smith & Vul (2013), redone",
-}
-FILES = {
-    "hamrick2015": (
-        *("model_fits.csv", "table_1.csv", "search.csv", "people.csv", "not_redone.csv"),
-        *("figure_2.svg", "figure_3.svg"),
-    ),
-    "smith-vul2013": (
-        *(f"table_{each}.csv" for each in (1, 2, 3, "4_full", "4_regression", 5)),
-        *("overall.csv", "parameters.csv", "figure_3.svg", "figure_5.svg", "figure_6.svg"),
-    ),
-}
-"""Beside each paper's page. They are known beforehand so that they can be claimed."""
+from ballgym.results import Block, Result, TableBlock
+from ballgym.tasks.base import Paper
+from ballgym.tasks.registry import all_tasks
 
 
-@dataclass(frozen=True)
-class Replication:
+@dataclass(frozen=True, repr=False)
+class Replication(Result):
     paper: str
+    title: str
     seed: int
     blocks: list[Block]
 
@@ -53,11 +38,10 @@ class Replication:
 
     def write(self, folder: str | PathLike[str], command: str = "ballgym.replicate") -> Path:
         """Write `report.html`, with its CSV and SVG files, and return its path."""
-        return write_page(
-            Path(folder), TITLES[self.paper], self.blocks, command, {"seed": self.seed}
-        )
+        return write_page(Path(folder), self.title, self.blocks, command, {"seed": self.seed})
 
 
+@checks_keywords
 def replicate(
     paper: str, data: DataLike | None = None, *, seed: int = 0, progress: bool = False
 ) -> Replication:
@@ -65,14 +49,12 @@ def replicate(
 
     `data` is a folder with Smith & Vul's two files. Without it they are downloaded.
     """
-    check_choice("paper", paper, TITLES)
+    own = find_paper(paper)
     check_count("seed", seed, 0)
     with house_style():
-        if paper == "smith-vul2013":
-            people = load_people(paper if data is None else data, task="catch")
-            return Replication(paper, seed, smith_vul2013.redo(people, seed, progress=progress))
-        if data is not None:
-            raise InputError(
-                f"data is {data!r}, but the 2015 values are bundled; leave out --data."
-            )
-        return Replication(paper, seed, hamrick2015.redo(seed))
+        return Replication(paper, own.title, seed, own.redo(data, seed, progress))
+
+
+def find_paper(name: str) -> Paper:
+    papers = {name: load for task in all_tasks() for name, load in task.papers.items()}
+    return papers[check_choice("paper", name, papers)]()

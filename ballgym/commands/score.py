@@ -1,45 +1,58 @@
 """One agent against people."""
 
-from typing import Any
+from collections.abc import Collection, Mapping
 
-from ballgym.data.datasets import DataLike, StimuliLike, load_people
-from ballgym.data.people import People
-from ballgym.scoring.likeness import score_agents
+from ballgym.data.datasets import DataLike, StimuliLike, reading_keywords
+from ballgym.envs.settings import Cost, env_keywords
+from ballgym.errors import checks_keywords
+from ballgym.physics.model_file import ModelLike
+from ballgym.scoring.likeness import score_players
+from ballgym.scoring.response import ResponseLike
 from ballgym.scoring.score import Score
-from ballgym.tasks.hole import hamrick2015
-from ballgym_agents.roster import AgentLike, Agents, Roster
+from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.sources import TrialsLike
+from ballgym_agents.loading import AgentLike, AgentSet
 
-_READING_KEYWORDS = ("columns", "missing", "answers", "where", "far_out")
 
-
+@checks_keywords
 def score(
     agent: AgentLike,
-    data: DataLike = hamrick2015.NAME,
+    data: DataLike | None = None,
     stimuli: StimuliLike | None = None,
     *,
-    seed: int = 0,
+    response: ResponseLike | None = None,
+    stochastic: bool = False,
     repeats: int | None = None,
-    **keywords: Any,
+    seed: int = 0,
+    task: TaskLike | None = None,
+    cost: Cost | None = None,
+    bounce_cost: float | None = None,
+    time_cost: float | None = None,
+    max_simulations: int | None = None,
+    observation: str | None = None,
+    model: ModelLike | None = None,
+    trials: TrialsLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    missing: Collection[object] = (),
+    answers: tuple[str, str] | None = None,
+    where: Mapping[str, object] | None = None,
+    far_out: bool = True,
 ) -> Score:
     """Run an agent on the stimuli that people saw, and score how like them it is.
 
+    The env keywords are as for `evaluate`. `data`, `stimuli`, and the keywords from `columns` on
+    are those of `load_people`.
+
     Args:
-        agent: A name such as "sprt:2", a path, or anything with SB3's `predict`.
-        data: The people, with `stimuli`, as `load_people` takes them.
-        repeats: Episodes for each stimulus. By default there are about 400,000 in all.
-        keywords: `task`, the env keywords, and `columns`, `missing` and `answers`.
+        agent: A name such as "sprt:2", a path, a rule, or anything with SB3's `predict`.
+        response: Its RT coefficients and lapses, in place of any that it brings.
+        stochastic: Whether a trained policy samples its actions.
+        repeats: How precisely each stimulus is simulated, in episodes. By default there are about
+            400,000 in all.
+        trials: What an optimum is solved on, if not your stimuli.
     """
-    roster, people = meet([agent], data, stimuli, seed, keywords)
-    return score_agents(roster.agents, roster.settings, people, seed, repeats)[0]
-
-
-def meet(
-    agents: Agents, data: DataLike, stimuli: StimuliLike | None, seed: int, keywords: dict[str, Any]
-) -> tuple[Roster, People]:
-    """Load agents and people for one task: the one given, else the agents', else the data's."""
-    env_keywords = {k: value for k, value in keywords.items() if k not in _READING_KEYWORDS}
-    reading = {k: value for k, value in keywords.items() if k in _READING_KEYWORDS}
-    roster = Roster(agents, seed, env_keywords)
-    people = load_people(data, stimuli, task=roster.keywords.get("task"), **reading)
-    roster.keywords["task"] = people.task
-    return roster, people
+    agents = AgentSet([agent], seed, env_keywords(locals()), response, stochastic)
+    people = agents.load_people(reading_keywords(locals()))
+    if trials is not None:
+        agents.refuse_unused_trials(people.stimuli, people.design)
+    return score_players(agents.players, agents.settings, people, seed, repeats)[0]

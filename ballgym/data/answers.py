@@ -1,4 +1,6 @@
-"""Answers: the ways that labs code "in" and "miss", and the paddle's place."""
+"""Answers: the ways that labs code yes and no, and the paddle's place."""
+
+from typing import Any
 
 import numpy as np
 
@@ -6,37 +8,40 @@ from ballgym.arrays import Bools, Floats
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded
 from ballgym.errors import InputError
-from ballgym.tasks.box.checks import MAX_BOX_PX
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.stimuli import MAX_BOX_PX
 
-_SAYS_IN = {"1", "1.000", "yes", "y", "true", "t", "in", "ja", "wahr", "oui", "vrai"}
-_SAYS_MISS = {"0", "0.000", "no", "n", "false", "f", "miss", "out", "nein", "falsch", "non", "faux"}
 # People are far below chance with such an accuracy, if guessing would give it this rarely.
 _FAR_BELOW_CHANCE, _BY_GUESSING = 0.4, 0.001
 
 
-def read_choices(rows: Screening, labels: tuple[str, str] | None) -> tuple[Floats, Absences]:
-    """1 for "in", 0 for "miss" and NaN for anything else, with the rows that have no answer."""
-    says_in, says_miss = ({folded(each)} for each in labels) if labels else _usual_labels(rows)
-    said = [rows.table.is_among("response", each) for each in (says_in, says_miss)]
-    return np.select(said, [1.0, 0.0], np.nan), rows.absent("response", spared=says_in | says_miss)
+def read_choices(
+    rows: Screening, task: ChoiceTask[Any], labels: tuple[str, str] | None
+) -> tuple[Floats, Absences]:
+    """1 for yes, 0 for no and NaN for anything else, with the rows that have no answer."""
+    says_yes, says_no = ({folded(each)} for each in labels) if labels else _usual_labels(rows, task)
+    said = [rows.table.is_among("response", each) for each in (says_yes, says_no)]
+    return np.select(said, [1.0, 0.0], np.nan), rows.absent("response", spared=says_yes | says_no)
 
 
-def check_choices(rows: Screening, choices: Floats, truth: Bools, *, labels_known: bool) -> None:
+def check_choices(
+    rows: Screening, choices: Floats, task: ChoiceTask[Any], truth: Bools, *, labels_known: bool
+) -> None:
     """Refuse unknown answers, and labels that seem to mean the opposite of what we assume."""
     rows.refuse(
         np.isnan(choices),
         "response",
-        "is an unknown response; use 1/0, yes/no, true/false or in/miss, name your labels with "
-        f"--answers IN,MISS, declare a code with --missing, or {CHOOSE_ROWS}",
+        f"is an unknown response; use {task.yes}/{task.no}, name your labels with "
+        f"--answers YES,NO, declare a code with --missing, or {CHOOSE_ROWS}",
     )
     said, truth = choices[rows.kept] == 1, truth[rows.kept]
     if not labels_known and _far_below_chance(said, truth):
         labels = rows.table.labels("response")[rows.kept]
-        says_in, says_miss = labels[said][0], labels[~said][0]
+        says_yes, says_no = labels[said][0], labels[~said][0]
         raise InputError(
-            f'{rows.table.source}: if {says_in} means "in", these people are far below chance '
-            f'({(said == truth).mean():.0%} right of {len(said):,}). Name the label for "in" '
-            f"first: --answers {says_miss},{says_in} or --answers {says_in},{says_miss}."
+            f'{rows.table.source}: if {says_yes} means "{task.yes}", these people are far below '
+            f"chance ({(said == truth).mean():.0%} right of {len(said):,}). Name its label "
+            f"first: --answers {says_no},{says_yes} or --answers {says_yes},{says_no}."
         )
 
 
@@ -52,16 +57,18 @@ def _far_below_chance(said: Bools, truth: Bools) -> bool:
     return bool(fisher_exact(counts, alternative="less").pvalue < _BY_GUESSING)
 
 
-def _usual_labels(rows: Screening) -> tuple[set[str], set[str]]:
+def _usual_labels(rows: Screening, task: ChoiceTask[Any]) -> tuple[set[str], set[str]]:
     def first_in_use(*options: set[str]) -> set[str]:
         in_use = (each for each in options if rows.table.is_among("response", each).any())
         return next(in_use, set())
 
+    yes, no = task.spellings
+    minus_one = {"-1"} if "0" in no else set()
     # Beside a 0 or a "no", -1 is more likely a code for no answer. And a missing code that is an
     # answer's only spelling, such as 0, was meant for the times.
     return (
-        first_in_use(_SAYS_IN - rows.codes, _SAYS_IN),
-        first_in_use(_SAYS_MISS - rows.codes, {"-1"} - rows.codes, _SAYS_MISS, {"-1"}),
+        first_in_use(yes - rows.codes, yes),
+        first_in_use(no - rows.codes, minus_one - rows.codes, no, minus_one),
     )
 
 

@@ -3,35 +3,38 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from glob import glob
+from inspect import signature
+from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.data.response_file import RESPONSE_COLUMNS, read_responses
+from ballgym.data.stimulus_file import read_task_and_stimuli, stimulus_columns
 from ballgym.data.tables.reading import SUFFIXES, TableSource
-from ballgym.envs.settings import ENV_IDS, Settings
-from ballgym.errors import InputError, check_choice
-from ballgym.tasks.box.checks import check_trials
-from ballgym.tasks.box.stimulus_file import STIMULUS_COLUMNS, read_stimuli
-from ballgym.tasks.box.trial_set import TrialSet
-from ballgym.tasks.catch import smith_vul2013
-from ballgym.tasks.hole import hamrick2015
+from ballgym.errors import InputError, check_choice, checks_keywords
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, all_tasks, get_task
+from ballgym.tasks.sources import task_with
+from ballgym.tasks.stimuli import Stimuli
 
 RESPONSES_FILE, STIMULI_FILE = "responses.csv", "stimuli.csv"
 _NOT_RESPONSES = re.compile(r"\.|~\$|__MACOSX|readme|stimuli\.", re.IGNORECASE)
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]
-StimuliLike = TrialSet | TableSource
+StimuliLike = Stimuli | TableSource
 
 
+@checks_keywords
 def load_people(
-    data: DataLike = hamrick2015.NAME,
+    data: DataLike | None = None,
     stimuli: StimuliLike | None = None,
     *,
-    task: str | None = None,
+    task: TaskLike | None = None,
     columns: Mapping[str, str] | None = None,
     missing: Collection[object] = (),
     answers: tuple[str, str] | None = None,
@@ -41,32 +44,30 @@ def load_people(
     """Load human data.
 
     Args:
-        data: "hamrick2015", "smith-vul2013", a folder with Smith & Vul's two files, a DataFrame, or
-            response files: a path, a folder, a pattern such as "data/*.csv", or a list of these.
-        stimuli: The stimulus file or DataFrame that goes with a response file, or "hamrick2015".
-        task: "hole" or "catch". By default, the hole task if the stimuli have holes.
+        data: A data set's name, a folder with Smith & Vul's two files, a DataFrame, or response
+            files: a path, a folder, a pattern such as "data/*.csv", or a list of these. By default,
+            the task's own data set.
+        stimuli: The stimulus file or DataFrame that goes with a response file, or a data set.
+        task: By default, the task whose columns the stimuli have.
         columns: Our column names, mapped to the headers in your files.
         missing: Your own codes for a missing response or time.
-        answers: Your own labels for "in" and "miss".
+        answers: Your own labels for yes ("in", "red") and for no.
         where: Your headers, each with the value, or a list of the values, of the rows to read.
         far_out: Whether far-out times are left out of `responses` and `means`.
     """
-    if task is not None:
-        check_choice("task", task, ENV_IDS)
+    given = None if task is None else get_task(task)
     _check_types(stimuli, columns, answers, where, far_out)
-    people = _ready_made(data, task)
+    people = _ready_made(data, given)
     if people is None:
-        assert not isinstance(data, People)
         source, stimuli = _with_stimuli(data, stimuli)
-        columns = columns or {}
-        known = dict.fromkeys(RESPONSE_COLUMNS + STIMULUS_COLUMNS)
+        columns, of_stimuli = columns or {}, stimulus_columns(given)
         for name in columns:
-            check_choice("a mapped column's name", name, known)
-        trials = load_stimuli(stimuli, task, _among(columns, STIMULUS_COLUMNS))
+            check_choice(
+                "a mapped column's name", name, dict.fromkeys([*RESPONSE_COLUMNS, *of_stimuli])
+            )
         return read_responses(
             source,
-            trials,
-            Settings.of(task or trials.task, trials=trials).task,
+            *load_stimuli(stimuli, given, _among(columns, of_stimuli)),
             columns=_among(columns, RESPONSE_COLUMNS),
             missing=[missing] if isinstance(missing, str | int | float) else missing,
             answers=answers,
@@ -79,28 +80,37 @@ def load_people(
             "--missing, --answers, --where and --keep-far-out go with a response file, given as "
             "--data."
         )
-    if task not in (None, people.task):
+    if given not in (None, people.task):
         raise InputError(
             f"The data {people.name!r} are of the {people.task} task; pass --task {people.task}."
         )
     return people
 
 
+READING_KEYWORDS = tuple(name for name in signature(load_people).parameters if name != "task")
+
+
+def reading_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that say which people to load, and how."""
+    return {name: arguments[name] for name in READING_KEYWORDS}
+
+
 def load_stimuli(
-    stimuli: StimuliLike, task: str | None = None, columns: Mapping[str, str] | None = None
-) -> TrialSet:
-    """The stimuli of a file or a DataFrame, or the bundled ones for "hamrick2015"."""
-    if isinstance(stimuli, TrialSet):
-        return check_trials(stimuli)
-    if isinstance(stimuli, str) and stimuli == hamrick2015.NAME:
-        return hamrick2015.people(task or "hole").stimuli
-    return read_stimuli(stimuli, columns)
+    stimuli: StimuliLike, task: Task[Any] | None = None, columns: Mapping[str, str] | None = None
+) -> tuple[Task[Any], Stimuli]:
+    """The task, and the stimuli of a file, of a DataFrame, or of a data set that is named."""
+    if isinstance(stimuli, Stimuli):
+        own = task_with(stimuli.columns(), task, "The stimuli")
+        return own, own.check_stimuli(stimuli)
+    if isinstance(stimuli, str) and (people := _named(stimuli, task)):
+        return task or people.task, people.stimuli
+    return read_task_and_stimuli(stimuli, task, columns)
 
 
 def _check_types(
     stimuli: object, columns: object, answers: object, where: object, far_out: object
 ) -> None:
-    if not isinstance(stimuli, TrialSet | str | PathLike | pd.DataFrame | None):
+    if not isinstance(stimuli, Stimuli | str | PathLike | pd.DataFrame | None):
         raise InputError(f"stimuli is {stimuli!r}; give one stimulus file.")
     if not isinstance(columns, Mapping | None):
         raise InputError(f"columns is {columns!r}; map our names to your headers.")
@@ -109,19 +119,30 @@ def _check_types(
     if not isinstance(far_out, bool):
         raise InputError(f"far_out is {far_out!r}; give True or False.")
     if answers is not None and np.shape(np.array(answers, object)) != (2,):
-        raise InputError(f'answers is {answers!r}; give a list of two labels, for "in" and "miss".')
+        raise InputError(f"answers is {answers!r}; give a list of two labels, for yes and for no.")
 
 
-def _ready_made(data: DataLike, task: str | None) -> People | None:
+def _ready_made(data: DataLike | None, task: Task[Any] | None) -> People | None:
     if isinstance(data, People):
         return data
-    if not isinstance(data, str | PathLike):
-        return None
-    if data == hamrick2015.NAME:
-        return hamrick2015.people(task or "hole")
-    if data == smith_vul2013.NAME:
-        return smith_vul2013.people(smith_vul2013.download())
-    return smith_vul2013.people(Path(data)) if smith_vul2013.is_their_folder(Path(data)) else None
+    if data is None:
+        own = task or get_task(DEFAULT_TASK)
+        if not own.datasets:
+            raise InputError(f"The {own} task comes with no human data; give some as --data.")
+        return next(iter(own.datasets.values()))()
+    if isinstance(data, str) and (people := _named(data, task)):
+        return people
+    if isinstance(data, str | PathLike) and Path(data).is_dir():
+        return next(
+            filter(None, (each.read_people_folder(Path(data)) for each in all_tasks())), None
+        )
+    return None
+
+
+def _named(name: str, task: Task[Any] | None) -> People | None:
+    """The data set of this name: the task's own, or else the first task's that has one."""
+    tasks = chain([task] if task else [], all_tasks())
+    return next((each.datasets[name]() for each in tasks if name in each.datasets), None)
 
 
 def _among(columns: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
@@ -155,8 +176,9 @@ def _matches(data: object) -> list[Path]:
         found = [data] if Path(data).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
         if found:
             return [Path(each) for each in found]
+    names = dict.fromkeys(name for task in all_tasks() for name in task.datasets)
     raise InputError(
-        f"data is {data!r}; give {hamrick2015.NAME}, {smith_vul2013.NAME}, or the path of a "
+        f"data is {data!r}; give {', '.join(names)}, or the path of a "
         "response file or a folder, or a pattern that matches some."
     )
 

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ballgym.arrays import Bools, Ints
-from ballgym.tasks.box.trial_set import TrialSet
-from ballgym.tasks.hole.trial_types import trial_types
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.physics.model import Model
+from ballgym.tasks.base import Task
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.stimuli import Stimuli
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,26 +22,31 @@ class People:
     """Responses to `stimuli`, summarised in `means`, which has a row for each stimulus.
 
     Attributes:
-        means: `stimulus` (its name), `count`, and `p_in` and `rt_ms` (a geometric mean) for the
-            hole task, or `mean_y` and `sd_y` for the catch task. What the data lack is NaN.
+        means: `stimulus` (its name), `count`, and then the share of yes (`p_in`, `p_red`) and
+            `rt_ms`, or for the catch task `mean_y` and `sd_y`. `rt_ms` is a geometric mean, with
+            each person's own speed removed. What the data lack is NaN.
         responses: The trials behind the means, if the data have them: `participant`, `stimulus`,
-            `stimulus_index` (its position in `stimuli`), `response` (1 for "in", or the paddle's
+            `stimulus_index` (its position in `stimuli`), `response` (1 for yes, or the paddle's
             place), `rt_ms`, and then the file's other columns.
-        trial_types: A label for each stimulus, if the data follow a design.
         log_rt_sd: The SD of one trial's log RT, for data that have no trials to measure it on.
         left_out: How many rows of the file were left out, by reason.
         unscored: The trials that are in `trials` and not in `responses`.
+        design: The design that makes trials like these, for data that come with a task.
+        fitted_models: The presets that were fitted to these data.
+        published: Others' predictions of these data, by name, which `fit` shows as rivals.
     """
 
     name: str
-    task: str
-    stimuli: TrialSet
+    task: Task[Any]
+    stimuli: Stimuli
     means: pd.DataFrame
     responses: pd.DataFrame | None = None
-    trial_types: NDArray[Any] | None = None
     log_rt_sd: float | None = None
     left_out: dict[str, int] = field(default_factory=dict)
     unscored: pd.DataFrame | None = None
+    design: str | None = None
+    fitted_models: tuple[Model, ...] = ()
+    published: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if "stimulus" not in self.means:
@@ -61,19 +68,43 @@ class People:
     @cached_property
     def fingerprint(self) -> str:
         """The same for the same means of the same stimuli, whatever file they came from."""
-        text = (
-            pd.DataFrame(self.stimuli.columns())
-            .join(self.means.drop(columns="stimulus"))
-            .to_csv(float_format="%.9g", lineterminator="\n")
-        )
+        means = self.means.drop(columns="stimulus")
+        if self.responses is not None:
+            means = _stimulus_means(self.task, self.responses)
+        text = self.stimuli.to_frame().join(means).to_csv(float_format="%.9g", lineterminator="\n")
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def log_times(self, known: Bools) -> Floats:
+        """Each response's log RT, moved from its person's mean to everyone's.
+
+        Only the responses to the `known` stimuli are used, and the others are NaN.
+        """
+        person, stimulus, logs = self._timed
+        used = known[stimulus] & np.isfinite(logs)
+        if not used.any():
+            return np.full(len(logs), np.nan)
+        own = np.bincount(person, np.where(used, logs, 0)) / np.bincount(person, used).clip(1)
+        return np.where(used, logs - own[person] + logs[used].mean(), np.nan)
+
+    def times_within(self, known: Bools) -> Floats:
+        """Each `known` stimulus's mean RT, from the responses to those alone. The rest are NaN."""
+        if self.responses is None:
+            return np.where(known, self.means["rt_ms"], np.nan)
+        stimulus = self._timed[1]
+        return np.exp(np.bincount(stimulus, self.log_times(known)) / np.bincount(stimulus))
+
+    @cached_property
+    def _timed(self) -> tuple[Ints, Ints, Floats]:
+        assert self.responses is not None
+        person, rt_ms = pd.factorize(self.responses["participant"])[0], self.responses["rt_ms"]
+        return person, self.responses["stimulus_index"].to_numpy(), np.log(rt_ms.to_numpy(float))
 
     @classmethod
     def from_responses(
         cls,
         name: str,
-        task: str,
-        stimuli: TrialSet,
+        task: Task[Any],
+        stimuli: Stimuli,
         trials: pd.DataFrame,
         left_out: dict[str, int] | None = None,
         scored: Bools | None = None,
@@ -88,9 +119,7 @@ class People:
         index = trials["stimulus_index"].to_numpy()
         used = np.unique(index[scored])
         seen = stimuli.take(used)
-        order = np.lexsort(
-            [seen.stimulus.astype(str), seen.hole_y, seen.hole_size, seen.trajectory]
-        )
+        order = seen.canonical_order()
         seen = seen.take(order)
         position = np.full(len(stimuli), -1)
         position[used[order]] = np.arange(len(used))
@@ -108,9 +137,11 @@ class People:
             pd.DataFrame(dict(trials.take(group).reset_index(drop=True)) | columns, copy=False)
             for columns, group in zip(more, groups, strict=True)
         )
-        types = trial_types(seen) if task == "hole" else None
-        means = stimulus_means(task, responses)
-        return cls(name, task, seen, means, responses, types, None, left_out or {}, unscored)
+        means = _stimulus_means(task, responses)
+        people = cls(name, task, seen, means, responses, left_out=left_out or {}, unscored=unscored)
+        if "rt_ms" in means:
+            people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
+        return people
 
 
 def _order(trials: pd.DataFrame) -> Ints:
@@ -118,12 +149,13 @@ def _order(trials: pd.DataFrame) -> Ints:
     return trials[keys].reset_index(drop=True).sort_values(keys).index.to_numpy()
 
 
-def stimulus_means(task: str, responses: pd.DataFrame) -> pd.DataFrame:
-    """The `means` of some trials, for the stimuli that they cover."""
+def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
+    """The plain means of some trials, for the stimuli that they cover."""
     answers = responses.groupby("stimulus_index")["response"]
-    if task == "catch":
-        return pd.DataFrame(
-            {"count": answers.size(), "mean_y": answers.mean(), "sd_y": answers.std()}
-        )
-    log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
-    return pd.DataFrame({"count": answers.size(), "p_in": answers.mean(), "rt_ms": np.exp(log_rt)})
+    columns: dict[str, Any]
+    if not isinstance(task, ChoiceTask):
+        columns = {"mean_y": answers.mean(), "sd_y": answers.std()}
+    else:
+        log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
+        columns = {task.share_column: answers.mean(), "rt_ms": np.exp(log_rt)}
+    return pd.DataFrame({"count": answers.size(), **columns}).reset_index(drop=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,20 +32,24 @@ from ballgym.data.times import (
     read_times,
     time_column,
 )
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.base import Task
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.place import PlaceTask
+from ballgym.tasks.registry import all_tasks
+from ballgym.tasks.stimuli import Stimuli
 
 FORMAT_VERSION = 1
 NO_SUCH_STIMULUS = "is not in the stimulus file; add it there"
 
-_ANSWER_COLUMNS = {"hole": "response", "catch": "paddle_y"}
+_ANSWER_COLUMNS = (ChoiceTask.response_column, PlaceTask.response_column)
 _OPTIONAL_COLUMNS = (*MS_PER_UNIT, "phase", "trial", "format_version")
-RESPONSE_COLUMNS = ("participant", "stimulus", *_ANSWER_COLUMNS.values(), *_OPTIONAL_COLUMNS)
+RESPONSE_COLUMNS = ("participant", "stimulus", *_ANSWER_COLUMNS, *_OPTIONAL_COLUMNS)
 
 
 def read_responses(
     source: pd.DataFrame | list[Path],
-    stimuli: TrialSet,
-    task: str,
+    task: Task[Any],
+    stimuli: Stimuli,
     *,
     columns: Mapping[str, str],
     missing: Collection[object],
@@ -58,20 +63,22 @@ def read_responses(
     whole = read_table(source, known, columns)
     _check_columns(whole, task)
     table, chosen_by = choose_rows(whole, where)
-    for name in table.cells.keys() & {*_ANSWER_COLUMNS.values(), *MS_PER_UNIT}:
+    for name in table.cells.keys() & {*_ANSWER_COLUMNS, *MS_PER_UNIT}:
         table.cells[name] = table.convert(name, only_item, object)
     rows, rt_column = Screening(table, missing), time_column(table, columns)
     rows.left_out += Counter({"not chosen by --where": len(whole) - len(table)})
     leave_out_practice(rows, chosen_by)
 
     stimulus = match_stimuli(table, "stimulus", stimuli)
-    if task == "hole":
-        response, no_answer = read_choices(rows, answers)
+    if isinstance(task, ChoiceTask):
+        response, no_answer = read_choices(rows, task, answers)
         labels_known = bool(answers) or "format_version" in table
-        check = partial(check_choices, truth=stimuli.goes_in[stimulus], labels_known=labels_known)
+        truth = task.truth(stimuli)[stimulus]
+        check = partial(check_choices, task=task, truth=truth, labels_known=labels_known)
     else:
+        assert isinstance(task, PlaceTask)
         response, no_answer = read_paddle_places(rows)
-        check = partial(check_paddle_places, heights=stimuli.height[stimulus])
+        check = partial(check_paddle_places, heights=task.extent(stimuli)[stimulus])
     rt_ms, no_time = read_times(rows, rt_column) if rt_column else (np.full(len(table), np.nan), {})
     timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
     check(rows, response)
@@ -91,7 +98,7 @@ def read_responses(
 
     trials = pd.DataFrame({"participant": participant, "stimulus_index": stimulus})
     trials["response"], trials["rt_ms"] = np.where(timed_out, np.nan, [response, rt_ms])
-    used = ["participant", "stimulus", _ANSWER_COLUMNS[task], rt_column, "trial", "format_version"]
+    used = ["participant", "stimulus", task.response_column, rt_column, "trial", "format_version"]
     headers = {table.headers[name] for name in used if name and name in table}
     table = table.take(is_trial)
     trials = trials[is_trial]
@@ -127,7 +134,7 @@ def _leave_out_absent(
     return trials
 
 
-def match_stimuli(table: Table, column: str, stimuli: TrialSet) -> Ints:
+def match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
     """Each row's position among the stimuli, by its exact name or one spelt alike, or else -1."""
     names = pd.Series([str(name) for name in stimuli.stimulus])
     alike = names.map(folded).drop_duplicates(keep=False)
@@ -137,12 +144,12 @@ def match_stimuli(table: Table, column: str, stimuli: TrialSet) -> Ints:
     return np.where(exact >= 0, exact, np.append(alike.index, -1)[nearly])
 
 
-def _check_columns(table: Table, task: str) -> None:
+def _check_columns(table: Table, task: Task[Any]) -> None:
     if "format_version" in table:
         newer = table.numbers("format_version") > FORMAT_VERSION
         table.refuse(newer, "format_version", "is a later format than this; upgrade ballgym")
     fix = "name your own header with --column NAME=THEIRS"
-    for other, column in _ANSWER_COLUMNS.items():
-        if column in table and _ANSWER_COLUMNS[task] not in table:
-            fix += f", or pass --task {other} to read {column}"
-    table.require(["stimulus", _ANSWER_COLUMNS[task]], fix)
+    if task.response_column not in table:
+        others = [each for each in all_tasks() if each.response_column in table][:1]
+        fix += "".join(f", or pass --task {each} to read {each.response_column}" for each in others)
+    table.require(["stimulus", task.response_column], fix)

@@ -1,63 +1,112 @@
 """What the Gymnasium, vector and SB3 envs have in common."""
 
+from dataclasses import replace
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
 from ballgym.envs.core import Episodes
-from ballgym.envs.observations import observation_names, observation_space
+from ballgym.envs.observations import View
 from ballgym.envs.pool import Pool
-from ballgym.envs.settings import ACTION_NAMES, Settings
+from ballgym.envs.separate import SeparateEpisodes
+from ballgym.envs.settings import ENV_KEYWORDS, Settings, env_keywords
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.streams import PURPOSES, Stream
+from ballgym.tasks.stimuli import Stimuli
 
 if TYPE_CHECKING:
     from ballgym.render.viewer import Viewer
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "human"], "render_fps": 4}
 MAX_ENVS = 1 << 20
+_PRICES = ("cost", "bounce_cost", "time_cost")
 
 
 class EnvBase:
-    """Holds an env's settings, its episode core and its viewer."""
+    """Holds an env's settings, its episode core and its viewer.
+
+    Each env keyword can be read as an attribute, and the prices can be set.
+    """
 
     render_mode: str | None
+    _spec: EnvSpec | None = None
 
     def _configure(
-        self, task: str, count: int, render_mode: str | None, purpose: str, keywords: dict[str, Any]
+        self, count: int, arguments: dict[str, Any]
     ) -> "tuple[Box[Any], Discrete[np.int64]]":
-        """Check the keywords, and return one env's observation and action spaces."""
-        if keywords.pop("task", task) != task:
-            raise InputError(f"This id is the {task} task's; choose the task by the id.")
-        self.settings = Settings.of(task, **keywords)
-        self.observation_names = observation_names(task, self.settings.observation)
-        if render_mode is not None:
-            check_choice("render_mode", render_mode, METADATA["render_modes"])
-        self.render_mode = render_mode
+        """Check a constructor's arguments, and return one env's observation and action spaces."""
+        self._settings = Settings.of(**env_keywords(arguments))
+        view = View.of(self._settings)
+        self.observation_names = view.names
+        self.render_mode = arguments["render_mode"]
+        if self.render_mode is not None:
+            check_choice("render_mode", self.render_mode, METADATA["render_modes"])
         self._count = check_count("the number of envs", count, 1, MAX_ENVS)
-        self._purpose = check_choice("purpose", purpose, PURPOSES)
-        self._episodes: Episodes | None = None
+        self._purpose = check_choice("purpose", arguments["purpose"], PURPOSES)
+        self._episodes: Episodes | SeparateEpisodes | None = None
         self._viewer: Viewer | None = None
-        return observation_space(task, self.settings.observation), Discrete(len(ACTION_NAMES[task]))
+        return view.space, Discrete(len(view.task.actions))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_viewer": None}  # A window cannot be copied.
 
     @property
-    def _core(self) -> Episodes:
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """Keep the keywords as plain values that make the same env, so that `to_json` works."""
+        if spec is not None:
+            if spec.id == self._settings.task.env_id or "task" not in spec.kwargs:
+                spec = replace(spec, kwargs={k: self._plain(k, v) for k, v in spec.kwargs.items()})
+            elif spec.namespace == "ballgym":
+                raise InputError(f"The id {spec.id} is another task's; choose the task by the id.")
+        self._spec = spec
+
+    def _plain(self, name: str, value: Any) -> Any:
+        if name not in ("task", "model", "trials") or isinstance(value, str | None):
+            return value
+        if isinstance(value, PathLike):
+            return fspath(value)
+        if name == "trials" and isinstance(trials := self._settings.trials, Stimuli):
+            return {column: values.tolist() for column, values in trials.columns().items()}
+        return self._settings.to_json()[name]
+
+    def _set_keyword(self, name: str, value: Any) -> None:
+        is_range = isinstance(value, tuple | list) or isinstance(self._settings.cost, tuple)
+        if name not in _PRICES or is_range:
+            raise InputError(f"{name} cannot be set on this env; make a new one with {name}=...")
+        self._settings = self._settings.replace(**{name: value})
+        if self._episodes is not None:
+            self._episodes.configure(self._settings)
+
+    @property
+    def _core(self) -> Episodes | SeparateEpisodes:
         if self._episodes is None:
             raise ResetNeeded("No episode has begun; call reset() first.")
         return self._episodes
 
-    def _reset_core(self, seed: int | None, generator: np.random.Generator) -> Episodes:
+    def _reset_core(self, seed: int | None, generator: np.random.Generator) -> None:
         """Go to a seed's first episodes or, with no seed, on to the next ones."""
         if seed is None and self._episodes is not None:
             self._episodes.abandon()
         else:
-            stream = Stream(int(generator.integers(2**63)) if seed is None else seed, self._purpose)
-            self._episodes = Episodes(Pool(self.settings, stream), self._count)
-        return self._episodes
+            self._episodes = self._new_core(seed, generator, self._count)
+
+    def _new_core(self, seed: int | None, generator: np.random.Generator, count: int) -> Episodes:
+        stream = Stream(int(generator.integers(2**63)) if seed is None else seed, self._purpose)
+        return Episodes(Pool(self._settings, stream), count)
 
     def _render_slot(self, slot: int) -> NDArray[np.uint8] | None:
         if self.render_mode is None:
@@ -66,7 +115,7 @@ class EnvBase:
             from ballgym.render.viewer import Viewer  # Loads pygame.
 
             self._viewer = Viewer(METADATA["render_fps"])
-        snapshot = take_snapshot(self._core, slot)
+        snapshot = take_snapshot(*self._core.locate(slot))
         if self.render_mode == "rgb_array":
             return self._viewer.array(snapshot)
         self._viewer.show(snapshot)
@@ -81,6 +130,16 @@ class EnvBase:
         if self._viewer is not None:
             self._viewer.close()
             self._viewer = None
+
+
+def _keyword(name: str) -> property:
+    return property(
+        lambda env: getattr(env.settings, name), lambda env, value: env._set_keyword(name, value)
+    )
+
+
+for _name in ENV_KEYWORDS:
+    setattr(EnvBase, _name, _keyword(_name))
 
 
 def final_info(correct: float, simulations: float, bounces: float) -> dict[str, Any]:

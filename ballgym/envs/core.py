@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Bools, Ints
-from ballgym.envs import steps as rules
-from ballgym.envs.observations import feature_count, observation_names
+from ballgym.envs import steps
+from ballgym.envs.observations import View
 from ballgym.envs.pool import Pool
-from ballgym.envs.settings import ACTION_NAMES
+from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.physics.box_kernel import LAUNCH
 from ballgym.physics.compiling import map_slices
-from ballgym.physics.noise import noise_table
 from ballgym.physics.streams import Use
+from ballgym.tasks.base import Task
+from ballgym.tasks.choice import ChoiceTask
 
 _SLOTS_PER_THREAD = 1 << 14
 
@@ -22,55 +22,55 @@ class Episodes:
     """Runs a pool's episodes in `count` slots. Slot s runs episodes s, s + count, s + 2 count, ...
 
     `observations` has a row for each slot, and `outcomes` a column. Each step overwrites both.
+
+    Args:
+        view: What is shown, if it is not the pool's own: the evidence alone, or the cost too.
+        first: The episode that the first slot begins with, if it is not the pool's first.
     """
 
-    def __init__(self, pool: Pool, count: int) -> None:
-        self.pool, self.count = pool, count
-        settings = self.settings = pool.settings
-        size = len(observation_names(settings.task, settings.observation))
-        self.observations = np.zeros((count, size), np.float32)
-        self.outcomes = np.zeros((rules.RESPONSE + 1, count))
-        self.slots = np.zeros(count, rules.SLOT)
-        self.slots["episode"] = pool.first_episode + np.arange(-count, 0)
-        self._noise = noise_table(settings.model)
-        self._launches, self._targets = np.zeros(count, LAUNCH), np.zeros(count, rules.TARGET)
-        self._rules = np.zeros(1, rules.RULES)
-        for name, value in {
-            "sample_root": pool.stream.root(Use.SAMPLES),
-            "cap": settings.max_simulations,
-            "actions": len(ACTION_NAMES[settings.task]),
-            "features": feature_count(settings),
-            "stride": count,
-            "first_episode": pool.first_episode,
-            "pool_size": pool.size,
-            "cost": settings.cost,
-            "bounce_cost": settings.bounce_cost,
-            "is_hole": settings.task == "hole",
-            "has_prior": settings.model.prior_sd is not None,
-            "shows_paddle": settings.observation == "scene",
-        }.items():
-            self._rules[name] = value
-        pool.prepare(pool.first_episode + count)
+    def __init__(
+        self, pool: Pool, count: int, view: View | None = None, first: int | None = None
+    ) -> None:
+        self.pool, self.count, self.view = pool, count, view or View.of(pool.settings)
+        first = pool.first_episode if first is None else first
+        self.observations = np.zeros((count, len(self.view.bounds)), np.float32)
+        self.outcomes = np.zeros((steps.RESPONSE + 1, count))
+        self.slots = np.zeros(count, steps.SLOT)
+        self.slots["episode"] = first + np.arange(-count, 0)
+        self._scenes = np.zeros(count, pool.trials.dtype["scene"])
+        self._targets = np.zeros(count, steps.TARGET)
+        self.configure(pool.settings)
+        pool.prepare(first + count)
         self.abandon()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.pool.prepare(int(self.slots["episode"].max()) + self.count)
+
+    def configure(self, settings: Settings) -> None:
+        """Take the prices and the cap from these settings, from now on."""
+        self.settings, task, stream = settings, settings.task, self.pool.stream
+        self.slots["cost"] = settings.cost_range[0]
+        roots = (stream.root(use)[0] for use in (Use.SAMPLES, Use.COSTS, Use.TIES))
+        counts = len(task.actions), len(self.view.evidence), len(self.view.features), self.count
+        prices = *settings.cost_range, settings.bounce_cost, settings.time_cost
+        place = self.pool.first_episode, self.pool.size
+        votes = getattr(task, "tie", 0), isinstance(task, ChoiceTask)
+        record = *roots, settings.max_simulations, *counts, *place, *prices, *votes
+        self._settings = np.array([(*record, self.view.shows_cost)], steps.SETTINGS)
 
     def step(self, actions: Any) -> None:
         """Take one action in each slot. A slot whose episode is over begins its next instead."""
-        array = np.asarray(actions)
-        if array.shape != (self.count,):
-            raise InputError(
-                f"The actions have shape {array.shape}; give one for each of {self.count} envs."
-            )
-        if array.dtype.kind not in "iu":
-            raise self.bad_action(array[:1].tolist()[0])
-        self.step_integers(np.ascontiguousarray(array, np.int64))
+        self.step_integers(as_actions(actions, self.count, self.settings.task))
 
     def step_integers(self, actions: Ints) -> None:
         """As `step`, for an array that is known to hold one int64 for each slot."""
+        if self.pool.feed is not None:
+            self._scenes[:] = self.pool.feed.samples(self.slots["episode"], self.slots["samples"])
         if self.count <= _SLOTS_PER_THREAD:
             latest = self._step_slots(actions, 0, self.count)
-        elif self._invalid(actions).size:  # No thread may start if another would refuse.
-            latest = rules.BAD_ACTION
         else:
+            check_actions(actions, self.settings.task)  # No thread may start if one would refuse.
             latest = max(
                 map_slices(
                     lambda part: self._step_slots(actions, part.start, part.stop),
@@ -78,16 +78,16 @@ class Episodes:
                     _SLOTS_PER_THREAD,
                 )
             )
-        if latest == rules.BAD_ACTION:
-            raise self.bad_action(int(self._invalid(actions)[0]))
+        if latest == steps.BAD_ACTION:
+            check_actions(actions, self.settings.task)
         if latest + self.count >= self.pool.ready_before:
             self.pool.prepare(latest + self.count)
 
     def begin_next(self) -> None:
         """Begin the next episode, now, in each slot whose episode is over."""
         pool = self.pool
-        latest = rules.begin_next(
-            self.slots, self.observations, self._rules, self._launches, self._targets, pool.trials
+        latest = steps.begin_next(
+            self.slots, self.observations, self._settings, self._scenes, self._targets, pool.trials
         )
         pool.prepare(latest + self.count)
 
@@ -103,25 +103,42 @@ class Episodes:
             self.begin_next()
             over[:] = others_over
 
-    def bad_action(self, action: object) -> InputError:
-        names = ACTION_NAMES[self.settings.task]
-        choices = ", ".join(f"{number} ({name})" for number, name in enumerate(names))
-        return InputError(f"The action is {action!r}; give one of the integers {choices}.")
-
-    def _invalid(self, actions: Ints) -> Ints:
-        return actions[(actions < 0) | (actions >= len(ACTION_NAMES[self.settings.task]))]
+    def locate(self, slot: int) -> tuple["Episodes", int]:
+        """The core that runs one of these slots, and the slot's number there."""
+        return self, slot
 
     def _step_slots(self, actions: Ints, start: int, stop: int) -> int:
-        return rules.step(
+        return steps.step(
             actions,
             self.slots,
             self.observations,
             self.outcomes,
-            self._rules,
-            self._launches,
+            self._settings,
+            self._scenes,
             self._targets,
             self.pool.trials,
-            self._noise,
+            self.pool.noise,
             start,
             stop,
         )
+
+
+def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
+    array = np.asarray(actions)
+    if array.shape != (count,):
+        raise InputError(
+            f"The actions have shape {array.shape}; give one for each of {count} envs."
+        )
+    if array.dtype.kind not in "iu":
+        raise bad_action(array[:1].tolist()[0], task)
+    return np.ascontiguousarray(array, np.int64)
+
+
+def check_actions(actions: Ints, task: Task[Any]) -> None:
+    if (invalid := actions[(actions < 0) | (actions >= len(task.actions))]).size:
+        raise bad_action(int(invalid[0]), task)
+
+
+def bad_action(action: object, task: Task[Any]) -> InputError:
+    choices = ", ".join(f"{number} ({name})" for number, name in enumerate(task.actions))
+    return InputError(f"The action is {action!r}; give one of the integers {choices}.")

@@ -1,114 +1,86 @@
 """What an agent sees, and how to read it back.
 
-An observation is the evidence, which `rules` keeps up to date, and then the trial's features.
-Positions run from -1 to 1 over the space that the ball's centre can reach.
+An observation is the evidence, which `steps` keeps up to date, then the trial's features, and last
+the episode's cost if that varies.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from ballgym.arrays import Floats, Ints, Keys
-from ballgym.envs.settings import OBSERVATIONS, SIMULATION_LIMIT, Settings
-from ballgym.envs.steps import PX_PER_UNIT, VOTES_PER_UNIT
-from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
-from ballgym.tasks.box.checks import MAX_BOX_PX
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.arrays import Floats, Ints
+from ballgym.envs.settings import COST_LIMIT, LOWEST_COST_IN_A_RANGE, SIMULATION_LIMIT, Settings
+from ballgym.envs.steps import PX_PER_UNIT, VOTES_PER_UNIT, cost_entry, vote_entries
+from ballgym.tasks.base import Bounds, Task
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.registry import all_tasks
+from ballgym.tasks.stimuli import MAX_BOX_PX
 
-_PATH_POINTS = {"start": 0.0, "middle": 0.5, "last": 1.0}
-# The papers' two holes, 100 and 200 px of 650, come out near -1 and 1.
-_SIZE_SCALE, _SIZE_OFFSET = 12, 3
-
-_MOST_VOTES = SIMULATION_LIMIT / VOTES_PER_UNIT
-_WIDEST_SPREAD = MAX_BOX_PX / PX_PER_UNIT
-_POSITION = (-2.0, 2.0)
-_SIZE = (-_SIZE_OFFSET, _SIZE_SCALE - _SIZE_OFFSET)
-_EVIDENCE: dict[str, dict[str, tuple[float, float]]] = {
-    "hole": {
-        "votes_in": (0, _MOST_VOTES),
-        "votes_miss": (0, _MOST_VOTES),
-        "net_votes": (-SIMULATION_LIMIT / 2, SIMULATION_LIMIT / 2),
-        "share_in": (-2, 2),
-    },
-    "catch": {
-        "samples": (0, _MOST_VOTES),
-        "spread": (0, _WIDEST_SPREAD),
-        "standard_error": (0, _WIDEST_SPREAD),
-    },
-}
-_TRAJECTORY = {
-    **{f"{point}_{axis}": _POSITION for point in _PATH_POINTS for axis in "xy"},
-    "heading_x": (-1, 1),
-    "heading_y": (-1, 1),
-    "wall_x": _POSITION,
-}
+_COUNT = (0, SIMULATION_LIMIT / VOTES_PER_UNIT)
+_SPREAD = (0, MAX_BOX_PX / PX_PER_UNIT)
+_COST = (cost_entry(LOWEST_COST_IN_A_RANGE), cost_entry(COST_LIMIT))
 
 
-def _bounds(task: str, observation: str) -> dict[str, tuple[float, float]]:
-    evidence = _EVIDENCE[task]
-    if observation == "evidence":
-        return evidence
-    trial = {**_TRAJECTORY, "hole_size" if task == "hole" else "paddle_size": _SIZE}
-    if observation == "trajectory":
-        return evidence | trial
-    if task == "hole":
-        return evidence | trial | {"hole_y": _POSITION}
-    return evidence | {"paddle_y": _POSITION} | trial
+class View(NamedTuple):
+    """One of the ways in which an agent can see a task."""
+
+    task: Task[Any]
+    observation: str
+    shows_cost: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> "View":
+        return cls(settings.task, settings.observation, isinstance(settings.cost, tuple))
+
+    @property
+    def evidence(self) -> Bounds:
+        task = self.task
+        if not isinstance(task, ChoiceTask):
+            place: Bounds = {"paddle_y": (-2, 2)} if self.observation == "scene" else {}
+            return {"samples": _COUNT, "spread": _SPREAD, "standard_error": _SPREAD} | place
+        return {
+            f"votes_{task.yes}": _COUNT,
+            f"votes_{task.no}": _COUNT,
+            "net_votes": (-SIMULATION_LIMIT / 2, SIMULATION_LIMIT / 2),
+            f"share_{task.yes}": (-2, 2),
+            **({"undecided": _COUNT} if task.shows_undecided else {}),
+        }
+
+    @property
+    def features(self) -> Bounds:
+        return {} if self.observation == "evidence" else self.task.feature_bounds(self.observation)
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.evidence | self.features | ({"log_cost": _COST} if self.shows_cost else {})
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.bounds)
+
+    @property
+    def space(self) -> "Box[Any]":
+        low, high = np.array(list(self.bounds.values()), dtype=np.float32).T
+        return Box(low, high, dtype=np.float32)
+
+    def of_votes(self, yes: Ints, no: Ints, n: int, features: Floats, cost: float) -> Floats:
+        """The observations that an env gives after `n` simulations with these counts of votes."""
+        evidence = vote_entries(yes, no, n)[: len(self.evidence)]
+        last = [np.full(len(yes), cost_entry(cost))] if self.shows_cost else []
+        return np.column_stack([*evidence, features, *last]).astype(np.float32)
 
 
-def observation_names(task: str, observation: str) -> tuple[str, ...]:
-    return tuple(_bounds(task, observation))
-
-
-def observation_space(task: str, observation: str) -> "Box[Any]":
-    low, high = np.array(list(_bounds(task, observation).values()), dtype=np.float32).T
-    return Box(low, high, dtype=np.float32)
-
-
-def observation_of_size(task: str, size: int) -> str | None:
-    """The observation that has `size` entries. No two of a task have the same number."""
-    return next((name for name in OBSERVATIONS if len(_bounds(task, name)) == size), None)
-
-
-def feature_count(settings: Settings) -> int:
-    """How many entries `trial_features` gives."""
-    names = observation_names(settings.task, settings.observation)
-    return len(names) - len(_EVIDENCE[settings.task]) - ("paddle_y" in names)
-
-
-def trial_features(settings: Settings, trials: TrialSet, percept_keys: Keys) -> Floats:
-    """The entries of each trial's observation that stay the same throughout its episode."""
-    if settings.observation == "evidence":
-        return np.empty((len(trials), 0), dtype=np.float32)
-    balls = [trials.after(share * trials.visible_px) for share in _PATH_POINTS.values()]
-    x, y = np.array([ball.x for ball in balls]), np.array([ball.y for ball in balls])
-    dx, dy = balls[-1].dx, balls[-1].dy
-    if settings.observation == "scene":
-        noise = noise_table(settings.model)
-        turn = noise[HEADING, quantile(percept_keys, 2)]
-        arm_x, arm_y = rotate(x - x[-1], y - y[-1], turn)
-        x = arm_x + x[-1] + noise[POSITION, quantile(percept_keys, 0)]
-        y = arm_y + y[-1] + noise[POSITION, quantile(percept_keys, 1)]
-        dx, dy = rotate(dx, dy, turn)
-
-    span_x, span_y = trials.right_x - trials.radius, trials.bottom_y - trials.radius
-
-    def scaled(position: Floats, span: Floats) -> Floats:
-        return np.clip(2 * (position - trials.radius) / span - 1, *_POSITION)
-
-    columns = [each for xy in zip(scaled(x, span_x), scaled(y, span_y), strict=True) for each in xy]
-    heading = np.array([dx / span_x, dy / span_y])
-    size = trials.hole_size if settings.task == "hole" else trials.paddle_size
-    columns += [*heading / np.hypot(*heading), scaled(trials.plane_x, span_x)]
-    columns.append(_SIZE_SCALE * size / trials.height - _SIZE_OFFSET)
-    if settings.observation == "scene" and settings.task == "hole":
-        columns.append(scaled(trials.hole_y, span_y))
-    return np.array(columns, dtype=np.float32).T
+def all_views() -> Iterator[View]:
+    """Every view of every task that is known."""
+    for task in all_tasks():
+        for shows_cost in (False, True):
+            yield from (View(task, observation, shows_cost) for observation in task.observations)
 
 
 def read_votes(observations: Floats) -> tuple[Ints, Ints]:
-    """The counts of "in" and "miss" votes in any observation of the hole task."""
+    """The counts of votes for yes ("in", "red") and for no, in any observation of a choice task."""
     return _count(observations[..., 0]), _count(observations[..., 1])
 
 
@@ -117,23 +89,12 @@ def read_samples(observations: Floats) -> tuple[Ints, Floats]:
     return _count(observations[..., 0]), observations[..., 2] * PX_PER_UNIT
 
 
-def read_difficulty(observations: Floats) -> tuple[Floats, Ints]:
-    """The target's size as a share of the height, and the hidden bounces, from the trajectory.
-
-    The bounces are the true physics run in the observation's own units.
-    """
-    *_, x, y, dx, dy, plane, size = np.moveaxis(observations, -1, 0)
-    unit_box = TrialSet.from_columns(
-        None,
-        start_x=x + 1,
-        start_y=y + 1,
-        heading_deg=np.degrees(np.arctan2(dy, dx)),
-        wall_x=plane + 1,
-        width=2,
-        height=2,
-        radius=0,
-    )
-    return (size + _SIZE_OFFSET) / _SIZE_SCALE, unit_box.arrival.bounces
+def read_simulations(observations: Floats, task: Task[Any]) -> Ints:
+    """How many simulations have been run."""
+    if not isinstance(task, ChoiceTask):
+        return read_samples(observations)[0]
+    yes, no = read_votes(observations)
+    return yes + no + (_count(observations[..., 4]) if task.shows_undecided else 0)
 
 
 def _count(entries: Floats) -> Ints:

@@ -12,18 +12,35 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from ballgym.arrays import Floats
 from ballgym.envs.base import METADATA, EnvBase, final_info
-from ballgym.envs.settings import ENV_IDS
+from ballgym.envs.settings import DEFAULT_COST, Cost
 from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD
-from ballgym.errors import InputError, check_choice, check_count
+from ballgym.errors import InputError, check_choice, check_count, checks_keywords
+from ballgym.physics.model_file import ModelLike
+from ballgym.tasks.registry import all_tasks
+from ballgym.tasks.sources import TrialsLike
 
 
+@checks_keywords
 def make_sb3_vec_env(
-    id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any
+    id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    cost: Cost = DEFAULT_COST,
+    bounce_cost: float = 0.0,
+    time_cost: float = 0.0,
+    max_simulations: int = 50,
+    observation: str = "trajectory",
+    model: ModelLike = "default",
+    trials: TrialsLike | None = None,
+    purpose: str = "train",
+    render_mode: str | None = None,
 ) -> "BallVecEnv":
-    """`n_envs` envs of this id as SB3's kind of vector env. It takes the single env's keywords."""
-    tasks = {env_id: task for task, env_id in ENV_IDS.items()}
-    name = check_choice("id", str(id).removeprefix("ballgym:"), tasks)
-    env = BallVecEnv(tasks[name], n_envs, **keywords)
+    """`n_envs` envs of this id as SB3's kind of vector env. It takes `BallEnv`'s keywords."""
+    arguments = dict(locals())
+    tasks = {task.env_id: task for task in all_tasks()}
+    task = tasks[check_choice("id", str(id).removeprefix("ballgym:"), tasks)]
+    env = BallVecEnv(n_envs, arguments | {"task": task})
     env.seed(seed)
     return env
 
@@ -31,16 +48,8 @@ def make_sb3_vec_env(
 class BallVecEnv(EnvBase, VecEnv):
     """Resets in the same step, and reports `episode` statistics as SB3's Monitor does."""
 
-    def __init__(
-        self,
-        task: str,
-        n_envs: int,
-        /,
-        render_mode: str | None = None,
-        purpose: str = "train",
-        **keywords: Any,
-    ) -> None:
-        spaces = self._configure(task, n_envs, render_mode, purpose, keywords)
+    def __init__(self, n_envs: int, arguments: dict[str, Any]) -> None:
+        spaces = self._configure(n_envs, arguments)
         super().__init__(n_envs, *spaces)
         self.metadata = dict(METADATA)
         self._next_seed: int | None = None
@@ -54,10 +63,10 @@ class BallVecEnv(EnvBase, VecEnv):
         return [seed] * self.num_envs
 
     def reset(self) -> Floats:
-        core = self._reset_core(self._next_seed, np.random.default_rng())
+        self._reset_core(self._next_seed, np.random.default_rng())
         self._next_seed = None
         self._returns[:] = 0
-        return core.observations.copy()
+        return self._core.observations.copy()
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -102,10 +111,9 @@ class BallVecEnv(EnvBase, VecEnv):
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise InputError(
-            f"{attr_name!r} cannot be set, since the envs share one fixed core; "
-            "pass it to make_sb3_vec_env instead."
-        )
+        if len(list(self._get_indices(indices))) < self.num_envs:
+            raise InputError(f"The envs share one core; set {attr_name} for all of them.")
+        self._set_keyword(attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

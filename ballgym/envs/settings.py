@@ -1,73 +1,108 @@
 """The keywords that every env takes, checked once."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ballgym.errors import InputError, check_choice, check_count, check_number
-from ballgym.physics.model import InternalModel
-from ballgym.physics.model_file import ModelLike, load_model
+from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
+from ballgym.physics.model import Model
+from ballgym.physics.model_file import ModelLike, load_model, model_to_table
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike, TrialSource, load_trials
+from ballgym.tasks.stimuli import Design
 
-ENV_IDS = {"hole": "ballgym/Hole-v0", "catch": "ballgym/Catch-v0"}
-ACTION_NAMES = {
-    "hole": ("simulate", 'answer "miss"', 'answer "in"'),
-    "catch": ("simulate", "answer"),
-}
-OBSERVATIONS = ("trajectory", "evidence", "scene")
 SIMULATION_LIMIT = 1000
 """The largest `max_simulations`. The observations' bounds follow from it, and not from the cap."""
 
-_COST_LIMIT = 1000
+DEFAULT_COST, COST_LIMIT, LOWEST_COST_IN_A_RANGE = 0.01, 1000, 1e-6
+
+Cost = float | tuple[float, float]
+"""One cost, or the range from which each episode draws its own, evenly in the logarithm."""
 
 
 @dataclass(frozen=True)
 class Settings:
     """A task with its env keywords. Build one with `Settings.of`."""
 
-    task: str
-    cost: float
+    task: Task[Any]
+    cost: Cost
     bounce_cost: float
+    time_cost: float
     max_simulations: int
     observation: str
-    model: InternalModel
+    model: Model
     trials: TrialSource
 
     @classmethod
+    @checks_keywords
     def of(
         cls,
-        task: str = "hole",
+        task: TaskLike | None = None,
         *,
-        cost: float = 0.01,
+        cost: Cost = DEFAULT_COST,
         bounce_cost: float = 0.0,
+        time_cost: float = 0.0,
         max_simulations: int = 50,
         observation: str = "trajectory",
         model: ModelLike = "default",
-        trials: TrialsLike = "hamrick2015",
-        **unknown: Any,
+        trials: TrialsLike | None = None,
     ) -> "Settings":
-        for name in unknown:
-            check_choice("a keyword", name, [field.name for field in fields(cls)[1:]])
-        settings = cls(
-            task=check_choice("task", task, ENV_IDS),
-            cost=check_number("cost", cost, 0, _COST_LIMIT),
-            bounce_cost=check_number("bounce_cost", bounce_cost, 0, _COST_LIMIT),
+        """Check the keywords. With no task it is that of the trials, or else the hole task."""
+        own_task, source = load_trials(trials, task)
+        return cls(
+            task=own_task,
+            cost=_check_cost(cost),
+            bounce_cost=check_number("bounce_cost", bounce_cost, 0, COST_LIMIT),
+            time_cost=check_number("time_cost", time_cost, 0, COST_LIMIT),
             max_simulations=check_count("max_simulations", max_simulations, 1, SIMULATION_LIMIT),
-            observation=check_choice("observation", observation, OBSERVATIONS),
-            model=load_model(model),
-            trials=load_trials(trials),
+            observation=check_choice("observation", observation, own_task.observations),
+            model=load_model(model, own_task.default_model),
+            trials=source,
         )
-        if task == "hole" and not settings.trials.has_holes:
-            named = f" {str(trials)!r}" if not hasattr(trials, "columns") else ""
-            raise InputError(
-                f"The trials{named} have no holes; use the catch task, or give stimuli with the "
-                "columns hole_y and hole_size."
-            )
-        return settings
+
+    @property
+    def cost_range(self) -> tuple[float, float]:
+        return self.cost if isinstance(self.cost, tuple) else (self.cost, self.cost)
+
+    @property
+    def single_cost(self) -> float:
+        """The cost, for work that cannot be done over a range."""
+        if isinstance(self.cost, tuple):
+            raise InputError(f"cost is the range {self.cost}; give one cost within it.")
+        return self.cost
 
     def keywords(self) -> dict[str, Any]:
-        """The keywords that make an env with these settings."""
+        """The keywords that make an env of the task with these settings."""
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
     def replace(self, **changes: Any) -> "Settings":
         """These settings with some keywords changed."""
         return Settings.of(**{"task": self.task, **self.keywords(), **changes})
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values. Stimuli are only counted."""
+        model = {k: "inf" if v == math.inf else v for k, v in model_to_table(self.model).items()}
+        trials = self.trials
+        return self.keywords() | {
+            "task": self.task.name,
+            "cost": list(self.cost) if isinstance(self.cost, tuple) else self.cost,
+            "model": model | ({"fitted_to": self.model.fitted_to} if self.model.fitted_to else {}),
+            "trials": trials.name if isinstance(trials, Design) else f"{len(trials)} stimuli",
+        }
+
+
+ENV_KEYWORDS = tuple(field.name for field in fields(Settings))
+
+
+def env_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that are the task or env keywords, and were given."""
+    return {name: arguments[name] for name in ENV_KEYWORDS if arguments.get(name) is not None}
+
+
+def _check_cost(cost: object) -> Cost:
+    if not isinstance(cost, tuple | list) or len(cost) != 2:
+        return check_number("cost", cost, 0, COST_LIMIT)
+    low = check_number("the lowest cost", cost[0], LOWEST_COST_IN_A_RANGE, COST_LIMIT)
+    return low, check_number("the highest cost", cost[1], low, COST_LIMIT)

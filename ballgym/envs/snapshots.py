@@ -1,55 +1,71 @@
-"""Pictures' view of the core. Samples are drawn again from their keys, so nothing changes."""
+"""Pictures' view of the core. The episode is played again from its keys, so nothing changes."""
 
+import math
 from functools import lru_cache
 from itertools import zip_longest
 
 import numpy as np
 
+from ballgym.arrays import Floats, Records
 from ballgym.envs.core import Episodes
+from ballgym.envs.observations import read_samples, read_votes
 from ballgym.envs.pool import Pool, make_simulator
-from ballgym.envs.steps import CORRECT, RESPONSE, simulation_cost
-from ballgym.physics.simulator import Simulator, lands_between
+from ballgym.envs.steps import CORRECT, RESPONSE, REWARD, SIMULATE
+from ballgym.physics.samples import SAMPLE
+from ballgym.physics.simulator import Simulator
 from ballgym.render.snapshot import Answer, Simulation, Snapshot
-from ballgym.tasks.box.pictures import catch_scene, hole_scene
-from ballgym.tasks.box.trial_set import TrialSet
-from ballgym.tasks.scene import BLUE, VERMILION, Choice
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.scene import Scene
 
 
 def take_snapshot(core: Episodes, index: int) -> Snapshot:
     """The present episode of one slot."""
-    settings, slot = core.settings, core.slots[index]
-    trial, simulator = _prepared(core.pool, int(slot["row"]))
-    target, count = core.pool.targets[slot["row"]], int(slot["samples"])
-    samples = simulator.samples(np.array([slot["key"]]), count)[0] if count else []
-    paths = simulator.paths(0, slot["key"], count)
-    is_hole, ends, lead, simulations = settings.task == "hole", [], 0, []
-    for (end_y, bounces, arrived), path in zip_longest(samples, paths):
-        ends.append(float(end_y))
-        vote = 1 if lands_between(end_y, arrived, target["low"], target["high"]) else -1
-        lead += vote
-        error = float(np.std(ends, ddof=1)) / len(ends) ** 0.5 if len(ends) > 1 else np.nan
-        simulations.append(
-            Simulation(
-                path=path,
-                end_y=ends[-1],
-                vote=vote if is_hole else None,
-                cost=simulation_cost(settings, float(bounces)),
-                evidence=lead if is_hole else error,
-                paddle_y=None if is_hole else float(np.mean(ends)),
-            )
-        )
+    task, pool, slot = core.settings.task, core.pool, core.slots[index]
+    episode, count = int(slot["episode"]), int(slot["samples"])
+    scene, simulator = _prepared(pool, int(slot["row"]))
+    samples: Records = np.empty(0, SAMPLE)
+    if pool.feed is not None:
+        samples = pool.feed.samples(np.full(count, episode), np.arange(count))
+    elif count:
+        samples = simulator.samples(np.array([slot["key"]]), count)[0]
+    replay = Episodes(pool, 1, core.view, episode)
+    if not isinstance(core.settings.cost, tuple):
+        replay.configure(core.settings)  # A price may have been set since the pool was made.
+    pairs = zip_longest(samples, simulator.paths(0, slot["key"], count))
     outcome = core.outcomes[:, index]
-    answer = Answer(float(outcome[RESPONSE]), bool(outcome[CORRECT])) if slot["over"] else None
     return Snapshot(
-        scene=hole_scene(trial) if is_hole else catch_scene(trial),
-        question="Will the ball go in the hole?" if is_hole else "Where should the paddle be?",
-        choices=(Choice("miss", VERMILION), Choice("in", BLUE)) if is_hole else None,
-        simulations=tuple(simulations),
-        answer=answer,
+        scene=scene,
+        question=task.question,
+        choices=task.choices if isinstance(task, ChoiceTask) else None,
+        simulations=tuple(_simulate(replay, sample, path) for sample, path in pairs),
+        answer=Answer(float(outcome[RESPONSE]), bool(outcome[CORRECT])) if slot["over"] else None,
+    )
+
+
+def _simulate(replay: Episodes, sample: Records, path: Floats | None) -> Simulation:
+    """The next simulation, with the evidence that the agent then saw."""
+    replay.step([SIMULATE])
+    vote, paddle_y = None, None
+    if isinstance(replay.settings.task, ChoiceTask):
+        yes, no = read_votes(replay.observations[0])
+        vote, evidence = int(sample["vote"]), float(yes - no)
+    else:
+        count, error = read_samples(replay.observations[0])
+        paddle_y, evidence = (
+            float(replay.slots["mean_y"][0]),
+            float(error) if count > 1 else math.nan,
+        )
+    return Simulation(
+        path=path,
+        end_y=float(sample["end_y"]),
+        vote=vote,
+        cost=-float(replay.outcomes[REWARD, 0]),
+        evidence=evidence,
+        paddle_y=paddle_y,
     )
 
 
 @lru_cache(maxsize=4)
-def _prepared(pool: Pool, row: int) -> tuple[TrialSet, Simulator]:
-    trial = pool.trial(row)
-    return trial, make_simulator(pool.settings, trial, pool.stream)
+def _prepared(pool: Pool, row: int) -> tuple[Scene, Simulator]:
+    stimulus = pool.stimuli(row)
+    return pool.settings.task.scene(stimulus), make_simulator(pool.settings, stimulus, pool.stream)

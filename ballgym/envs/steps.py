@@ -1,4 +1,4 @@
-"""The rules of an episode, compiled: what each action does, costs and reveals."""
+"""The steps of an episode, compiled: what each action does, costs and reveals."""
 
 import math
 from typing import Any
@@ -6,39 +6,35 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
-from ballgym.physics.box_kernel import LAUNCH, SAMPLE
 from ballgym.physics.compiling import compiled, inlined, prefetch
-from ballgym.physics.simulator import draw_samples, lands_between
-from ballgym.physics.streams import child
+from ballgym.physics.samples import NO, SAMPLE, YES, lands_between
+from ballgym.physics.simulator import run_kernel
+from ballgym.physics.streams import child, uniform
 
-SIMULATE, ANSWER_MISS, ANSWER_IN = range(3)
+SIMULATE, ANSWER_NO, ANSWER_YES = range(3)
 ANSWER = 1
-"""The catch task's one answer."""
+"""The one answer of a task whose answer is a place."""
 
 VOTES_PER_UNIT = 5
 PX_PER_UNIT = 50
 
-RULES = np.dtype(
-    [("sample_root", np.uint64)]
-    + [
-        (name, np.int64)
-        for name in ["cap", "actions", "features", "stride", "first_episode", "pool_size"]
-    ]
-    + [(name, np.float64) for name in ["cost", "bounce_cost"]]
-    + [(name, np.bool_) for name in ["is_hole", "has_prior", "shows_paddle"]],
+_COUNTS = ["cap", "actions", "evidence", "features", "stride", "first_episode", "pool_size"]
+SETTINGS = np.dtype(
+    [(name, np.uint64) for name in ["sample_root", "cost_root", "tie_root"]]
+    + [(name, np.int64) for name in _COUNTS]
+    + [(name, np.float64) for name in ["low_cost", "high_cost", "bounce_cost", "time_cost", "tie"]]
+    + [(name, np.bool_) for name in ["by_votes", "shows_cost"]],
     align=True,
 )
+"""The env's settings, as compiled code reads them. `evidence` and `features` count entries."""
 
-TARGET = np.dtype([(name, np.float32) for name in ["low", "high", "goes_in", "height"]])
-"""A vote is "in", or a paddle catches, from `low` to `high`."""
-
-TRIAL = np.dtype([("launch", LAUNCH), ("target", TARGET), ("features", np.float32, 14)])
-"""A row of the pool, in 128 bytes. A slot copies its own out, so a step stays in the cache."""
+TARGET = np.dtype([(name, np.float32) for name in ["truth", "low", "high", "extent"]])
+"""The right answer: `truth` is 1 for yes, and a place is right from `low` to `high`."""
 
 SLOT = np.dtype(
     [("key", np.uint64), ("episode", np.int64)]
-    + [(name, np.float64) for name in ["bounces", "mean_y", "squares"]]
-    + [(name, np.int32) for name in ["row", "samples", "votes_in"]]
+    + [(name, np.float64) for name in ["cost", "spent", "bounces", "mean_y", "squares"]]
+    + [(name, np.int32) for name in ["row", "samples", "yes", "no"]]
     + [("over", np.bool_)],
     align=True,
 )
@@ -51,15 +47,28 @@ BAD_ACTION = -1
 
 
 @inlined
-def majority_says_in(votes_in: Any, votes_miss: Any) -> Any:
-    """A tie says "in", since the model leans towards "miss"."""
-    return votes_in >= votes_miss
+def majority(yes: Any, no: Any, tie: Any) -> Any:
+    """The chance that the majority's answer is yes."""
+    return (yes > no) + tie * (yes == no)
 
 
 @inlined
-def simulation_cost(prices: Any, bounces: Any, simulations: Any = 1) -> Any:
-    """What some simulations, with so many bounces in all, cost at the settings' prices."""
-    return prices.cost * simulations + prices.bounce_cost * bounces
+def vote_entries(yes: Any, no: Any, n: Any) -> tuple[Any, Any, Any, Any, Any]:
+    """The evidence in an observation, after `n` simulations."""
+    scale, share = 1 / VOTES_PER_UNIT, 4 * (yes + 1) / (yes + no + 2) - 2
+    return yes * scale, no * scale, (yes - no) * (1 / 3), share, (n - yes - no) * scale
+
+
+@inlined
+def cost_entry(cost: float) -> float:
+    """A cost as an observation shows it: 0 for the default."""
+    return math.log10(cost) + 2
+
+
+@inlined
+def effort_cost(prices: Any, bounces: Any, duration_s: Any) -> Any:
+    """What a simulation costs beyond its flat price."""
+    return prices.bounce_cost * bounces + prices.time_cost * duration_s
 
 
 @compiled
@@ -68,8 +77,8 @@ def step(
     slots: Records,
     observations: Floats,
     outcomes: Floats,
-    rule_records: Records,
-    launches: Records,
+    setting_records: Records,
+    scenes: Records,
     targets: Records,
     pool: Records,
     noise: Floats,
@@ -80,15 +89,15 @@ def step(
 
     Returns the latest episode begun, or `BAD_ACTION` without changing anything.
     """
-    rules = rule_records[0]
+    settings = setting_records[0]
     lists = np.empty((3, stop - start + 1), np.int64)
     simulating, answering, waiting = lists[0], lists[1], lists[2]
     simulations = answers = waits = invalid = 0
     # Sorting the slots first leaves the loops below with no branch that an agent decides.
     for index in range(start, stop):
         slot, action = slots[index], actions[index]
-        invalid += (action < 0) | (action >= rules.actions)
-        simulates = (action == SIMULATE) & (slot.samples < rules.cap) & ~slot.over
+        invalid += (action < 0) | (action >= settings.actions)
+        simulates = (action == SIMULATE) & (slot.samples < settings.cap) & ~slot.over
         simulating[simulations] = answering[answers] = waiting[waits] = index
         simulations += simulates
         answers += ~simulates & ~slot.over
@@ -103,21 +112,20 @@ def step(
         for job in range(simulations):
             slot = slots[simulating[job]]
             keys[job] = child(slot.key, slot.samples)
-        draw_samples(launches, simulating, keys, noise, rules.has_prior, samples)
+        run_kernel(scenes, simulating, keys, noise, samples)
         for job in range(simulations):
-            index, sample = simulating[job], samples[job]
-            _take_in(sample, slots[index], targets[index], rules)
-            _show_evidence(slots[index], targets[index], rules, observations, index)
-            outcomes[REWARD, index] = -simulation_cost(rules, sample.bounces)
+            index = simulating[job]
+            outcomes[REWARD, index] = -_take_in(samples[job], slots[index], settings)
+            _show_evidence(slots[index], targets[index], settings, observations, index)
     for job in range(answers):
         index = answering[job]
-        _answer(actions[index], slots[index], targets[index], rules, outcomes, index)
+        _answer(actions[index], slots[index], targets[index], settings, outcomes, index)
         # Slots drift apart in the pool, and waiting for memory would cost more than the rollouts.
-        prefetch(pool, (slots[index].row + rules.stride) % rules.pool_size)
+        prefetch(pool, (slots[index].row + settings.stride) % settings.pool_size)
     latest = 0
     for job in range(waits):
         index = waiting[job]
-        _begin(index, slots[index], rules, observations, launches, targets, pool)
+        _begin(index, slots[index], settings, observations, scenes, targets, pool)
         latest = max(latest, slots[index].episode)
     return latest
 
@@ -126,8 +134,8 @@ def step(
 def begin_next(
     slots: Records,
     observations: Floats,
-    rule_records: Records,
-    launches: Records,
+    setting_records: Records,
+    scenes: Records,
     targets: Records,
     pool: Records,
 ) -> int:
@@ -135,7 +143,7 @@ def begin_next(
     latest = 0
     for index in range(len(slots)):
         if slots[index].over:
-            _begin(index, slots[index], rule_records[0], observations, launches, targets, pool)
+            _begin(index, slots[index], setting_records[0], observations, scenes, targets, pool)
             latest = max(latest, slots[index].episode)
     return latest
 
@@ -144,66 +152,81 @@ def begin_next(
 def _begin(
     index: int,
     slot: Any,
-    rules: Any,
+    settings: Any,
     observations: Floats,
-    launches: Records,
+    scenes: Records,
     targets: Records,
     pool: Records,
 ) -> None:
-    slot.episode += rules.stride
-    slot.key = child(rules.sample_root, slot.episode)
-    slot.row = (slot.episode - rules.first_episode) % rules.pool_size
-    slot.samples = slot.votes_in = 0
-    slot.bounces = slot.mean_y = slot.squares = 0
+    slot.episode += settings.stride
+    slot.key = child(settings.sample_root, slot.episode)
+    slot.row = (slot.episode - settings.first_episode) % settings.pool_size
+    slot.samples = slot.yes = slot.no = 0
+    slot.spent = slot.bounces = slot.mean_y = slot.squares = 0
     slot.over = False
+    slot.cost = settings.low_cost
+    if settings.high_cost > settings.low_cost:
+        share = uniform(child(settings.cost_root, slot.episode))
+        slot.cost *= (settings.high_cost / settings.low_cost) ** share
     trial = pool[slot.row]
-    launches[index], targets[index] = trial.launch, trial.target
-    _show_evidence(slot, trial.target, rules, observations, index)
-    after_evidence = observations.shape[1] - rules.features
-    for feature in range(rules.features):
-        observations[index, after_evidence + feature] = trial.features[feature]
+    scenes[index], targets[index] = trial.scene, trial.target
+    _show_evidence(slot, trial.target, settings, observations, index)
+    for feature in range(settings.features):
+        observations[index, settings.evidence + feature] = trial.features[feature]
+    if settings.shows_cost:
+        observations[index, settings.evidence + settings.features] = cost_entry(slot.cost)
 
 
 @inlined
-def _take_in(sample: Any, slot: Any, target: Any, rules: Any) -> None:
+def _take_in(sample: Any, slot: Any, settings: Any) -> Any:
+    """Add a sample to the evidence, and return what it cost."""
     slot.samples += 1
     slot.bounces += sample.bounces
-    if rules.is_hole:
-        slot.votes_in += lands_between(sample.end_y, sample.arrived, target.low, target.high)
+    if settings.by_votes:
+        slot.yes += sample.vote == YES
+        slot.no += sample.vote == NO
     else:  # Welford's running mean and sum of squares.
         surprise = sample.end_y - slot.mean_y
         slot.mean_y += surprise / slot.samples
         slot.squares += surprise * (sample.end_y - slot.mean_y)
+    cost = slot.cost + effort_cost(settings, sample.bounces, sample.duration_s)
+    slot.spent += cost
+    return cost
 
 
 @inlined
-def _show_evidence(slot: Any, target: Any, rules: Any, observations: Floats, index: int) -> None:
+def _show_evidence(slot: Any, target: Any, settings: Any, observations: Floats, index: int) -> None:
     count = slot.samples
-    if rules.is_hole:
-        votes_in, votes_miss = slot.votes_in, count - slot.votes_in
-        observations[index, 0] = votes_in * (1 / VOTES_PER_UNIT)
-        observations[index, 1] = votes_miss * (1 / VOTES_PER_UNIT)
-        observations[index, 2] = (votes_in - votes_miss) * (1 / 3)
-        observations[index, 3] = 4 * (votes_in + 1) / (count + 2) - 2
+    if settings.by_votes:
+        yes, no, lead, share, undecided = vote_entries(slot.yes, slot.no, count)
+        observations[index, 0], observations[index, 1] = yes, no
+        observations[index, 2], observations[index, 3] = lead, share
+        if settings.evidence > 4:
+            observations[index, 4] = undecided
     else:
         spread = math.sqrt(slot.squares / (count - 1)) if count > 1 else 0.0
         observations[index, 0] = count / VOTES_PER_UNIT
         observations[index, 1] = spread / PX_PER_UNIT
         observations[index, 2] = spread / math.sqrt(max(count, 1)) / PX_PER_UNIT
-        if rules.shows_paddle:
-            observations[index, 3] = 2 * slot.mean_y / target.height - 1 if count else 0.0
+        if settings.evidence > 3:
+            place = 2 * slot.mean_y / target.extent - 1 if count else 0.0
+            observations[index, 3] = min(max(place, -2.0), 2.0)
 
 
 @inlined
-def _answer(action: int, slot: Any, target: Any, rules: Any, outcomes: Floats, index: int) -> None:
-    if rules.is_hole:
-        forced = majority_says_in(slot.votes_in, slot.samples - slot.votes_in)
-        response = 1.0 * ((action == ANSWER_IN) | ((action == SIMULATE) & forced))
-        correct = response == target.goes_in
+def _answer(
+    action: int, slot: Any, target: Any, settings: Any, outcomes: Floats, index: int
+) -> None:
+    if settings.by_votes:
+        response = 1.0 * (action == ANSWER_YES)
+        if action == SIMULATE:  # Past the cap.
+            toss = uniform(child(settings.tie_root, slot.episode))
+            response = 1.0 * (toss < majority(slot.yes, slot.no, settings.tie))
+        correct = response == target.truth
     else:
         # No sample, no paddle: the trajectory would tell when waiting at the centre wins.
         response = slot.mean_y if slot.samples else math.nan
-        correct = lands_between(response, True, target.low, target.high)
+        correct = lands_between(response, target.low, target.high)
     slot.over = True
     outcomes[REWARD, index] = outcomes[CORRECT, index] = correct
     outcomes[ENDED, index] = 1

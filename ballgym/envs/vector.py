@@ -1,6 +1,7 @@
-"""The native Gymnasium vector envs, which `gymnasium.make_vec` gives."""
+"""The native Gymnasium vector env, which `gymnasium.make_vec` gives."""
 
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -8,27 +9,47 @@ from gymnasium.vector.utils import batch_space
 
 from ballgym.arrays import Bools, Floats
 from ballgym.envs.base import METADATA, EnvBase
+from ballgym.envs.separate import SeparateEpisodes
+from ballgym.envs.settings import DEFAULT_COST, Cost
 from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD, SIMULATIONS
-from ballgym.errors import InputError, check_choice, check_count
+from ballgym.errors import InputError, check_choice, check_count, checks_keywords
+from ballgym.physics.model_file import ModelLike
+from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.sources import TrialsLike
 
 _AUTORESET_MODES = (AutoresetMode.NEXT_STEP.value, AutoresetMode.SAME_STEP.value)
 
 
-class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any]):
-    """Many envs in one episode core. It takes the single env's keywords and `autoreset_mode`."""
+class _NotForSB3(type):
+    """SB3 refuses a Gymnasium vector env by printing its class, so the class says what to do."""
 
-    task: ClassVar[str]
+    def __repr__(cls) -> str:
+        return f"<{cls.__name__}: for stable-baselines3, use ballgym.make_sb3_vec_env instead>"
+
+
+class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
+    """Many envs in one episode core. It takes `BallEnv`'s keywords and `autoreset_mode`."""
+
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
+    @checks_keywords
     def __init__(
         self,
         num_envs: int = 1,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: str | None = None,
+        *,
+        cost: Cost = DEFAULT_COST,
+        bounce_cost: float = 0.0,
+        time_cost: float = 0.0,
+        max_simulations: int = 50,
+        observation: str = "trajectory",
+        model: ModelLike = "default",
+        trials: TrialsLike | None = None,
         purpose: str = "train",
-        **keywords: Any,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        task: TaskLike | None = None,
     ) -> None:
-        spaces = self._configure(self.task, num_envs, render_mode, purpose, keywords)
+        spaces = self._configure(num_envs, locals())
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -38,15 +59,24 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any]):
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
-        if options and "reset_mask" in options:
-            if seed is not None:
-                raise InputError("One seed serves all the envs; give reset_mask without a seed.")
-            self._core.abandon(np.asarray(options["reset_mask"], bool))
-        else:
-            super().reset(seed=None if seed is None else check_count("seed", seed, 0))
+        """One seed serves all the envs. With a list each has its own, and they step one by one."""
+        masked = options is not None and "reset_mask" in options
+        mask = self._check_mask(options["reset_mask"]) if options and masked else None
+        if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
+            self._seed_each(list(seed), mask)
+        elif mask is None:
+            seed = None if seed is None else check_count("seed", seed, 0)
+            super().reset(seed=seed)
             self._reset_core(seed, self.np_random)
+        elif seed is None:
+            self._core.abandon(mask)
+        else:
+            raise InputError("One seed serves all the envs; give reset_mask without a seed.")
         if self.render_mode == "human":
             self.render()
         return self._core.observations.copy(), {}
@@ -80,14 +110,28 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any]):
     def close_extras(self, **_: Any) -> None:
         self._close_viewer()
 
+    def _check_mask(self, mask: object) -> Bools:
+        is_mask = isinstance(mask, np.ndarray | list) and np.shape(mask) == (self.num_envs,)
+        if not is_mask or np.asarray(mask).dtype != bool:
+            raise InputError(f"reset_mask is {mask!r}; give {self.num_envs} booleans, one an env.")
+        return np.asarray(mask)
+
+    def _seed_each(self, seeds: list[int | None], mask: Bools | None) -> None:
+        if len(seeds) != self.num_envs:
+            raise InputError(f"There are {len(seeds)} seeds; give one, or {self.num_envs}.")
+        before = self._episodes.cores if isinstance(self._episodes, SeparateEpisodes) else None
+        if mask is not None and before is None:
+            raise InputError("These envs share one seed; give reset_mask without seeds.")
+        wanted = np.ones(self.num_envs, bool) if mask is None else mask
+        kept = ~wanted | [seed is None and before is not None for seed in seeds]
+        self._episodes = SeparateEpisodes(
+            [
+                before[slot] if before and kept[slot] else self._new_core(seed, self.np_random, 1)
+                for slot, seed in enumerate(seeds)
+            ]
+        )
+        self._episodes.abandon(wanted & kept)
+
 
 def _masked(mask: Bools, **entries: Any) -> dict[str, Any]:
     return entries | {f"_{name}": mask.copy() for name in entries}
-
-
-class HoleVectorEnv(BallVectorEnv):
-    task = "hole"
-
-
-class CatchVectorEnv(BallVectorEnv):
-    task = "catch"

@@ -13,22 +13,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballgym.envs.settings import ENV_IDS, Settings
-from ballgym.errors import InputError, check_choice, check_count
+from ballgym.data.datasets import load_people
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError, check_count
 from ballgym.experiments.procedure import INSTRUCTIONS, WINDOW_SIZE, ParticipantQuitError, Procedure
 from ballgym.experiments.recording import Recording
 from ballgym.experiments.schedule import GROUPS, PRACTICE_TRIALS, Schedule, make_schedule
 from ballgym.json_values import jsonable
 from ballgym.physics.streams import Stream
 from ballgym.render.window import Window
-from ballgym.reports.blocks import Block, TableBlock
-from ballgym.scoring.behaviour import observe
+from ballgym.results import Block, TableBlock
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.scoring.likeness import betas_for
 from ballgym.scoring.response import response_times
 from ballgym.tasks.box.trial_set import TrialSet
 from ballgym.tasks.hole import hamrick2015
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.sources import TrialsLike, episode_trials
+from ballgym_agents.loading import AgentSet
 from ballgym_agents.precision import Precision
 from ballgym_agents.sprt import SPRT
 
@@ -87,7 +88,7 @@ def play(
         length: The most trials to score. By default there is one of each trajectory.
         procedure: Stands in for the window's screens, as for a scripted player.
     """
-    check_choice("task", task, ENV_IDS)
+    task = get_task(task).name
     if not participant.strip() or not participant.isprintable():
         raise InputError(f"participant is {participant!r}; give a name on one line.")
     name_number = zlib.crc32(participant.encode())
@@ -114,7 +115,7 @@ def play(
 
 def _stimuli(task: str, trials: TrialsLike | None, length: int | None, seed: int) -> TrialSet:
     source = Settings.of(
-        task, trials=hamrick2015.people(task).stimuli if trials is None else trials
+        task, trials=load_people(task=task).stimuli if trials is None else trials
     ).trials
     if not isinstance(source, TrialSet):
         source = episode_trials(source, Stream(seed, "evaluate"), 0, length or _FRESH_TRIALS)
@@ -163,11 +164,11 @@ def _record(recording: Recording, facts: dict[str, Any], result: dict[str, Any])
 def _summary(task: str, responses: pd.DataFrame, seen: TrialSet) -> pd.DataFrame:
     settings = Settings.of(task, trials=seen)
     rival = SPRT(2) if task == "hole" else Precision(35, 7)
-    (theirs,) = evaluate_all([rival], settings, _RIVAL_EPISODES, Stream(0, "evaluate"))
+    players = AgentSet([rival], 0, {"task": task}).players
+    (theirs,) = evaluate_all(players, settings, _RIVAL_EPISODES, Stream(0, "evaluate"))
     if task == "hole":
-        people = hamrick2015.people(task)
-        betas = betas_for(observe([rival], settings, people.stimuli, 0, repeats=200)[0], people)
-        rival_ms = response_times(betas, theirs.simulations, theirs.episodes["bounces"].mean())
+        effort = np.array([theirs.simulations, theirs.episodes["bounces"].mean()])
+        rival_ms = float(response_times(settings.task.beta_ms, effort))
         rows = [
             (
                 "you",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pygame
 
-from ballgym.physics.simulator import lands_between
+from ballgym.physics.samples import lands_between
 from ballgym.render.canvas import FAINT, INK, PAGE
 from ballgym.render.scene_drawing import SceneDrawing
 from ballgym.render.window import Window, asks_to_leave, pressed
@@ -124,7 +124,7 @@ class Procedure:
         while (left := ends_at - self._clock()) > 0:
             self._draw(trial.visible_px.item(), f"Move the paddle: {left:.1f} s", occluded=True)
             self._events(_FRAME_MS)
-        caught = lands_between(self._paddle_y, True, *trial.catch_edges())
+        caught = lands_between(self._paddle_y, *trial.catch_edges())
         return {"paddle_y": round(self._paddle_y, 1), "correct": int(caught.item())}
 
     def _fly(self, start: float, end: float, draw: Callable[[float], None]) -> None:

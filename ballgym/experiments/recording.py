@@ -8,10 +8,10 @@ import pandas as pd
 
 from ballgym.data.datasets import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.response_file import FORMAT_VERSION
+from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import csv_text
 from ballgym.errors import InputError
 from ballgym.files import check_folder
-from ballgym.tasks.box.stimulus_file import write_stimuli
 from ballgym.tasks.box.trial_set import TrialSet
 
 

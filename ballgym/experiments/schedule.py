@@ -6,7 +6,6 @@ import numpy as np
 
 from ballgym.arrays import Ints
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.box.checks import check_trials
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.box.trial_set import TrialSet
 from ballgym.tasks.hole.trial_types import trial_types
@@ -53,7 +52,7 @@ def make_schedule(
     order = np.concatenate([practice, np.insert(scored, places, controls[: len(places)])])
     kinds = ["test"] * len(stimuli) + ["practice"] * PRACTICE_TRIALS + ["control"] * CONTROL_TRIALS
     everything = _joined([stimuli, *shared])
-    return Schedule(check_trials(everything), order, [kinds[row] for row in order])
+    return Schedule(everything.check(), order, [kinds[row] for row in order])
 
 
 def _shared_trials(*, with_holes: bool) -> tuple[TrialSet, TrialSet]:

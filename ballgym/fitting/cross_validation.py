@@ -1,120 +1,56 @@
-"""Fitting a model to people, and scoring the whole procedure on held-out trajectories."""
+"""Fitting a model to people, and scoring the whole procedure on held-out stimuli."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Ints
-from ballgym.data.datasets import DataLike, StimuliLike, load_people
 from ballgym.data.people import People
-from ballgym.errors import InputError, check_count
-from ballgym.fitting.catch import CatchFitter
-from ballgym.fitting.hole import HoleFitter
-from ballgym.fitting.parameters import PARAMETERS
-from ballgym.json_values import jsonable
-from ballgym.physics.model_file import ModelFile
-from ballgym.progress import progress_bar
-from ballgym.scoring.likeness import score_predictions
-from ballgym.scoring.resampling import FOLDS, Statistic, trajectory_folds
-from ballgym.scoring.score import MEASURES, Score
-from ballgym.tasks.hole import hamrick2015
+from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.means import Fitted, MeansFitter, best_of
+from ballgym.fitting.result import Fit, Measures
+from ballgym.scoring.choices import score_choices
+from ballgym.scoring.places import score_places
+from ballgym.scoring.resampling import FOLDS, group_folds
+from ballgym.scoring.score import Score, ranking_measures
+from ballgym.tasks.choice import ChoiceTask
 
-MAX_TRAJECTORIES = 5000
-AUTHORS, CELL_MEANS = "the authors' own predictions", "the table of cell means"
-
-Measures = dict[str, Statistic]
+_T_OF_SIX_FOLDS = 2.571
+_WIDEST_IDENTIFIED, _END = 0.5, 0.002
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A model fitted to all the data, and how the same procedure does on trajectories it never saw.
-
-    Attributes:
-        chosen: The candidate that all the data chose. `chosen_by_fold` has each fold's own choice.
-        file: The model file, which `file.write(path)` saves.
-        held_out: Each fold's predictions by the candidate that the other folds chose and fitted.
-        rivals: The same measures for each candidate on its own, and for other references.
-    """
-
-    chosen: str
-    parameters: dict[str, Any]
-    file: ModelFile
-    held_out: Score
-    chosen_by_fold: list[str]
-    rivals: dict[str, Measures]
-
-    @property
-    def at_limits(self) -> list[str]:
-        """The parameters that ended at an end of their range, which the data may not pin down."""
-        fitted = (each for each in PARAMETERS if each.name in self.parameters)
-        return [p.name for p in fitted if not 0.002 < p.unit(self.parameters[p.name]) < 0.998]
-
-    def lead_over(self, rival: str) -> Measures:
-        """The held-out measures minus a rival's, in pairs."""
-        return {
-            name: self.held_out.statistics[name] - each for name, each in self.rivals[rival].items()
-        }
-
-    def to_json(self) -> dict[str, Any]:
-        def described(measures: Measures) -> dict[str, Any]:
-            return {
-                name: {"value": s.value, "interval": s.interval} for name, s in measures.items()
-            }
-
-        rivals = [
-            {"model": name, **described(measures), "lead_of_fit": described(self.lead_over(name))}
-            for name, measures in self.rivals.items()
-        ]
-        return {
-            "chosen": self.chosen,
-            "parameters": jsonable(self.parameters),
-            "at_limits": self.at_limits,
-            "held_out": self.held_out.to_json(),
-            "chosen_by_fold": self.chosen_by_fold,
-            "rivals": jsonable(rivals),
-        }
-
-
-def fit(
-    data: DataLike = hamrick2015.NAME,
-    stimuli: StimuliLike | None = None,
-    *,
-    seed: int = 0,
-    progress: bool = False,
-    **reading: Any,
+def fit_means(
+    people: People, candidates: Sequence[Candidate], seed: int, advance: Callable[[float], None]
 ) -> Fit:
-    """Fit the internal model, and a way of answering, to people.
-
-    `data`, `stimuli` and the other keywords (`task`, `columns`, ...) are those of `load_people`.
-    """
-    people = load_people(data, stimuli, **reading)
-    trajectories = int(people.stimuli.trajectory.max()) + 1
-    if not FOLDS <= trajectories <= MAX_TRAJECTORIES:
-        raise InputError(
-            f"{people.name} has responses to {trajectories:,} trajectories; a fit needs from "
-            f"{FOLDS} to {MAX_TRAJECTORIES:,}."
-        )
-    folds = trajectory_folds(people.stimuli, check_count("seed", seed, 0))
-    fitter: Any = (HoleFitter if people.task == "hole" else CatchFitter)(people, seed)
-    with progress_bar("Fitting", (FOLDS + 1) * len(fitter.candidates), show=progress) as advance:
-        by_fold = [fitter.fit_all(folds != fold, advance) for fold in range(FOLDS)]
-        overall = fitter.fit_all(np.ones(len(folds), bool), advance)
-
-    chosen, chosen_by_fold = fitter.choose(overall), [fitter.choose(fits) for fits in by_fold]
-    parameters = overall[chosen].parameters
-    predictions = [{name: fitter.predict(each) for name, each in fits.items()} for fits in by_fold]
+    """Fit every candidate to each fold's other five, and to all. `advance` hears of each fit."""
+    folds, fitter = group_folds(people.stimuli, seed), MeansFitter(people, seed)
+    by_fold = [fitter.fit_all(candidates, folds != fold, advance) for fold in range(FOLDS)]
+    chosen = best_of(fitter.fit_all(candidates, np.ones(len(folds), bool), advance))
+    name, names = chosen.candidate.name, [best_of(fits).candidate.name for fits in by_fold]
+    tables = [{name: fitter.predict(each) for name, each in fits.items()} for fits in by_fold]
 
     def held_out(names: list[str]) -> Score:
-        table = stitch([each[name] for each, name in zip(predictions, names, strict=True)], folds)
-        return score_predictions(people, table, seed, parameters.get("beta_ms"))
+        own = [each[name] for each, name in zip(tables, names, strict=True)]
+        return _score(people, own, folds, seed, chosen.values.get("beta_ms"))
 
-    score = held_out(chosen_by_fold)
-    rivals = {name: _measures(held_out([name] * FOLDS)) for name in overall}
-    rivals |= _references(people, score, seed)
-    file = replace(overall[chosen].file, fitted_to=people.fingerprint)
-    return Fit(chosen, parameters, file, score, chosen_by_fold, rivals)
+    score = replace(held_out(names), title="The fit on held-out stimuli")
+    rivals = {each.name: _measures(held_out([each.name] * FOLDS)) for each in candidates}
+    for source, table in people.published.items():
+        rivals[source] = _measures(_score(people, [table], 0 * folds, seed, None))
+    cell_means = {m: score.statistics.get(f"{m}_cell_means") for m in ranking_measures(people.task)}
+    if found := {m: each for m, each in cell_means.items() if each and np.isfinite(each.value)}:
+        rivals["the table of cell means"] = found
+    return Fit(
+        name,
+        chosen.parameters,
+        *_precision(chosen, [fits[name] for fits in by_fold]),
+        replace(chosen.file, fitted_to=people.fingerprint),
+        score,
+        names,
+        rivals,
+    )
 
 
 def stitch(tables: list[pd.DataFrame], folds: Ints) -> pd.DataFrame:
@@ -123,14 +59,36 @@ def stitch(tables: list[pd.DataFrame], folds: Ints) -> pd.DataFrame:
     return pd.concat(parts).sort_index()
 
 
+def _score(
+    people: People,
+    tables: list[pd.DataFrame],
+    folds: Ints,
+    seed: int,
+    betas: tuple[float, ...] | None,
+) -> Score:
+    if not isinstance(people.task, ChoiceTask):
+        return score_places(people, stitch(tables, folds), seed)
+    times = np.array([table["rt_ms"] for table in tables])
+    return score_choices(people, stitch(tables, folds), seed, betas, times_by_fold=times)
+
+
 def _measures(score: Score) -> Measures:
-    return {name: score.statistics[name] for name in MEASURES[score.people.task]}
+    return {name: score.statistics[name] for name in ranking_measures(score.people.task)}
 
 
-def _references(people: People, score: Score, seed: int) -> dict[str, Measures]:
-    references = {}
-    if people.task == "hole" and people.name == hamrick2015.NAME:
-        references[AUTHORS] = _measures(score_predictions(people, hamrick2015.predictions(), seed))
-    if people.trial_types is not None:
-        references[CELL_MEANS] = {m: score.statistics[f"{m}_cell_means"] for m in MEASURES["hole"]}
-    return references
+def _precision(
+    fit: Fitted, by_fold: list[Fitted]
+) -> tuple[dict[str, tuple[float, float]], list[str], list[str]]:
+    """Jackknife intervals over the folds, what they leave unidentified, and what is at a limit."""
+    intervals, not_identified, at_limits = dict(fit.policy.same_within), [], []
+    for each in fit.candidate.free:
+        unit = each.unit(fit.values[each.name])
+        units = [each.unit(other.values[each.name]) for other in by_fold]
+        reach = _T_OF_SIX_FOLDS * np.sqrt((FOLDS - 1) * np.var(units))
+        low, high = np.clip([unit - reach, unit + reach], 0, 1)
+        intervals[each.name] = each.value(low), each.value(high)
+        # Near no noise, a concentration runs over orders of magnitude.
+        unbounded = each.power < 0 and high == 1 and reach > _END
+        not_identified += [each.name] * bool(high - low > _WIDEST_IDENTIFIED or unbounded)
+        at_limits += [each.name] * (not _END < unit < 1 - _END)
+    return intervals, not_identified, at_limits

@@ -1,4 +1,4 @@
-"""The world: a box, a ball, and its exact path.
+"""An empty box, a ball, and its exact path.
 
 Pixels, y down. The ball bounces off the top, bottom and right, and its path ends when, moving left,
 it touches the target plane. Headings are degrees from +x towards +y.
@@ -26,7 +26,7 @@ class BallState(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Scenes:
+class BoxScenes:
     """A batch of scenes. Each field has one entry a scene."""
 
     start_x: Floats
@@ -137,4 +137,4 @@ class Scenes:
     @property
     def trajectory_columns(self) -> Floats:
         """One row a scene. Scenes with equal rows show the same ball on the same path."""
-        return np.column_stack([getattr(self, field.name) for field in fields(Scenes)])
+        return np.column_stack([getattr(self, field.name) for field in fields(BoxScenes)])

@@ -1,4 +1,4 @@
-"""The compiled kernel: noisy rollouts of the ball, a straight leg at a time.
+"""Noisy rollouts of a ball in an empty box, a straight leg at a time.
 
 The papers jitter the heading every millisecond. Over a leg, those jitters sum to two correlated
 angles, that of the chord and that of the final heading, so the kernel draws just these two.
@@ -12,18 +12,17 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
-from ballgym.physics.box import TIME_LIMIT_S
 from ballgym.physics.compiling import compiled, inlined
-from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, NORMAL, POSITION, quantile, rotate
+from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, POSITION, quantile, rotate
+from ballgym.physics.samples import vote_between
+from ballgym.physics.simulator import use_kernel
 from ballgym.physics.streams import child
 
 _BOX = ["plane", "top", "bottom", "right", "px_per_ms", "longest_leg"]
-_BELIEF = ["mean_y", "sd_y", "mean_bounces"]
+_ENDS = ["horizon_ms", "low", "high"]
 
-LAUNCH = np.dtype([(name, np.float32) for name in ["x", "y", "dx", "dy", "left", *_BOX, *_BELIEF]])
-"""Where a trial's simulations start, and within which bounds. Only a prior fills the belief."""
-
-SAMPLE = np.dtype([("end_y", np.float32), ("bounces", np.float32), ("arrived", np.bool_)], True)
+LAUNCH = np.dtype([(name, np.float32) for name in ["x", "y", "dx", "dy", "left", *_BOX, *_ENDS]])
+"""Where a trial's simulations start, their bounds, and between which heights they vote yes."""
 
 _LANE_COUNT = 128
 _MOTION = ["x", "y", "dx", "dy", "wall_dx", "wall_dy", "bounces", "ms_left", "arrived"]
@@ -34,8 +33,7 @@ _LANES = np.dtype(
 )
 
 _ZERO, _ONE, _TWO, _SIX = np.array([0, 1, 2, 6], dtype=np.float32)
-_LIMIT_MS = np.float32(1000 * TIME_LIMIT_S)
-_FAR = np.float32(1e30)
+_FAR, _S_PER_MS = np.float32(1e30), np.float32(0.001)
 # A noisy chord may need to run further than the noiseless one to meet its wall.
 _OVERRUN = np.float32(1.25)
 # The longest leg wanders by a tenth of its length, so at three gaps long it is 3 SDs off a wall.
@@ -62,9 +60,7 @@ def roll_out(launches: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
             count += lanes.ms_left[lane] <= _ZERO
         for position in range(count - 1, -1, -1):
             free = ended[position]
-            sample = out[lanes.job[free]]
-            sample.end_y, sample.bounces = lanes.y[free], lanes.bounces[free]
-            sample.arrived = lanes.arrived[free] > _ZERO
+            _land(lanes, free, launches[rows[lanes.job[free]]], out[lanes.job[free]])
             if started < len(keys):
                 _launch(lanes, free, started, launches[rows[started]], keys[started], noise)
                 started += 1
@@ -72,6 +68,9 @@ def roll_out(launches: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
                 busy -= 1
                 _move(lanes, busy, free)
     storage[0].job[0] = 0  # A record does not keep its array alive, so use the array to the end.
+
+
+use_kernel(roll_out, "plane")
 
 
 @compiled
@@ -86,19 +85,6 @@ def trace(launches: Records, key: np.uint64, noise: Floats) -> Floats:
         _fly(lanes, 1)
         points.append((lanes.x[0], lanes.y[0]))
     return np.array(points)
-
-
-@compiled
-def draw_beliefs(launches: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
-    """As `roll_out`, for a model with a prior: a draw from a normal, truncated to the box."""
-    for job in range(len(keys)):
-        launch, sample = launches[rows[job]], out[job]
-        sample.end_y, sample.bounces, sample.arrived = launch.mean_y, launch.mean_bounces, True
-        for attempt in range(_MAX_REDRAWS):
-            y = launch.mean_y + launch.sd_y * noise[NORMAL, quantile(child(keys[job], attempt), 0)]
-            if 0 <= y <= launch.top + launch.bottom:
-                sample.end_y = y
-                break
 
 
 @inlined
@@ -116,11 +102,20 @@ def _launch(lanes: Any, lane: Any, job: int, launch: Any, key: Any, noise: Float
     lanes.x[lane], lanes.y[lane] = x, y
     lanes.dx[lane], lanes.dy[lane] = rotate(launch.dx, launch.dy, noise[HEADING, quantile(bits, 2)])
     lanes.wall_dx[lane] = lanes.wall_dy[lane] = lanes.bounces[lane] = _ZERO
-    lanes.ms_left[lane] = _LIMIT_MS
+    lanes.ms_left[lane] = launch.horizon_ms
     lanes.plane[lane], lanes.right[lane] = launch.plane, launch.right
     lanes.top[lane], lanes.bottom[lane] = launch.top, launch.bottom
     lanes.px_per_ms[lane], lanes.longest_leg[lane] = launch.px_per_ms, launch.longest_leg
     lanes.job[lane], lanes.bits[lane] = job, bits
+
+
+@inlined
+def _land(lanes: Any, lane: Any, launch: Any, sample: Any) -> None:
+    """A ball that is still travelling at the horizon misses."""
+    arrived = lanes.arrived[lane] > _ZERO
+    sample.end_y, sample.bounces = lanes.y[lane], lanes.bounces[lane]
+    sample.duration_s = (launch.horizon_ms + arrived * lanes.ms_left[lane]) * _S_PER_MS
+    sample.vote = vote_between(lanes.y[lane] if arrived else -_FAR, launch.low, launch.high)
 
 
 @inlined
@@ -193,7 +188,8 @@ def _fly(lanes: Any, busy: int) -> None:
         lanes.arrived[lane] = _ONE if arrived else _ZERO
         # Every pass takes a millisecond at least, so every rollout ends.
         ms_left = lanes.ms_left[lane] - max(length / px_per_ms, _ONE)
-        lanes.ms_left[lane] = _ZERO if arrived else ms_left
+        # An arrival ends the rollout, and keeps the time that it had to spare as a negative.
+        lanes.ms_left[lane] = -max(ms_left, _ZERO) if arrived else ms_left
 
 
 @inlined

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,15 +19,17 @@ Result = TypeVar("Result")
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 _CACHE_LINE = 64
 
-# Numba's cache notices a change to a function's own file, but not to the files that it calls.
-_PACKAGE = Path(__file__).parents[1]
-_SOURCES = sorted([*_PACKAGE.glob("physics/*.py"), *_PACKAGE.glob("envs/steps.py")])
-_SOURCE_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+
+@cache
+def _source_digest() -> int:
+    """Numba's cache notices a change to a function's own file, but not to the files it calls."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return zlib.crc32(b"".join(each for each in sources if b"physics.compiling import" in each))
 
 
 def compiled(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code between runs."""
-    function.__qualname__ += f"_{_SOURCE_DIGEST:08x}"
+    function.__qualname__ += f"_{_source_digest():08x}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.

@@ -1,14 +1,37 @@
-"""The agent's internal model: its parameters and their presets."""
+"""What one simulation does: the `Model` interface, noisy physics, and its presets."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ballgym.errors import InputError, check_choice, check_number
+from ballgym.parameters import parameter
+from ballgym.physics.samples import Samples
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ORIGINS = ("occlusion", "launch")
 
 
+class Model(ABC):
+    """A way of simulating. Subclass it as a frozen dataclass, with `ballgym.parameter` fields."""
+
+    fitted_to: str = ""
+    """The fingerprint of the data that it was fitted to, by which a score knows it is in-sample."""
+
+    @abstractmethod
+    def sample(self, stimuli: "pd.DataFrame", n: int, rng: np.random.Generator) -> Samples:
+        """Run `n` independent simulations of each stimulus, with randomness from `rng` alone.
+
+        `stimuli` has a row for each stimulus, in the columns of the task's stimulus file.
+        """
+
+
 @dataclass(frozen=True)
-class InternalModel:
+class InternalModel(Model):
     """Smith & Vul's noisy physics. The defaults are the values fitted by Hamrick et al. (2015).
 
     A kappa is a von Mises concentration: smaller is noisier, and `math.inf` is no noise.
@@ -26,15 +49,16 @@ class InternalModel:
         horizon_s: Simulated seconds after which a simulation that has not ended is given up.
     """
 
-    position_sd: float = 31.02
-    heading_kappa: float = 255.60
-    drift_kappa: float = 502850.41
-    bounce_kappa: float = 50.42
+    position_sd: float = parameter(31.02, low=0, high=200)
+    heading_kappa: float = parameter(255.60, low=4, high=1e6, power=-0.5)
+    drift_kappa: float = parameter(502850.41, low=4000, high=1e9, power=-0.5)
+    bounce_kappa: float = parameter(50.42, low=1.5, high=1e6, power=-0.5)
     origin: str = "occlusion"
     prior_sd: float | None = None
     sd_scale: float = 1.0
     edge_tolerance: float = 0.0
     horizon_s: float = 10.0
+    fitted_to: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         limits: dict[str, tuple[float, ...]] = {
@@ -56,6 +80,16 @@ class InternalModel:
                 f"sd_scale is {self.sd_scale!r}, but it acts on the centre prior's normal; "
                 "set prior_sd too, or leave sd_scale at 1."
             )
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether a task's kernel can stand in for `sample`, which a subclass may have changed."""
+        return type(self).sample is InternalModel.sample
+
+    def sample(self, stimuli: "pd.DataFrame", n: int, rng: np.random.Generator) -> Samples:
+        from ballgym.tasks.sources import sample_physics  # The kernel is the task's to choose.
+
+        return sample_physics(self, stimuli, n, rng)
 
 
 PRESETS = {

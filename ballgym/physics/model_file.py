@@ -1,21 +1,21 @@
 """Model files: an internal model, and what was fitted with it, as versioned TOML."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from copy import copy
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import tomli_w
 
-from ballgym.errors import InputError, check_choice
+from ballgym.errors import InputError
 from ballgym.files import check_format_version, read_toml
 from ballgym.output import claim_file
-from ballgym.physics.model import PRESETS, InternalModel
+from ballgym.parameters import CLASS, build, field_values, find_class, subclasses
+from ballgym.physics.model import PRESETS, InternalModel, Model
 
-FORMAT_VERSION = 1
-
-ModelLike = InternalModel | str | PathLike[str]
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,14 @@ class ModelFile:
     """The three tables of a model file. The envs use `model` alone.
 
     `fitted_to` is the fingerprint of the data behind a fit, by which a score knows it is in-sample.
+    `task` names the task that it was fitted in.
     """
 
-    model: InternalModel
+    model: Model
     policy: dict[str, Any] = field(default_factory=dict)
     response: dict[str, Any] = field(default_factory=dict)
-
     fitted_to: str = ""
+    task: str = ""
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "ModelFile":
@@ -42,44 +43,62 @@ class ModelFile:
     @classmethod
     def _from_document(cls, document: dict[str, Any]) -> "ModelFile":
         check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
-        fitted_to = str(document.pop("fitted_to", ""))
+        facts = {name: str(document.pop(name, "")) for name in ("fitted_to", "task")}
         for name, table in document.items():
             if name not in ("model", "policy", "response") or not isinstance(table, dict):
                 raise InputError(f"{name!r} must go under [model], [policy] or [response].")
         if "model" not in document:
             raise InputError("there is no [model] table; add one with the model's fields.")
-        return cls(
-            **{**document, "model": model_from_table(document["model"])}, fitted_to=fitted_to
-        )
+        return cls(model_from_table(document.pop("model")), **document | facts)
 
     def write(self, path: str | PathLike[str]) -> None:
-        tables = {**asdict(self), "model": model_to_table(self.model)}
+        tables = {**vars(self), "model": model_to_table(self.model)}
         document = {"format_version": FORMAT_VERSION} | {k: v for k, v in tables.items() if v}
         with claim_file(path, overwrite=True) as draft:
             draft.write_text(tomli_w.dumps(document), encoding="utf-8")
 
 
-def model_to_table(model: InternalModel) -> dict[str, Any]:
-    """A model's fields, without a prior that it lacks: TOML has no null."""
-    return {name: value for name, value in asdict(model).items() if value is not None}
+ModelLike: TypeAlias = Model | type[Model] | ModelFile | str | PathLike[str] | Mapping[str, Any]
 
 
-def model_from_table(table: Mapping[str, Any]) -> InternalModel:
-    """A model from its fields. Those left out take the default model's values."""
-    for name in table:
-        check_choice("a model field", name, [known.name for known in fields(InternalModel)])
-    return InternalModel(**table)
+def model_to_table(model: Model) -> dict[str, Any]:
+    """A model's fields, after its class's name if that is a user's. TOML has no null."""
+    named = {} if type(model) is InternalModel else {CLASS: type(model).__name__}
+    return named | {name: each for name, each in field_values(model).items() if each is not None}
 
 
-def load_model(model: ModelLike) -> InternalModel:
-    """The model that a preset's name, a model file's path or an `InternalModel` stands for."""
-    if isinstance(model, InternalModel):
+def model_from_table(table: Mapping[str, Any]) -> Model:
+    """A model from its fields, and perhaps `fitted_to`. Those left out take their defaults."""
+    values = {name: float(each) if each == "inf" else each for name, each in table.items()}
+    kind = find_class(Model, str(values.pop(CLASS))) if CLASS in values else InternalModel
+    fitted_to = str(values.pop("fitted_to", ""))
+    return mark_fitted(build(kind, values), fitted_to)
+
+
+def mark_fitted(model: Model, fingerprint: str) -> Model:
+    """A copy of the model that knows which data it was fitted to."""
+    marked = copy(model)
+    object.__setattr__(marked, "fitted_to", fingerprint)
+    return marked
+
+
+def load_model(model: ModelLike, default: Model = PRESETS["default"]) -> Model:
+    """The model that a preset's name, a model file, a table of fields or a class stands for."""
+    if isinstance(model, type) and issubclass(model, Model):
+        return build(model, {})
+    if isinstance(model, Model):
         return model
+    if isinstance(model, ModelFile):
+        return mark_fitted(model.model, model.fitted_to or model.model.fitted_to)
+    if isinstance(model, Mapping):
+        return model_from_table(model)
     if isinstance(model, str) and model in PRESETS:
-        return PRESETS[model]
+        return default if model == "default" else PRESETS[model]
     if isinstance(model, str | PathLike) and Path(model).is_file():
-        return ModelFile.read(model).model
+        return load_model(ModelFile.read(model))
+    if isinstance(model, str) and model in subclasses(Model):
+        return load_model(find_class(Model, model))
     raise InputError(
         f"model is {model!r}; give a preset ({', '.join(PRESETS)}), the path of a model file, "
-        "or an InternalModel."
+        "or a ballgym.Model."
     )

@@ -1,9 +1,12 @@
 """What one simulation returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from ballgym.arrays import Floats, Records
+from ballgym.physics.compiling import inlined
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -31,3 +34,50 @@ class Samples:
     end_y: "ArrayLike | None" = None
     bounces: "ArrayLike" = 0.0
     duration_s: "ArrayLike" = 0.0
+
+
+@inlined
+def lands_between(place: Any, low: Any, high: Any) -> Any:
+    return (low <= place) & (place <= high)
+
+
+@inlined
+def vote_between(place: Any, low: Any, high: Any) -> int:
+    return YES if lands_between(place, low, high) else NO
+
+
+class VoteChances(NamedTuple):
+    """For each stimulus, one simulation's chance of each vote, and its mean bounces and seconds."""
+
+    yes: Floats
+    no: Floats
+    bounces: Floats
+    duration_s: Floats
+
+    @staticmethod
+    def columns_of(samples: Records) -> Floats:
+        """These four as columns, from a row of samples for each stimulus."""
+        return np.column_stack([*VoteChances.shares_of(samples), *_mean_effort(samples)])
+
+    @staticmethod
+    def shares_of(samples: Records) -> list[Floats]:
+        votes = np.ascontiguousarray(samples["vote"])
+        return [np.count_nonzero(votes == vote, axis=1) / votes.shape[1] for vote in (YES, NO)]
+
+    @property
+    def undecided(self) -> Floats:
+        rest = 1 - self.yes - self.no
+        return np.where(rest > 1e-9, rest, 0)
+
+    def swapped(self) -> "VoteChances":
+        return self._replace(yes=self.no, no=self.yes)
+
+
+def moments(samples: Records) -> Floats:
+    """For each row of samples: the mean end point, its SD, and the mean bounces and seconds."""
+    end_y = np.ascontiguousarray(samples["end_y"], dtype=np.float64)
+    return np.column_stack([end_y.mean(axis=1), end_y.std(axis=1), *_mean_effort(samples)])
+
+
+def _mean_effort(samples: Records) -> list[Floats]:
+    return [samples[name].mean(axis=1, dtype=np.float64) for name in ("bounces", "duration_s")]

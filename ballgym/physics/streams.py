@@ -27,6 +27,9 @@ class Use(IntEnum):
     TRIALS = 1
     PERCEPTS = 2
     BELIEFS = 3
+    COSTS = 4
+    TIES = 5
+    ACTIONS = 6
 
 
 class Stream:
@@ -37,6 +40,15 @@ class Stream:
         self.purpose = check_choice("purpose", purpose, PURPOSES)
         sequence = np.random.SeedSequence(self.seed, spawn_key=(PURPOSES.index(purpose),))
         self._roots = sequence.generate_state(len(Use), np.uint64)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Stream) and (self.seed, self.purpose) == (
+            other.seed,
+            other.purpose,
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.seed, self.purpose))
 
     def root(self, use: Use) -> Keys:
         """The key of one use, as an array of one."""
@@ -57,8 +69,14 @@ def child(key: Any, index: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
+@inlined
+def uniform(bits: Any) -> Any:
+    """A number in [0, 1) from 64 random bits."""
+    return (bits >> np.uint64(11)) * 2.0**-53
+
+
 def uniforms(keys: Keys, count: int) -> Floats:
     """`count` numbers in [0, 1) for each key, along a new first axis."""
     indices = np.arange(count).reshape(-1, *[1] * keys.ndim)
-    draws: Floats = (child(keys, indices) >> np.uint64(11)) * 2.0**-53
+    draws: Floats = uniform(child(keys, indices))
     return draws

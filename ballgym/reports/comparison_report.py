@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from ballgym.commands.compare import Comparison, Row
 from ballgym.reports import figures
-from ballgym.reports.blocks import Block, FigureBlock
+from ballgym.reports.comparison import Comparison, Row
 from ballgym.reports.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.reports.html import write_page
+from ballgym.reports.leaderboard import leaderboard
 from ballgym.reports.policy_maps import policy_maps
-from ballgym.reports.tables import leaderboard
-from ballgym_agents.runs import settings_to_json
+from ballgym.results import Block, FigureBlock
+from ballgym.scoring.score import Score
+from ballgym.tasks.choice import ChoiceTask
 
 _MEASURES = {
-    "p_in": ("choices", "Choices", 'share saying "in"'),
+    "share": ("choices", "Choices", 'share saying "{yes}"'),
     "rt_ms": ("response_times", "Response times", "RT in ms"),
     "mean_y": ("paddle_means", "Where the paddle goes", "mean place in px"),
     "sd_y": ("paddle_sds", "How much the paddle varies", "SD in px"),
@@ -36,10 +36,14 @@ def write_report(
     """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
     with figures.house_style():
         blocks = list(_blocks(comparison))
-    more = {"predictions": _predictions(comparison)}
-    facts = {"seed": comparison.seed, **settings_to_json(comparison.settings)}
+    more = {"predictions": _predictions(scores)} if (scores := _scores(comparison)) else {}
+    facts = {"seed": comparison.seed, **comparison.settings.to_json()}
     title = f"When to stop simulating: the {comparison.settings.task} task"
     return write_page(Path(folder), title, blocks, command, facts, more)
+
+
+def _scores(comparison: Comparison) -> dict[str, Score]:
+    return {row.name: row.human for row in comparison.rows if row.human}
 
 
 def _blocks(comparison: Comparison) -> Iterator[Block]:
@@ -49,10 +53,11 @@ def _blocks(comparison: Comparison) -> Iterator[Block]:
     yield policy_maps(comparison)
     if any(row.run for row in rows):
         yield _learning_curves(comparison)
-    measured = rows[0].human.people.means.dropna(axis="columns", how="all")
-    yield from (_against_people(rows, measure) for measure in _MEASURES if measure in measured)
-    if "rt_ms" in measured:
-        yield _rt_against_choices(rows)
+    if scores := _scores(comparison):
+        measured = next(iter(scores.values())).people.means.dropna(axis="columns", how="all")
+        yield from (_against_people(scores, column) for column in measured.columns[2:])
+        if "rt_ms" in measured:
+            yield _rt_against_choices(scores)
 
 
 def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:
@@ -68,7 +73,7 @@ def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:
         for index, row in enumerate(rows)
     ]
     axes.set(xlabel="mean simulations an episode", ylabel="accuracy", xlim=(0, None))
-    figure.legend(points, [short(row.name) for row in rows], loc="outside right center")
+    figure.legend(points, [short(row.player.title) for row in rows], loc="outside right center")
     return FigureBlock("accuracy", "Accuracy against simulations", figure, "Up and left is better.")
 
 
@@ -80,7 +85,7 @@ def _learning_curves(comparison: Comparison) -> FigureBlock:
             curve = row.run.learning_curve()
             lines += left.plot(curve["steps"] / 1e6, curve["return"])
             right.plot(curve["steps"] / 1e6, curve["simulations"])
-            names.append(short(row.name))
+            names.append(short(row.player.title))
     for name, style in zip(comparison.references, (":", "--", "-"), strict=False):
         level = comparison[name].evaluation.mean_return.mean
         lines.append(left.axhline(level, color=GREY, linestyle=style, linewidth=1))
@@ -92,42 +97,44 @@ def _learning_curves(comparison: Comparison) -> FigureBlock:
     return FigureBlock("learning_curves", "Learning curves", figure, note)
 
 
-def _against_people(rows: list[Row], measure: str) -> FigureBlock:
-    name, title, unit = _MEASURES[measure]
-    people = rows[0].human.people
-    figure, grid = panels(len(rows), 5, (2.1, 2.35), share=True)
-    for axes, row in zip(grid, rows, strict=True):
-        model, theirs = row.human.predictions[measure].to_numpy(), people.means[measure].to_numpy()
+def _against_people(scores: dict[str, Score], column: str) -> FigureBlock:
+    people = next(iter(scores.values())).people
+    name, title, unit = _MEASURES.get(column, _MEASURES["share"])
+    unit, theirs = unit.format(yes=column.removeprefix("p_")), people.means[column].to_numpy()
+    figure, grid = panels(len(scores), 5, (2.1, 2.35), share=True)
+    for axes, (agent, score) in zip(grid, scores.items(), strict=True):
+        model, counts = score.predictions[column].to_numpy(), people.means["count"].to_numpy(float)
         figures.against_people(
-            axes, model, theirs, people.stimuli.true_bounces, short(row.name, 22)
+            axes, model, theirs, people.stimuli.true_bounces, short(agent, 22), counts
         )
     label_all(figure, f"the agent: {unit}", f"people: {unit}")
     figures.legend_above(figure, grid)
     note = f"A point is a stimulus of {people.name}."
-    if measure == "rt_ms":
-        note += (
-            " Each is predicted with coefficients fitted to other trajectories, or a model file's."
-        )
+    if column == "rt_ms":
+        note += " Each is predicted with coefficients fitted to other stimuli, or a model file's."
     return FigureBlock(name, f"{title}: each agent against people", figure, note)
 
 
-def _rt_against_choices(rows: list[Row]) -> FigureBlock:
-    people = rows[0].human.people
-    tables = [("people", people.means), *((row.name, row.human.predictions) for row in rows)]
+def _rt_against_choices(scores: dict[str, Score]) -> FigureBlock:
+    people = next(iter(scores.values())).people
+    task = people.task
+    assert isinstance(task, ChoiceTask)
+    tables = [("people", people.means), *((name, s.predictions) for name, s in scores.items())]
     figure, grid = panels(len(tables), 5, (2.1, 2.2), share=True)
     for axes, (name, table) in zip(grid, tables, strict=True):
-        p_in, rt_ms = table[["p_in", "rt_ms"]].to_numpy().T
-        figures.rt_against_choices(axes, p_in, rt_ms, people.stimuli.true_bounces, short(name, 22))
-    label_all(figure, 'share saying "in"', "RT in ms")
+        share, rt_ms = table[[task.share_column, "rt_ms"]].to_numpy().T
+        figures.rt_against_choices(axes, share, rt_ms, people.stimuli.true_bounces, short(name, 22))
+    label_all(figure, saying := f'share saying "{task.yes}"', "RT in ms")
     figures.legend_above(figure, grid)
     note = "The curve is a fitted parabola. It arches if the doubtful stimuli take longest."
-    return FigureBlock("rt_against_choices", 'RT against the share saying "in"', figure, note)
+    return FigureBlock("rt_against_choices", f"RT against the {saying}", figure, note)
 
 
-def _predictions(comparison: Comparison) -> pd.DataFrame:
-    people = comparison.rows[0].human.people
-    theirs = people.means.drop(columns="stimulus").add_prefix("people_")
+def _predictions(scores: dict[str, Score]) -> pd.DataFrame:
+    people = next(iter(scores.values())).people
+    theirs = people.means.add_prefix("people_").rename(columns={"people_stimulus": "stimulus"})
     theirs["true_bounces"] = people.stimuli.true_bounces
-    theirs.insert(0, "stimulus", np.asarray(people.stimuli.stimulus, object))
-    tables = {row.name: theirs.join(row.human.predictions) for row in comparison.rows}
+    tables = {
+        name: theirs.join(s.predictions.drop(columns="stimulus")) for name, s in scores.items()
+    }
     return pd.concat(tables, names=["agent"]).reset_index("agent")

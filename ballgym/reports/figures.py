@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ballgym.arrays import Floats, Ints
-from ballgym.reports.blocks import number
+from ballgym.results import number
 from ballgym.scoring.resampling import correlation
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -81,11 +81,18 @@ def by_bounces(axes: Axes, x: Floats, y: Floats, bounces: Ints) -> None:
             )
 
 
-def against_people(axes: Axes, model: Floats, people: Floats, bounces: Ints, title: str) -> None:
+def against_people(
+    axes: Axes,
+    model: Floats,
+    people: Floats,
+    bounces: Ints,
+    title: str,
+    counts: Floats | None = None,
+) -> None:
     by_bounces(axes, model, people, bounces)
     middle = float(np.nanmean(people))
     axes.axline((middle, middle), slope=1, color=GREY, linestyle="--", linewidth=0.8)
-    axes.set_title(f"{title}\nr = {number(correlation(model, people), 2)}")
+    axes.set_title(f"{title}\nr = {number(correlation(model, people, counts), 2)}")
 
 
 def legend_above(figure: Figure, axes: Sequence[Axes]) -> None:

@@ -15,8 +15,8 @@ import pandas as pd
 
 from ballgym.data.tables.writing import csv_text
 from ballgym.output import Output, claim
-from ballgym.reports.blocks import Block, FigureBlock, TableBlock
 from ballgym.reports.figures import house_style
+from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym_agents.runs import versions
 
 PAGE = "report.html"

@@ -1,68 +1,68 @@
 """Where in the evidence each policy goes on, and where it stops."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ballgym.arrays import Floats, Ints
-from ballgym.commands.compare import Comparison
+from ballgym.envs.core import Episodes
 from ballgym.envs.observations import read_samples, read_votes
-from ballgym.envs.settings import ACTION_NAMES, Settings
+from ballgym.envs.pool import Pool
 from ballgym.physics.streams import Stream
-from ballgym.reports.blocks import FigureBlock
+from ballgym.reports.comparison import Comparison
 from ballgym.reports.figures import COLOURS, label_all, panels, short
-from ballgym.scoring.evaluation import Agent, evaluate_all, observation_for
+from ballgym.results import FigureBlock
+from ballgym.scoring.evaluation import play
+from ballgym.scoring.players import Player
+from ballgym.tasks.choice import ChoiceTask
 
-_EPISODES = 20_000
-_CELLS = {"hole": 13, "catch": 25}
-_PX_PER_CELL = 3
-_ACTION_COLOURS = {"hole": ("#D9D9D9", COLOURS[1], COLOURS[0]), "catch": ("#D9D9D9", COLOURS[0])}
+_EPISODES, _SLOTS = 20_000, 1000
+_VOTE_CELLS, _SAMPLE_CELLS, _PX_PER_CELL = 13, 25, 3
+_GOES_ON = "#D9D9D9"
 
 
-class Tally:
-    """Passes for an agent, and counts its actions in each cell of the evidence."""
+def _tally(player: Player, pool: Pool) -> Floats:
+    """How often the player takes each action in each cell of the evidence."""
+    task, core = pool.settings.task, Episodes(pool, _SLOTS, player.view)
+    by_votes = isinstance(task, ChoiceTask)
+    counts = np.zeros((_VOTE_CELLS if by_votes else _SAMPLE_CELLS,) * 2 + (len(task.actions),))
 
-    def __init__(self, agent: Agent, settings: Settings) -> None:
-        self._agent, self._task = agent, settings.task
-        self.observation = observation_for(agent, settings)
-        self.counts = np.zeros((_CELLS[self._task],) * 2 + (len(ACTION_NAMES[self._task]),))
+    def count(observations: Floats, actions: Ints) -> None:
+        across, level = read_votes(observations) if by_votes else read_samples(observations)
+        up = (level / (1 if by_votes else _PX_PER_CELL)).astype(int)
+        shown = np.maximum(across, up) < len(counts)
+        np.add.at(counts, (up[shown], across[shown], np.asarray(actions)[shown]), 1)
 
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-    ) -> tuple[Any, Any]:
-        across, up = self._cells(observation)
-        actions, state = self._agent.predict(observation, state, episode_start, deterministic)
-        shown = np.maximum(across, up) < len(self.counts)
-        np.add.at(self.counts, (up[shown], across[shown], np.asarray(actions)[shown]), 1)
-        return actions, state
-
-    def _cells(self, observations: Floats) -> tuple[Ints, Ints]:
-        if self._task == "hole":
-            return read_votes(observations)
-        count, error = read_samples(observations)
-        return count, (error / _PX_PER_CELL).astype(int)
+    episodes = 0
+    for ended in play(player, core, count):
+        if (episodes := episodes + len(ended)) >= _EPISODES:
+            break
+    return counts
 
 
 def policy_maps(comparison: Comparison) -> FigureBlock:
     settings, task = comparison.settings, comparison.settings.task
     rows = sorted(comparison.rows, key=lambda row: row.name not in comparison.references[1:])
-    tallies = [Tally(row.agent, settings) for row in rows]
-    evaluate_all(tallies, settings, _EPISODES, Stream(comparison.seed, "evaluate"))
+    pools = {
+        each: Pool(settings.replace(observation=each), Stream(comparison.seed, "evaluate"))
+        for each in {row.player.view.observation for row in rows}
+    }
+    tallies = [_tally(row.player, pools[row.player.view.observation]) for row in rows]
 
     figure, grid = panels(len(rows), 5, (2.1, 2.2), share=True)
-    palette = np.array([to_rgb(colour) for colour in _ACTION_COLOURS[task]])
-    edge = _CELLS[task] - 0.5
-    low, high = (-0.5, edge) if task == "hole" else (0, _CELLS[task] * _PX_PER_CELL)
+    edge = len(tallies[0]) - 0.5
+    if isinstance(task, ChoiceTask):
+        colours = [_GOES_ON, *("#" + bytes(each.colour).hex() for each in task.choices)]
+        low, high = -0.5, edge
+        label_all(figure, f'votes for "{task.yes}"', f'votes for "{task.no}"')
+    else:
+        colours, low, high = [_GOES_ON, COLOURS[0]], 0, _SAMPLE_CELLS * _PX_PER_CELL
+        label_all(figure, "samples", "standard error of their mean (px)")
+    palette = np.array([to_rgb(colour) for colour in colours])
     for axes, row, tally in zip(grid, rows, tallies, strict=True):
-        visits = tally.counts.sum(axis=2, keepdims=True)
-        image = np.where(visits > 0, tally.counts @ palette / np.maximum(visits, 1), 1).clip(0, 1)
+        visits = tally.sum(axis=2, keepdims=True)
+        image = np.where(visits > 0, tally @ palette / np.maximum(visits, 1), 1).clip(0, 1)
         axes.imshow(
             image,
             origin="lower",
@@ -73,13 +73,8 @@ def policy_maps(comparison: Comparison) -> FigureBlock:
         axes.set_title(short(row.name, 22))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, integer=True))
-    if task == "hole":
-        label_all(figure, 'votes for "in"', 'votes for "miss"')
-    else:
-        label_all(figure, "samples", "standard error of their mean (px)")
-    names = ACTION_NAMES[task]
-    patches = [Patch(color=colour) for colour in _ACTION_COLOURS[task]]
-    figure.legend(patches, names, loc="outside upper right", ncols=len(names))
+    patches = [Patch(color=colour) for colour in colours]
+    figure.legend(patches, task.actions, loc="outside upper right", ncols=len(patches))
     note = (
         f"The actions taken in about {_EPISODES:,} episodes. A blend means that the action depends "
         "on more than these two numbers. White was never reached."

@@ -18,8 +18,10 @@ def split_half_ceiling(people: People, measure: str, seed: int) -> float:
     responses, size = people.responses, len(people.stimuli)
     if responses is None:
         return _estimated_ceiling(people, measure)
-    values = responses["rt_ms" if measure == "rt_ms" else "response"].to_numpy()
-    values = np.log(values) if measure == "rt_ms" else values
+    everything, counts = np.ones(size, bool), people.means["count"].to_numpy(float)
+    values = (
+        people.log_times(everything) if measure == "rt_ms" else responses["response"].to_numpy()
+    )
     person, names = pd.factorize(responses["participant"], sort=True)
     generator = np.random.default_rng(seed)
     agreements = []
@@ -32,7 +34,7 @@ def split_half_ceiling(people: People, measure: str, seed: int) -> float:
             if measure == "sd_y":
                 halves = np.sqrt((squares - total * halves) / (count - 1))
         halves = np.exp(halves) if measure == "rt_ms" else halves
-        agreements.append(correlation(halves[:size], halves[size:]))
+        agreements.append(correlation(halves[:size], halves[size:], counts))
     agreement = float(np.mean(agreements))
     return math.sqrt(2 * agreement / (1 + agreement)) if agreement > 0 else math.nan
 
@@ -40,7 +42,7 @@ def split_half_ceiling(people: People, measure: str, seed: int) -> float:
 def _estimated_ceiling(people: People, measure: str) -> float:
     """For published means, from the noise that so many responses must have."""
     means, count = people.means[measure], people.means["count"]
-    if measure == "p_in":
+    if measure.startswith("p_"):
         noise = means * (1 - means) / (count - 1)
     elif measure == "rt_ms" and people.log_rt_sd is not None:
         noise = (means * people.log_rt_sd) ** 2 / count

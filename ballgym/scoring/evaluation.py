@@ -1,43 +1,32 @@
 """Running any agent on a fixed list of episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from ballgym.arrays import Floats, Records
-from ballgym.envs import steps as rules
+from ballgym.arrays import Floats, Ints, Records
+from ballgym.envs import steps
 from ballgym.envs.core import Episodes
-from ballgym.envs.observations import observation_of_size
-from ballgym.envs.pool import Pool, pool_size
-from ballgym.envs.settings import ACTION_NAMES, Settings
+from ballgym.envs.pool import Pool
+from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count
 from ballgym.physics.streams import Stream
+from ballgym.results import Block, Result, TableBlock
+from ballgym.scoring.players import Player
+from ballgym.tasks.sources import same_trials
 
-MAX_EPISODES = 10_000_000
+EPISODES, MAX_EPISODES = 100_000, 10_000_000
 _SLOTS = 2048
 _OUTCOME_ROWS = {
-    ("correct", np.bool_): rules.CORRECT,
-    ("simulations", np.int16): rules.SIMULATIONS,
-    ("bounces", np.float32): rules.BOUNCES,
-    ("response", np.float32): rules.RESPONSE,
+    ("correct", np.bool_): steps.CORRECT,
+    ("simulations", np.int16): steps.SIMULATIONS,
+    ("bounces", np.float32): steps.BOUNCES,
+    ("response", np.float32): steps.RESPONSE,
 }
-
-
-class Agent(Protocol):
-    """Anything with SB3's `predict`, which gets a batch of observations and nothing else.
-
-    An agent says what it sees with an `observation` attribute, or with SB3's `observation_space`.
-    """
-
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-    ) -> tuple[Any, Any]: ...
+_EPISODE = np.dtype([*_OUTCOME_ROWS, ("cost", np.float32)])
 
 
 class Estimate(NamedTuple):
@@ -51,18 +40,18 @@ class Estimate(NamedTuple):
         return cls(float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values))))
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """One agent's episodes, in order: `correct`, `simulations`, `bounces` and `response`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result):
+    """One agent's episodes, in order: `correct`, `simulations`, `bounces`, `response`, `cost`."""
 
+    player: Player
     settings: Settings
+    stream: Stream
     episodes: Records
 
     @property
     def returns(self) -> Floats:
-        bounces = self.episodes["bounces"].astype(float)
-        costs = rules.simulation_cost(self.settings, bounces, self.episodes["simulations"])
-        returns: Floats = self.episodes["correct"] - costs
+        returns: Floats = self.episodes["correct"] - self.episodes["cost"].astype(float)
         return returns
 
     @property
@@ -77,77 +66,98 @@ class Evaluation:
     def simulations(self) -> float:
         return float(self.episodes["simulations"].mean())
 
+    @property
+    def in_sample(self) -> bool:
+        """Whether the agent was trained on these stimuli, and may know their answers by heart."""
+        return self.player.knows(self.settings.trials)
+
+    @property
+    def blocks(self) -> list[Block]:
+        row = dict(zip(("return", "return_se"), self.mean_return, strict=True))
+        row |= {"accuracy": self.accuracy, "simulations": self.simulations}
+        title = (
+            f"{self.player.title}: {len(self.episodes):,} episodes of the {self.settings.task} task"
+        )
+        note = "In-sample: it was trained on these stimuli." * self.in_sample
+        return [TableBlock("evaluation", title, pd.DataFrame([row]), note=note, digits=4)]
+
     def minus(self, other: "Evaluation") -> Estimate:
         """The paired difference in return from another agent on the same episodes."""
+        ours, theirs = self.settings, other.settings
+        shared = ("task", "cost", "bounce_cost", "time_cost", "model")
+        agree = {name: getattr(ours, name) == getattr(theirs, name) for name in shared} | {
+            "trials": same_trials(ours.trials, theirs.trials),
+            "seed": self.stream == other.stream,
+            "episodes": len(self.episodes) == len(other.episodes),
+        }
+        if differing := [name for name, same in agree.items() if not same]:
+            raise InputError(
+                f"These evaluations differ in {' and '.join(differing)}, so their episodes are not "
+                "paired; evaluate both with the same, or use ballgym.compare."
+            )
         return Estimate.of(self.returns - other.returns)
 
 
-def observation_for(agent: Agent, settings: Settings) -> str:
-    """The observation that an agent was made for, or the settings' if it does not say."""
-    task = settings.task
-    actions = getattr(getattr(agent, "action_space", None), "n", None)
-    if getattr(agent, "task", task) != task or actions not in (None, len(ACTION_NAMES[task])):
-        raise InputError(f"The agent {agent} was not made for the {task} task; change --task.")
-    if getattr(getattr(agent, "_vec_normalize_env", None), "norm_obs", False):
-        raise InputError(
-            "The agent was trained under VecNormalize; wrap it in a class whose predict calls "
-            "normalize_obs first."
-        )
-    if isinstance(named := getattr(agent, "observation", None), str):
-        return named
-    shape = getattr(getattr(agent, "observation_space", None), "shape", None)
-    if shape is None:
-        return settings.observation
-    name = observation_of_size(task, shape[0]) if len(shape) == 1 else None
-    if name is None:
-        raise InputError(
-            f"The agent {agent} was trained on observations of shape {shape}, which the {task} "
-            "task does not give; train it on a ballgym env, with no wrapper that changes them."
-        )
-    return name
-
-
 def evaluate_all(
-    agents: Sequence[Agent], settings: Settings, episodes: int, stream: Stream
+    players: Sequence[Player], settings: Settings, episodes: int, stream: Stream
 ) -> list[Evaluation]:
-    """Run each agent on the stream's first episodes, so that all meet the same samples."""
+    """Run each player on the stream's first episodes, so that all meet the same samples."""
     check_count("episodes", episodes, 2, MAX_EPISODES)
-    views = [observation_for(agent, settings) for agent in agents]
-    results = [np.empty(episodes, list(_OUTCOME_ROWS)) for _ in agents]
-    size = pool_size(settings)
-    # A new pool for each block of episodes, so that no generated trial is counted twice.
-    for first in range(0, episodes, size):
-        for view in set(views):
-            pool = Pool(settings.replace(observation=view), stream, first)
-            for agent, own_view, result in zip(agents, views, results, strict=True):
-                if own_view == view:
-                    play_episodes(agent, pool, result[first : first + size])
+    results = [np.empty(episodes, _EPISODE) for _ in players]
+    views = {player.view.observation for player in players}
+    # The evidence can be shown from any pool, so it needs its own only if it is alone.
+    pooled = sorted(views - {"evidence"}) or ["evidence"]
+    for observation in pooled:
+        served = {observation, "evidence"} if observation == pooled[0] else {observation}
+        first = 0
+        while first < episodes:  # A new pool for each block, so that no trial is counted twice.
+            pool = Pool(settings.replace(observation=observation), stream, first)
+            for player, result in zip(players, results, strict=True):
+                if player.view.observation in served:
+                    _record(player, pool, result[first : first + pool.size])
+            first += pool.size
     return [
-        Evaluation(settings.replace(observation=view), result)
-        for view, result in zip(views, results, strict=True)
+        Evaluation(player, settings.replace(observation=player.view.observation), stream, result)
+        for player, result in zip(players, results, strict=True)
     ]
 
 
-def evaluate_on(agent: Agent, pool: Pool, episodes: int) -> Evaluation:
-    """Run one agent on the first episodes of a pool that several agents may share."""
-    result = np.empty(episodes, list(_OUTCOME_ROWS))
-    play_episodes(agent, pool, result)
-    return Evaluation(pool.settings, result)
+def evaluate_on(player: Player, pool: Pool, episodes: int) -> Evaluation:
+    """Run one player on the first episodes of a pool that several may share."""
+    result = np.empty(episodes, _EPISODE)
+    _record(player, pool, result)
+    return Evaluation(player, pool.settings, pool.stream, result)
 
 
-def play_episodes(agent: Agent, pool: Pool, out: Records) -> None:
-    """Fill `out` with the pool's first episodes. Each slot has its quota, however slow it is."""
-    core = Episodes(pool, min(_SLOTS, len(out)))
+def play(
+    player: Player, core: Episodes, overhear: Callable[[Floats, Any], None] | None = None
+) -> Iterator[Ints]:
+    """The episode loop. It yields the slots whose episodes have ended, before their next begin.
+
+    `overhear` is given each batch of observations, with the actions that were chosen.
+    """
     state, starts = None, np.ones(core.count, bool)
-    remaining = len(out)
-    while remaining:
-        actions, state = agent.predict(core.observations.copy(), state, starts, True)
+    if player.stochastic and hasattr(player.agent, "set_random_seed"):  # As SB3's models have.
+        player.agent.set_random_seed(core.pool.stream.seed % 2**32)
+    while True:
+        actions, state = player.act(core, state, starts)
+        if overhear:
+            overhear(core.observations, actions)
         core.step(actions)
-        starts = core.outcomes[rules.ENDED] > 0
-        numbers = core.slots["episode"] - pool.first_episode
-        slots = np.flatnonzero(starts & (numbers < len(out)))
-        numbers = numbers[slots]
+        starts = core.outcomes[steps.ENDED] > 0
+        if starts.any():
+            yield np.flatnonzero(starts)
+            core.begin_next()
+
+
+def _record(player: Player, pool: Pool, out: Records) -> None:
+    """Fill `out` with the pool's first episodes. Each slot has its quota, however slow it is."""
+    core, remaining = Episodes(pool, min(_SLOTS, len(out)), player.view), len(out)
+    for ended in play(player, core):
+        numbers = core.slots["episode"][ended] - pool.first_episode
+        slots, numbers = ended[numbers < len(out)], numbers[numbers < len(out)]
         for (name, _), row in _OUTCOME_ROWS.items():
             out[name][numbers] = core.outcomes[row, slots]
-        remaining -= len(slots)
-        core.begin_next()
+        out["cost"][numbers] = core.slots["spent"][slots]
+        if not (remaining := remaining - len(slots)):
+            return

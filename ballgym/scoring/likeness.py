@@ -3,60 +3,56 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import pandas as pd
-
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
-from ballgym.scoring.behaviour import Behaviour, observe
-from ballgym.scoring.catch import score_catch
-from ballgym.scoring.evaluation import Agent
-from ballgym.scoring.hole import score_hole
-from ballgym.scoring.response import Betas, fit_betas
+from ballgym.scoring.behaviour import Behaviour, ChoiceBehaviour, observe
+from ballgym.scoring.choices import score_choices
+from ballgym.scoring.places import score_places
+from ballgym.scoring.players import Player
 from ballgym.scoring.score import Score
 from ballgym.scoring.trial_level import participant_scores, rt_quantiles
 
 
-def score_agents(
-    agents: Sequence[Agent],
+def score_players(
+    players: Sequence[Player],
     settings: Settings,
     people: People,
     seed: int,
     repeats: int | None = None,
 ) -> list[Score]:
-    """Run the agents on the stimuli that `people` saw, with the same samples, and score each."""
-    behaviours = observe(agents, settings, people.stimuli, seed, repeats)
+    """Run the players on the stimuli that `people` saw, with the same samples, and score each."""
+    behaviours = observe(players, settings, people.stimuli, seed, repeats)
     return [
         replace(
-            _score_behaviour(behaviour, people, seed),
-            in_sample=getattr(agent, "fitted_to", None) == people.fingerprint,
+            _score(behaviour, people, seed),
+            title=f"{player.title} against people",
+            caveat=player.caveat,
+            in_sample_because=_seen_before(player, settings, people),
         )
-        for agent, behaviour in zip(agents, behaviours, strict=True)
+        for player, behaviour in zip(players, behaviours, strict=True)
     ]
 
 
-def score_predictions(
-    people: People, predictions: pd.DataFrame, seed: int, betas: Betas | None = None
-) -> Score:
-    """Score a table with a row for each stimulus, like that of `Behaviour.predictions`."""
-    if people.task == "hole":
-        return score_hole(people, predictions, seed, betas)
-    return score_catch(people, predictions, seed)
-
-
-def betas_for(behaviour: Behaviour, people: People) -> Betas:
-    """The agent's own RT coefficients, or else those that fit these people best."""
-    simulations, bounces = behaviour.predictions()[["simulations", "bounces"]].to_numpy().T
-    return behaviour.response.beta_ms or fit_betas(
-        simulations, bounces, people.means["rt_ms"].to_numpy()
-    )
-
-
-def _score_behaviour(behaviour: Behaviour, people: People, seed: int) -> Score:
-    score = score_predictions(people, behaviour.predictions(), seed, behaviour.response.beta_ms)
-    responses = people.responses
-    if responses is None:
+def _score(behaviour: Behaviour, people: People, seed: int) -> Score:
+    predictions, tables = behaviour.predictions(), {}
+    if isinstance(behaviour, ChoiceBehaviour):
+        betas = behaviour.response.betas_in(behaviour.task)
+        score = score_choices(people, predictions, seed, betas, votes=behaviour.votes)
+        if people.responses is not None and people.responses["rt_ms"].notna().any():
+            tables["rt_quantiles"] = rt_quantiles(behaviour, people)
+    else:
+        score = score_places(people, predictions, seed)
+    if people.responses is None:
         return score
-    tables = {"participants": participant_scores(score, responses)}
-    if people.task == "hole" and responses["rt_ms"].notna().any():
-        tables["rt_quantiles"] = rt_quantiles(behaviour, betas_for(behaviour, people), responses)
-    return replace(score, tables=tables)
+    return replace(score, tables={"participants": participant_scores(score), **tables})
+
+
+def _seen_before(player: Player, settings: Settings, people: People) -> tuple[str, ...]:
+    model = settings.model
+    reasons = {
+        "the agent was fitted to these data": player.fitted_to == people.fingerprint,
+        "its model was fitted to these data": model.fitted_to == people.fingerprint
+        or model in people.fitted_models,
+        "it was trained on these stimuli": player.knows(people.stimuli),
+    }
+    return tuple(reason for reason, holds in reasons.items() if holds)

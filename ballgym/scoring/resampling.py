@@ -1,12 +1,14 @@
-"""Folds and bootstrap intervals. Both treat a trajectory, with all its holes, as one unit."""
+"""Folds and bootstrap intervals. Both treat a group of stimuli, such as a trajectory, as one."""
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ballgym.arrays import Bools, Floats, Ints
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.arrays import Floats, Ints
+from ballgym.tasks.stimuli import Stimuli
 
 FOLDS = 6
 _RESAMPLES = 1000
@@ -15,26 +17,21 @@ _TINY_VARIANCE = 1e-12
 Interval = tuple[float, float]
 
 
-def trajectory_folds(stimuli: TrialSet, seed: int, folds: int = FOLDS) -> Ints:
-    """Each stimulus's fold, with every kind of trajectory dealt evenly among the folds."""
-    _, first, trajectory = np.unique(stimuli.trajectory, return_index=True, return_inverse=True)
-    hidden_px = np.round((stimuli.path_px - stimuli.visible_px)[first] / 200)
+def group_folds(stimuli: Stimuli, seed: int, folds: int = FOLDS) -> Ints:
+    """Each stimulus's fold, with every kind of group dealt evenly among the folds."""
+    _, first, group = np.unique(stimuli.group_index, return_index=True, return_inverse=True)
     shuffle = np.random.default_rng(seed).random(len(first))
-    ranks = np.argsort(np.lexsort([shuffle, hidden_px, stimuli.true_bounces[first]]))
-    return ranks[trajectory] % folds
+    ranks = np.argsort(np.lexsort([shuffle, *(each[first] for each in stimuli.strata)]))
+    return ranks[group] % folds
 
 
-def held_out(folds: Ints, predict_from: Callable[[Bools], Floats]) -> Floats:
-    """Predict each fold from the others. `predict_from` gets a mask, and predicts every row."""
-    predictions = np.full(len(folds), np.nan)
-    if len(np.unique(folds)) > 1:
-        for fold in np.unique(folds):
-            predictions[folds == fold] = predict_from(folds != fold)[folds == fold]
-    return predictions
+def own_fold(by_fold: Floats, folds: Ints) -> Floats:
+    """Each stimulus's value from the row of its own fold, or from the only row."""
+    return by_fold[0] if len(by_fold) == 1 else by_fold[folds, np.arange(len(folds))]
 
 
 class Statistic:
-    """A function of some sums over stimuli, with its value in each resampling of trajectories.
+    """A function of some sums over stimuli, with its value in each resampling of groups.
 
     Statistics of one seed and one set of stimuli share their resamples, so they subtract in pairs.
     """
@@ -55,55 +52,63 @@ class Statistic:
         return float(low), float(high)
 
 
-class Bootstrap:
-    """Makes `Statistic`s over some stimuli. A row with a NaN in it is left out."""
+@lru_cache(maxsize=1)
+def _resamples(groups: int, seed: int) -> NDArray[np.uint8]:
+    """How often each group is drawn, in the data themselves and then in each resampling."""
+    generator, draws = np.random.default_rng(seed), np.ones((_RESAMPLES + 1, groups), np.uint8)
+    for resample in draws[1:]:
+        resample[:] = np.bincount(generator.integers(groups, size=groups), minlength=groups)
+    return draws
 
-    def __init__(self, stimuli: TrialSet, seed: int) -> None:
-        self._trajectory = stimuli.trajectory
-        count = self._trajectory.max() + 1
-        generator = np.random.default_rng(seed)
-        self._weights = np.ones((_RESAMPLES + 1, count), np.uint8)
-        for resample in self._weights[1:]:
-            resample[:] = np.bincount(generator.integers(count, size=count), minlength=count)
+
+class Bootstrap:
+    """Makes `Statistic`s over some stimuli, weighted by `counts`. A row with a NaN is left out."""
+
+    def __init__(self, stimuli: Stimuli, seed: int, counts: Floats | None = None) -> None:
+        self._group, self._counts = stimuli.group_index, counts
+        self._draws = _resamples(int(self._group.max()) + 1, seed)
 
     def correlation(self, x: Floats, y: Floats) -> Statistic:
-        return self._statistic(_correlation_terms(x, y), _correlation_of)
+        return self._statistic(_correlation_terms(x, y, self._counts), _correlation_of)
 
     def rmse(self, x: Floats, y: Floats) -> Statistic:
-        return self._statistic(
-            np.array([(x - y) ** 2, np.ones_like(x)]), lambda s: np.sqrt(s[0] / s[1])
-        )
+        terms = np.array([(x - y) ** 2, np.ones_like(x)]) * _weights(self._counts)
+        return self._statistic(terms, lambda sums: np.sqrt(sums[0] / sums[1]))
 
     def ratio(self, above: Floats, below: Floats) -> Statistic:
         return self._statistic(np.array([above, below]), lambda sums: sums[0] / sums[1])
 
     def _statistic(self, terms: Floats, of_sums: Callable[[Floats], Floats]) -> Statistic:
         terms = np.where(np.isfinite(terms).all(axis=0), terms, 0)
-        by_trajectory = np.array([np.bincount(self._trajectory, term) for term in terms])
-        sums = np.array([by_trajectory @ weights for weights in self._weights]).T
+        by_group = np.array([np.bincount(self._group, term) for term in terms])
+        sums = np.hstack([by_group @ part.T for part in np.array_split(self._draws, 16)])
         with np.errstate(invalid="ignore", divide="ignore"):
             values = of_sums(sums)
-        one_trajectory = by_trajectory.shape[1] == 1
-        return Statistic(float(values[0]), values[1:] * (math.nan if one_trajectory else 1))
+        one_group = by_group.shape[1] == 1
+        return Statistic(float(values[0]), values[1:] * (math.nan if one_group else 1))
 
 
-def correlation(x: Floats, y: Floats) -> float:
+def correlation(x: Floats, y: Floats, counts: Floats | None = None) -> float:
     """Pearson's r over the rows with no NaN. NaN if there are under three, or one side is flat."""
-    terms = _correlation_terms(x, y)
+    terms = _correlation_terms(x, y, counts)
     with np.errstate(invalid="ignore", divide="ignore"):
         return float(_correlation_of(terms[:, np.isfinite(terms).all(axis=0)].sum(axis=1)))
 
 
-def _correlation_terms(x: Floats, y: Floats) -> Floats:
+def _weights(counts: Floats | None) -> Floats | float:
+    return 1.0 if counts is None else counts / counts.mean()
+
+
+def _correlation_terms(x: Floats, y: Floats, counts: Floats | None) -> Floats:
     x, y = np.asarray(x, float), np.asarray(y, float)
-    both = np.isfinite(x) & np.isfinite(y)
+    both, one = np.isfinite(x) & np.isfinite(y), np.ones_like(x)
     if both.any():
         x, y = x - x[both].mean(), y - y[both].mean()
-    return np.array([np.ones_like(x), x, y, x * x, y * y, x * y])
+    return np.vstack([one, np.array([one, x, y, x * x, y * y, x * y]) * _weights(counts)])
 
 
 def _correlation_of(sums: Floats) -> Floats:
-    _, x, y, xx, yy, xy = sums / sums[0]
+    x, y, xx, yy, xy = sums[2:] / sums[1]
     variance_x, variance_y = xx - x * x, yy - y * y
     defined = (sums[0] >= 3) & (np.minimum(variance_x, variance_y) > _TINY_VARIANCE)
     return np.where(

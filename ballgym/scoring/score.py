@@ -7,14 +7,22 @@ import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.json_values import jsonable
+from ballgym.results import Block, Result
 from ballgym.scoring.resampling import Statistic
+from ballgym.scoring.score_tables import score_tables
+from ballgym.tasks.base import Task
+from ballgym.tasks.choice import ChoiceTask
 
-MEASURES = {"hole": ("choice_r", "rt_r"), "catch": ("mean_r", "sd_r", "log_likelihood_share")}
-"""The figures by which models are ranked."""
+
+def ranking_measures(task: Task[Any]) -> tuple[str, ...]:
+    """The figures by which models are ranked."""
+    if isinstance(task, ChoiceTask):
+        return "choice_r", "rt_r"
+    return "mean_r", "sd_r", "log_likelihood_share"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Score:
+class Score(Result):
     """How like people some predictions are. `score["rt_r"]` is a figure, or None with a reason.
 
     Attributes:
@@ -23,7 +31,8 @@ class Score:
         figures: The other figures.
         reasons: Why a figure could not be computed.
         tables: For trial-level data, `participants` and perhaps `rt_quantiles`.
-        in_sample: Whether the agent is a model file that was fitted to these very data.
+        in_sample_because: How these data, or their stimuli, went into the agent or its model.
+        caveat: What else must be said with the figures, such as that a run is unfinished.
     """
 
     people: People
@@ -32,20 +41,25 @@ class Score:
     figures: dict[str, Any]
     reasons: dict[str, str]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-
-    in_sample: bool = False
+    title: str = "Against people"
+    in_sample_because: tuple[str, ...] = ()
+    caveat: str = ""
 
     def __getitem__(self, name: str) -> Any:
         return jsonable(
             self.statistics[name].value if name in self.statistics else self.figures[name]
         )
 
-    def __repr__(self) -> str:
-        figures = ", ".join(f"{name}={each.value:.3f}" for name, each in self.statistics.items())
-        return f"Score({figures})"
+    @property
+    def in_sample(self) -> bool:
+        return bool(self.in_sample_because)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return list(score_tables(self))
 
     def interval(self, name: str) -> list[float] | None:
-        """A figure's 95% interval, from resampling trajectories."""
+        """A figure's 95% interval, from resampling groups of stimuli."""
         bounds: list[float] = jsonable(self.statistics[name].interval)
         return None if None in bounds else bounds
 
@@ -55,15 +69,18 @@ class Score:
         def has_null(value: Any) -> bool:
             return value is None or (isinstance(value, list) and None in value)
 
-        return {name: reason for name, reason in self.reasons.items() if has_null(self[name])}
+        shown = self.statistics | self.figures
+        return {n: reason for n, reason in self.reasons.items() if n in shown and has_null(self[n])}
 
     def to_json(self) -> dict[str, Any]:
         return {
             "data": self.people.name,
-            "task": self.people.task,
+            "task": self.people.task.name,
             "n_stimuli": len(self.people.stimuli),
             "n_responses": round(self.people.means["count"].sum()),
             "in_sample": self.in_sample,
+            "in_sample_because": list(self.in_sample_because),
+            "caveat": self.caveat or None,
             "left_out": self.people.left_out,
             **{name: self[name] for name in [*self.statistics, *self.figures]},
             "intervals": {name: self.interval(name) for name in self.statistics},

@@ -12,18 +12,16 @@ from pathlib import Path
 from typing import Any
 
 import ballgym
-from ballgym.commands.evaluate import EPISODES
 from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
 from ballgym.physics.model import PRESETS
-from ballgym.scoring.evaluation import MAX_EPISODES
-from ballgym.tasks.box.designs import DESIGNS
-from ballgym.tasks.hole import hamrick2015
+from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
+from ballgym.tasks.registry import all_tasks
 from ballgym_agents.recipes import HYPERPARAMETERS, Recipe, check_recipe
-from ballgym_agents.runs import Run, settings_to_json
+from ballgym_agents.runs import Run
 
 FORMAT_VERSION = 1
 MAX_RUNS = 10_000
@@ -35,9 +33,9 @@ _EVALUATION = ("episodes", *(n for n in inspect.signature(load_people).parameter
 # The keys that take a path, each with the names that it takes too.
 _NAMES: dict[str, Collection[str]] = {
     "model": PRESETS,
-    "trials": DESIGNS,
-    "data": DESIGNS,
-    "stimuli": [hamrick2015.NAME],
+    "trials": [name for task in all_tasks() for name in task.designs],
+    "data": [name for task in all_tasks() for name in task.datasets],
+    "stimuli": [name for task in all_tasks() for name in task.datasets],
 }
 
 Defaults = Callable[[str, Settings], tuple[int, Recipe]]
@@ -106,7 +104,7 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
         jobs = []
         for cell in _cells(document["grid"]):
             run = _plan(_beside(path.parent, cell), defaults)
-            if (task := run.settings.task) not in exams:
+            if (task := run.settings.task.name) not in exams:
                 people = load_people(task=task, **_beside(path.parent, evaluation))
                 exams[task] = Exam(episodes, evaluation_seed, people)
             jobs.append(Job(run, exams[task], _labels(run, cell)))
@@ -144,7 +142,7 @@ def _plan(cell: dict[str, Any], defaults: Defaults) -> Run:
 
 def _labels(run: Run, cell: dict[str, Any]) -> dict[str, Any]:
     """A run's settings, with its model and trials as the config names them."""
-    labels = settings_to_json(run.settings) | {"model": "default"}
+    labels = run.settings.to_json() | {"model": "default"}
     labels |= {name: str(cell[name]) for name in ("model", "trials") if name in cell}
     labels |= {name: getattr(run, name) for name in _TRAINING}
     changed = {name: run.recipe[name] for name in cell if name in _HYPERPARAMETERS}

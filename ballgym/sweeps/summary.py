@@ -7,9 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from ballgym.reports import figures
-from ballgym.reports.blocks import Block, FigureBlock, TableBlock, with_span
-from ballgym.reports.tables import LABELS
-from ballgym.scoring.score import MEASURES
+from ballgym.results import Block, FigureBlock, TableBlock, with_span
+from ballgym.scoring.score_tables import LABELS
 
 _NOTE = "Means over seeds, with 95% t intervals where there are two seeds or more."
 _RETURNS = {
@@ -22,7 +21,7 @@ _RETURNS = {
 def summarise(table: pd.DataFrame, labels: list[str]) -> list[Block]:
     """`labels` are the columns of `table` that say which run a row is."""
     varied = [name for name in labels if name not in ("seed", "cost") and table[name].nunique() > 1]
-    human = [m for task in MEASURES.values() for m in task if m in table and table[m].notna().any()]
+    human = [m for m in LABELS if m in table and table[m].notna().any()]
     names = _RETURNS | {measure: LABELS[measure] for measure in human}
     groups = table.astype(dict.fromkeys(names, float)).groupby([*varied, "cost"])
     data = groups.size().to_frame("seeds")

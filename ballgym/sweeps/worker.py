@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import ballgym
-from ballgym.commands.compare import baselines
 from ballgym.physics.streams import Stream
-from ballgym.reports.tables import human_columns
+from ballgym.reports.leaderboard import human_columns
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.scoring.likeness import score_agents
+from ballgym.scoring.likeness import score_players
 from ballgym.sweeps.grid import Exam, Job
 from ballgym.sweeps.store import Files
-from ballgym_agents.roster import Roster
+from ballgym_agents.loading import AgentSet
 from ballgym_agents.runs import Run
+from ballgym_agents.tuning import tuned_baselines
 
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
@@ -57,20 +57,20 @@ def train(plan: Run, folder: Path) -> None:
 
 
 def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
-    settings, roster = run.settings, Roster([run], exam.seed, {})
-    _, references = baselines(roster)
+    settings, agents = run.settings, AgentSet([run], exam.seed, {})
+    references = [agents.player(each) for each in tuned_baselines(agents).references]
     # The optimum that sees most nearly what this run sees, or the precision rule.
     rivals = references[0], references[1 if settings.observation == "evidence" else -1]
     own, *others = evaluate_all(
-        [*roster.agents, *rivals], settings, exam.episodes, Stream(exam.seed, "evaluate")
+        [*agents.players, *rivals], settings, exam.episodes, Stream(exam.seed, "evaluate")
     )
     figures = {
         **dict(zip(("return", "return_se"), own.mean_return, strict=True)),
         "accuracy": own.accuracy,
         "simulations": own.simulations,
-        **human_columns(score_agents(roster.agents, settings, exam.people, exam.seed)[0]),
+        **human_columns(score_players(agents.players, settings, exam.people, exam.seed)[0]),
     }
     for role, rival, other in zip(("baseline", "target"), rivals, others, strict=True):
         names = role, f"minus_{role}", f"minus_{role}_se"
-        figures |= dict(zip(names, (str(rival), *own.minus(other)), strict=True))
+        figures |= dict(zip(names, (rival.name, *own.minus(other)), strict=True))
     return figures

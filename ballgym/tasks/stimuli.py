@@ -1,21 +1,23 @@
 """The stimuli of any task, and the designs that generate them."""
 
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Floats, Ints, Keys
 from ballgym.errors import InputError
-from ballgym.physics.streams import Stream
+from ballgym.physics.streams import Stream, Use, child
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_STIMULI = 100_000
+MAX_STIMULI, MAX_BOX_PX = 100_000, 10_000
+_BLOCK = 1024
 
 
 class Stimuli(ABC):
@@ -66,9 +68,33 @@ class Stimuli(ABC):
         """How long the true ball travels while it is hidden."""
         return np.zeros(len(self))
 
+    @property
+    def strata(self) -> tuple[NDArray[Any], ...]:
+        """What the folds are balanced on, with the most important last."""
+        return ()
+
+    def sample_keys(self, root: Keys) -> Keys:
+        """A key for each stimulus's samples, whatever its place among the others."""
+        numbers = [zlib.crc32(str(name).encode()) for name in self.stimulus]
+        keys: Keys = child(root, np.array(numbers))
+        return keys
+
+    def shares_any_with(self, other: "Stimuli") -> bool:
+        """Whether some stimulus is in both, under whatever name."""
+        ours, theirs = (
+            each.to_frame().drop(columns=["stimulus", "group"], errors="ignore").round(3)
+            for each in (self, other)
+        )
+        common = ours.columns.intersection(theirs.columns).tolist()
+        return bool(common) and not ours.drop_duplicates().merge(theirs, on=common).empty
+
     def canonical_order(self) -> Ints:
         """An order that does not depend on that of a file's rows."""
         return np.lexsort([self.stimulus.astype(str), self.group_index])
+
+    @cached_property
+    def checked(self) -> Self:
+        return self.check()
 
     def check(self) -> Self:
         """Return these stimuli, or raise an error that names the first unusable one and its fix."""
@@ -116,6 +142,31 @@ class Design(ABC):
 
     name: str
 
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and self.name == getattr(other, "name", None)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @abstractmethod
     def episodes(self, stream: Stream, first: int, count: int) -> Stimuli:
         """The stimuli of `count` episodes from `first` on. None depends on `first` or `count`."""
+
+
+class DrawnDesign(Design):
+    """A design from a function that takes a count and a NumPy generator."""
+
+    def __init__(self, name: str, draw: Callable[[int, np.random.Generator], Any]) -> None:
+        self.name, self._draw = name, draw
+
+    def episodes(self, stream: Stream, first: int, count: int) -> Stimuli:
+        # Whole blocks, each with its own generator, so that no stimulus depends on the batch.
+        block, skipped = divmod(first, _BLOCK)
+        keys = stream.keys(Use.TRIALS, block, -(-(skipped + count) // _BLOCK))
+        head, *rest = (
+            StimulusTable(self._draw(_BLOCK, np.random.default_rng(key))) for key in keys.tolist()
+        )
+        if len(head) != _BLOCK:
+            raise InputError(f"Asked for {_BLOCK} stimuli, {self.name} drew {len(head)}.")
+        drawn = head.followed_by(rest).take(slice(skipped, skipped + count))
+        return drawn.named(np.arange(first, first + count))

@@ -83,6 +83,11 @@ class Table:
         cells = {name: column[chosen] for name, column in self.cells.items()}
         return replace(self, rows=self.rows[chosen], cells=cells)
 
+    def among(self, known: Collection[str]) -> "Table":
+        """The table with only these of our columns. The others count as unread."""
+        cells = {name: column for name, column in self.cells.items() if name in known}
+        return replace(self, cells=cells, headers={name: self.headers[name] for name in cells})
+
     def under(self, header: str) -> NDArray[Any]:
         """The raw cells under any of the user's headers."""
         columns = [

@@ -1,29 +1,23 @@
 """What makes a stimulus usable."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ballgym.arrays import Bools, Floats
 from ballgym.errors import InputError
 from ballgym.physics.box import TIME_LIMIT_S
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.stimuli import MAX_BOX_PX
 
-MAX_BOX_PX = 10_000
-MAX_STIMULI = 100_000
+if TYPE_CHECKING:
+    from ballgym.tasks.box.trial_set import TrialSet
+
 MAX_SPEED = 20_000
 
 
-def check_trials(trials: TrialSet) -> TrialSet:
-    """Return `trials`, or raise an error that names the first unusable stimulus and its fix."""
-    if not 0 < len(trials) <= MAX_STIMULI:
-        raise InputError(f"There are {len(trials):,} stimuli; give from 1 to {MAX_STIMULI:,}.")
-    names, counts = np.unique(trials.stimulus.astype(str), return_counts=True)
-    if counts.max() > 1:
-        raise InputError(
-            f"stimulus {str(names[counts.argmax()])!r} is listed {counts.max()} times; "
-            "give each row a name of its own."
-        )
+def check_geometry(trials: "TrialSet") -> None:
+    """Raise an error that names the first unusable stimulus and its fix, if there is one."""
     for bad, column, fix in _faults(trials):
         if bad.any():
             row = int(bad.argmax())
@@ -31,10 +25,9 @@ def check_trials(trials: TrialSet) -> TrialSet:
                 f"stimulus {str(trials.stimulus[row])!r}: {column} is "
                 f"{getattr(trials, column)[row]:g}{fix}."
             )
-    return trials
 
 
-def _faults(trials: TrialSet) -> Iterator[tuple[Bools, str, str]]:
+def _faults(trials: "TrialSet") -> Iterator[tuple[Bools, str, str]]:
     """Each rule as (who breaks it, the column to blame, the fix). Later rules rely on earlier."""
 
     def within(
@@ -46,7 +39,7 @@ def _faults(trials: TrialSet) -> Iterator[tuple[Bools, str, str]]:
         return bad, column, f"{fault}; give a value from {lows[row]:g} to {highs[row]:g}"
 
     for column, values in trials.columns().items():
-        if column != "stimulus":
+        if column not in ("stimulus", "group"):
             yield ~np.isfinite(values), column, "; give a finite number"
     yield within("width", 50, MAX_BOX_PX)
     yield within("height", 50, MAX_BOX_PX)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys
-from ballgym.physics.streams import child, uniforms
+from ballgym.physics.streams import Stream, Use, child, uniforms
 from ballgym.tasks.box.trial_set import DEFAULTS, TrialSet
+from ballgym.tasks.stimuli import Design
 
 _BOUNCE_COUNTS = 3
 _CLOSE_MARGIN_PX = 25
@@ -17,7 +18,7 @@ _CANDIDATES_A_ROUND = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class BoxDesign(Design):
     """Trials with 0, 1 or 2 hidden bounces, evenly, found by running the ball backwards.
 
     A trial follows from its key alone. Its hole is placed last, so the trajectory says nothing
@@ -38,6 +39,9 @@ class Design:
     @property
     def has_holes(self) -> bool:
         return bool(self.hole_sizes)
+
+    def episodes(self, stream: Stream, first: int, count: int) -> TrialSet:
+        return self.draw(stream.keys(Use.TRIALS, first, count))
 
     def draw(self, keys: Keys) -> TrialSet:
         """One trial for each key."""
@@ -116,7 +120,7 @@ def _between(span: tuple[float, float], draws: Floats) -> Floats:
     return span[0] + (span[1] - span[0]) * draws
 
 
-HAMRICK2015 = Design(
+HAMRICK2015 = BoxDesign(
     name="hamrick2015",
     constants=DEFAULTS,
     hidden_px=(490,),
@@ -130,7 +134,7 @@ HAMRICK2015 = Design(
 
 # The authors' ball has a radius of 20 px, but its centre turns at 12..1189 by 12..889. The paper
 # gives no range for the paddle's place or the arrival angle, so these are those of its 648 trials.
-SMITH_VUL2013 = Design(
+SMITH_VUL2013 = BoxDesign(
     name="smith-vul2013",
     constants={
         "width": 1201,
@@ -148,5 +152,3 @@ SMITH_VUL2013 = Design(
     max_visible_bounces=1,
     start_clearance_px=-np.inf,
 )
-
-DESIGNS = {design.name: design for design in (HAMRICK2015, SMITH_VUL2013)}

@@ -1,16 +1,20 @@
 """A set of trials: scenes, each with its hole or paddle."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ballgym.arrays import Bools, Floats, Ints
+from ballgym.arrays import Bools, Floats, Ints, Keys
 from ballgym.errors import InputError, check_choice
-from ballgym.physics.box import Scenes
-from ballgym.physics.simulator import lands_between
+from ballgym.physics.box import BoxScenes
+from ballgym.physics.samples import lands_between
+from ballgym.physics.streams import child
+from ballgym.tasks.box.checks import check_geometry
+from ballgym.tasks.stimuli import Stimuli
 
 REQUIRED_COLUMNS = ("start_x", "start_y", "heading_deg", "wall_x")
 HOLE_COLUMNS = ("hole_y", "hole_size")
@@ -26,7 +30,7 @@ NUMBER_COLUMNS = (*REQUIRED_COLUMNS, *HOLE_COLUMNS, *DEFAULTS, "catch_radius")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class TrialSet(Scenes):
+class TrialSet(BoxScenes, Stimuli):
     """Trials as columns, named as in a stimulus file. Without holes, those two columns are NaN."""
 
     stimulus: NDArray[Any]
@@ -34,9 +38,12 @@ class TrialSet(Scenes):
     hole_size: Floats
     paddle_size: Floats
     catch_radius: Floats
+    group: NDArray[Any]
 
     @classmethod
-    def from_columns(cls, stimulus: ArrayLike | None = None, **columns: ArrayLike) -> "TrialSet":
+    def from_columns(
+        cls, stimulus: ArrayLike | None = None, *, group: ArrayLike = "", **columns: ArrayLike
+    ) -> "TrialSet":
         """Build trials from a stimulus file's columns. One number stands for a whole column."""
         for name in columns:
             check_choice("a stimulus column", name, NUMBER_COLUMNS)
@@ -48,11 +55,12 @@ class TrialSet(Scenes):
             arrays = np.broadcast_arrays(*(np.array(v, float, ndmin=1) for v in values.values()))
             count = len(arrays[0])
             names = np.arange(count) if stimulus is None else np.broadcast_to(stimulus, count)
+            groups = np.broadcast_to(group, count)
         except ValueError as error:
             raise InputError(
                 f"Give the trials' columns as numbers, of one length: {error}"
             ) from None
-        return cls(stimulus=names, **dict(zip(values, arrays, strict=True)))
+        return cls(stimulus=names, group=groups, **dict(zip(values, arrays, strict=True)))
 
     def __repr__(self) -> str:
         return f"TrialSet({len(self)} trials)"
@@ -60,11 +68,6 @@ class TrialSet(Scenes):
     @property
     def has_holes(self) -> bool:
         return not (np.isnan(self.hole_y).all() and np.isnan(self.hole_size).all())
-
-    @property
-    def task(self) -> str:
-        """The task that these trials are taken for when none is named."""
-        return "hole" if self.has_holes else "catch"
 
     def without_holes(self) -> "TrialSet":
         absent = np.full(len(self), np.nan)
@@ -77,7 +80,7 @@ class TrialSet(Scenes):
 
     @property
     def goes_in(self) -> Bools:
-        answers: Bools = lands_between(self.true_y, True, *self.hole_edges())
+        answers: Bools = lands_between(self.true_y, *self.hole_edges())
         return answers
 
     def catch_edges(self) -> tuple[Floats, Floats]:
@@ -90,7 +93,40 @@ class TrialSet(Scenes):
         """A number for each trial, shared by the trials that differ only in hole or paddle."""
         return np.unique(self.trajectory_columns, axis=0, return_inverse=True)[1].ravel()
 
+    @cached_property
+    def group_index(self) -> Ints:
+        return super().group_index if "group" in self.columns() else self.trajectory
+
+    @property
+    def true_duration_s(self) -> Floats:
+        return (self.path_px - self.visible_px) / self.speed
+
+    @property
+    def strata(self) -> tuple[NDArray[Any], ...]:
+        return np.round((self.path_px - self.visible_px) / 200), self.true_bounces
+
+    def sample_keys(self, root: Keys) -> Keys:
+        """Trials with one trajectory share their simulations."""
+        for column in self.trajectory_columns.T:
+            root = child(root, np.round(column * 1000).astype(np.int64))
+        return root
+
+    def canonical_order(self) -> Ints:
+        return np.lexsort([self.stimulus.astype(str), self.hole_y, self.hole_size, self.trajectory])
+
     def columns(self) -> dict[str, NDArray[Any]]:
-        """The columns of these trials' stimulus file."""
         names = [n for n in NUMBER_COLUMNS if self.has_holes or n not in HOLE_COLUMNS]
-        return {name: getattr(self, name) for name in ["stimulus", *names]}
+        groups = ["group"] * bool((self.group != "").any())
+        return {name: getattr(self, name) for name in ["stimulus", *groups, *names]}
+
+    def named(self, names: NDArray[Any]) -> Self:
+        return replace(self, stimulus=names)
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        parts = [each.named(each.stimulus.astype(str)) for each in (self, *others)]
+        joined = {f.name: np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(self)}
+        return replace(self, **joined)
+
+    def check(self) -> Self:
+        check_geometry(super().check())
+        return self

@@ -1,33 +1,43 @@
 """Smith & Vul (2013), from their raw data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ballgym.arrays import Bools
+from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.errors import InputError
-from ballgym.fitting.catch import FULL_MODEL, CatchFitter
+from ballgym.fitting.candidates import NOISE
 from ballgym.fitting.cross_validation import stitch
-from ballgym.fitting.parameters import DYNAMIC, PERCEPTUAL, PRIOR_SD
+from ballgym.fitting.means import MeansFitter
 from ballgym.progress import progress_bar
-from ballgym.reports.blocks import Block, TableBlock, span
-from ballgym.scoring.catch import PaddleLikelihood
-from ballgym.scoring.resampling import Bootstrap, correlation, trajectory_folds
+from ballgym.results import Block, TableBlock, span
+from ballgym.scoring.places import PaddleLikelihood
+from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
+from ballgym.tasks.base import Paper
 from ballgym.tasks.box.designs import SMITH_VUL2013
+from ballgym.tasks.box.landings import PRIOR_SD
+from ballgym.tasks.box.trial_set import TrialSet
 from ballgym.tasks.catch import paper_figures as figures
+from ballgym.tasks.catch.candidates import MODEL, PAPER
 
 _QUARTERS = 4
 _DISTANCES, _BOUNCES = np.array(SMITH_VUL2013.hidden_px, int), range(3)
-_PHYSICAL = {
-    "full": FULL_MODEL,
-    "dynamic only": (*DYNAMIC, PRIOR_SD),
-    "perceptual only": (*PERCEPTUAL, PRIOR_SD),
-}
+_PERCEPTUAL, _DYNAMIC = NOISE[:2], NOISE[2:]
+_PHYSICAL = [
+    replace(PAPER, name=name, model=replace(MODEL, **off), free=(*noise, PRIOR_SD))  # type: ignore[arg-type]
+    for name, noise, off in [
+        ("full", NOISE, {}),
+        ("dynamic only", _DYNAMIC, {"position_sd": 0, "heading_kappa": np.inf}),
+        ("perceptual only", _PERCEPTUAL, {"drift_kappa": np.inf, "bounce_kappa": np.inf}),
+    ]
+]
 _GAINS = {
     "full": 2588,
     "dynamic only": 2568,
@@ -102,20 +112,28 @@ _TABLES_4_AND_5 = (
 )
 
 
-def redo(people: People, seed: int, *, progress: bool) -> list[Block]:
-    table, fitter = _trajectories(people), CatchFitter(people, seed)
-    folds = trajectory_folds(people.stimuli, seed, _QUARTERS)
+def paper() -> Paper:
+    tables = [f"table_{each}" for each in (1, 2, 3, "4_full", "4_regression", 5)]
+    files = [f"{name}.csv" for name in (*tables, "overall", "parameters")]
+    return Paper(
+        "Smith & Vul (2013), redone", _redo, (*files, *(f"figure_{n}.svg" for n in (3, 5, 6)))
+    )
+
+
+def _redo(data: Any, seed: int, progress: bool) -> list[Block]:
+    people = load_people(SMITH_VUL2013.name if data is None else data, task="catch")
+    table, fitter = _trajectories(people), MeansFitter(people, seed)
+    folds, everything = group_folds(people.stimuli, seed, _QUARTERS), np.ones(len(table), bool)
     training_sets = [folds != fold for fold in range(_QUARTERS)]
-    everything, held_out, fits = np.ones(len(table), bool), {}, {}
-    with progress_bar("Fitting", len(_PHYSICAL), show=progress) as advance:
-        for name, free in _PHYSICAL.items():
-            quarters = [fitter.predict(fitter.fit(free, known)) for known in training_sets]
-            held_out[name], fits[name] = stitch(quarters, folds), fitter.fit(free, everything)
-            advance(1)
+    with progress_bar("Fitting", (_QUARTERS + 1) * len(_PHYSICAL), show=progress) as advance:
+        *quarters, fits = (
+            fitter.fit_all(_PHYSICAL, known, advance) for known in [*training_sets, everything]
+        )
+    held_out = {name: stitch([fitter.predict(q[name]) for q in quarters], folds) for name in fits}
     held_out["regression"] = stitch([_regression(table, known) for known in training_sets], folds)
     table = table.join(fitter.predict(fits["full"]).add_prefix("full_"))
     table = table.join(_regression(table, everything).add_prefix("regression_"))
-    parameters = pd.DataFrame({"model": name, **fit.parameters} for name, fit in fits.items())
+    parameters = pd.DataFrame({"model": name, **fit.values} for name, fit in fits.items())
     return [
         _overall(people, table),
         *(each.beside_ours(table) for each in _TABLES_1_AND_2),
@@ -140,7 +158,7 @@ def _overall(people: People, table: pd.DataFrame) -> TableBlock:
 
 
 def _trajectories(people: People) -> pd.DataFrame:
-    stimuli = people.stimuli
+    stimuli = cast(TrialSet, people.stimuli)
     hidden = stimuli.path_px - stimuli.visible_px
     distance = _DISTANCES[np.abs(hidden[:, None] - _DISTANCES).argmin(axis=1)]
     table = people.means.assign(
@@ -161,8 +179,8 @@ def _trajectories(people: People) -> pd.DataFrame:
 
 def _caught(people: People) -> float:
     assert people.responses is not None
-    low, high = (edge[people.responses["stimulus_index"]] for edge in people.stimuli.catch_edges())
-    return float(people.responses["response"].between(low, high).mean())
+    rows, places = (people.responses[name].to_numpy() for name in ("stimulus_index", "response"))
+    return float(people.task.is_right(people.stimuli, rows, places).mean())
 
 
 def _regression(table: pd.DataFrame, known: Bools) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ballgym.reports import figures
-from ballgym.reports.blocks import FigureBlock
+from ballgym.results import FigureBlock
 
 
 def figure_3(table: pd.DataFrame) -> FigureBlock:

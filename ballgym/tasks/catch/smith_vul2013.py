@@ -1,5 +1,6 @@
 """The raw data of Smith & Vul (2013). They have no licence, so they are fetched and not bundled."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from ballgym.data.response_file import NO_SUCH_STIMULUS, match_stimuli
 from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
-from ballgym.tasks.box.checks import MAX_BOX_PX, check_trials
+from ballgym.physics.model import PRESETS
 from ballgym.tasks.box.designs import SMITH_VUL2013
 from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.registry import get_task
+from ballgym.tasks.stimuli import MAX_BOX_PX
 
 NAME = "smith-vul2013"
 RESPONSES, TRAJECTORIES = "IntPhysData.csv", "IntuitivePhysTrials.csv"
@@ -47,8 +50,9 @@ def is_their_folder(folder: Path) -> bool:
     return any((folder / name).is_file() for name in SHA256)
 
 
-def people(folder: Path) -> People:
-    """Read a folder with the authors' two files."""
+def people(folder: Path | None = None) -> People:
+    """Read a folder with the authors' two files, or else download them."""
+    folder = folder or download()
     if missing := [name for name in SHA256 if not (folder / name).is_file()]:
         raise InputError(f"{folder} lacks {' and '.join(missing)}; get it from {BASE_URL}.")
     table = _read(folder / TRAJECTORIES, ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"])
@@ -61,7 +65,7 @@ def people(folder: Path) -> People:
         - SMITH_VUL2013.constants["radius"],
         **SMITH_VUL2013.constants,
     )
-    check_trials(stimuli)
+    stimuli.check()
     table = _read(folder / RESPONSES, ["SubjID", "TrialNo", "PaddleYPos"])
     stimulus = match_stimuli(table, "TrialNo", stimuli)
     table.refuse(stimulus < 0, "TrialNo", NO_SUCH_STIMULUS)
@@ -71,7 +75,8 @@ def people(folder: Path) -> People:
         "response": table.complete_numbers("PaddleYPos", (0, MAX_BOX_PX)),
         "rt_ms": np.nan,
     }
-    return People.from_responses(NAME, "catch", stimuli, pd.DataFrame(responses))
+    read = People.from_responses(NAME, get_task("catch"), stimuli, pd.DataFrame(responses))
+    return replace(read, design=NAME, fitted_models=(PRESETS[NAME],))
 
 
 def _read(path: Path, columns: list[str]) -> Table:

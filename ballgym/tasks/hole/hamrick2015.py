@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.people import People
+from ballgym.physics.model import PRESETS
 from ballgym.tasks.box.trial_set import HOLE_COLUMNS, REQUIRED_COLUMNS, TrialSet
+from ballgym.tasks.registry import get_task
 
 NAME = "hamrick2015"
 PARTICIPANTS = 320
@@ -33,16 +35,8 @@ def conditions() -> pd.DataFrame:
     return _read("trials.csv").merge(trajectories(), on="stimulus")
 
 
-def people(task: str) -> People:
-    """The main experiment for the hole task, and the Appendix's for the catch task."""
-    if task == "catch":
-        table = trajectories()
-        stimuli = TrialSet.from_columns(
-            table["stimulus"], **{c: table[c] for c in REQUIRED_COLUMNS}
-        )
-        means = {"count": _PADDLE_PARTICIPANTS, "mean_y": table["human_paddle_y"], "sd_y": np.nan}
-        return People(NAME, task, stimuli, pd.DataFrame(means))
-
+def people() -> People:
+    """The main experiment."""
     table = conditions()
     names = [f"{row.stimulus}-{row.trial_type}-{row.hole_size}" for row in table.itertuples()]
     stimuli = TrialSet.from_columns(names, **{c: table[c] for c in REQUIRED_COLUMNS + HOLE_COLUMNS})
@@ -51,12 +45,31 @@ def people(task: str) -> People:
         "p_in": table["human_p_in"],
         "rt_ms": table["human_rt_ms"],
     }
-    trial_types = table["trial_type"].to_numpy()
-    return People(NAME, task, stimuli, pd.DataFrame(means), None, trial_types, LOG_RT_SD)
+    return People(
+        NAME,
+        get_task("hole"),
+        stimuli,
+        pd.DataFrame(means),
+        log_rt_sd=LOG_RT_SD,
+        design=NAME,
+        fitted_models=(PRESETS[NAME],),
+        published={"the authors' own predictions": predictions()},
+    )
+
+
+def paddle_people() -> People:
+    """The Appendix's catch experiment, to which the authors fitted the default model's noise."""
+    table = trajectories()
+    stimuli = TrialSet.from_columns(table["stimulus"], **{c: table[c] for c in REQUIRED_COLUMNS})
+    means = {"count": _PADDLE_PARTICIPANTS, "mean_y": table["human_paddle_y"], "sd_y": np.nan}
+    fitted = PRESETS[NAME], PRESETS["default"]
+    return People(
+        NAME, get_task("catch"), stimuli, pd.DataFrame(means), design=NAME, fitted_models=fitted
+    )
 
 
 def predictions() -> pd.DataFrame:
     """The authors' plotted predictions, which they fitted to these same data."""
     table = conditions()
     columns = {"p_in": table["paper_p_in"], "rt_ms": table["paper_rt_ms"]}
-    return pd.DataFrame(columns | {"simulations": np.nan, "bounces": np.nan})
+    return pd.DataFrame(columns | dict.fromkeys(["simulations", "bounces", "duration_s"], np.nan))

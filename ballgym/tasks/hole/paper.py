@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats
-from ballgym.fitting.landings import Landings, truncated_normal_mass
+from ballgym.errors import InputError
 from ballgym.physics.model import PRESETS
-from ballgym.physics.simulator import BELIEF_ROLLOUTS, combine_with_prior
+from ballgym.physics.prior import combine_with_prior, truncated_mass
 from ballgym.physics.streams import Stream
-from ballgym.reports.blocks import Block, TableBlock, number
+from ballgym.results import Block, TableBlock, number
 from ballgym.scoring.resampling import correlation
 from ballgym.scoring.response import fit_betas, response_times
+from ballgym.tasks.base import Paper
+from ballgym.tasks.box.landings import Landings
+from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS
+from ballgym.tasks.box.trial_set import TrialSet
 from ballgym.tasks.hole import hamrick2015
 from ballgym.tasks.hole import paper_figures as hamrick2015_figures
 from ballgym_agents.sprt import SPRT
@@ -53,19 +57,19 @@ class Analysis:
     """The paper's SPRT on one set of simulations, with its RT equation fitted to people."""
 
     def __init__(self, simulations: Simulations, threshold: int, sd_scale: float) -> None:
-        stimuli = _PEOPLE.stimuli
+        stimuli = _STIMULI
         assert _MODEL.prior_sd is not None
         mean, sd = combine_with_prior(
             simulations.mean, simulations.sd, stimuli.height / 2, _MODEL.prior_sd
         )
-        p = truncated_normal_mass(mean, sd * sd_scale, stimuli.hole_edges(), stimuli.height)
+        p = truncated_mass(mean, sd * sd_scale, stimuli.hole_edges(), stimuli.height)
         self.p_in, self.samples = (
             SPRT(threshold).chance_of_in(p),
             SPRT(threshold).expected_simulations(p),
         )
-        effort = self.samples, self.samples * simulations.bounces
-        self.betas = fit_betas(*effort, _RT_MS)
-        self.rt_ms = response_times(self.betas, *effort)
+        effort = np.array([self.samples, self.samples * simulations.bounces])
+        self.betas = fit_betas(effort, _RT_MS)
+        self.rt_ms = response_times(self.betas, effort)
         self.terms = 2 if threshold == 1 else 3
 
     def rt_r(self, bounces: int | None = None) -> float:
@@ -73,18 +77,28 @@ class Analysis:
         return correlation(self.rt_ms[rows], _RT_MS[rows])
 
 
-_PEOPLE = hamrick2015.people("hole")
+_PEOPLE = hamrick2015.people()
+_STIMULI = cast(TrialSet, _PEOPLE.stimuli)
 _P_IN, _RT_MS = _PEOPLE.means[["p_in", "rt_ms"]].to_numpy().T
 
 
-def redo(seed: int) -> list[Block]:
+def paper() -> Paper:
+    tables = "model_fits", "table_1", "search", "people", "not_redone"
+    files = *(f"{name}.csv" for name in tables), "figure_2.svg", "figure_3.svg"
+    return Paper("Hamrick, Smith, Griffiths & Vul (2015), redone", _redo, files)
+
+
+def _redo(data: object, seed: int, progress: bool) -> list[Block]:
+    if data is not None:
+        raise InputError(f"data is {data!r}, but the 2015 values are bundled; leave out --data.")
     table = hamrick2015.conditions()
     theirs = Simulations(
         *table[["paper_sim_mean", "paper_sim_sd", "paper_mean_bounces"]].to_numpy().T
     )
-    landings = Landings(_PEOPLE.stimuli, Stream(seed, "evaluate"), BELIEF_ROLLOUTS)
+    landings = Landings(_STIMULI, Stream(seed, "evaluate"), BELIEF_ROLLOUTS)
     ours = Simulations(
-        *landings.normal(replace(_MODEL, prior_sd=None, sd_scale=1)), landings.bounces(_MODEL)
+        *landings.normal(replace(_MODEL, prior_sd=None, sd_scale=1)),
+        landings.vote_chances(_MODEL).bounces,
     )
     one, two = ([Analysis(each, t, _MODEL.sd_scale) for each in (theirs, ours)] for t in (1, 2))
     table = table.assign(our_p_in=two[1].p_in, our_rt_ms=two[1].rt_ms)

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ballgym.reports import figures
-from ballgym.reports.blocks import FigureBlock
+from ballgym.results import FigureBlock
 
 _TRIAL_TYPES = ["far_in", "close_in", "close_miss", "far_miss"]
 _SOURCES = {"human": "people", "paper": "the authors' model", "our": "our model"}

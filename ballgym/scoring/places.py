@@ -8,6 +8,7 @@ from ballgym.data.people import People
 from ballgym.scoring.ceilings import NO_CEILING, split_half_ceiling
 from ballgym.scoring.resampling import Bootstrap
 from ballgym.scoring.score import Score
+from ballgym.tasks.place import PlaceTask
 
 _RESPONSES_FOR_AN_ORACLE = 3
 
@@ -39,23 +40,27 @@ class PaddleLikelihood:
         return self.gain(self.mean, np.sqrt(np.where(usable, self.variance, np.nan)))
 
 
-def score_catch(people: People, predictions: pd.DataFrame, seed: int) -> Score:
+def score_places(people: People, predictions: pd.DataFrame, seed: int) -> Score:
     """Score `mean_y` and `sd_y`, taken as a Gaussian for each trajectory."""
-    mean, sd = predictions[["mean_y", "sd_y"]].to_numpy().T
+    mean, sd = predictions[["mean_y", "sd_y"]].to_numpy(float).T
     if np.isnan(mean).any():  # The stimuli that are left would be a hidden selection.
         mean = sd = np.full(len(mean), np.nan)
-    human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy().T
+    task = people.task
+    assert isinstance(task, PlaceTask)
+    human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy(float).T
     likelihood = PaddleLikelihood(people)
     gain = likelihood.gain(mean, sd)
     # Leaving out the trajectories that it cannot explain would flatter.
     if not np.isfinite(gain).all():
         gain = np.full(len(gain), np.nan)
-    bootstrap = Bootstrap(people.stimuli, seed)
+    bootstrap = Bootstrap(people.stimuli, seed, likelihood.count)
     statistics = {
         "mean_r": bootstrap.correlation(mean, human_mean),
         "sd_r": bootstrap.correlation(sd, human_sd),
         "log_likelihood_share": bootstrap.ratio(gain, likelihood.oracle_gain()),
-        "mean_r_true_path": bootstrap.correlation(people.stimuli.true_y, human_mean),
+        "mean_r_true_path": bootstrap.correlation(
+            np.mean(task.target(people.stimuli), axis=0), human_mean
+        ),
     }
     figures = {
         "mean_ceiling": split_half_ceiling(people, "mean_y", seed),

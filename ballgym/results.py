@@ -1,5 +1,6 @@
 """What a result is shown as: tables and figures, each with a title and a note."""
 
+import html
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,6 +47,29 @@ class FigureBlock:
 
 
 Block = TableBlock | FigureBlock
+
+
+class Result:
+    """Printed in Python, or shown in a notebook, a result is the tables among its `blocks`."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def blocks(self) -> Sequence[Block]: ...
+
+    def __repr__(self) -> str:
+        parts = ((t.title, t.shown.to_string(index=False), t.note) for t in self._tables())
+        return "\n\n".join("\n".join(filter(None, each)) for each in parts)
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<h4>{html.escape(table.title)}</h4>{table.shown.to_html(index=False, border=0)}"
+            f"<p>{html.escape(table.note)}</p>"
+            for table in self._tables()
+        )
+
+    def _tables(self) -> list[TableBlock]:
+        return [block for block in self.blocks if isinstance(block, TableBlock)]
 
 
 def number(value: float | None, digits: int = 3, sign: str = "") -> str:

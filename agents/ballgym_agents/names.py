@@ -1,0 +1,43 @@
+"""Rules by name: "sprt:1,3", "fixed:5", or a user's "Collapsing:4,slope=0.2"."""
+
+import re
+from inspect import isabstract, signature
+from typing import Any
+
+from ballgym.errors import InputError
+from ballgym.parameters import build, subclasses
+from ballgym_agents.fixed import FixedN
+from ballgym_agents.precision import Precision
+from ballgym_agents.rules import Rule
+from ballgym_agents.sprt import SPRT
+
+SHORT_NAMES: dict[str, type[Rule]] = {"sprt": SPRT, "fixed": FixedN, "precision": Precision}
+
+
+def rule_class(name: str) -> type[Rule] | None:
+    """The built-in rule with this short name, or the class of this name that is defined by now."""
+    kind = SHORT_NAMES.get(name) or subclasses(Rule).get(name)
+    return None if kind is None or isabstract(kind) else kind
+
+
+def named_rule(text: str) -> Rule | None:
+    name, colon, arguments = (part.strip() for part in text.partition(":"))
+    kind = rule_class(name)
+    if kind is None or (name in SHORT_NAMES and not colon):
+        return None
+    return build(kind, read_arguments(kind, arguments, text) if colon else {})
+
+
+def read_arguments(kind: type[Any], arguments: str, text: str) -> dict[str, Any]:
+    """The numbers of "4,slope=0.2", by the names of a class's fields."""
+    names, values = iter(each for each in signature(kind).parameters if each != "task"), {}
+    for part in arguments.split(","):
+        name, _, number = (each.strip() for each in part.rpartition("="))
+        name = name or next(names, "")
+        if not name or not re.fullmatch(r"[+-]?(\d{1,9}\.?\d*|\.\d+)(e[+-]?\d{1,2})?", number):
+            raise InputError(
+                f"{text!r} is unknown; after the colon give numbers for the first of "
+                f"{', '.join(signature(kind).parameters)}, with commas between them."
+            )
+        values[name] = int(number) if number.lstrip("+-").isdigit() else float(number)
+    return values

@@ -1,0 +1,224 @@
+"""Families of stopping rules, each as the list of the distinct policies that it holds.
+
+A hard threshold makes the loss a step function of its parameters, which defeats any search by small
+moves. So the ranges are sampled densely, and the samples that behave alike become one policy.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ballgym.arrays import Floats
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError
+from ballgym.fitting.averaging import Averaging
+from ballgym.fitting.search import Values, spread_evenly
+from ballgym.parameters import build, field_values, parameters_of
+from ballgym.physics.model import InternalModel
+from ballgym.scoring.behaviour import can_be_walked, walk_of
+from ballgym.scoring.walk import Walk
+from ballgym.tasks.base import Task
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.stimuli import Stimuli
+from ballgym_agents.fitted import rule_to_table
+from ballgym_agents.fixed import FixedN, FixedSamples
+from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.names import SHORT_NAMES, rule_class
+from ballgym_agents.optimum import Optimum
+from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules
+from ballgym_agents.sprt import SPRT, SymmetricSPRT
+from ballgym_agents.thresholds import ListedStops, MovingThresholds
+from ballgym_agents.vote_mdp import VoteMDP
+
+RuleLike = AgentLike
+
+_SAMPLES, _SAMPLES_OF_A_SMOOTH_RULE, _SAMPLES_NEARBY = 2048, 64, 24
+_COSTS = (0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.045)
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """One way of stopping.
+
+    Attributes:
+        values: The parameters that give it.
+        stops: Where it stops, or for a task whose answer is a place, how much it averages.
+        same_within: For each parameter, the lowest and highest values found to give it too.
+    """
+
+    values: Values
+    agent: Any
+    stops: Walk | Averaging
+    same_within: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    def table(self, settings: Settings) -> dict[str, Any]:
+        """Its [policy] in a model file. A trained network has none."""
+        rule, stops = self.agent, self.stops
+        if isinstance(rule, SymmetricSPRT):
+            rule = SPRT(rule.threshold)
+        if isinstance(rule, SPRT | FixedN | PlaceRule):
+            return rule_to_table(rule)
+        if not isinstance(rule, VoteRule) or not isinstance(stops, Walk):
+            return {}
+        stand_ins: list[VoteRule] = [MovingThresholds.like(stops), ListedStops.like(stops)]
+        walks = _walks(stand_ins, settings)
+        same = [r for r, w in zip(stand_ins, walks, strict=True) if w.signature == stops.signature]
+        if same and type(rule).__module__.startswith("ballgym_agents."):
+            return rule_to_table(same[0])
+        return rule_to_table(rule, same[0] if same else None)
+
+
+class Family(ABC):
+    """`parameters` names what picks out a policy. `needs_pilot` says that the model matters."""
+
+    name: str
+    parameters: tuple[str, ...] = ()
+    needs_pilot = False
+
+    @abstractmethod
+    def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
+        """The distinct policies, where the settings' trials are the stimuli that people saw."""
+
+    def near(
+        self, policy: Policy, reach: float, settings: Settings, fixed: Mapping[str, Any]
+    ) -> list[Policy]:
+        """More policies, within `reach` of this one, as a share of each parameter's range."""
+        return []
+
+
+class RuleClass(Family):
+    """A rule whose declared parameters are fitted."""
+
+    def __init__(self, kind: type[Rule], name: str = "") -> None:
+        self.kind, self.name = kind, name or kind.__name__
+        self.parameters = tuple(each.name for each in parameters_of(kind))
+
+    def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
+        free = [each for each in parameters_of(self.kind) if each.name not in fixed]
+        sizes = [int(each.high - each.low) + 1 if each.whole else _SAMPLES + 1 for each in free]
+        if prod(sizes) <= _SAMPLES:
+            units = np.array(list(product(*((np.arange(size) + 0.5) / size for size in sizes))))
+            return self._distinct(units, settings, fixed)
+        few = self._distinct(spread_evenly(_SAMPLES_OF_A_SMOOTH_RULE, len(free)), settings, fixed)
+        # Where stopping is a chance, no two samples are alike, and looking nearby does the rest.
+        if not any(isinstance(each.stops, Walk) and _is_hard(each) for each in few):
+            return few
+        return self._distinct(spread_evenly(_SAMPLES, len(free)), settings, fixed)
+
+    def near(
+        self, policy: Policy, reach: float, settings: Settings, fixed: Mapping[str, Any]
+    ) -> list[Policy]:
+        free = [each for each in parameters_of(self.kind) if each.name not in fixed]
+        if all(each.whole for each in free):
+            return []
+        centre = np.array([each.unit(policy.values[each.name]) for each in free])
+        units = centre + reach * (2 * spread_evenly(_SAMPLES_NEARBY, len(free)) - 1)
+        nearby = self._distinct(units.clip(0, 1), settings, fixed)
+        return [each for each in nearby if each.stops.signature != policy.stops.signature]
+
+    def _distinct(
+        self, units: Floats, settings: Settings, fixed: Mapping[str, Any]
+    ) -> list[Policy]:
+        free = [each for each in parameters_of(self.kind) if each.name not in fixed]
+        held = {name: value for name, value in fixed.items() if name in self.parameters}
+        points = [{p.name: p.value(u) for p, u in zip(free, row, strict=True)} for row in units]
+        rules = [build(self.kind, held | point) for point in points]
+        rules[0].for_task(settings.task)
+        alike: dict[bytes, list[int]] = {}
+        for index, stops in enumerate(all_stops := _stops(rules, settings)):
+            alike.setdefault(stops.signature, []).append(index)
+        policies = []
+        for members in alike.values():
+            offsets = units[members] - units[members].mean(axis=0)
+            middle = members[int((offsets**2).sum(axis=1).argmin())]
+            spans = {p.name: [points[each][p.name] for each in members] for p in free}
+            spans = {name: each for name, each in spans.items() if len(set(each)) > 1}
+            same = {name: (min(each), max(each)) for name, each in spans.items()}
+            policies.append(Policy(held | points[middle], rules[middle], all_stops[middle], same))
+        return policies
+
+
+class Optima(Family):
+    """The optimum on the evidence, whose parameter is the cost of a simulation."""
+
+    name, parameters, needs_pilot = "the optimum", ("cost",), True
+
+    def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
+        if not isinstance(settings.task, ChoiceTask):
+            raise InputError("fit has the optimum as a family for two choices only.")
+        mdp, costs = VoteMDP(settings, seed), [fixed["cost"]] if "cost" in fixed else _COSTS
+        rules = [Optimum(mdp.at_cost(settings.replace(cost=cost).single_cost)) for cost in costs]
+        each = zip(costs, rules, _walks(rules, settings), strict=True)
+        return [Policy({"cost": cost}, rule, stops) for cost, rule, stops in each]
+
+
+class OneAgent(Family):
+    """An agent that is taken as it is."""
+
+    def __init__(self, agent: AgentLike) -> None:
+        self._agent, (named,) = agent, AgentSet([agent], 0, {}).named
+        self.name, self.needs_pilot = named.name, named.is_solved
+        if named.run and not named.run.finished:
+            self.name += f" ({named.run.description})"
+
+    def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
+        given = {"task": settings.task, "model": settings.model, "trials": settings.trials}
+        agents = AgentSet([self._agent], seed, given)
+        (player,) = agents.players
+        if isinstance(rule := player.agent, VoteRule | PlaceRule):
+            return [Policy(field_values(rule), rule, _stops([rule], settings)[0])]
+        if not isinstance(settings.task, ChoiceTask) or not can_be_walked(player):
+            raise InputError(
+                f"{self.name} cannot be fitted, as it can only be simulated; give a rule, "
+                'or a two-choice policy with no memory that does not see the "scene".'
+            )
+        assert isinstance(settings.trials, Stimuli)
+        stops = walk_of(player, agents.settings, settings.trials, undecided=_undecided(settings))
+        return [Policy({}, player.agent, stops)]
+
+
+def family_of(rule: RuleLike, task: Task[Any]) -> Family:
+    """The family that a short name or a class stands for, or else that of one agent."""
+    if rule == "optimal":
+        return Optima()
+    kind = rule_class(rule) if isinstance(rule, str) else rule
+    if not (isinstance(kind, type) and issubclass(kind, Rule)):
+        return OneAgent(rule)
+    name = rule if isinstance(rule, str) and rule in SHORT_NAMES else ""
+    if kind is FixedN and not isinstance(task, ChoiceTask):
+        kind = FixedSamples
+    elif kind is SPRT and getattr(task, "is_mirrored", False):
+        kind = SymmetricSPRT
+    return RuleClass(kind, name)
+
+
+def _stops(rules: list[Any], settings: Settings) -> Sequence[Walk | Averaging]:
+    if isinstance(settings.task, ChoiceTask):
+        return _walks(rules, settings)
+    return [Averaging.of(rule, settings.max_simulations) for rule in rules]
+
+
+def _walks(rules: list[Any], settings: Settings) -> list[Walk]:
+    task = settings.task
+    assert isinstance(task, ChoiceTask)
+    walks = walk_rules(rules, settings.max_simulations, task.tie, undecided=_undecided(settings))
+    return [each.blind(each) for each in walks] if task.is_mirrored else walks
+
+
+def _undecided(settings: Settings) -> bool:
+    """Whether some values of the model's parameters could leave a simulation without a vote."""
+    return (
+        getattr(settings.task, "shows_undecided", False)
+        or type(settings.model) is not InternalModel
+    )
+
+
+def _is_hard(policy: Policy) -> bool:
+    stops = policy.stops
+    assert isinstance(stops, Walk)
+    return bool(np.isin(policy.agent.on_votes(stops.yes, stops.no, stops.n, 1)[:, 0], (0, 1)).all())

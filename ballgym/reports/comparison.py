@@ -1,0 +1,93 @@
+"""The result of a comparison."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ballgym.envs.settings import Settings
+from ballgym.reports.leaderboard import leaderboard
+from ballgym.results import Block, Result
+from ballgym.scoring.evaluation import Estimate, Evaluation
+from ballgym.scoring.players import Agent, Player
+from ballgym.scoring.score import Score
+from ballgym_agents.runs import Run
+
+
+@dataclass(frozen=True, repr=False)
+class Row(Result):
+    """One agent's results. `role` says why a baseline is there, or how a run was trained.
+
+    `human` is its score against people, or None if the task has no data.
+    """
+
+    player: Player
+    role: str
+    run: Run | None
+    evaluation: Evaluation
+    human: Score | None
+
+    @property
+    def name(self) -> str:
+        return self.player.name
+
+    @property
+    def agent(self) -> Agent:
+        return self.player.agent
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.evaluation.blocks + (self.human.blocks if self.human else [])
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """A row for each agent. `comparison["sprt:2"]` is the row of that name.
+
+    Paired differences are given from each of the `references`. The first is the main one: the best
+    symmetric SPRT, or for the catch task the best fixed-N.
+    """
+
+    settings: Settings
+    episodes: int
+    seed: int
+    rows: list[Row]
+    references: list[str]
+
+    def __getitem__(self, name: str) -> Row:
+        return {row.name: row for row in self.rows}[name]
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [leaderboard(self)]
+
+    def difference(self, name: str, reference: str | None = None) -> Estimate:
+        """The paired difference in return between two agents."""
+        return self[name].evaluation.minus(self[reference or self.references[0]].evaluation)
+
+    def to_json(self) -> dict[str, Any]:
+        humans = [row.human and row.human.to_json() for row in self.rows]
+        return {
+            "env": self.settings.to_json(),
+            "episodes": self.episodes,
+            "seed": self.seed,
+            "reference": self.references[0],
+            "agents": [
+                self.figures(row) | {"human": human}
+                for row, human in zip(self.rows, humans, strict=True)
+            ],
+        }
+
+    def figures(self, row: Row) -> dict[str, Any]:
+        """A row's figures, apart from its score against people."""
+        evaluation = row.evaluation
+        paired = {name: self.difference(row.name, name) for name in self.references}
+        return {
+            "agent": row.name,
+            "role": row.role,
+            "sees": evaluation.settings.observation,
+            "in_sample": evaluation.in_sample,
+            **dict(zip(("return", "return_se"), evaluation.mean_return, strict=True)),
+            **dict(zip(("difference", "difference_se"), paired[self.references[0]], strict=True)),
+            "accuracy": evaluation.accuracy,
+            "simulations": evaluation.simulations,
+            "differences": {name: each._asdict() for name, each in paired.items()},
+        }

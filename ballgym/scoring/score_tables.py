@@ -1,0 +1,80 @@
+"""The tables that show a score."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ballgym.results import TableBlock, number, span
+
+if TYPE_CHECKING:
+    from ballgym.scoring.score import Score
+
+LABELS = {
+    "choice_r": "choice r",
+    "choice_r_one_simulation": "  one simulation",
+    "choice_r_cell_means": "  table of cell means",
+    "choice_ceiling": "  ceiling",
+    "choice_rmse": "choice RMSE",
+    "rt_r": "RT r",
+    "rt_r_bounces_only": "  bounces alone",
+    "rt_r_true_path": "  the true path",
+    "rt_r_one_simulation": "  one simulation",
+    "rt_r_cell_means": "  table of cell means",
+    "rt_ceiling": "  ceiling",
+    "rt_r_by_bounces": "RT r within 0, 1, ... bounces",
+    "beta_ms": "b0, b1, ... (ms)",
+    "mean_r": "r of means",
+    "mean_r_true_path": "  the true end point",
+    "mean_ceiling": "  ceiling",
+    "sd_r": "r of SDs",
+    "sd_ceiling": "  ceiling",
+    "log_likelihood_share": "share of oracle's gain",
+}
+_SHOWN_PARTICIPANTS = 12
+
+
+def score_tables(score: "Score") -> list[TableBlock]:
+    rows = []
+    for name, label in LABELS.items():
+        if name in score.statistics or name in score.figures:
+            values = score[name] if isinstance(score[name], list) else [score[name]]
+            rows.append(
+                {
+                    "measure": label,
+                    "value": ", ".join(number(v, 0 if name == "beta_ms" else 3) for v in values),
+                    "95% interval": span(score.interval(name)) if name in score.statistics else "",
+                }
+            )
+    notes = "\n".join([describe_people(score), *_reasons(score)])
+    title = score.title + f" (in-sample: {'; '.join(score.in_sample_because)})" * score.in_sample
+    blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
+    if (quantiles := score.tables.get("rt_quantiles")) is not None:
+        note = "The agent's spread comes from its simulations alone, with no noise added."
+        text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
+        blocks.append(
+            TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
+        )
+    if (people := score.tables.get("participants")) is not None:
+        text = people.head(_SHOWN_PARTICIPANTS).dropna(axis="columns", how="all")
+        if "rt_ms" in text:
+            text = text.assign(rt_ms=text["rt_ms"].round().astype(int))
+        more = len(people) - len(text)
+        note = f"{more:,} more are in the output of --json." if more else ""
+        blocks.append(TableBlock("participants", "Each participant", people, text, note))
+    return blocks
+
+
+def _reasons(score: "Score") -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, reason in score.why_null().items():
+        names.setdefault(reason, []).append(name)
+    return [f"n/a for {', '.join(each)}: {reason}." for reason, each in names.items()]
+
+
+def describe_people(score: "Score") -> str:
+    people = score.people
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
+    return (
+        f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
+        f"{len(people.stimuli):,} stimuli." + (f" Left out: {left_out}." if left_out else "")
+    )

@@ -1,0 +1,87 @@
+"""A model that is written in Python, at work on some stimuli."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ballgym.arrays import Keys, Records
+from ballgym.errors import InputError
+from ballgym.physics.model import Model
+from ballgym.physics.samples import NO, SAMPLE, UNDECIDED, YES, Samples
+from ballgym.physics.simulator import Simulator
+from ballgym.tasks.stimuli import Stimuli
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ballgym.tasks.base import Task
+
+_SAMPLES_A_CALL = 1 << 18
+
+
+class ModelSimulator(Simulator):
+    """Calls the model's `sample`, and checks what comes back."""
+
+    def __init__(self, model: Model, task: "Task[Any]", stimuli: Stimuli) -> None:
+        self._model, self._task, self._stimuli = model, task, stimuli
+
+    @cached_property
+    def _frame(self) -> "pd.DataFrame":
+        # The column that says what people were shown is the truth, which no model may read.
+        return self._stimuli.to_frame().drop(columns="outcome", errors="ignore")
+
+    def reduce(
+        self, keys: Keys, count: int, summarise: Callable[[Records, slice], Records]
+    ) -> Records:
+        size = max(1, _SAMPLES_A_CALL // count)
+        parts = [slice(first, min(first + size, len(keys))) for first in range(0, len(keys), size)]
+        return np.concatenate([summarise(self.draw(keys[p.start], count, p), p) for p in parts])
+
+    def draw(self, key: np.uint64, count: int, part: slice = slice(None)) -> Records:
+        """`count` samples of each stimulus in `part`, from a generator that `key` seeds."""
+        frame = self._frame.iloc[part].reset_index(drop=True)
+        given = self._model.sample(frame, count, np.random.default_rng(int(key)))
+        if not isinstance(given, Samples):
+            raise self._fault(f"a {type(given).__name__}; return ballgym.Samples")
+        samples = np.zeros((len(frame), count), SAMPLE)
+        samples["end_y"] = np.nan
+        for name in ("end_y", "bounces", "duration_s"):
+            if (values := getattr(given, name)) is not None:
+                samples[name] = self._checked(name, values, samples.shape)
+        if (np.minimum(samples["bounces"], samples["duration_s"]) < 0).any():
+            raise self._fault("bounces or a duration_s under 0; give 0 or more")
+        if hasattr(self._task, "votes_from"):
+            samples["vote"] = self._votes(given, samples, part)
+        elif given.end_y is None:
+            raise self._fault(f"no end_y, from which the {self._task} task makes its answer")
+        return samples
+
+    def _votes(self, given: Samples, samples: Records, part: slice) -> Any:
+        votes = given.vote
+        if votes is None and given.end_y is not None:
+            votes = self._task.votes_from(samples["end_y"], self._stimuli.take(part))  # type: ignore[attr-defined]
+        if votes is None:
+            raise self._fault(f"no vote, which the {self._task} task needs; return vote=")
+        votes = self._checked("vote", votes, samples.shape)
+        if votes.dtype == bool:
+            return np.where(votes, YES, NO)
+        if not ((votes == YES) | (votes == NO) | (votes == UNDECIDED)).all():
+            raise self._fault("a vote other than 1 (yes), -1 (no) and 0 (undecided)")
+        return votes
+
+    def _checked(self, name: str, values: Any, shape: tuple[int, ...]) -> Any:
+        array = np.asarray(values)
+        one_for_all = array.shape in ((), (shape[0], 1)) and name in ("bounces", "duration_s")
+        if array.shape != shape and not one_for_all:
+            raise self._fault(
+                f"{name} with shape {array.shape}; give {shape}: a row for each stimulus, and a "
+                "column for each of the n samples"
+            )
+        if array.dtype.kind not in "biuf" or not (abs(array * 1.0) < 1e30).all():
+            raise self._fault(f"NaN, infinity or something that is no number in {name}")
+        return array
+
+    def _fault(self, what: str) -> InputError:
+        return InputError(f"The model {type(self._model).__name__} returned {what}.")
