@@ -82,17 +82,17 @@ def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Record
     """For each job j, run the rollout `keys[j]` of `scenes[rows[j]]` into `out[j]`."""
     if not len(keys):
         return
-    storage, walls = _idle_lanes(len(scenes[0].walls))
+    storage, walls = np.empty(1, _LANES), np.empty(len(scenes[0].walls), _WALLS)
     lanes = storage[0]
     ended = np.empty(_LANE_COUNT + 1, np.int64)
-    busy = started = min(len(keys), _LANE_COUNT)
+    used = busy = started = min(len(keys), _LANE_COUNT)
     for lane in range(busy):
         _launch(lanes, walls, lane, lane, scenes[rows[lane]], keys[lane], noise)
 
     while busy:
-        _advance(storage, walls, noise)
+        _advance(storage, walls, used, noise)
         count = 0
-        for lane in range(_LANE_COUNT):
+        for lane in range(used):
             ended[count] = lane
             count += lanes.ended[lane] & (lanes.count[lane] > 0)
         for position in range(count):
@@ -114,23 +114,14 @@ def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Record
 @compiled
 def trace(scenes: Records, key: np.uint64, noise: Floats) -> Floats:
     """The corners of the path that `roll_out` takes in `scenes[0]` with this key."""
-    storage, walls = _idle_lanes(len(scenes[0].walls))
+    storage, walls = np.empty(1, _LANES), np.empty(len(scenes[0].walls), _WALLS)
     lanes = storage[0]
     _launch(lanes, walls, 0, 0, scenes[0], key, noise)
     points = [(lanes.x[0], lanes.y[0])]
     while not storage[0].ended[0]:
-        _advance(storage, walls, noise)
+        _advance(storage, walls, 1, noise)
         points.append((lanes.x[0], lanes.y[0]))
     return np.array(points)
-
-
-@compiled
-def _idle_lanes(rows: int) -> tuple[Records, Records]:
-    """Lanes with no rectangles to count. They run with the rest, and nothing reads them."""
-    storage = np.empty(1, _LANES)
-    for lane in range(_LANE_COUNT):
-        storage[0].count[lane] = 0
-    return storage, np.empty(rows, _WALLS)
 
 
 @inlined
@@ -182,25 +173,25 @@ def _perceived_position(scene: Any, key: Any, noise: Floats) -> tuple[Any, Any]:
 
 
 @compiled
-def _advance(storage: Records, walls: Records, noise: Floats) -> None:
+def _advance(storage: Records, walls: Records, used: int, noise: Floats) -> None:
     """Take each lane one leg on: to its next contact or kick, or to the horizon."""
     lanes = storage[0]
     most = 0
-    for lane in range(_LANE_COUNT):
+    for lane in range(used):
         draw = lanes.draw[lane]
         bits = child(lanes.key[lane], draw)
         lanes.angle[lane] = noise[BOUNCE if draw & 1 else DRIFT, quantile(bits, 0)]
         most = max(most, lanes.count[lane])
-    _turn(lanes)
+    _turn(lanes, used)
     for row in range(most):
-        _look_ahead(lanes, walls[row], np.int32(row))
-    _move(lanes)
+        _look_ahead(lanes, used, walls[row], np.int32(row))
+    _move(lanes, used)
 
 
 @inlined
-def _turn(lanes: Any) -> None:
+def _turn(lanes: Any, used: int) -> None:
     """Add the noise of the last bounce or kick, and plan a leg as if the box were empty."""
-    for lane in range(_LANE_COUNT):
+    for lane in range(used):
         old_dx, old_dy = lanes.dx[lane], lanes.dy[lane]
         dx, dy = rotate(old_dx, old_dy, lanes.gain[lane] * lanes.angle[lane])
         unit = _HALF * (_THREE - (dx * dx + dy * dy))  # Rounding must not add up to a new speed.
@@ -218,9 +209,9 @@ def _turn(lanes: Any) -> None:
 
 
 @inlined
-def _look_ahead(lanes: Any, wall: Any, row: Any) -> None:
+def _look_ahead(lanes: Any, used: int, wall: Any, row: Any) -> None:
     """Cut short each leg that meets this row of its scene's rectangles."""
-    for lane in range(_LANE_COUNT):
+    for lane in range(used):
         ball = lanes.x[lane], lanes.y[lane], lanes.dx[lane], lanes.dy[lane], lanes.radius[lane]
         rectangle = wall.left[lane], wall.top[lane], wall.right[lane], wall.bottom[lane]
         run, normal_x, normal_y = to_rectangle(*ball, rectangle)
@@ -232,9 +223,9 @@ def _look_ahead(lanes: Any, wall: Any, row: Any) -> None:
 
 
 @inlined
-def _move(lanes: Any) -> None:
+def _move(lanes: Any, used: int) -> None:
     """Go to the end of each leg, and say which noise is due there."""
-    for lane in range(_LANE_COUNT):
+    for lane in range(used):
         dx, dy, touched = lanes.dx[lane], lanes.dy[lane], lanes.touched[lane]
         bounces = (touched >= _A_SIDE) & (touched != _NO_CONTACT)
         at_wall = bounces | (lanes.run[lane] < _ZERO)
