@@ -99,4 +99,7 @@ PRESETS = {
     "smith-vul2013": InternalModel(
         position_sd=23.7, heading_kappa=137.7, drift_kappa=81536, bounce_kappa=15.9, prior_sd=162.9
     ),
+    "smith2017": InternalModel(
+        position_sd=25, heading_kappa=20, drift_kappa=50_000, bounce_kappa=25, horizon_s=50
+    ),
 }

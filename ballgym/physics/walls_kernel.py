@@ -16,6 +16,7 @@ from ballgym.arrays import Floats, Ints, Keys, Records
 from ballgym.physics.compiling import compiled, inlined, select
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, NORMAL, POSITION, quantile, rotate
+from ballgym.physics.simulator import use_kernel
 from ballgym.physics.streams import child
 from ballgym.physics.walls import FIRST_WALL, edges, reflect, to_rectangle, to_side, vote_of
 
@@ -109,6 +110,9 @@ def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Record
                 lanes.count[lane] = 0
                 busy -= 1
     storage[0].job[0] = 0  # A record does not keep its array alive, so use the array to the end.
+
+
+use_kernel(roll_out, "walls")
 
 
 @compiled

@@ -18,6 +18,7 @@ Given = TypeVar("Given", bound="Task[Any] | type[Task[Any]]")
 _BUILT_IN = {
     "hole": ("ballgym/Hole-v0", "ballgym.tasks.hole.task:HoleTask"),
     "catch": ("ballgym/Catch-v0", "ballgym.tasks.catch.task:CatchTask"),
+    "red-green": ("ballgym/RedGreen-v0", "ballgym.tasks.red_green.task:RedGreenTask"),
 }
 DEFAULT_TASK = next(iter(_BUILT_IN))
 

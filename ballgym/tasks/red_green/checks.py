@@ -10,20 +10,20 @@ from ballgym.errors import InputError
 from ballgym.physics.samples import UNDECIDED
 from ballgym.physics.walls import FIRST_WALL, GREEN, LONGEST_PATH_S, RED, gap
 from ballgym.physics.walls_kernel import MAX_WALLS
+from ballgym.tasks.stimuli import MAX_BOX_PX
 
 if TYPE_CHECKING:
     from ballgym.tasks.red_green.stimuli import RedGreenStimuli
 
-MAX_PX = 10_000
 RANGES = {
-    "width": (50, MAX_PX),
-    "height": (50, MAX_PX),
-    "radius": (1, MAX_PX / 4),
+    "width": (50, MAX_BOX_PX),
+    "height": (50, MAX_BOX_PX),
+    "radius": (1, MAX_BOX_PX / 4),
     "speed": (1, 20_000),
     "visible_s": (0, 60),
     "heading_deg": (-720, 720),
-    "start_x": (0, MAX_PX),
-    "start_y": (0, MAX_PX),
+    "start_x": (0, MAX_BOX_PX),
+    "start_y": (0, MAX_BOX_PX),
 }
 
 _ROUNDING_PX = 1e-6
@@ -62,7 +62,7 @@ def _faults(stimuli: "RedGreenStimuli") -> Iterator[tuple[Bools, str]]:
 
     left, top, right, bottom = edges = stimuli.rectangles.transpose(2, 0, 1)
     present = np.arange(left.shape[1]) < FIRST_WALL + stimuli.wall_counts[:, None]
-    sound = (left <= right) & (top <= bottom) & (np.abs(edges) <= 2 * MAX_PX).all(axis=0)
+    sound = (left <= right) & (top <= bottom) & (np.abs(edges) <= 2 * MAX_BOX_PX).all(axis=0)
     bad, rectangle = _blame(stimuli, present & ~sound)
     yield (
         bad,
@@ -71,7 +71,7 @@ def _faults(stimuli: "RedGreenStimuli") -> Iterator[tuple[Bools, str]]:
     bad, rectangle = _blame(stimuli, gap(x[:, None], y[:, None], edges) < radius[:, None])
     yield bad, f"the ball starts inside {rectangle}; start its centre a radius or more from it"
     overlap = (edges[:2, :, RED] < edges[2:, :, GREEN]) & (edges[:2, :, GREEN] < edges[2:, :, RED])
-    yield overlap.all(axis=0), "the red and green goals overlap; move them apart"
+    yield overlap[0] & overlap[1], "the red and green goals overlap; move them apart"
 
     yield (
         stimuli.freeze.vote != UNDECIDED,
@@ -90,4 +90,6 @@ def _blame(stimuli: "RedGreenStimuli", bad: Bools) -> tuple[Bools, str]:
     row, index = np.unravel_index(bad.argmax(), bad.shape)
     names = {RED: "the red goal", GREEN: "the green goal"}
     name = names.get(int(index), f"wall {index - FIRST_WALL + 1}")
-    return bad.any(axis=1), f"{name} ({' '.join(f'{x:g}' for x in stimuli.rectangles[row, index])})"
+    return bad.sum(
+        axis=1
+    ) > 0, f"{name} ({' '.join(f'{x:g}' for x in stimuli.rectangles[row, index])})"

@@ -55,6 +55,12 @@ def scene_features(stimuli: RedGreenStimuli, model: InternalModel, keys: Keys) -
     return _clipped(np.hstack(entries), "scene")
 
 
+def read_difficulty(seen: Floats) -> tuple[Floats, Floats]:
+    """Whether the ball moved, and how much nearer it is to one goal than to the other."""
+    moving, near, far = seen.T[:3]
+    return moving, (far - near) / np.maximum(far + near, 1e-6)
+
+
 def _bearings(stimuli: RedGreenStimuli, balls: Floats) -> Floats:
     x, y, dx, dy = stimuli.as_seen(balls).T[:, :, None]
     left, top, right, bottom = goals = stimuli.rectangles[:, :FIRST_WALL].transpose(2, 0, 1)
@@ -65,7 +71,7 @@ def _bearings(stimuli: RedGreenStimuli, balls: Floats) -> Floats:
     size = np.hypot(right - left, bottom - top) / unit
     order = np.lexsort([size, aim, distance])  # Not even a tie may be settled by colour.
     pairs = [np.take_along_axis(each, order, axis=1) for each in (distance, aim, size)]
-    return np.column_stack([stimuli.visible_s > 0, *pairs, stimuli.wall_counts / _WALLS_PER_UNIT])
+    return np.column_stack([stimuli.moves, *pairs, stimuli.wall_counts / _WALLS_PER_UNIT])
 
 
 def _clipped(entries: Floats, observation: str) -> Floats:

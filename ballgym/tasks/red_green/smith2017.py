@@ -1,16 +1,24 @@
 """Experiment 1 of Smith, de Avila Belbute-Peres, Vul & Tenenbaum (2017): 101 people's trials."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import cast
 
-from ballgym.data.tables.reading import read_table
-from ballgym.tasks.red_green.stimuli import LABEL_COLUMNS, NUMBER_COLUMNS, RedGreenStimuli
-from ballgym.tasks.red_green.stimulus_file import read_stimuli
+from ballgym.data.datasets import STIMULI_FILE, load_people
+from ballgym.data.people import People
+from ballgym.data.stimulus_file import read_stimuli
+from ballgym.tasks.red_green.stimuli import RedGreenStimuli
 
+NAME = "smith2017"
 FOLDER = Path(__file__).with_name("smith2017_data")
 
 
 @cache
 def load_stimuli() -> RedGreenStimuli:
-    columns = ("stimulus", "red", "green", "walls", *NUMBER_COLUMNS, *LABEL_COLUMNS)
-    return read_stimuli(read_table(FOLDER / "stimuli.csv", columns)).check()
+    return cast(RedGreenStimuli, read_stimuli(FOLDER / STIMULI_FILE, task="red-green"))
+
+
+def people() -> People:
+    """The bundled files, read as a user's would be."""
+    return replace(load_people(FOLDER, load_stimuli(), task="red-green"), name=NAME, design=NAME)

@@ -21,6 +21,7 @@ DEFAULTS = {"speed": 300.0, "visible_s": 0.5, "radius": 20.0, "width": 1000.0, "
 """As in the experiment of Smith et al. (2017)."""
 NUMBER_COLUMNS = ("start_x", "start_y", "heading_deg", *DEFAULTS)
 LABEL_COLUMNS = ("group", "scene", "motion", "kind", "outcome")
+SPELLINGS = {"red": {"red", "r"}, "green": {"green", "g"}}
 
 
 class Paths(NamedTuple):
@@ -68,9 +69,7 @@ class RedGreenStimuli(Stimuli):
         return cls(stimulus=names, rectangles=rectangles, labels=labels, **columns)
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        parts = {"red": [RED], "green": [GREEN], "walls": slice(FIRST_WALL, None)}
-        texts = {name: _as_text(self.rectangles[:, rows]) for name, rows in parts.items()}
-        return {"stimulus": self.stimulus, **self._numbers, **texts, **self.labels}
+        return {"stimulus": self.stimulus, **self._numbers, **self._rectangle_texts, **self.labels}
 
     def take(self, rows: Any) -> Self:
         numbers = {name: values[rows] for name, values in self._numbers.items()}
@@ -110,6 +109,11 @@ class RedGreenStimuli(Stimuli):
         return counts
 
     @property
+    def moves(self) -> Bools:
+        """Whether the ball is seen to move, so that its heading is known."""
+        return self.visible_s > 0
+
+    @property
     def boxes(self) -> Floats:
         return np.column_stack([self.radius, self.width, self.height])
 
@@ -135,7 +139,8 @@ class RedGreenStimuli(Stimuli):
 
     @property
     def ends_in_red(self) -> Bools:
-        return np.where(self.has_outcome, self._label("outcome") == "red", self.arrival.vote == YES)
+        red: Bools = self._label("outcome") == "red"
+        return red | (~self.has_outcome & (self.arrival.vote == YES))
 
     @property
     def true_bounces(self) -> Ints:
@@ -147,7 +152,7 @@ class RedGreenStimuli(Stimuli):
 
     def as_seen(self, balls: Floats) -> Floats:
         """These balls, but with no direction where the ball was never seen to move."""
-        return np.column_stack([balls[:, :2], balls[:, 2:] * (self.visible_s[:, None] > 0)])
+        return np.column_stack([balls[:, :2], balls[:, 2:] * self.moves[:, None]])
 
     def scene_records(self, model: InternalModel) -> Records:
         """What the kernel needs to run this model on each stimulus."""
@@ -167,6 +172,11 @@ class RedGreenStimuli(Stimuli):
     @property
     def _numbers(self) -> dict[str, Floats]:
         return {name: getattr(self, name) for name in NUMBER_COLUMNS}
+
+    @cached_property
+    def _rectangle_texts(self) -> dict[str, NDArray[Any]]:
+        parts = map(_as_text, np.split(self.rectangles, [GREEN, FIRST_WALL], axis=1))
+        return dict(zip(("red", "green", "walls"), parts, strict=True))
 
     def _label(self, name: str) -> NDArray[Any]:
         return self.labels[name] if name in self.labels else np.full(len(self), "")

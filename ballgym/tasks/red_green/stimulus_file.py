@@ -1,19 +1,22 @@
 """The red/green stimulus table: a row a stimulus, with each rectangle as four numbers in a cell."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ballgym.arrays import Floats
 from ballgym.data.tables.cells import label
+from ballgym.data.tables.table import Table
+from ballgym.tasks.near_headers import refuse_near_headers
 from ballgym.tasks.red_green.checks import RANGES, check_wall_count
-from ballgym.tasks.red_green.stimuli import LABEL_COLUMNS, NUMBER_COLUMNS, RedGreenStimuli, padded
-
-if TYPE_CHECKING:
-    from ballgym.data.tables.table import Table
-
-SPELLINGS = {"red": {"red", "r"}, "green": {"green", "g"}}
+from ballgym.tasks.red_green.stimuli import (
+    DEFAULTS,
+    LABEL_COLUMNS,
+    NUMBER_COLUMNS,
+    SPELLINGS,
+    RedGreenStimuli,
+    padded,
+)
 
 _SEPARATORS = re.compile(r"[\s,;|()\[\]]+")
 # The comma of 12,5 may be a decimal mark, or may stand between two numbers.
@@ -21,7 +24,8 @@ _DOUBTFUL_COMMA = re.compile(r"(?<![\d,.])\d+,\d+(?![\d,.])")
 _FORMAT = "give left, top, right and bottom, with spaces between them and decimal points"
 
 
-def read_stimuli(table: "Table") -> RedGreenStimuli:
+def read_stimuli(table: Table) -> RedGreenStimuli:
+    refuse_near_headers(table, DEFAULTS)
     names = table.labels("stimulus")
     numbers = {n: table.complete_numbers(n, RANGES[n]) for n in NUMBER_COLUMNS if n in table}
     labels = {name: table.labels(name) for name in LABEL_COLUMNS if name in table}
@@ -39,7 +43,7 @@ def read_stimuli(table: "Table") -> RedGreenStimuli:
     return RedGreenStimuli.of(names, numbers, padded(scenes), labels)
 
 
-def _rectangles(table: "Table", column: str) -> list[Floats]:
+def _rectangles(table: Table, column: str) -> list[Floats]:
     cells = [_numbers(label(cell)) for cell in table.cells[column]]
     sizes = np.array([len(cell) if np.isfinite(cell).all() else -1 for cell in cells])
     if column == "walls":

@@ -1,9 +1,13 @@
 """Headers that are a lab's own words for a stimulus column that has a default."""
 
 import re
+from collections.abc import Collection
 from difflib import get_close_matches
+from itertools import product
 
 from ballgym.data.tables.cells import header_key
+from ballgym.data.tables.table import Table
+from ballgym.errors import InputError
 
 _BOX = "box|screen|window|win|display|canvas|table|arena|scene|field|court|world|room|frame"
 _BOX_SIZE = rf"resolution|^dim(ension)?s$|({_BOX})_?(size|dim|res|len)"
@@ -28,6 +32,20 @@ _OTHER_THINGS = re.compile(
     r"|video|thumbnail|rating|rated|rank|mean|human|response|typing|reading|weight|seed|colou?r|id"
     r"|index|label|group|bounces?|n|is|has|wall|hole|paddle|catch)(?![^_])"
 )
+
+
+def refuse_near_headers(table: Table, columns: Collection[str]) -> None:
+    """Refuse numbers under other words for a column that the file lacks."""
+    absent = [column for column in columns if column not in table]
+    for header, column in product(table.unread_headers, absent):
+        if resembles(header, column) and any(
+            re.match(r"\W*\d", cell) for cell in table.only(header).labels(header)
+        ):
+            raise InputError(
+                f"{table.source}: column {header!r} looks like {column}, which would otherwise "
+                f"take its default. If it is, in px and seconds, rename it or pass --column "
+                f'"{column}={header}"; if not, add a column {column}.'
+            )
 
 
 def resembles(header: str, column: str) -> bool:
