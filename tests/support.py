@@ -6,7 +6,11 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 from ballgym.cli.own_code import import_file
+from ballgym.fitting.candidates import choose_candidates
+from ballgym.fitting.means import MeansFitter, best_of
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.registry import all_tasks, get_task
@@ -20,6 +24,12 @@ STRAIGHT_SHOT = {"start_x": 850, "start_y": 300, "heading_deg": 180, "wall_x": 5
 
 def drawn(count, design=HAMRICK2015, seed=0):
     return design.draw(Stream(seed, "train").keys(Use.TRIALS, 0, count))
+
+
+def fit_to_all(people, rules=(), model=None, **fixed):
+    """What `fit` reports as its parameters, without its folds."""
+    candidates = choose_candidates(people, rules, model, fixed)
+    return best_of(MeansFitter(people, 0).fit_all(candidates, np.ones(len(people.stimuli), bool)))
 
 
 def example(name):

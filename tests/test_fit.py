@@ -3,21 +3,14 @@ import pytest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
-from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.means import MeansFitter, best_of
+from ballgym.fitting.means import MeansFitter
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
 from ballgym.scoring.resampling import group_folds
 from ballgym.tasks.box.landings import Landings
-from support import drawn
+from support import drawn, fit_to_all
 
 NOISE = {"position_sd": 15, "heading_kappa": 100, "drift_kappa": 200_000, "bounce_kappa": 70}
-
-
-def fit_to_all(people, rules=(), model=None, **fixed):
-    """What `fit` reports as its parameters, without its folds."""
-    candidates = choose_candidates(people, rules, model, fixed)
-    return best_of(MeansFitter(people, 0).fit_all(candidates, np.ones(len(people.stimuli), bool)))
 
 
 def test_the_2015_fit_beats_the_unfitted_model_and_its_file_is_an_agent(tmp_path, cli):

@@ -33,7 +33,7 @@ class Walk:
 
     Attributes:
         owner: The stimulus that each state belongs to, or None if the states hold for all.
-        share: Of the orders of a state's votes, the share that ends there with no, and yes.
+        share: Of a state's orders of votes, the share that ends there with no, and yes.
     """
 
     owner: Ints | None
@@ -43,7 +43,7 @@ class Walk:
     share: Floats
 
     def chances(self, votes: VoteChances) -> Floats:
-        """The chance of each ending, indexed [stimulus, simulations, answer], with no before yes."""
+        """Each ending's chance, indexed [stimulus, simulations, answer], with no before yes."""
         logs, size = _log_chances(votes), int(self.n[-1]) + 1
         if self.owner is not None:
             cells = self.owner * size + self.n
