@@ -39,19 +39,22 @@ def score_choices(
     counts, shares, rt_ms = people.means[["count", task.share_column, "rt_ms"]].to_numpy(float).T
     folds, bootstrap = group_folds(stimuli, seed), Bootstrap(stimuli, seed, counts)
     effort = effort_of(task, *predictions[["simulations", "bounces", "duration_s"]].to_numpy().T)
-    shown_betas = np.array(betas or fit_betas(effort, rt_ms, counts))
+    covariates = np.reshape(list(task.time_covariates(stimuli).values()), (-1, len(stimuli)))
+    terms = np.vstack([effort, covariates])
+    shown_betas = np.array(betas or fit_betas(terms, rt_ms, counts)[: len(effort) + 1])
     if betas is None:
         shown_betas[~varies(effort[[0, *range(len(effort))]])] = np.nan
     lines = _HeldOutLines(people, folds)
     if times_by_fold is None:
-        times_by_fold = lines(effort) if betas is None else response_times(betas, effort)[None]
+        times_by_fold = lines(terms) if betas is None else response_times(betas, effort)[None]
     model_shares, model_rt = (
         predictions[task.share_column].to_numpy(),
         own_fold(times_by_fold, folds),
     )
 
-    def rt_r(*terms: Any) -> Any:
-        return bootstrap.correlation(own_fold(lines(np.array(terms, float)), folds), rt_ms)
+    def rt_r(*own: Any, also: Any = covariates) -> Any:
+        times = lines(np.array([*own, *also], float))
+        return bootstrap.correlation(own_fold(times, folds), rt_ms)
 
     cells = task.design_cells(stimuli)
     statistics = {
@@ -62,6 +65,9 @@ def score_choices(
         "choice_r_cell_means": bootstrap.correlation(_cell_means(cells, shares, folds), shares),
         "rt_r_cell_means": bootstrap.correlation(_cell_means(cells, rt_ms, folds), rt_ms),
     }
+    if covariates.any():
+        statistics["rt_r_effort_only"] = rt_r(*effort, also=())
+        statistics["rt_r_covariates_only"] = rt_r()
     if task.timed_by_duration:
         statistics["rt_r_true_path"] = rt_r(stimuli.true_bounces, stimuli.true_duration_s)
     if votes is not None:
@@ -130,6 +136,8 @@ def _reasons(timed: bool) -> dict[str, str]:
         "rt_r": f"the agent's effort explains {too_few}",
         "rt_r_by_bounces": "too few stimuli have that many bounces, or their times do not vary",
         "rt_r_bounces_only": f"bounces explain {too_few}",
+        "rt_r_effort_only": f"the agent's effort explains {too_few}",
+        "rt_r_covariates_only": f"the covariates explain {too_few}",
         "rt_r_true_path": f"the true path explains {too_few}",
         "rt_r_one_simulation": f"one simulation explains {too_few}",
         "rt_r_cell_means": no_design,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ballgym.results import TableBlock, number, span
+from ballgym.tasks.choice import ChoiceTask
 
 if TYPE_CHECKING:
     from ballgym.scoring.score import Score
@@ -16,6 +17,8 @@ LABELS = {
     "choice_ceiling": "  ceiling",
     "choice_rmse": "choice RMSE",
     "rt_r": "RT r",
+    "rt_r_effort_only": "  without the covariates",
+    "rt_r_covariates_only": "  the covariates alone",
     "rt_r_bounces_only": "  bounces alone",
     "rt_r_true_path": "  the true path",
     "rt_r_one_simulation": "  one simulation",
@@ -74,7 +77,12 @@ def _reasons(score: "Score") -> list[str]:
 def describe_people(score: "Score") -> str:
     people = score.people
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
+    task = people.task
+    covariates = task.time_covariates(people.stimuli) if isinstance(task, ChoiceTask) else {}
+    used = ", ".join(name for name, values in covariates.items() if values.any())
     return (
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
-        f"{len(people.stimuli):,} stimuli." + (f" Left out: {left_out}." if left_out else "")
+        f"{len(people.stimuli):,} stimuli."
+        + (f" Left out: {left_out}." if left_out else "")
+        + (f" Covariates of RT, in the baselines too: {used}." if used else "")
     )

@@ -95,6 +95,10 @@ class ChoiceTask(Task[S]):
         """What a diffusion model's drift might be regressed on."""
         return {"bounces": stimuli.true_bounces}
 
+    def time_covariates(self, stimuli: S) -> dict[str, Floats]:
+        """Features, of about unit size, that scale a stimulus's times whatever the simulations."""
+        return {}
+
     def vote_chances(
         self, stimuli: S, stream: Stream, rollouts: int
     ) -> Callable[[Model], VoteChances]:

@@ -21,4 +21,5 @@ def load_stimuli() -> RedGreenStimuli:
 
 def people() -> People:
     """The bundled files, read as a user's would be."""
-    return replace(load_people(FOLDER, load_stimuli(), task="red-green"), name=NAME, design=NAME)
+    read = load_people(FOLDER, load_stimuli(), task="red-green")
+    return replace(read, name=NAME, design=NAME, fitted_models=(read.task.default_model,))

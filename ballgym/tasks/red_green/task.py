@@ -64,7 +64,7 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     columns = ("start_x", "start_y", "heading_deg", "red", "green", "walls")
     optional_columns = (*DEFAULTS, *LABEL_COLUMNS)
     observations = ("trajectory", "evidence", "scene")
-    default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=10)
+    default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
     timed_by_duration = True
     beta_ms = (300.0, 0.0, 0.0, 5.0)
 
@@ -128,6 +128,10 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     def describe(self, stimuli: RedGreenStimuli) -> dict[str, Any]:
         truth = {"true_bounces": stimuli.true_bounces, "true_duration_s": stimuli.true_duration_s}
         return truth | super().describe(stimuli)
+
+    def time_covariates(self, stimuli: RedGreenStimuli) -> dict[str, Floats]:
+        """People can think while a ball moves, before the clock starts. A still one is slower."""
+        return {"still": 1.0 - stimuli.moves}
 
     def covariates(self, stimuli: RedGreenStimuli) -> dict[str, NDArray[Any]]:
         own = {"true_duration_s": stimuli.true_duration_s.round(3), "moving": stimuli.moves * 1}
