@@ -1,5 +1,7 @@
+import json
 import os
 import shutil
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,9 +13,12 @@ import pytest
 
 import ballgym
 from ballgym import InputError
+from ballgym.cli.own_code import import_file
 from ballgym.sweeps import cluster, store, worker
 from ballgym.sweeps.grid import read_jobs
+from ballgym.sweeps.own_code import pack
 from ballgym.sweeps.summary import summarise
+from ballgym.tasks import registry
 from ballgym_agents import Run
 from ballgym_agents.recipes import VERSION_1_RECIPES
 from support import RELEASED, ROOT, drawn
@@ -160,9 +165,27 @@ def test_a_sweep_ends_when_its_cluster_is_lost_and_holds_its_folder_until_then(
     assert all(lost in error for error in failures.values())
 
 
-def test_a_local_cluster_listens_on_loopback_alone_and_replaces_a_dead_worker(config, tmp_path):
-    config.write_text(CONFIG.replace("[0, 1]", "0"))
-    jobs = read_jobs(config, 0, store.Store(tmp_path).defaults)
+OWN_MODEL = """
+import ballgym, sweep_neighbour
+class Hopeful(ballgym.Model):
+    def sample(self, stimuli, n, rng):
+        return ballgym.Samples(vote=rng.random((len(stimuli), n)) < sweep_neighbour.CHANCE)
+"""
+
+
+def test_a_local_cluster_is_private_replaces_a_dead_worker_and_needs_no_files(config, monkeypatch):
+    monkeypatch.setattr(registry, "_TASKS", dict(registry._TASKS))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    code = config.parent / "code"
+    code.mkdir()
+    (code / "model.py").write_text(OWN_MODEL)
+    (code / "sweep_neighbour.py").write_text("CHANCE = 0.9")
+    import_file(code / "model.py")
+    import_file(shutil.copy(ROOT / "examples/own_task.py", code))
+    own = "task = 'fence'\nmodel = 'Hopeful'\ntime_cost = 0.1"
+    config.write_text(CONFIG.replace("[0, 1]", "0").replace('trials = "stimuli.csv"', own))
+    jobs = read_jobs(config, 0, store.Store(code).defaults)
+    shutil.rmtree(code)
     with cluster.connect(None, 1) as client:
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         sockets = [each for process in processes for each in process.net_connections()]
@@ -170,15 +193,17 @@ def test_a_local_cluster_listens_on_loopback_alone_and_replaces_a_dead_worker(co
         psutil.Process(pid).kill()
         ((_, outcome),) = cluster.outcomes(client, jobs, lambda job: {}, None)
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    assert (outcome.error, "model.zip" in outcome.files) == ("", True)
-    assert outcome.figures == worker.do_job(jobs[0], {}, ballgym.__version__).figures
+    assert outcome.error == ""
+    env = json.loads(outcome.files["run.json"])["env"]
+    assert (env["task"], env["model"], env["time_cost"]) == ("fence", {"class": "Hopeful"}, 0.1)
+    assert outcome.figures == worker.do_job(pack(jobs[0]), {}, ballgym.__version__).figures
 
 
 def test_the_summary_has_each_settings_mean_and_its_t_interval_over_seeds():
     returns = [0.1, 0.2, 0.6, 0.5]
-    table = pd.DataFrame({"cost": [1, 1, 1, 2], "seed": [0, 1, 2, 0], "return": returns})
-    table = table.assign(minus_baseline=0, simulations=1)
-    summary = summarise(table, ["cost", "seed"])[0].data
+    table = pd.DataFrame({"time_cost": [1, 1, 1, 2], "seed": [0, 1, 2, 0], "return": returns})
+    table = table.assign(cost=0, minus_baseline=0, simulations=1)
+    summary = summarise(table, ["cost", "time_cost", "seed"])[0].data
     reach = 4.303 * (0.07 / 3) ** 0.5  # Student's t with two degrees of freedom, from a table.
     expected = [[0.3, 0.3 - reach, 0.3 + reach], [0.5, float("nan"), float("nan")]]
     found = summary[["return", "return_low", "return_high"]].to_numpy().tolist()
@@ -204,6 +229,8 @@ def test_the_evaluation_takes_what_load_people_takes_with_paths_beside_the_confi
         ("[grid]\nalgo = ['ppo', 'dqn']\nn_epochs = 2", "hyper-parameter of dqn is 'n_epochs'"),
         ("[grid]\ncost = [0.1, -1]", "cost is -1"),
         ("[grid]\nalgo = ['ppo', 'sac']", "algo is 'sac'"),
+        ("[grid]\ncost = [[0.01, 0.1]]", "give one cost"),
+        ("[grid]\nmodel = 'code.py:Mine'", "add --import FILE.py"),
         ("[grid]\nseed = []", "number of runs is 0"),
         ("cost = [1]", r"must go under \[grid\]"),
     ],

@@ -100,5 +100,5 @@ def load_model(model: ModelLike, default: Model = PRESETS["default"]) -> Model:
         return load_model(find_class(Model, model))
     raise InputError(
         f"model is {model!r}; give a preset ({', '.join(PRESETS)}), the path of a model file, "
-        "or a ballgym.Model."
+        "or a ballgym.Model. To give a class by its name, add --import FILE.py."
     )

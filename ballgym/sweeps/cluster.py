@@ -12,11 +12,13 @@ from ballgym.errors import InputError
 from ballgym.physics.compiling import thread_count
 from ballgym.sweeps.grid import Job
 from ballgym.sweeps.store import Files
-from ballgym.sweeps.worker import Outcome, do_job
 
 try:
     import dask
     import distributed
+
+    from ballgym.sweeps.own_code import pack
+    from ballgym.sweeps.worker import Outcome, do_job
 except ImportError:
     raise InputError(
         'Sweeps need Dask; in the folder of ballgym\'s source, run: pip install ".[sweep]"'
@@ -25,7 +27,7 @@ except ImportError:
 _CONNECT_TIMEOUT_S, _REPLY_TIMEOUT_S, _POLL_S = 10, 60, 0.1
 # A cluster's queue may be slow to start the first worker, whereas Dask restarts a dead one at once.
 _FIRST_WAIT_S, _LATER_WAIT_S = 3600, 30
-_MOST_SUBMITTED = 1000  # The scheduler holds each job's people and files in memory.
+_QUEUED = 100  # The scheduler holds each job's people and files in memory, so the rest wait here.
 _LOOPBACK = "127.0.0.1"
 _BYTES_A_WORKER = 1.5e9
 # Dask has workers hand freed memory back at once, and training then spends a third on page faults.
@@ -72,9 +74,9 @@ def outcomes(
     waiting = jobs[::-1]
     running: dict[Any, Job] = {}
     try:
-        for _ in _while_there_are_workers(client, wait_s):
-            while waiting and len(running) < _MOST_SUBMITTED:
-                arguments = waiting[-1], stored(waiting[-1]), ballgym.__version__
+        for workers in _while_there_are_workers(client, wait_s):
+            while waiting and len(running) < workers + _QUEUED:
+                arguments = pack(waiting[-1]), stored(waiting[-1]), ballgym.__version__
                 future = client.submit(do_job, *arguments, pure=False)
                 running[future] = waiting.pop()
             for future in [each for each in running if each.done()]:
@@ -92,8 +94,8 @@ class _ClusterLostError(Exception):
     pass
 
 
-def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[None]:
-    """Yields now and then, and raises once the cluster has been of no use for too long."""
+def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[int]:
+    """Yields their number now and then, and raises once there has been none for too long."""
     seen, last_seen, said = False, time.monotonic(), ""
     while True:
         try:
@@ -111,7 +113,7 @@ def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[None
             note = f"The cluster has no worker. Waiting up to {limit:g} s for one."
         if note and note != said:
             print(said := note, file=sys.stderr)
-        yield
+        yield len(threads)
         time.sleep(_POLL_S)
 
 

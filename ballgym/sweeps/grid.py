@@ -1,42 +1,35 @@
 """A sweep's config, and the runs that it asks for."""
 
+import glob
 import hashlib
-import inspect
 import json
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import ballgym
-from ballgym.data.datasets import load_people
+from ballgym.data.datasets import READING_KEYWORDS, load_people
 from ballgym.data.people import People
-from ballgym.envs.settings import Settings
+from ballgym.envs.settings import ENV_KEYWORDS, Settings
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
 from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
+from ballgym.tasks.base import Task
 from ballgym.tasks.registry import all_tasks
 from ballgym_agents.recipes import HYPERPARAMETERS, Recipe, check_recipe
 from ballgym_agents.runs import Run
 
 FORMAT_VERSION = 1
 MAX_RUNS = 10_000
-_ENV = tuple(field.name for field in fields(Settings))
 _TRAINING = ("algo", "steps", "seed")
 _HYPERPARAMETERS = sorted({name for names in HYPERPARAMETERS.values() for name in names})
+_PATHS = ("model", "trials", "data", "stimuli")
 _LAYERS = ("net_arch", "critic_arch")
-_EVALUATION = ("episodes", *(n for n in inspect.signature(load_people).parameters if n != "task"))
-# The keys that take a path, each with the names that it takes too.
-_NAMES: dict[str, Collection[str]] = {
-    "model": PRESETS,
-    "trials": [name for task in all_tasks() for name in task.designs],
-    "data": [name for task in all_tasks() for name in task.datasets],
-    "stimuli": [name for task in all_tasks() for name in task.datasets],
-}
 
 Defaults = Callable[[str, Settings], tuple[int, Recipe]]
 """Gives the steps and the recipe of an algorithm, where the config leaves them open."""
@@ -44,17 +37,18 @@ Defaults = Callable[[str, Settings], tuple[int, Recipe]]
 
 @dataclass(frozen=True)
 class Exam:
-    """How every run of a task is evaluated."""
+    """How every run of a task is evaluated. `people` is None if the task has no data."""
 
     episodes: int
     seed: int
-    people: People
+    people: People | None
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """Stored figures are used again only if these are the same."""
-        trials = "" if self.people.responses is None else self.people.responses.to_csv()
-        people = _digest(self.people.fingerprint + trials)
+        people = self.people and self.people.fingerprint
+        if self.people and self.people.trials is not None:
+            people = _digest(f"{people}{self.people.trials.to_csv()}")
         version = ballgym.__version__
         return {"episodes": self.episodes, "seed": self.seed, "people": people, "ballgym": version}
 
@@ -80,7 +74,9 @@ class Job:
 
 def identity(run: Run) -> str:
     """A digest of all that a policy depends on, the same for a planned run and a stored one."""
-    return _digest(json.dumps(run.choices() | {"steps": run.steps}, sort_keys=True))
+    choices = run.choices() | {"steps": run.steps}
+    choices["model"].pop("fitted_to", None)  # It changes no policy, and 0.1.0 did not record it.
+    return _digest(json.dumps(choices, sort_keys=True, default=repr))
 
 
 def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]:
@@ -95,17 +91,18 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
             raise InputError("there is no [grid] table; add one, such as cost = [0.01, 0.02].")
         evaluation = document.get("evaluation", {})
         for name in evaluation:
-            check_choice("a key of [evaluation]", name, _EVALUATION)
+            check_choice("a key of [evaluation]", name, ["episodes", *READING_KEYWORDS])
         episodes = check_count(
             "episodes", _whole(evaluation.pop("episodes", EPISODES)), 2, MAX_EPISODES
         )
 
-        exams: dict[str, Exam] = {}
+        exams: dict[Task[Any], Exam] = {}
         jobs = []
         for cell in _cells(document["grid"]):
             run = _plan(_beside(path.parent, cell), defaults)
-            if (task := run.settings.task.name) not in exams:
-                people = load_people(task=task, **_beside(path.parent, evaluation))
+            if (task := run.settings.task) not in exams:
+                reading = _beside(path.parent, evaluation)
+                people = load_people(task=task, **reading) if reading or task.datasets else None
                 exams[task] = Exam(episodes, evaluation_seed, people)
             jobs.append(Job(run, exams[task], _labels(run, cell)))
         return list({job.identity: job for job in jobs}.values())
@@ -116,7 +113,7 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
 def _cells(grid: dict[str, Any]) -> list[dict[str, Any]]:
     axes = {}
     for name, values in grid.items():
-        check_choice("a key of [grid]", name, [*_ENV, *_TRAINING, *_HYPERPARAMETERS])
+        check_choice("a key of [grid]", name, [*ENV_KEYWORDS, *_TRAINING, *_HYPERPARAMETERS])
         is_axis = isinstance(values, list) and not (
             name in _LAYERS and list not in map(type, values)
         )
@@ -126,7 +123,8 @@ def _cells(grid: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _plan(cell: dict[str, Any], defaults: Defaults) -> Run:
-    settings = Settings.of(**{name: cell[name] for name in cell if name in _ENV})
+    settings = Settings.of(**{name: cell[name] for name in cell if name in ENV_KEYWORDS})
+    _ = settings.single_cost  # A run is evaluated at its own cost, so a range is refused.
     algo = check_choice("algo", cell.get("algo", "ppo"), HYPERPARAMETERS)
     steps, recipe = defaults(algo, settings)
     changes = {name: cell[name] for name in cell if name in _HYPERPARAMETERS}
@@ -152,13 +150,19 @@ def _labels(run: Run, cell: dict[str, Any]) -> dict[str, Any]:
 def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
     """The same values, with paths and patterns taken from the config's folder."""
 
-    def place(name: str, value: Any) -> Any:
-        if name in _NAMES and isinstance(value, list):
-            return [place(name, each) for each in value]
-        is_path = isinstance(value, str) and value not in _NAMES.get(name, [value])
-        return str(folder / value) if is_path else value
+    names = {*PRESETS, *(name for task in all_tasks() for name in (*task.designs, *task.datasets))}
 
-    return {name: place(name, value) for name, value in values.items()}
+    def place(value: Any) -> Any:
+        if isinstance(value, list):
+            return [place(each) for each in value]
+        if not isinstance(value, str) or value in names:
+            return value
+        pattern = str(Path(glob.escape(str(folder)), value))
+        if (folder / value).exists():
+            return str(folder / value)
+        return pattern if glob.glob(pattern, recursive=True) else value  # noqa: PTH207
+
+    return values | {name: place(values[name]) for name in _PATHS if name in values}
 
 
 def _whole(value: object) -> object:

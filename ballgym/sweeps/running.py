@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.errors import check_count, check_number
+from ballgym.errors import check_count, check_number, checks_keywords
 from ballgym.json_values import jsonable
 from ballgym.progress import progress_bar
 from ballgym.reports.html import claim_report, write_page
-from ballgym.results import Block, TableBlock
+from ballgym.results import Block, Result, TableBlock
 from ballgym.sweeps import cluster
 from ballgym.sweeps.grid import Job, read_jobs
 from ballgym.sweeps.store import Store, holds_a_sweep
@@ -20,8 +20,8 @@ from ballgym.sweeps.summary import summarise
 _REPORT_FILES = ("results.csv", "summary.csv", "failures.csv", "return.svg", "human_fit.svg")
 
 
-@dataclass(frozen=True)
-class Sweep:
+@dataclass(frozen=True, repr=False)
+class Sweep(Result):
     """`table` has a row for each finished run of the config, and `failures` the others' errors.
 
     `trained` counts the runs that this call trained, and `reused` those that it found trained.
@@ -39,6 +39,7 @@ class Sweep:
         return {"runs": jsonable(self.table), **counts, "report": str(self.report)}
 
 
+@checks_keywords
 def sweep(
     config: str | PathLike[str],
     out: str | PathLike[str],
@@ -88,8 +89,8 @@ def sweep(
             errors = pd.DataFrame(sorted(failures.items()), columns=["run", "error"])
             note = "The same command tries them again."
             blocks.append(TableBlock("failures", "Failed runs", errors, note=note))
-        people = ", ".join(dict.fromkeys(job.exam.people.name for job in jobs))
-        facts = {"seed": seed, "episodes": jobs[0].exam.episodes, "people": people}
+        people = ", ".join(dict.fromkeys(job.exam.people.name for job in jobs if job.exam.people))
+        facts = {"seed": seed, "episodes": jobs[0].exam.episodes, "people": people or "none"}
         title = f"A sweep of {len(jobs)} runs"
         report = write_page(folder, title, blocks, command, facts, {"results": table})
     return Sweep(table, failures, sum(map(store.is_trained, jobs)) - reused, reused, blocks, report)

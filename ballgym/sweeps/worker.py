@@ -1,8 +1,9 @@
 """One run of a sweep, as a worker does it."""
 
+import pickle
 import tempfile
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from ballgym.physics.streams import Stream
 from ballgym.reports.leaderboard import human_columns
 from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
-from ballgym.sweeps.grid import Exam, Job
+from ballgym.sweeps.grid import Exam
+from ballgym.sweeps.own_code import is_own
 from ballgym.sweeps.store import Files
+from ballgym.tasks.registry import register_task
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.runs import Run
 from ballgym_agents.tuning import tuned_baselines
@@ -30,7 +33,7 @@ class Outcome:
     error: str = ""
 
 
-def do_job(job: Job, stored: Files, callers_version: str) -> Outcome:
+def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:
     """Train the run unless it is `stored`, and evaluate it. The caller cannot see this disk."""
     if callers_version != ballgym.__version__:
         return Outcome(
@@ -39,13 +42,15 @@ def do_job(job: Job, stored: Files, callers_version: str) -> Outcome:
     outcome = Outcome()
     try:
         with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
+            job, folder = pickle.loads(packed), Path(scratch)
+            if is_own(task := job.run.settings.task):
+                register_task(task)
             for name, contents in stored.items():
                 (folder / name).write_bytes(contents)
             if not stored:
                 train(job.run, folder)
                 outcome.files = {path.name: path.read_bytes() for path in folder.iterdir()}
-            outcome.figures = evaluate(Run.read(folder), job.exam)
+            outcome.figures = evaluate(replace(job.run, folder=folder), job.exam)
     except Exception as error:  # Whatever befalls one run, the others go on.
         outcome.error = f"{type(error).__name__}: {error}"
     return outcome
@@ -57,7 +62,7 @@ def train(plan: Run, folder: Path) -> None:
 
 
 def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
-    settings, agents = run.settings, AgentSet([run], exam.seed, {})
+    settings, agents = run.settings, AgentSet([run], exam.seed, {"model": run.settings.model})
     references = [agents.player(each) for each in tuned_baselines(agents).references]
     # The optimum that sees most nearly what this run sees, or the precision rule.
     rivals = references[0], references[1 if settings.observation == "evidence" else -1]
@@ -68,8 +73,10 @@ def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
         **dict(zip(("return", "return_se"), own.mean_return, strict=True)),
         "accuracy": own.accuracy,
         "simulations": own.simulations,
-        **human_columns(score_players(agents.players, settings, exam.people, exam.seed)[0]),
+        "in_sample": own.in_sample,
     }
+    if exam.people:
+        figures |= human_columns(score_players(agents.players, settings, exam.people, exam.seed)[0])
     for role, rival, other in zip(("baseline", "target"), rivals, others, strict=True):
         names = role, f"minus_{role}", f"minus_{role}_se"
         figures |= dict(zip(names, (rival.name, *own.minus(other)), strict=True))
