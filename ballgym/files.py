@@ -1,9 +1,7 @@
-"""Our own files: reading their versions, and writing so that nothing is lost."""
+"""Our own files: reading them, and checking their versions."""
 
 import os
 import tomllib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,22 +27,3 @@ def check_folder(folder: Path) -> None:
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} is not a folder that can be written to; choose another --out.")
-
-
-def refuse_existing(paths: Iterable[Path], *, overwrite: bool) -> None:
-    for path in paths:
-        check_folder(path.parent)
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} already exists; choose another --out, or pass --overwrite.")
-
-
-@contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
