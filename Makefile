@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint format bench results pictures
+.PHONY: setup demo test lint format docs bench results pictures
 
 setup: $(READY)
 
@@ -27,6 +27,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+docs: $(READY)
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed

@@ -129,7 +129,9 @@ PUBLIC = [
 ]
 
 
-@pytest.mark.parametrize("function", filter(inspect.isfunction, PUBLIC), ids=lambda f: f.__name__)
+@pytest.mark.parametrize(
+    "function", [*filter(inspect.isfunction, PUBLIC)], ids=lambda f: f.__name__
+)
 def test_a_public_function_lists_its_options_with_their_types(function):
     for each in inspect.signature(function).parameters.values():
         assert each.kind is not each.VAR_KEYWORD

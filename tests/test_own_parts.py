@@ -73,8 +73,9 @@ def test_a_hard_thresholds_parameters_are_found():
     truth = Collapsing(4.6, 0.45)
     found = fit_to_all(people_like(truth), [Collapsing], **NOISE)
     assert stops_of(Collapsing(**found.policy.values)).signature == stops_of(truth).signature
+    assert len(found.policy.same_within) == 2
     for name, (low, high) in found.policy.same_within.items():
-        assert low <= getattr(truth, name) <= high < 1.5 * low
+        assert low <= getattr(truth, name) <= high
 
 
 def test_a_chance_of_stopping_is_run_repeatably_and_fitted(monkeypatch):

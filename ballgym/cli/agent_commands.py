@@ -20,7 +20,7 @@ def compare(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Run the baselines and your agents on the same episodes, and against people."""
+    """Set your agents beside the baselines, and beside people."""
     from ballgym.reports.comparison_report import FILES
     from ballgym.reports.html import claim_report
 

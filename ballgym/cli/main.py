@@ -9,6 +9,7 @@ import typer
 from ballgym import __version__
 from ballgym.cli.agent_commands import audit, compare
 from ballgym.cli.experiment_commands import play
+from ballgym.cli.help import Command
 from ballgym.cli.options import command
 from ballgym.cli.people_commands import export, fit, replicate, score, simulate
 from ballgym.cli.sweep import sweep
@@ -16,10 +17,17 @@ from ballgym.cli.train import train
 from ballgym.cli.watch import watch
 from ballgym.progress import progress_bar
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 for _each in (train, compare, score, fit, simulate, audit, export, replicate, watch, play, sweep):
-    app.command()(command(progress_bar(f"ballgym {_each.__name__}", None, show=True)(_each)))
+    app.command(cls=Command)(
+        command(progress_bar(f"ballgym {_each.__name__}", None, show=True)(_each))
+    )
 
 
 def _print_version(wanted: bool) -> None:

@@ -59,7 +59,7 @@ class SampleFeed:
 
     def _draw(self, tile: int) -> Records:
         pool, place = self._pool, tile % _TILES_KEPT
-        key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), tile)[0]
+        key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), np.array([tile]))[0]
         drawn = self._simulator(tile // _TILES_A_BLOCK % self._blocks_a_lap).draw(key, _SAMPLES)
         self._tiles[place, : len(drawn)], self._held[place] = drawn, tile
         return drawn

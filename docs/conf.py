@@ -1,0 +1,10 @@
+"""Sphinx's settings. `make docs` builds the manual, and fails on a broken link."""
+
+project = "ballgym"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme = "furo"
+myst_heading_anchors = 3
+autodoc_typehints = "description"
+autodoc_member_order = "bysource"
+napoleon_use_ivar = True
+default_role = "code"
