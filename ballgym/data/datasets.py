@@ -45,7 +45,7 @@ def load_people(
 
     Args:
         data: A data set's name, a folder with Smith & Vul's two files, a DataFrame, or response
-            files: a path, a folder, a pattern such as "data/*.csv", or a list of these. By default,
+            files: a path, a folder, a pattern such as `data/*.csv`, or a list of these. By default,
             the task's own data set.
         stimuli: The stimulus file or DataFrame that goes with a response file, or a data set.
         task: By default, the task whose columns the stimuli have.

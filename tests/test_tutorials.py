@@ -1,0 +1,20 @@
+"""The tutorials' code runs as it is printed."""
+
+import re
+
+import pytest
+
+from support import ROOT, python
+
+PRINTED = {
+    "tutorial-training.md": r"(?s)optimal:informed.*PPO earns 0\.0[2-7]\d ± 0\.00\d more.*report\.html",
+}
+
+
+@pytest.mark.parametrize("page", PRINTED)
+def test_a_tutorial_runs(page, tmp_path):
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL
+    )
+    (tmp_path / "tutorial.py").write_text("\n".join(blocks), "utf-8")
+    assert re.search(PRINTED[page], python("tutorial.py", cwd=tmp_path).stdout)
