@@ -81,7 +81,7 @@ def _faults(stimuli: "RedGreenStimuli") -> Iterator[tuple[Bools, str]]:
     yield (
         (stimuli.arrival.vote == UNDECIDED) & ~stimuli.has_outcome,
         f"the ball reaches no goal in {LONGEST_PATH_S:g} s; change the scene, or say what is right "
-        "in a column named outcome",
+        "as its outcome",
     )
 
 

@@ -3,16 +3,19 @@
 import json
 import math
 from collections.abc import Iterator
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ballgym.arrays import Floats
-from ballgym.errors import InputError
-from ballgym.tasks.red_green.checks import check_wall_count
-from ballgym.tasks.red_green.stimuli import DEFAULTS, RedGreenStimuli, padded
+from ballgym.errors import InputError, check_choice, check_number
+from ballgym.files import read_toml
+from ballgym.tasks.red_green.checks import RANGES, check_wall_count
+from ballgym.tasks.red_green.stimuli import DEFAULTS, SPELLINGS, RedGreenStimuli, padded
+
+SHARED_FILE = "scenes.toml"
+"""Beside the scenes, it says how long the ball is seen in those that do not say so themselves."""
 
 _RED_GOAL, _GREEN_GOAL = 201, 202
 _SIDES = {1: "left", 2: "bottom", 3: "right", 4: "top"}
@@ -23,64 +26,78 @@ _LAYOUT = (
 )
 
 
-def read_scenes(
-    path: str | PathLike[str], *, visible_s: float = DEFAULTS["visible_s"]
-) -> RedGreenStimuli:
-    """Read and check a physicsTable scene, or a folder of them.
+def holds_scenes(path: Path) -> bool:
+    """Whether a path is a folder of JSON files, or one that is a scene and not a table."""
+    files = _json_files(path)
+    return bool(files) and (path.is_dir() or b'"Dims"' in path.read_bytes().replace(b"\0", b""))
+
+
+def read_scenes(path: Path) -> RedGreenStimuli:
+    """Read and check a scene, or a folder of them. A list, such as an index, is passed over.
 
     A scene is named by its `Name`, or by its file's if the `Name`s do not tell all scenes apart.
-
-    Args:
-        path: A JSON file, or a folder of them.
-        visible_s: How long the ball is seen to move, in scenes with no `visible_s` of their own.
     """
-    path = Path(path)
-    documents = dict(_documents(path))
+    found = {file: _read_json(file) for file in _json_files(path)}
+    documents = {file: each for file, each in found.items() if isinstance(each, dict)}
     if not documents:
-        raise InputError(
-            f"{path} holds no physicsTable scene; give a JSON file or a folder of them."
-        )
-    names = [str(document.get("Name") or "").strip() for document in documents.values()]
+        raise InputError(f"{path} holds no physicsTable scene; give one JSON object in each file.")
+    names = [str(document.get("Name", "")).strip() for document in documents.values()]
     if "" in names or len(set(names)) < len(names):
         names = [file.stem for file in documents]
 
+    shared = _shared_values((path if path.is_dir() else path.parent) / SHARED_FILE)
     rows, scenes = [], []
     for name, (file, document) in zip(names, documents.items(), strict=True):
         try:
             if feature := next(_not_simulated(document), None):
                 raise InputError(f"it has {feature}, which ballgym does not simulate; change that.")
             check_wall_count(name, len(document["Walls"]))
-            rows.append(_numbers(document, visible_s))
+            rows.append(_numbers(document) | _additions({"group": name} | shared | document))
             scenes.append(_rectangles(document))
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
         except KeyError as error:
             raise InputError(f"{file} has no {error.args[0]}; {_LAYOUT}.") from None
         except (TypeError, ValueError, IndexError, OverflowError):
-            raise InputError(
-                f"{file} is not laid out as a physicsTable scene; {_LAYOUT}."
-            ) from None
-    numbers = {column: [row[column] for row in rows] for column in rows[0]}
+            raise InputError(f"{file} is no physicsTable scene; {_LAYOUT}.") from None
+
+    columns = {name: np.array([row[name] for row in rows], object) for name in rows[0]}
+    given = {key for document in documents.values() for key in document}
+    labels = {name: columns[name] for name in ("group", "outcome") if name in given}
     try:
-        return RedGreenStimuli.of(np.array(names, object), numbers, padded(scenes), {}).check()
+        return RedGreenStimuli.of(np.array(names, object), columns, padded(scenes), labels).checked
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def holds_scenes(path: Path) -> bool:
-    return any("Dims" in document or "Ball" in document for _, document in _documents(path))
+def _json_files(path: Path) -> list[Path]:
+    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    return [file for file in files if file.suffix.lower() == ".json" and file.is_file()]
 
 
-def _documents(path: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """The JSON objects at a path. A list, such as an index of the scenes, is passed over."""
-    for file in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
-        if file.suffix.lower() == ".json" and file.is_file():
-            try:
-                document = json.loads(file.read_bytes())
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"{file} is not JSON: {error}.") from None
-            if isinstance(document, dict):
-                yield file, document
+def _read_json(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not JSON: {error}.") from None
+
+
+def _shared_values(file: Path) -> dict[str, Any]:
+    values = read_toml(file) if file.is_file() else {}
+    for name, value in values.items():
+        check_choice(f"a name in {file}", name, ["visible_s"])
+        check_number(f"{name} in {file}", value, *RANGES[name])
+    return values
+
+
+def _additions(values: dict[str, Any]) -> dict[str, Any]:
+    """What the format does not hold, and a user may add."""
+    visible_s, outcome = values.get("visible_s", DEFAULTS["visible_s"]), values.get("outcome")
+    return {
+        "visible_s": check_number("visible_s", visible_s, *RANGES["visible_s"]),
+        "group": str(values["group"]),
+        "outcome": check_choice("outcome", outcome, SPELLINGS) if outcome else "",
+    }
 
 
 def _not_simulated(document: dict[str, Any]) -> Iterator[str]:
@@ -95,7 +112,7 @@ def _not_simulated(document: dict[str, Any]) -> Iterator[str]:
         yield "a ball with no velocity"
 
 
-def _numbers(document: dict[str, Any], visible_s: float) -> dict[str, float]:
+def _numbers(document: dict[str, Any]) -> dict[str, float]:
     (x, y), (vx, vy), radius, *_ = document["Ball"]
     width, height = document["Dims"]
     numbers = {
@@ -103,7 +120,6 @@ def _numbers(document: dict[str, Any], visible_s: float) -> dict[str, float]:
         "start_y": y,
         "heading_deg": math.degrees(math.atan2(vy, vx)),
         "speed": math.hypot(vx, vy),
-        "visible_s": document.get("visible_s", visible_s),
         "radius": radius,
         "width": width,
         "height": height,

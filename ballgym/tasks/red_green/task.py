@@ -66,7 +66,7 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     observations = ("trajectory", "evidence", "scene")
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
     timed_by_duration = True
-    beta_ms = (300.0, 0.0, 0.0, 5.0)
+    beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on the bundled data.
 
     @property
     def designs(self) -> Mapping[str, Design]:
