@@ -15,6 +15,7 @@ from .data.stimulus_file import write_stimuli as write_stimuli
 from .envs.sb3 import make_sb3_vec_env as make_sb3_vec_env
 from .envs.settings import Settings as Settings
 from .errors import InputError as InputError
+from .experiments.experiment import experiment as experiment
 from .experiments.play import play as play
 from .parameters import parameter as parameter
 from .physics.model import InternalModel as InternalModel
@@ -30,6 +31,7 @@ from .tasks.checker import check_task as check_task
 from .tasks.choice import ChoiceTask as ChoiceTask
 from .tasks.place import PlaceTask as PlaceTask
 from .tasks.registry import register_task as register_task
+from .tasks.procedure import Procedure as Procedure
 from .tasks.scene import Rectangle as Rectangle
 from .tasks.scene import Scene as Scene
 from .tasks.stimuli import Stimuli as Stimuli

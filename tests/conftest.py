@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
@@ -50,3 +51,27 @@ def smith_vul_folder():
     if "BALLGYM_SMITH_VUL_DIR" not in os.environ:
         pytest.skip("set BALLGYM_SMITH_VUL_DIR to a folder with Smith & Vul's two files")
     return Path(os.environ["BALLGYM_SMITH_VUL_DIR"])
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """The Chromium on PATH, which can look up no name, and so reaches only 127.0.0.1."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    flags = ["--disable-gpu", "--disable-quic", rules]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def tab(chromium):
+    """A page with storage of its own. It notes its `requests`, and its `errors`."""
+    with chromium.new_context(viewport={"width": 800, "height": 600}) as context:
+        page = context.new_page()
+        page.requests, page.errors = [], []
+        page.on("request", lambda request: page.requests.append(request.url))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        yield page

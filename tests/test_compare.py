@@ -1,6 +1,3 @@
-import os
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -82,40 +79,19 @@ def test_the_report_has_its_files_and_keeps_names_as_text(report):
         assert f"'{HOSTILE}" in set(pd.read_csv(folder / name)["agent"])
 
 
-def console_of(page, profile):
-    """What Chromium logs. The page's policy turns any request into a console error."""
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--enable-logging=stderr",
-        f"--user-data-dir={profile}",
-        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
-    ]
-    result = subprocess.run(
-        ["chromium", *flags, "--dump-dom", page.as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert "How this was made" in result.stdout
-    return [line for line in result.stderr.splitlines() if "CONSOLE" in line]
+def test_the_report_opens_alone_with_no_request_and_no_console_error(report, tab, tmp_path):
+    def console_of(name, text):
+        """The page's policy turns any request into a console error."""
+        messages = []
+        tab.on("console", lambda message: messages.append(message.text))
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        tab.goto((tmp_path / name).as_uri())
+        assert "How this was made" in tab.inner_text("body")
+        return messages
 
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_report_opens_alone_with_no_request_and_no_console_error(report, tmp_path):
     page = report.read_text(encoding="utf-8")
-    (tmp_path / "alone.html").write_text(page, encoding="utf-8")
-    (tmp_path / "needy.html").write_text(
-        page + '<img src="http://127.0.0.1:9/x.png">', encoding="utf-8"
-    )
-    assert console_of(tmp_path / "alone.html", tmp_path / "profile") == []
-    assert console_of(tmp_path / "needy.html", tmp_path / "profile")
+    assert console_of("alone.html", page) == []
+    assert console_of("needy.html", page + '<img src="missing.png">')
 
 
 @pytest.mark.parametrize(

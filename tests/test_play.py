@@ -9,11 +9,13 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.experiments.procedure import WINDOW_SIZE, Procedure
-from ballgym.experiments.schedule import make_schedule
+from ballgym.experiments.plan import Plan
+from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.render.canvas import Canvas
+from ballgym.render.window import which_key
 from ballgym.tasks.box.pictures import OCCLUDER
 from ballgym.tasks.hole import hamrick2015
+from ballgym.tasks.registry import get_task
 from support import environment, start, wait_for
 
 
@@ -47,7 +49,7 @@ class ScriptedPlayer:
 
 def sit(folder, task="hole", leaves_after=None, **options):
     player = ScriptedPlayer(leaves_after)
-    procedure = Procedure(player, task, lambda: player.now)
+    procedure = Screens(player, get_task(task).procedure, lambda: player.now)
     return ballgym.play(folder, task=task, procedure=procedure, **options)
 
 
@@ -86,16 +88,25 @@ def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):
 def test_the_latin_square_is_the_papers():
     table = hamrick2015.conditions().sample(frac=1, random_state=0)
     stimuli = hamrick2015.people().stimuli.take(table.index)
-    seen = []
+    plan, seen = Plan(get_task("hole"), stimuli, None, 7), []
     for group in range(8):
-        schedule = make_schedule(stimuli, group, None, np.random.default_rng(group))
-        rows = table.iloc[schedule.order[np.array(schedule.phases) == "test"]]
+        order, _ = plan.schedule(group, np.random.default_rng(group))
+        rows = table.iloc[order[order < len(stimuli)]]
         assert rows["stimulus"].is_unique
         assert set(rows.groupby(["trial_type", "hole_size", "bounces"]).size()) == {2}
-        controls = schedule.stimuli.take(schedule.order[np.array(schedule.phases) == "control"])
-        assert (controls.goes_in == (controls.hole_size >= 300)).all()
         seen += list(rows.index)
     assert sorted(seen) == list(range(384))
+    controls = plan.procedure.controls
+    assert list(controls.goes_in) == list(controls.hole_size >= 300) == [1, 1, 0, 0] * 2
+
+
+@pytest.mark.parametrize(
+    ("letter", "place", "key"),
+    [("й", "Q", 1), ("з", "P", 0), ("q", "A", 1), ("q", "P", 1), ("x", "X", None)],
+)
+def test_keys_go_by_their_letter_or_else_by_their_place(letter, place, key):
+    scancode = getattr(pygame, f"KSCAN_{place}")
+    assert which_key(pygame.Event(pygame.KEYDOWN, key=ord(letter), scancode=scancode), *"PQ") == key
 
 
 @pytest.fixture

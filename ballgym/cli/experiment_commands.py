@@ -6,8 +6,14 @@ from typing import Annotated
 import typer
 
 import ballgym
-from ballgym.cli.options import Json, Seed, Task, given
+from ballgym.cli.options import Json, Overwrite, Seed, Task
 from ballgym.cli.output import say, show
+
+Length = Annotated[
+    int | None, typer.Option(help="Scored trials a person.", show_default="one a trajectory")
+]
+Practice = Annotated[int, typer.Option(help="Trials that come first, and are not scored.")]
+_OWN_STIMULI = "those of the task's own data"
 
 
 def play(
@@ -20,15 +26,65 @@ def play(
         int | None, typer.Option(help="The Latin square's row, 0 to 7.", show_default="by name")
     ] = None,
     trials: Annotated[
-        str | None,
-        typer.Option(help="A stimulus file or a design.", show_default="the 2015 stimuli"),
+        str | None, typer.Option(help="A stimulus file or a design.", show_default=_OWN_STIMULI)
     ] = None,
-    length: Annotated[int | None, typer.Option(help="Scored trials.", show_default="48")] = None,
+    length: Length = None,
+    practice: Practice = 7,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Be the participant in either experiment."""
-    options = given(task=task, group=group, trials=trials, length=length)
-    result = ballgym.play(out, participant=participant, seed=seed, **options)
+    """Be the participant, in a window."""
+    result = ballgym.play(
+        out,
+        task=task,
+        participant=participant,
+        group=group,
+        trials=trials,
+        length=length,
+        practice=practice,
+        seed=seed,
+    )
     show(as_json, result.to_json(), result.blocks)
     say(as_json, result.closing)
+
+
+def experiment(
+    out: Annotated[Path, typer.Option(help="A folder for index.html and its files.")],
+    stimuli: Annotated[
+        str | None, typer.Option(help="A stimulus file.", show_default=_OWN_STIMULI)
+    ] = None,
+    task: Task = None,
+    consent: Annotated[
+        Path | None, typer.Option(help="A text file that people must agree to first.")
+    ] = None,
+    upload: Annotated[
+        str | None,
+        typer.Option(help="Where to post the data, if there is no JATOS.", metavar="URL"),
+    ] = None,
+    completion: Annotated[
+        str | None, typer.Option(help="The link that ends the study.", metavar="URL")
+    ] = None,
+    jspsych: Annotated[
+        Path | None, typer.Option(help="A local copy of jsPsych.", show_default="its CDN's")
+    ] = None,
+    length: Length = None,
+    practice: Practice = 7,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write an experiment that runs in a browser."""
+    result = ballgym.experiment(
+        out,
+        stimuli,
+        task=task,
+        consent=consent,
+        upload=upload,
+        completion=completion,
+        jspsych=jspsych,
+        length=length,
+        practice=practice,
+        seed=seed,
+        overwrite=overwrite,
+    )
+    show(as_json, result.to_json(), result.blocks)

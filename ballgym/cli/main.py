@@ -8,7 +8,7 @@ import typer
 
 from ballgym import __version__
 from ballgym.cli.agent_commands import audit, compare
-from ballgym.cli.experiment_commands import play
+from ballgym.cli.experiment_commands import experiment, play
 from ballgym.cli.help import Command
 from ballgym.cli.options import command
 from ballgym.cli.people_commands import export, fit, replicate, score, simulate
@@ -24,7 +24,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _each in (train, compare, score, fit, simulate, audit, export, replicate, watch, play, sweep):
+_OF_AGENTS = (train, compare, watch, audit, simulate, sweep)
+_OF_PEOPLE = (score, fit, export, replicate, experiment, play)
+
+for _each in (*_OF_AGENTS, *_OF_PEOPLE):
     app.command(cls=Command)(
         command(progress_bar(f"ballgym {_each.__name__}", None, show=True)(_each))
     )

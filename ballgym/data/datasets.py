@@ -14,6 +14,7 @@ import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.data.response_file import RESPONSE_COLUMNS, read_responses
+from ballgym.data.sittings import carried_stimuli, carries_stimuli
 from ballgym.data.stimulus_file import read_task_and_stimuli, stimulus_columns
 from ballgym.data.tables.reading import SUFFIXES, TableSource
 from ballgym.errors import InputError, check_choice, checks_keywords
@@ -59,7 +60,7 @@ def load_people(
     _check_types(stimuli, columns, answers, where, far_out)
     people = _ready_made(data, given)
     if people is None:
-        source, stimuli = _with_stimuli(data, stimuli)
+        source, stimuli, given = _with_stimuli(data, stimuli, given)
         columns, of_stimuli = columns or {}, stimulus_columns(given)
         for name in columns:
             check_choice(
@@ -150,10 +151,11 @@ def _among(columns: Mapping[str, str], known: Collection[str]) -> dict[str, str]
 
 
 def _with_stimuli(
-    data: object, stimuli: StimuliLike | None
-) -> tuple[pd.DataFrame | list[Path], StimuliLike]:
-    """The response files, and the stimuli: those given, or else those that their folders hold."""
+    data: object, stimuli: StimuliLike | None, task: Task[Any] | None
+) -> tuple[pd.DataFrame | list[Path], StimuliLike, Task[Any] | None]:
+    """The response files, and the stimuli: those given, or that the files or their folders hold."""
     source: pd.DataFrame | list[Path]
+    given = stimuli
     if isinstance(data, pd.DataFrame):
         source = data
     else:
@@ -163,9 +165,11 @@ def _with_stimuli(
         if stimuli is None and all(map(Path.is_file, own)):
             stimuli = own[0] if len({path.read_bytes() for path in own}) == 1 else None
         source = _response_files(paths, stimuli)
+    if given is None and carries_stimuli(source):
+        return source, *carried_stimuli(source, task)
     if stimuli is None:
         raise InputError("A response file needs its stimulus file; pass it as --stimuli FILE.")
-    return source, stimuli
+    return source, stimuli, task
 
 
 def _matches(data: object) -> list[Path]:

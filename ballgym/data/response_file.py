@@ -21,6 +21,7 @@ from ballgym.data.participants import read_participants
 from ballgym.data.people import People
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.selection import check_phases, choose_rows, leave_out_practice
+from ballgym.data.sittings import STIMULUS_COLUMNS, leave_out_repeats
 from ballgym.data.tables.cells import folded, only_item
 from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
@@ -67,6 +68,7 @@ def read_responses(
         table.cells[name] = table.convert(name, only_item, object)
     rows, rt_column = Screening(table, missing), time_column(table, columns)
     rows.left_out += Counter({"not chosen by --where": len(whole) - len(table)})
+    leave_out_repeats(rows)
     leave_out_practice(rows, chosen_by)
 
     stimulus = match_stimuli(table, "stimulus", stimuli)
@@ -105,7 +107,7 @@ def read_responses(
     if numbered := trial_numbers(table):
         headers.add(numbered[0])
         trials = trials.assign(trial=numbered[1])
-    others = other_columns(table, headers)
+    others = other_columns(table, {*headers, STIMULUS_COLUMNS})
     left_out = dict(rows.left_out)
     return People.from_responses(
         table.source, task, stimuli, trials, left_out, rows.kept[is_trial], others

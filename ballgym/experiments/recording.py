@@ -1,42 +1,38 @@
 """The files of one sitting. Each trial reaches the disk as it ends."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ballgym.data.datasets import RESPONSES_FILE, STIMULI_FILE
-from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import csv_text
-from ballgym.errors import InputError
-from ballgym.files import check_folder
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.output import Output
+from ballgym.tasks.stimuli import Stimuli
+
+FILES = (RESPONSES_FILE, STIMULI_FILE)
 
 
 class Recording:
-    """Writes nothing until the first trial ends, and never over a file that exists."""
+    """Writes nothing until the first trial ends. Each row has `who` first and `facts` last."""
 
-    def __init__(self, folder: Path, stimuli: TrialSet) -> None:
-        self.folder, self._stimuli = folder, stimuli
+    def __init__(
+        self, output: Output, stimuli: Stimuli, who: dict[str, Any], facts: dict[str, Any]
+    ) -> None:
+        self._output, self._stimuli, self._who, self._facts = output, stimuli, who, facts
         self.rows: list[dict[str, Any]] = []
-        self._refuse_existing()
 
-    def append(self, row: dict[str, Any]) -> None:
-        first = not self.rows
-        if first:
-            self._refuse_existing()
-            write_stimuli(self._stimuli, self.folder / STIMULI_FILE)
-        line = csv_text(pd.DataFrame([row | {"format_version": FORMAT_VERSION}]), header=first)
-        with (self.folder / RESPONSES_FILE).open("xb" if first else "ab") as file:
-            file.write(line.encode())
-            file.flush()
-            os.fsync(file.fileno())
+    def append(self, trial: dict[str, Any], result: dict[str, Any]) -> None:
+        row, output = self._who | trial | result | self._facts, self._output
+        line = csv_text(pd.DataFrame([row]), header=not self.rows).encode()
+        if self.rows:
+            with (output.folder / RESPONSES_FILE).open("ab") as file:
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+        else:
+            write_stimuli(self._stimuli, output.draft / STIMULI_FILE)
+            (output.draft / RESPONSES_FILE).write_bytes(line)
+            output.checkpoint()
         self.rows.append(row)
-
-    def _refuse_existing(self) -> None:
-        check_folder(self.folder)
-        for name in (RESPONSES_FILE, STIMULI_FILE):
-            if (self.folder / name).exists():
-                raise InputError(f"{self.folder / name} already exists; choose another --out.")

@@ -44,11 +44,11 @@ def play_in(window: Window, episodes: Episodes) -> int:
             window.flip()
             seconds += clock.tick(_WINDOW_FPS) / 1000 * (not paused)
             for event in window.events():
-                if asks_to_leave(event) or pressed(event, pygame.K_q):
+                if asks_to_leave(event) or pressed(event, "Q"):
                     return begun
-                if pressed(event, pygame.K_SPACE):
+                if pressed(event, "SPACE"):
                     paused = not paused
-                if pressed(event, pygame.K_RIGHT):
+                if pressed(event, "RIGHT"):
                     beats = (beat for timeline in timelines for beat in timeline.beats)
                     seconds, paused = min((b for b in beats if b > seconds), default=end), True
     return begun

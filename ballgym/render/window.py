@@ -58,9 +58,22 @@ class Window:
         self._window.destroy()
 
 
-def pressed(event: pygame.event.Event, *keys: int) -> bool:
-    return event.type == pygame.KEYDOWN and event.key in keys
+def which_key(event: pygame.event.Event, *names: str) -> int | None:
+    """Which of the keys was pressed: by its letter, or else by its place on a US keyboard."""
+    if event.type == pygame.KEYDOWN:
+        by_letter = [
+            event.key == getattr(pygame, f"K_{n.lower() if len(n) == 1 else n}") for n in names
+        ]
+        by_place = [getattr(event, "scancode", 0) == getattr(pygame, f"KSCAN_{n}") for n in names]
+        for matches in (by_letter, by_place):
+            if any(matches):
+                return matches.index(True)
+    return None
+
+
+def pressed(event: pygame.event.Event, name: str) -> bool:
+    return which_key(event, name) is not None
 
 
 def asks_to_leave(event: pygame.event.Event) -> bool:
-    return event.type in (pygame.QUIT, pygame.WINDOWCLOSE) or pressed(event, pygame.K_ESCAPE)
+    return event.type in (pygame.QUIT, pygame.WINDOWCLOSE) or pressed(event, "ESCAPE")

@@ -15,6 +15,7 @@ from ballgym.physics.model import InternalModel, Model
 from ballgym.physics.simulator import KernelSimulator, Simulator
 from ballgym.physics.streams import Stream
 from ballgym.tasks.model_simulator import ModelSimulator
+from ballgym.tasks.procedure import Procedure
 from ballgym.tasks.scene import Scene
 from ballgym.tasks.stimuli import Design, DrawnDesign, Stimuli, StimulusTable
 
@@ -150,6 +151,25 @@ class Task(ABC, Generic[S]):
     @abstractmethod
     def scene(self, stimulus: S) -> Scene:
         """What one stimulus looks like."""
+
+    # Experiments
+
+    @property
+    @abstractmethod
+    def procedure(self) -> Procedure:
+        """How people sit the task, in `play` and in a web experiment."""
+
+    @abstractmethod
+    def target(self, stimuli: S) -> tuple[Floats, Floats]:
+        """The lowest and the highest response that is right for each stimulus."""
+
+    def as_shown(self, stimuli: S) -> S:
+        """The stimuli without whatever people are not shown."""
+        return stimuli
+
+    def trajectories(self, stimuli: S) -> list[Ints]:
+        """The rows of the stimuli that show each motion of the ball. A person gets one of each."""
+        return list(np.arange(len(stimuli))[:, None])
 
     # People
 

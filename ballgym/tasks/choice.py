@@ -1,6 +1,7 @@
 """Tasks with two answers, between which each simulation votes."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import S, Task
+from ballgym.tasks.procedure import Procedure
 from ballgym.tasks.scene import BLUE, VERMILION, Choice
 
 
@@ -115,6 +117,31 @@ class ChoiceTask(Task[S]):
     def is_right(self, stimuli: S, rows: Ints, responses: Floats) -> Bools:
         right: Bools = responses == self.truth(stimuli)[rows]
         return right
+
+    def target(self, stimuli: S) -> tuple[Floats, Floats]:
+        says_yes = np.asarray(self.truth(stimuli), float)
+        return says_yes, says_yes
+
+    @property
+    def procedure(self) -> Procedure:
+        instructions = (
+            self.question,
+            "Press space, and a ball moves. After a moment its motion is hidden.",
+            f'Press {{yes}} to answer "{self.yes}", or {{no}} to answer "{self.no}".',
+        )
+        prompt = f"{{yes}}: {self.yes}   {{no}}: {self.no}"
+        return Procedure(instructions=instructions, prompt=prompt)
+
+    def trajectories(self, stimuli: S) -> list[Ints]:
+        """A stimulus and its mirror show the same motion."""
+        if (mirrored := self.mirror(stimuli)) is None:
+            return super().trajectories(stimuli)
+        truth, rows = self.truth(stimuli), defaultdict(list)
+        versions = [each.to_frame().drop(columns="stimulus") for each in (mirrored, stimuli)]
+        texts = [frame.astype(str).to_numpy().tolist() for frame in versions]
+        for row in np.argsort(~truth, kind="stable"):
+            rows[str(texts[int(truth[row])][row])].append(row)
+        return [np.array(each) for each in rows.values()]
 
     def describe(self, stimuli: S) -> dict[str, Any]:
         return {"true_outcome": np.where(self.truth(stimuli), self.yes, self.no)}

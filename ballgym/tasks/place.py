@@ -8,6 +8,9 @@ from ballgym.physics.model import Model
 from ballgym.physics.samples import lands_between, moments
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import S, Task
+from ballgym.tasks.procedure import Procedure
+
+_COUNTDOWN_S = 2
 
 
 class PlaceTask(Task[S]):
@@ -19,9 +22,21 @@ class PlaceTask(Task[S]):
     def actions(self) -> tuple[str, ...]:
         return "simulate", "answer"
 
-    @abstractmethod
-    def target(self, stimuli: S) -> tuple[Floats, Floats]:
-        """The lowest and the highest place that is right for each stimulus."""
+    @property
+    def procedure(self) -> Procedure:
+        instructions = (
+            self.question,
+            "Press space, and a ball moves. After a moment its motion is hidden.",
+            "Move the paddle with the mouse to where the ball will arrive.",
+            f"The paddle freezes {_COUNTDOWN_S} seconds after the ball is hidden.",
+        )
+        return Procedure(
+            instructions=instructions,
+            prompt="Move the paddle:",
+            verdicts=("Missed.", "Caught!", ""),
+            deadline_s=_COUNTDOWN_S,
+            replay_s=0,
+        )
 
     @abstractmethod
     def extent(self, stimuli: S) -> Floats:

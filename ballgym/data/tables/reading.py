@@ -115,12 +115,16 @@ def _from_workbook(path: Path, columns: Columns) -> list[Part]:
     return list(parts_of_rows(str(path), iter(sheets[best]), headers[best][1], columns))
 
 
+def encoding_of(data: bytes) -> str | None:
+    return chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+
+
 def _from_text(path: Path, columns: Columns) -> list[Part]:
     data = path.read_bytes()
     is_json = path.suffix.lower() == ".json"  # Indented, it has many lines to a row.
     if not is_json:
         _check_size(max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS, "rows", str(path))
-    encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    encoding = encoding_of(data)
     unknown = InputError(f"{path} is not text in an encoding that we know; save it as CSV UTF-8.")
     if encoding is None:
         raise unknown

@@ -13,12 +13,13 @@ _FOLLOW_THROUGH_PX = 110  # Past the wall, as in the paper's 1.5 s of feedback.
 
 
 def hole_scene(trial: TrialSet) -> Scene:
-    """The path runs on through the hole, or off the wall."""
+    """The path runs on through the hole, or off the wall, until it meets a side."""
     scene, face, ball = _open_box(trial), trial.wall_x.item(), trial.arrival
     top, bottom = (edge.item() for edge in trial.hole_edges())
     onwards = np.append(ball.dx if trial.goes_in.item() else -ball.dx, ball.dy)
-    limits = np.append(trial.right_x, trial.bottom_y)
-    last = np.clip(scene.path[-1] + _FOLLOW_THROUGH_PX * onwards, trial.radius, limits)
+    sides = np.where(onwards > 0, np.append(trial.right_x, trial.bottom_y), trial.radius)
+    room = abs(sides - scene.path[-1]) / np.maximum(abs(onwards), 1e-9)
+    last = scene.path[-1] + min(_FOLLOW_THROUGH_PX, *room[abs(onwards) > 1e-9]) * onwards
     wall = (
         Rectangle(face - _WALL_PX, 0, face, max(top, 0)),
         Rectangle(face - _WALL_PX, min(bottom, scene.height), face, scene.height),

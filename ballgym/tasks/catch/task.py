@@ -1,12 +1,13 @@
 """The catch task."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Keys
+from ballgym.arrays import Floats, Ints, Keys
 from ballgym.physics.model import InternalModel, Model
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Bounds, Paper, lazily
@@ -14,9 +15,11 @@ from ballgym.tasks.box import features
 from ballgym.tasks.box.designs import HAMRICK2015, SMITH_VUL2013
 from ballgym.tasks.box.landings import Landings
 from ballgym.tasks.box.pictures import catch_scene
+from ballgym.tasks.box.procedure import OPENING, by_trajectory, controls
 from ballgym.tasks.box.task import BoxTask
 from ballgym.tasks.box.trial_set import REQUIRED_COLUMNS, TrialSet
 from ballgym.tasks.place import PlaceTask
+from ballgym.tasks.procedure import Procedure, Published
 from ballgym.tasks.scene import Scene
 from ballgym.tasks.stimuli import Design
 
@@ -90,6 +93,23 @@ class CatchTask(BoxTask, PlaceTask[TrialSet]):
 
     def scene(self, stimulus: TrialSet) -> Scene:
         return catch_scene(stimulus)
+
+    @property
+    def procedure(self) -> Procedure:
+        usual = super().procedure
+        return replace(
+            usual,
+            instructions=("Catch the ball", *OPENING, *usual.instructions[2:]),
+            controls=controls(),
+            # Hamrick et al. give no catch rate, and neither paper timed the paddle.
+            published=Published("Smith & Vul's people, on their trials", 0.438, np.nan),
+        )
+
+    def as_shown(self, stimuli: TrialSet) -> TrialSet:
+        return stimuli.without_holes()
+
+    def trajectories(self, stimuli: TrialSet) -> list[Ints]:
+        return by_trajectory(stimuli)
 
     @property
     def datasets(self) -> Mapping[str, Callable[[], "People"]]:

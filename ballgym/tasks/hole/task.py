@@ -15,10 +15,12 @@ from ballgym.tasks.box import features
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.box.landings import Landings
 from ballgym.tasks.box.pictures import hole_scene
+from ballgym.tasks.box.procedure import OPENING, by_trajectory, controls
 from ballgym.tasks.box.task import BoxTask
 from ballgym.tasks.box.trial_set import HOLE_COLUMNS, REQUIRED_COLUMNS, TrialSet
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.hole.trial_types import trial_types
+from ballgym.tasks.procedure import Procedure, Published
 from ballgym.tasks.scene import Scene
 from ballgym.tasks.stimuli import Design
 
@@ -103,6 +105,28 @@ class HoleTask(BoxTask, ChoiceTask[TrialSet]):
 
     def scene(self, stimulus: TrialSet) -> Scene:
         return hole_scene(stimulus)
+
+    @property
+    def procedure(self) -> Procedure:
+        from ballgym.tasks.hole.hamrick2015 import ACCURACY, GRAND_MEAN_RT_MS
+
+        instructions = (
+            self.question,
+            *OPENING,
+            "Press {yes} if you think that it will go through the hole in the wall.",
+            "Press {no} if you think that it will miss.",
+        )
+        return Procedure(
+            instructions=instructions,
+            prompt="Will it go in the hole?   {yes}: yes   {no}: no",
+            controls=controls(),
+            published=Published("the 2015 participants", ACCURACY, GRAND_MEAN_RT_MS),
+        )
+
+    def trajectories(self, stimuli: TrialSet) -> list[Ints]:
+        types = trial_types(stimuli)
+        nearness = abs(stimuli.true_y - stimuli.hole_y) if types is None else types
+        return by_trajectory(stimuli, stimuli.hole_y, nearness, stimuli.hole_size)
 
     @property
     def spellings(self) -> tuple[set[str], set[str]]:

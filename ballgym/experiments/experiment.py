@@ -1,0 +1,111 @@
+"""Writing an experiment that runs in a browser."""
+
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ballgym.data.datasets import STIMULI_FILE, StimuliLike, load_stimuli
+from ballgym.data.stimulus_file import write_stimuli
+from ballgym.data.tables.reading import encoding_of
+from ballgym.errors import InputError, checks_keywords
+from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
+from ballgym.experiments.web import JSPSYCH_ADDRESS, check_address, page_data, page_files
+from ballgym.output import claim
+from ballgym.results import Block, Result, TableBlock
+from ballgym.tasks.registry import TaskLike, get_task
+
+PAGE = "index.html"
+FILES = (PAGE, "plugin.js", "sitting.js", "jspsych.js", STIMULI_FILE)
+_LONGEST_CONSENT_BYTES = 200_000
+
+
+@dataclass(frozen=True, repr=False)
+class Experiment(Result):
+    """Where the page is, and the `facts` of what it does."""
+
+    page: Path
+    facts: dict[str, Any]
+
+    @property
+    def blocks(self) -> list[Block]:
+        words = self.facts | {
+            "consent": "asked" if self.facts["consent"] else "not asked: pass --consent FILE",
+            "upload": f"JATOS if it is there, or else {self.facts['upload'] or 'a download'}",
+            "completion": self.facts["completion"] or "no link",
+        }
+        table = pd.DataFrame(
+            {"": [n.replace("_", " ") for n in words], " ": map(str, words.values())}
+        )
+        return [TableBlock("experiment", f"The experiment is at {self.page}", table)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"page": str(self.page), **self.facts}
+
+
+@checks_keywords
+def experiment(
+    out: str | PathLike[str],
+    stimuli: StimuliLike | None = None,
+    *,
+    task: TaskLike | None = None,
+    consent: str | PathLike[str] | None = None,
+    upload: str | None = None,
+    completion: str | None = None,
+    jspsych: str | PathLike[str] | None = None,
+    length: int | None = None,
+    practice: int = PRACTICE_TRIALS,
+    seed: int = 0,
+    overwrite: bool = False,
+) -> Experiment:
+    """Write a static web experiment into the folder `out`.
+
+    Args:
+        stimuli: A stimulus file or DataFrame. By default, the stimuli of the task's own data.
+        task: By default, the task whose columns the stimuli have.
+        consent: A plain text file, which people must agree to before anything is recorded.
+        upload: The address to which the data are posted, where there is no JATOS.
+        completion: The address of the link that ends the study, such as Prolific's.
+        jspsych: A local copy of jsPsych 8, to serve beside the page in place of its CDN's.
+        length: The most trials to score a person on. By default there is one of each trajectory.
+        practice: How many trials come first, and are not scored.
+        seed: Decides the orders of trials.
+    """
+    links = {
+        "upload": check_address("upload", upload),
+        "completion": check_address("completion", completion),
+    }
+    paragraphs = [] if consent is None else _paragraphs(Path(consent))
+    if stimuli is not None:
+        task, stimuli = load_stimuli(stimuli, None if task is None else get_task(task))
+    plan = Plan(*stimuli_to_show(task, stimuli, length, seed), length, practice)
+    with claim(out, FILES, overwrite=overwrite) as output:
+        data = page_data(plan, seed) | links | {"consent": paragraphs}
+        local = None if jspsych is None else Path(jspsych)
+        for name, contents in page_files(data, plan.procedure.instructions[0], local).items():
+            (output.draft / name).write_bytes(contents)
+        write_stimuli(plan.stimuli, output.draft / STIMULI_FILE)
+    facts = {
+        "task": plan.task.name,
+        "stimuli": len(plan.stimuli),
+        "trials_a_person": len(data["lists"][0]["order"]),
+        "scored_trials": plan.scored,
+        "consent": bool(paragraphs),
+        **links,
+        "jspsych": "jspsych.js" if local else JSPSYCH_ADDRESS,
+    }
+    return Experiment(Path(out, PAGE), facts)
+
+
+def _paragraphs(path: Path) -> list[str]:
+    fix = f"give a plain text file of at most {_LONGEST_CONSENT_BYTES:,} bytes"
+    if not path.is_file() or path.stat().st_size > _LONGEST_CONSENT_BYTES:
+        raise InputError(f"consent is {str(path)[:80]!r}; {fix}.")
+    encoding = encoding_of(data := path.read_bytes())
+    text = data.decode(encoding, "replace") if encoding else ""
+    if not text.strip() or text.startswith(("%PDF", "{\\rtf")):
+        raise InputError(f"{path} holds no plain text; {fix}.")
+    return re.split(r"\n\s*\n", "\n".join(text.strip().splitlines()))

@@ -1,0 +1,117 @@
+"""The files of a web experiment. Python decides what is shown, and the page plays it back."""
+
+import hashlib
+import json
+import re
+from dataclasses import fields
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import jinja2
+import numpy as np
+
+from ballgym.errors import InputError
+from ballgym.experiments.plan import Plan
+from ballgym.json_values import jsonable
+from ballgym.tasks.procedure import KEYS
+from ballgym.tasks.scene import lengths_along
+
+JSPSYCH_VERSION = "8.3.0"
+JSPSYCH_SCRIPT = "dist/index.browser.min.js"
+JSPSYCH_ADDRESS = f"https://unpkg.com/jspsych@{JSPSYCH_VERSION}/{JSPSYCH_SCRIPT}"
+# The browser runs the downloaded script only if it has this hash.
+_JSPSYCH_INTEGRITY = "sha384-PPMNzYQfqrWFhrOxhpwxXmKK+LDH//fBCLsvA/JIRHOfiuOcZ2j8wJhqo87V4R4B"
+
+LISTS = 240
+"""So many orders of trials are drawn. Most Latin squares go into it evenly."""
+
+_MOST_STIMULI, _MOST_TRIALS = 10_000, 1000
+
+
+def page_data(plan: Plan, seed: int) -> dict[str, Any]:
+    """The procedure, the trials and their orders."""
+    if len(plan.stimuli) > _MOST_STIMULI or plan.scored > _MOST_TRIALS:
+        raise InputError(
+            f"There are {len(plan.stimuli):,} stimuli, and {plan.scored:,} trials a person; a page "
+            f"takes {_MOST_STIMULI:,} and {_MOST_TRIALS:,}. Give fewer stimuli, or --length."
+        )
+    schedules = [plan.schedule(n, np.random.default_rng([seed, n])) for n in range(LISTS)]
+    used, orders = np.unique([order for order, _ in schedules], return_inverse=True)
+    lists = [
+        {
+            "order": order.tolist(),
+            "swaps": "".join(map(str, swaps.astype(int))),
+            # The keys change with every second list, and cross with a Latin square of 2, 4 or 8.
+            "keys": KEYS[::-1] if (n // 2 + n // 8) % 2 else KEYS,
+        }
+        for n, (order, (_, swaps)) in enumerate(
+            zip(orders.reshape(LISTS, -1), schedules, strict=True)
+        )
+    ]
+    columns = jsonable(plan.stimuli.to_frame())
+    told = (f.name for f in fields(plan.procedure) if f.name not in ("controls", "published"))
+    data = {
+        "procedure": {name: getattr(plan.procedure, name) for name in told} | {"codes": plan.codes},
+        "colours": [choice.colour for choice in plan.choices or ()],
+        "pages": plan.pages(len(lists[0]["order"])),
+        "trials": [_trial(plan, row, columns) for row in used.tolist()],
+        "lists": lists,
+        "facts": plan.facts,
+    }
+    text = json.dumps(data, default=lambda array: array.tolist(), allow_nan=False)
+    # A browser resumes a sitting only of the very same experiment.
+    return {"id": hashlib.sha256(text.encode()).hexdigest()[:16], **json.loads(text)}
+
+
+def _trial(plan: Plan, row: int, columns: list[dict[str, Any]]) -> dict[str, Any]:
+    trial = plan.trial(row)
+    scene = {field.name: getattr(trial.scene, field.name) for field in fields(trial.scene)}
+    path = np.asarray(trial.scene.path, float)
+    return {
+        "stimulus": trial.stimulus,
+        "phase": trial.phase,
+        "right": trial.right,
+        "scene": scene | {"path": path.round(2), "along": lengths_along(path).round(2)},
+        "columns": json.dumps(columns[row]) if trial.phase == "test" else None,
+    }
+
+
+def page_files(data: dict[str, Any], title: str, jspsych: Path | None) -> dict[str, bytes]:
+    """Each file's contents, by name."""
+    folder = files(__package__) / "page"
+    contents = {name: (folder / name).read_bytes() for name in ("plugin.js", "sitting.js")}
+    source = {"jspsych": JSPSYCH_ADDRESS, "integrity": _JSPSYCH_INTEGRITY}
+    if jspsych is not None:
+        contents["jspsych.js"], source = _local_jspsych(jspsych), {"jspsych": "jspsych.js"}
+    template = jinja2.Template((folder / "index.html").read_text("utf-8"), autoescape=True)
+    return contents | {"index.html": template.render(source, title=title, plan=data).encode()}
+
+
+def _local_jspsych(path: Path) -> bytes:
+    places = (path, path / JSPSYCH_SCRIPT, path / "jspsych.js", path / "dist/jspsych.js")
+    script = next((each.read_bytes() for each in places if each.is_file()), b"")
+    if b"jsPsychModule" not in script or not re.search(rb'"8\.\d+\.\d+"', script):
+        raise InputError(
+            f"jspsych is {str(path)!r}, which is not jsPsych 8 for browsers; run `npm install "
+            f"jspsych@{JSPSYCH_VERSION}`, and give the folder node_modules/jspsych."
+        )
+    return script
+
+
+def check_address(name: str, address: str | None) -> str | None:
+    """A web address, or a path on the page's own server. Any other kind could run as a script."""
+    if address is None:
+        return None
+    try:
+        parts = urlsplit(address)
+        whole = parts.scheme in ("http", "https") and bool(parts.hostname)
+    except ValueError:
+        whole = False
+    if not (whole or re.match(r"\.{0,2}/(?![/\\])", address)) or re.search(r"\s", address):
+        raise InputError(
+            f"{name} is {address!r}; give an address that starts with https://, or with ./ for "
+            "one beside the page."
+        )
+    return address
