@@ -30,8 +30,8 @@ from .tasks.box.trial_set import TrialSet as TrialSet
 from .tasks.checker import check_task as check_task
 from .tasks.choice import ChoiceTask as ChoiceTask
 from .tasks.place import PlaceTask as PlaceTask
-from .tasks.registry import register_task as register_task
 from .tasks.procedure import Procedure as Procedure
+from .tasks.registry import register_task as register_task
 from .tasks.scene import Rectangle as Rectangle
 from .tasks.scene import Scene as Scene
 from .tasks.stimuli import Stimuli as Stimuli

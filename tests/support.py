@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ballgym.cli.own_code import import_file
 from ballgym.fitting.candidates import choose_candidates
@@ -20,6 +21,12 @@ RELEASED = ROOT / "tests/released/0.1.0"
 ENV_IDS = [task.env_id for task in all_tasks()]
 DESIGNS = get_task("catch").designs
 STRAIGHT_SHOT = {"start_x": 850, "start_y": 300, "heading_deg": 180, "wall_x": 50}
+# Three quick shots at a red goal on the left.
+GOALS_ON_THE_SIDES = (
+    pd.DataFrame({"stimulus": [*"abc"], "start_y": [100, 200, 300]})
+    .assign(start_x=400, heading_deg=180, speed=900, visible_s=0.1, walls="")
+    .assign(red="0 0 100 620", green="900 0 1000 620")
+)
 
 
 def drawn(count, design=HAMRICK2015, seed=0):

@@ -14,7 +14,9 @@ from ballgym import InputError
 from ballgym.experiments.web import JSPSYCH_ADDRESS, JSPSYCH_SCRIPT, JSPSYCH_VERSION
 from ballgym.render.canvas import BALL
 from ballgym.tasks.box.pictures import OCCLUDER
+from ballgym.tasks.red_green.pictures import RED_COLOUR
 from browser import Participant, Server
+from support import GOALS_ON_THE_SIDES
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{7*7}}"
 # Quick shots: "a" goes in, and the others miss.
@@ -118,6 +120,29 @@ def test_a_scripted_participant_does_the_hole_task_and_score_reads_it(visit, tmp
     assert list(rows["correct"]) == list(rows["response"] == (rows["stimulus"] == "a"))
     score = cli.json("score", "sprt:2", "--data", file.parent)
     assert score["left_out"] == {"saved twice": 4, "practice or control": 1}
+
+
+def test_red_green_has_a_deadline_and_points_and_its_colour_swap_is_undone(visit, tmp_path):
+    ada = visit(GOALS_ON_THE_SIDES, "?participant=p01")
+    ada.goes_on("Press Q for red")
+    swaps = []
+    for delay_s in (0.2, 1.15, None):
+        ada.sees("to start")
+        assert ada.pixels_of(RED_COLOUR)["count"] == 0
+        frozen_at = ada.begins("Q: red")
+        assert ada.pixels_of(BALL)["count"] > 0
+        swaps.append(int(ada.pixels_of(RED_COLOUR)["x"] > 0.5))
+        if delay_s:  # She always picks the goal on the left, which the file calls red.
+            ada.presses("qp"[swaps[-1]], frozen_at + delay_s)
+            assert "Correct!" in ada.goes_on("for the next")
+    ada.sees("Too slow")
+    people = ballgym.load_people(ada.downloads(tmp_path / "data").parent)
+    rows = people.responses.sort_values("trial")
+    assert list(rows["points"]) == pytest.approx([100, 50], abs=1)
+    assert f"You earned {rows['points'].sum()} points" in ada.sees("Thank you")
+    assert (list(rows["response"]), list(rows["colours_swapped"])) == ([1, 1], swaps[:2])
+    assert list(rows["rt_ms"]) == pytest.approx([200, 1150], abs=20)
+    assert (set(swaps[:2]), people.left_out) == ({0, 1}, {"time-out": 1})
 
 
 def test_the_paddle_follows_the_mouse_in_a_window_of_any_size(visit, tmp_path):

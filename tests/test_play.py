@@ -15,8 +15,9 @@ from ballgym.render.canvas import Canvas
 from ballgym.render.window import which_key
 from ballgym.tasks.box.pictures import OCCLUDER
 from ballgym.tasks.hole import hamrick2015
+from ballgym.tasks.red_green.pictures import RED_COLOUR
 from ballgym.tasks.registry import get_task
-from support import environment, start, wait_for
+from support import GOALS_ON_THE_SIDES, ROOT, environment, example, start, wait_for
 
 
 class ScriptedPlayer:
@@ -74,6 +75,37 @@ def test_a_scripted_player_finishes_and_score_reads_the_files(task, tmp_path, cl
     (person,) = score["participants"]
     assert (person["participant"], person["accuracy"]) == ("=Ada", sitting.summary["accuracy"][0])
     assert (sitting.finished, len(sitting.summary)) == (True, 3)
+
+
+class LeftHandedPlayer(ScriptedPlayer):
+    """Every 1.15 s, presses space and the key for the colour that is on the left."""
+
+    def events(self, wait_ms=0):
+        self.now += 1.15 * bool(wait_ms)
+        red = self.canvas.surface.get_at((40, 300))[:3] == RED_COLOUR
+        keys = pygame.K_SPACE, pygame.K_q if red else pygame.K_p
+        return [pygame.Event(pygame.KEYDOWN, key=key) for key in keys]
+
+
+@pytest.mark.parametrize(("slowness", "result"), [(1, ("red", 50)), (3, ("timeout", 0))])
+def test_red_green_is_played_with_points_a_deadline_and_the_swap_undone(slowness, result, tmp_path):
+    player = LeftHandedPlayer()
+    screens = Screens(player, get_task("red-green").procedure, lambda: slowness * player.now)
+    assert ballgym.play(tmp_path, trials=GOALS_ON_THE_SIDES, practice=0, procedure=screens).finished
+    rows = pd.read_csv(tmp_path / "responses.csv")
+    assert set(zip(rows["response"], rows["points"], strict=True)) == {result}
+    assert set(rows["colours_swapped"]) == {0, 1}
+
+
+def test_a_users_task_is_played_with_no_more_code(tmp_path, cli):
+    name = f"{ROOT}/examples/own_task.py:Fence"
+    task, player = get_task(example("own_task.py").Fence), LeftHandedPlayer()
+    screens = Screens(player, task.procedure, lambda: player.now)
+    sitting = ballgym.play(tmp_path, task=task, length=6, practice=1, procedure=screens)
+    people = ballgym.load_people(tmp_path)
+    assert (people.task, list(people.responses["response"])) == ("fence", [0] * 6)
+    assert sitting.summary["accuracy"][0] == (~task.truth(people.stimuli)).mean()
+    assert cli.json("experiment", "--task", name, "--out", tmp_path / "site")["scored_trials"] == 48
 
 
 def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):

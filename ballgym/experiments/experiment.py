@@ -83,7 +83,7 @@ def experiment(
         task, stimuli = load_stimuli(stimuli, None if task is None else get_task(task))
     plan = Plan(*stimuli_to_show(task, stimuli, length, seed), length, practice)
     with claim(out, FILES, overwrite=overwrite) as output:
-        data = page_data(plan, seed) | links | {"consent": paragraphs}
+        data: dict[str, Any] = page_data(plan, seed) | links | {"consent": paragraphs}
         local = None if jspsych is None else Path(jspsych)
         for name, contents in page_files(data, plan.procedure.instructions[0], local).items():
             (output.draft / name).write_bytes(contents)

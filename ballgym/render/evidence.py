@@ -47,8 +47,8 @@ def draw_evidence(canvas: Canvas, size: Point, moment: Moment) -> None:
     for name, line in thresholds.items():
         colour = dict(choices or ()).get(name, BLUE)
         canvas.line(colour, [at(*point) for point in line], 2)
-        for count, level in line[-1:]:
-            x, y = at(count, level)
+        for last in line[-1:]:
+            x, y = at(*last)
             below = choices is not None and name == choices[0].name
             canvas.text(name, (x, y + (13 if below else -13)), 14, colour, "midright", bold=True)
     canvas.line(INK, [at(*point) for point in walk], 2)

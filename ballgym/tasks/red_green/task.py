@@ -16,6 +16,7 @@ from ballgym.physics.streams import Stream
 from ballgym.physics.walls_kernel import trace
 from ballgym.tasks.base import Bounds, lazily
 from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.procedure import Procedure
 from ballgym.tasks.red_green import features, scene_files
 from ballgym.tasks.red_green.design import OpenScenes
 from ballgym.tasks.red_green.pictures import GREEN_COLOUR, RED_COLOUR, red_green_scene
@@ -100,6 +101,12 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
 
     def scene(self, stimulus: RedGreenStimuli) -> Scene:
         return red_green_scene(stimulus)
+
+    @property
+    def procedure(self) -> Procedure:
+        from ballgym.tasks.red_green.procedure import procedure  # Loads pandas.
+
+        return procedure()
 
     def physics(
         self, model: InternalModel, stimuli: RedGreenStimuli, stream: Stream, *, few: bool
