@@ -98,7 +98,7 @@ def test_a_scripted_participant_does_the_hole_task_and_score_reads_it(visit, tmp
 
     ada.goes_on("to start")
     ada.page.keyboard.press("q")  # The ball is in view, so this is no answer.
-    ada.sees("Will it go")
+    ada.sees("Will it go in the hole?   Q: no   P: yes")
     assert ada.pixels_of(BALL)["count"] == 0 < ada.pixels_of(OCCLUDER)["count"]
     ada.page.keyboard.press("p")
     ada.goes_on("for the next")

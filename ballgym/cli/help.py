@@ -4,7 +4,6 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
-
 _VALUES = {"--out": "PATH", "--stimuli": "FILE", "--missing": "CODE"}
 
 

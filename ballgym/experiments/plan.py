@@ -1,5 +1,6 @@
 """What people are shown, and in what order."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ballgym.errors import InputError, check_count
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.procedure import KEYS
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.scene import Choice, Scene
 from ballgym.tasks.sources import TrialsLike, load_trials
@@ -30,6 +32,7 @@ class Trial(NamedTuple):
     scene: Scene
     right: tuple[float, float]
     codes: list[Any] | None
+    prompt: str
     swapped: bool = False
 
     def with_colours_swapped(self, no: Choice, yes: Choice) -> "Trial":
@@ -76,7 +79,7 @@ class Plan:
         name = str(one.stimulus[0]) if phase == "test" else f"{phase}-{own + 1}"
         low, high = self.task.target(one)
         right = float(low[0]), float(high[0])
-        trial = Trial(name, phase, self.task.scene(one), right, self.codes)
+        trial = Trial(name, phase, self.task.scene(one), right, self.codes, self.prompt(KEYS))
         return trial.with_colours_swapped(*self.choices) if swapped and self.choices else trial
 
     def schedule(self, group: int, generator: np.random.Generator) -> tuple[Ints, Bools]:
@@ -96,6 +99,12 @@ class Plan:
         order = np.concatenate([practice, mixed])
         halves = generator.permutation((np.arange(len(order)) + group) % 2 == 1)
         return order, halves & self.procedure.swaps_colours
+
+    def prompt(self, keys: Sequence[str]) -> str:
+        """What is shown while an answer is awaited, with the keys in their order on a keyboard."""
+        labels = self.procedure.labels or [choice.name for choice in self.choices or ()]
+        meanings = [f"{key}: {label}" for key, label in zip(keys, labels, strict=False)]
+        return "   ".join([self.procedure.prompt, *sorted(meanings, reverse=True)]).strip()
 
     def pages(self, trials: int) -> dict[int, list[str]]:
         """The pages of text in a sitting, each under the number of trials that come before it."""

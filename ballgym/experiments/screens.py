@@ -87,7 +87,7 @@ class Screens:
         codes, points = trial.codes, self._procedure.points
         assert codes is not None
         self._events()  # A key pressed while the ball was in view is no answer.
-        self._draw(trial.scene.visible_px, _with_keys(self._procedure.prompt), hidden=True)
+        self._draw(trial.scene.visible_px, trial.prompt, hidden=True)
         key, rt_s = self._first_key(self._procedure.deadline_s or math.inf)
         if key is None:
             result = {"response": "timeout", "rt_ms": math.nan, "correct": 0}
@@ -113,7 +113,7 @@ class Screens:
     def _count_down(self, trial: Trial) -> dict[str, Any]:
         ends_at = self._clock() + (self._procedure.deadline_s or 0)
         while (left := ends_at - self._clock()) > 0:
-            prompt = f"{self._procedure.prompt} {left:.1f} s"
+            prompt = f"{trial.prompt} {left:.1f} s"
             self._draw(trial.scene.visible_px, prompt, hidden=True)
             self._events(_FRAME_MS)
         y, (low, high) = round(self._paddle_y, 1), trial.right

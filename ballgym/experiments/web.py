@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import jinja2
 import numpy as np
 
+from ballgym.arrays import Bools, Ints
 from ballgym.errors import InputError
 from ballgym.experiments.plan import Plan
 from ballgym.json_values import jsonable
@@ -40,15 +41,7 @@ def page_data(plan: Plan, seed: int) -> dict[str, Any]:
     schedules = [plan.schedule(n, np.random.default_rng([seed, n])) for n in range(LISTS)]
     used, orders = np.unique([order for order, _ in schedules], return_inverse=True)
     lists = [
-        {
-            "order": order.tolist(),
-            "swaps": "".join(map(str, swaps.astype(int))),
-            # The keys change with every second list, and cross with a Latin square of 2, 4 or 8.
-            "keys": KEYS[::-1] if (n // 2 + n // 8) % 2 else KEYS,
-        }
-        for n, (order, (_, swaps)) in enumerate(
-            zip(orders.reshape(LISTS, -1), schedules, strict=True)
-        )
+        _list(plan, n, order, schedules[n][1]) for n, order in enumerate(orders.reshape(LISTS, -1))
     ]
     columns = jsonable(plan.stimuli.to_frame())
     told = (f.name for f in fields(plan.procedure) if f.name not in ("controls", "published"))
@@ -63,6 +56,13 @@ def page_data(plan: Plan, seed: int) -> dict[str, Any]:
     text = json.dumps(data, default=lambda array: array.tolist(), allow_nan=False)
     # A browser resumes a sitting only of the very same experiment.
     return {"id": hashlib.sha256(text.encode()).hexdigest()[:16], **json.loads(text)}
+
+
+def _list(plan: Plan, number: int, order: Ints, swaps: Bools) -> dict[str, Any]:
+    # The keys change with every second list, and cross with a Latin square of 2, 4 or 8.
+    keys = KEYS[::-1] if (number // 2 + number // 8) % 2 else KEYS
+    swapped = "".join(map(str, swaps.astype(int)))
+    return {"order": order, "swaps": swapped, "keys": keys, "prompt": plan.prompt(keys)}
 
 
 def _trial(plan: Plan, row: int, columns: list[dict[str, Any]]) -> dict[str, Any]:

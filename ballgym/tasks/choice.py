@@ -129,8 +129,7 @@ class ChoiceTask(Task[S]):
             "Press space, and a ball moves. After a moment its motion is hidden.",
             f'Press {{yes}} to answer "{self.yes}", or {{no}} to answer "{self.no}".',
         )
-        prompt = f"{{yes}}: {self.yes}   {{no}}: {self.no}"
-        return Procedure(instructions=instructions, prompt=prompt)
+        return Procedure(instructions=instructions)
 
     def trajectories(self, stimuli: S) -> list[Ints]:
         """A stimulus and its mirror show the same motion."""

@@ -36,7 +36,8 @@ class Procedure:
 
     Attributes:
         instructions: A heading and its lines. "{yes}" and "{no}" stand for the two keys.
-        prompt: What is shown while the answer is awaited, with the same stand-ins.
+        prompt: What is shown while the answer is awaited, before the keys and their meanings.
+        labels: The meanings of the keys for no and for yes, if they are not the answers' names.
         verdicts: The feedback on a wrong answer, a right one, and a time-out.
         deadline_s: From the hiding of the ball until a time-out, or until the paddle freezes.
         replay_s: The longest that the feedback may take to play the hidden path.
@@ -48,7 +49,8 @@ class Procedure:
     """
 
     instructions: tuple[str, ...]
-    prompt: str
+    prompt: str = ""
+    labels: tuple[str, str] | None = None
     verdicts: tuple[str, str, str] = ("Incorrect.", "Correct!", "Too slow.")
     deadline_s: float | None = None
     points: Points | None = None

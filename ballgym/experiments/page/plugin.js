@@ -130,6 +130,7 @@ class BallgymPlugin {
         scene: OBJECT,
         right: OBJECT, // The lowest and highest right response: 1 is yes and 0 is no.
         keys: OBJECT, // For no and for yes.
+        prompt: STRING,
         swapped: BOOL, // Whether the scene's colours were swapped, so that a key means the other.
         page: OBJECT, // Lines to show first, or null.
         progress: FUNCTION,
@@ -163,7 +164,7 @@ class BallgymPlugin {
     const moving = await this.fly(0, scene.visible_px, scene.speed);
     // This is still the frame in which the flight ended.
     stage.draw(scene.visible_px, true);
-    stage.prompt.textContent = withKeys(procedure.prompt);
+    stage.prompt.textContent = trial.prompt;
     const result = await (procedure.codes ? this.ask(trial) : this.countDown(trial));
     this.answered = true;
     const data = {
@@ -209,11 +210,11 @@ class BallgymPlugin {
     return { ...result, key: answer ? keys[answer.key] : null };
   }
 
-  async countDown({ procedure, scene, right }) {
+  async countDown({ procedure, prompt, scene, right }) {
     const { stage } = this, endsAt = performance.now() + 1000 * procedure.deadline_s;
     await everyFrame(() => {
       const left = Math.max(endsAt - performance.now(), 0) / 1000;
-      stage.prompt.textContent = `${procedure.prompt} ${left.toFixed(1)} s`;
+      stage.prompt.textContent = `${prompt} ${left.toFixed(1)} s`;
       stage.draw(scene.visible_px, true);
       return left > 0;
     });

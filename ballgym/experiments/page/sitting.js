@@ -103,14 +103,14 @@ function withColoursSwapped(scene) {
 
 function timeline(sitting) {
   const { state, participant } = sitting, { procedure } = plan;
-  const { order, swaps, keys } = plan.lists[state.list];
+  const { order, swaps, keys, prompt } = plan.lists[state.list];
   const trials = order.map((row, index) => {
     const { stimulus, phase, scene, right, columns } = plan.trials[row];
     const swapped = swaps[index] === "1", practice = phase === "practice";
     const place = `${practice ? "practice, " : ""}${index + 1} of ${order.length}`;
     return {
       type: BallgymPlugin,
-      procedure, right, keys, swapped,
+      procedure, right, keys, prompt, swapped,
       scene: swapped ? withColoursSwapped(scene) : scene,
       page: plan.pages[index] ?? null,
       progress: () => (procedure.points && !practice ? `${sitting.points} points, ${place}` : place),

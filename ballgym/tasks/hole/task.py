@@ -118,7 +118,8 @@ class HoleTask(BoxTask, ChoiceTask[TrialSet]):
         )
         return Procedure(
             instructions=instructions,
-            prompt="Will it go in the hole?   {yes}: yes   {no}: no",
+            prompt="Will it go in the hole?",
+            labels=("no", "yes"),
             controls=controls(),
             published=Published("the 2015 participants", ACCURACY, GRAND_MEAN_RT_MS),
         )

@@ -3,10 +3,10 @@
 from ballgym.physics.samples import NO, YES
 from ballgym.physics.walls import FIRST_WALL
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli
-from ballgym.tasks.scene import VERMILION, Rectangle, Scene
+from ballgym.tasks.scene import Rectangle, Scene
 
-# Okabe and Ito's vermilion and bluish green, which stay apart under colour blindness.
-RED_COLOUR, GREEN_COLOUR = VERMILION, (0, 158, 115)
+# A dark red and Okabe and Ito's bluish green, which stay apart under colour blindness.
+RED_COLOUR, GREEN_COLOUR = (200, 30, 20), (0, 158, 115)
 
 
 def red_green_scene(stimulus: RedGreenStimuli) -> Scene:

@@ -20,7 +20,6 @@ def procedure() -> Procedure:
     )
     return Procedure(
         instructions=instructions,
-        prompt="{yes}: red   {no}: green",
         deadline_s=_DEADLINE_S,
         points=_POINTS,
         previews=False,
