@@ -1,6 +1,7 @@
 """Each of our rates beside a reference: on one thread, in alternation, as medians."""
 
 import time
+from itertools import count
 from statistics import median
 
 import gymnasium
@@ -11,12 +12,15 @@ from stable_baselines3.common.logger import Logger
 
 import ballgym
 from ballgym.envs.sb3 import BallVecEnv
-from ballgym.physics.simulator import Simulator
+from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
+from ballgym.tasks.red_green.smith2017 import load_stimuli
+from ballgym.tasks.registry import get_task
 from ballgym_agents.algorithms import build
 from ballgym_agents.recipes import default_recipe
 from benchmarks.common import describe_machine, table
+from tests import literal_walls
 from tests.literal_stepper import step_literally
 
 RECIPE = default_recipe("ppo", ballgym.Settings.of())
@@ -44,13 +48,27 @@ def rates(*jobs):
 
 def rollouts():
     stream, model = Stream(0, "train"), ballgym.InternalModel()
-    trials = HAMRICK2015.draw(stream.keys(Use.TRIALS, 0, 256))
-    simulator, keys = Simulator.of(model, trials, stream), stream.keys(Use.SAMPLES, 0, 256)
+    trials, keys = HAMRICK2015.episodes(stream, 0, 256), stream.keys(Use.SAMPLES, 0, 256)
+    simulator = get_task("hole").simulator(model, trials, stream, few=True)
 
     def literal():
         return sum(len(step_literally(model, trials, row, 8)[0]) for row in range(len(trials)))
 
     return rates(lambda: simulator.samples(keys, 4096).size, literal)
+
+
+def red_green_rollouts():
+    """On the 408 stimuli that people saw, with the authors' noise and their horizon of 50 s."""
+    stream, model, stimuli = Stream(0, "train"), PRESETS["smith2017"], load_stimuli()
+    simulator = get_task("red-green").simulator(model, stimuli, stream, few=True)
+    keys, seeds = stream.keys(Use.SAMPLES, 0, len(stimuli)), count()
+
+    def literal():
+        for row in range(len(stimuli)):
+            literal_walls.step_literally(model, stimuli, row, 1, next(seeds))
+        return len(stimuli)
+
+    return rates(lambda: simulator.samples(keys, 500).size, literal)
 
 
 def vector_steps(env_id):
@@ -137,7 +155,12 @@ def main():
         ),
         ("PPO, 256 envs", "PPO on an idle VecEnv", 0.9): rates(
             ppo_steps(ballgym.make_sb3_vec_env(HOLE, RECIPE["n_envs"])),
-            ppo_steps(Idle("hole", RECIPE["n_envs"])),
+            ppo_steps(Idle(RECIPE["n_envs"], {"task": "hole"})),
+        ),
+        ("red/green rollouts", "its literal 1 ms stepper", 500): red_green_rollouts(),
+        ("PPO on red/green", "PPO on an idle VecEnv", 0.9): rates(
+            ppo_steps(ballgym.make_sb3_vec_env("ballgym/RedGreen-v0", RECIPE["n_envs"])),
+            ppo_steps(Idle(RECIPE["n_envs"], {"task": "red-green"})),
         ),
     }
     table(

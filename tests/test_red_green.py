@@ -17,7 +17,7 @@ from ballgym.tasks.red_green import features
 from ballgym.tasks.red_green.design import OpenScenes
 from ballgym.tasks.red_green.smith2017 import FOLDER, load_stimuli
 from ballgym.tasks.registry import get_task
-from ballgym_agents import VoteRule
+from ballgym_agents import VoteRule, load_agent
 
 TASK = get_task("red-green")
 ROW = {
@@ -220,3 +220,25 @@ def test_sprt_is_like_people_and_favouring_green_gains_nothing():
     assert score["rt_r"] > 0.57 > score["rt_r_one_simulation"] > score["rt_r_true_path"]
     cheat = ballgym.score(AlwaysGreen(), untimed, repeats=20)
     np.testing.assert_allclose(cheat.predictions["p_red"], 0.5)
+
+
+def test_a_score_is_the_same_with_every_colour_swapped():
+    stimuli = load_stimuli().take(load_stimuli().labels["kind"] == "size")
+    trials = pd.read_csv(FOLDER / "responses.csv", usecols=["participant", "stimulus", "response"])
+    trials = trials[trials["stimulus"].isin(stimuli.stimulus)]
+    swapped = trials.replace({"red": "green", "green": "red"})
+    one, other = (
+        ballgym.score("sprt:1,3", *data, repeats=20, max_simulations=6)
+        for data in [(trials, stimuli), (swapped, TASK.mirror(stimuli))]
+    )
+    np.testing.assert_allclose(one.predictions["p_red"], 1 - other.predictions["p_red"], atol=1e-9)
+    assert one["choice_rmse"] == pytest.approx(other["choice_rmse"])
+
+
+def test_the_optimum_earns_its_value_with_undecided_votes_and_a_time_cost():
+    model = replace(TASK.default_model, horizon_s=3)
+    env = {"trials": fresh(300), "model": model, "time_cost": 0.004, "max_simulations": 8}
+    optimum = load_agent("optimal", **env)
+    earned, sprt = (ballgym.evaluate(each, episodes=60_000, **env) for each in (optimum, "sprt:2"))
+    assert earned.mean_return.mean == pytest.approx(optimum.value, abs=0.006)
+    assert optimum.value > sprt.mean_return.mean + 0.006

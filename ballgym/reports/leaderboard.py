@@ -56,7 +56,9 @@ def leaderboard(comparison: "Comparison", *, intervals: bool = False) -> TableBl
                 **{LABELS[m]: shown(human[m], human.interval(m)) for m in measures if human},
             }
         )
-    title = f"The {settings.task} task at cost {settings.cost:g}, {comparison.episodes:,} episodes"
+    costs = {"": settings.cost, " a bounce": settings.bounce_cost, " a second": settings.time_cost}
+    cost = " + ".join(f"{each:g}{unit}" for unit, each in costs.items() if each or not unit)
+    title = f"The {settings.task} task at cost {cost}, {comparison.episodes:,} episodes"
     notes = ["Brackets hold 95% intervals." if intervals else "± is one standard error."]
     if scores:
         notes += [describe_people(scores[0]), _yardsticks(scores[0])]
