@@ -97,7 +97,7 @@ def claim(
             output = Output(folder, names, overwrite)
             try:
                 stack.enter_context(_folder(folder))
-                for name in sorted(set(names)):
+                for name in dict.fromkeys(names):
                     stack.enter_context(_lock(folder / name))
                 output._clear_scratch()
                 stack.callback(output._clear_scratch)

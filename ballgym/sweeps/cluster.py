@@ -44,19 +44,7 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
     """A client of that scheduler, or of a local cluster that listens on loopback alone."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
-        address = scheduler or stack.enter_context(
-            distributed.LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                memory_limit=0,  # Dask would pause or kill a worker for its share of the RAM.
-                host=_LOOPBACK,
-                scheduler_kwargs={"dashboard": False},
-                dashboard_address=f"{_LOOPBACK}:0",
-                worker_dashboard_address=None,
-                env={"NUMBA_NUM_THREADS": "1"},
-                silence_logs=logging.CRITICAL,
-            )
-        )
+        address = scheduler or stack.enter_context(_local_cluster(workers))
         try:
             client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -65,6 +53,26 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
                 "`dask scheduler` printed, or leave out --scheduler."
             ) from None
         yield stack.enter_context(client)
+
+
+def _local_cluster(workers: int) -> Any:
+    try:
+        return distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=0,  # Dask would pause or kill a worker for its share of the RAM.
+            host=_LOOPBACK,
+            scheduler_kwargs={"dashboard": False},
+            dashboard_address=f"{_LOOPBACK}:0",
+            worker_dashboard_address=None,
+            env={"NUMBA_NUM_THREADS": "1"},
+            silence_logs=logging.CRITICAL,
+        )
+    except RuntimeError as error:
+        raise InputError(
+            f"The local workers did not start ({error}). Each runs your script again, so call "
+            '`sweep` under `if __name__ == "__main__":`.'
+        ) from None
 
 
 def outcomes(

@@ -74,7 +74,7 @@ class Job:
 
 def identity(run: Run) -> str:
     """A digest of all that a policy depends on, the same for a planned run and a stored one."""
-    choices = run.choices() | {"steps": run.steps}
+    choices: dict[str, Any] = run.choices() | {"steps": run.steps}
     choices["model"].pop("fitted_to", None)  # It changes no policy, and 0.1.0 did not record it.
     return _digest(json.dumps(choices, sort_keys=True, default=repr))
 

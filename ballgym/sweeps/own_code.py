@@ -34,6 +34,6 @@ def pack(job: Job) -> bytes:
 
 def _folder(module: ModuleType | None) -> Path | None:
     """None for an installed module, which the workers must have too."""
-    file = getattr(module, "__dict__", {}).get("__file__")
+    file = getattr(module, "__dict__", {}).get("__file__") or ""
     is_installed = not file or file.startswith(_INSTALLED)
     return None if is_installed else Path(file).parent

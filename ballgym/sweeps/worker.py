@@ -69,7 +69,7 @@ def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
     own, *others = evaluate_all(
         [*agents.players, *rivals], settings, exam.episodes, Stream(exam.seed, "evaluate")
     )
-    figures = {
+    figures: dict[str, Any] = {
         **dict(zip(("return", "return_se"), own.mean_return, strict=True)),
         "accuracy": own.accuracy,
         "simulations": own.simulations,
