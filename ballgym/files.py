@@ -1,6 +1,5 @@
 """Our own files: reading them, and checking their versions."""
 
-import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -20,10 +19,3 @@ def check_format_version(found: object, known: int) -> None:
         raise InputError(
             f"format_version is {found}, and this ballgym reads {known}; upgrade ballgym."
         )
-
-
-def check_folder(folder: Path) -> None:
-    """Refuse, before any long work, a folder that could not be made or written to."""
-    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} is not a folder that can be written to; choose another --out.")
