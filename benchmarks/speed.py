@@ -102,6 +102,9 @@ def single_steps(env_id):
 class Idle(BallVecEnv):
     """Has our spaces, and does nothing: its episodes never end."""
 
+    def __init__(self, task):
+        super().__init__(RECIPE["n_envs"], {"task": task, "render_mode": None, "purpose": "train"})
+
     def step_wait(self):
         return self._nothing
 
@@ -155,12 +158,12 @@ def main():
         ),
         ("PPO, 256 envs", "PPO on an idle VecEnv", 0.9): rates(
             ppo_steps(ballgym.make_sb3_vec_env(HOLE, RECIPE["n_envs"])),
-            ppo_steps(Idle(RECIPE["n_envs"], {"task": "hole"})),
+            ppo_steps(Idle("hole")),
         ),
         ("red/green rollouts", "its literal 1 ms stepper", 500): red_green_rollouts(),
         ("PPO on red/green", "PPO on an idle VecEnv", 0.9): rates(
             ppo_steps(ballgym.make_sb3_vec_env("ballgym/RedGreen-v0", RECIPE["n_envs"])),
-            ppo_steps(Idle(RECIPE["n_envs"], {"task": "red-green"})),
+            ppo_steps(Idle("red-green")),
         ),
     }
     table(
