@@ -47,8 +47,7 @@ _WALLS = np.dtype([(name, np.float32, _LANE_COUNT) for name in ["left", "top", "
 _ZERO, _HALF, _ONE, _THREE = np.array([0, 0.5, 1, 3], dtype=np.float32)
 # Every pass takes this long at least, so even a jammed ball reaches the horizon.
 _SHORTEST_PASS_MS = np.float32(0.1)
-# A kick has an SD of 0.1 radians at most, and a ball crosses the box in 8 stretches or more.
-_KAPPA_PER_STRETCH_MS, _STRETCHES_A_BOX = 100, 8
+_KICK_KAPPA, _STRETCHES_A_BOX, _KICKS_A_BOUNCE, _LOWEST_KAPPA = 100, 8, 4, 10
 _MAX_REDRAWS = 1000
 _NO_CONTACT, _A_SIDE = np.float32(FIRST_WALL + MAX_WALLS), np.float32(FIRST_WALL)
 
@@ -71,11 +70,22 @@ def scene_records(
         scenes[name] = values
     scenes["px_per_ms"], scenes["horizon_ms"] = speed / 1000, 1000 * model.horizon_s
     crossing_ms = 1000 * np.maximum(boxes[:, 1], boxes[:, 2]) / speed
-    longest_ms = model.drift_kappa / _KAPPA_PER_STRETCH_MS
-    scenes["stretch_ms"] = np.maximum(np.minimum(crossing_ms / _STRETCHES_A_BOX, longest_ms), 1)
+    scenes["stretch_ms"] = _stretch_ms(model, crossing_ms)
     scenes["count"] = np.isfinite(rectangles[:, :, 0]).sum(axis=1)
     scenes["walls"][:, :rows] = rectangles
     return scenes
+
+
+def _stretch_ms(model: InternalModel, crossing_ms: Floats) -> Floats:
+    """A kick has an SD of 0.1 radians at most, and a stretch spans an eighth of the box at most.
+
+    Other noise hides a coarser drift, so a kick may also reach a quarter of the variance of the
+    heading's noise or the bounce's, whichever is less.
+    """
+    fine = np.minimum(crossing_ms / _STRETCHES_A_BOX, model.drift_kappa / _KICK_KAPPA)
+    kappa = _KICKS_A_BOUNCE * max(model.heading_kappa, model.bounce_kappa, _LOWEST_KAPPA)
+    hidden = min(model.drift_kappa, 1e12) / kappa
+    return np.maximum(fine, max(hidden, 1))
 
 
 @compiled

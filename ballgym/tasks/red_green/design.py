@@ -18,7 +18,7 @@ _BOX = _RADIUS, _WIDTH, _HEIGHT = DEFAULTS["radius"], DEFAULTS["width"], DEFAULT
 _SPEED = DEFAULTS["speed"]
 _SIDES_PX = (50, 300)
 _FORWARD_S, _REVERSE_S = (3, 15), (1, 30)
-_TRIES_A_LAYOUT, _HEADINGS_A_DEGREE = 32, 100
+_TRIES_A_LAYOUT, _BALLS_A_LAYOUT, _HEADINGS_A_DEGREE = 32, 8, 100
 # Of every 15 trials that people did.
 _MOTIONS = np.array(["forward"] * 9 + ["reverse"] + ["still"] * 5)
 
@@ -54,14 +54,17 @@ def _draw(keys: Keys, wall_counts: Ints, reverse: Any, balls: Floats, rectangles
     no_corners = np.empty((0, 2))
     for row in range(len(keys)):
         scene, bits = rectangles[row, : FIRST_WALL + wall_counts[row]], keys[row]
+        tries = 0
         while True:
             bits = child(bits, 0)
+            if tries % _BALLS_A_LAYOUT == 0 and not _lay_out(scene, child(bits, 4)):
+                continue
+            tries += 1
             x, y = _between(bits, 1, 0, _WIDTH), _between(bits, 2, 0, _HEIGHT)
             forward = _between(bits, 3, 1, 360 * _HEADINGS_A_DEGREE) / _HEADINGS_A_DEGREE
             heading = forward + 180 * reverse[row]
             if (
-                _lay_out(scene, child(bits, 4))
-                and _is_clear(x, y, scene)
+                _is_clear(x, y, scene)
                 and _takes(_FORWARD_S, x, y, forward, scene, no_corners)
                 and (not reverse[row] or _takes(_REVERSE_S, x, y, heading, scene, no_corners))
             ):
