@@ -18,7 +18,7 @@ from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, NORMAL, POSITION, quantile, rotate
 from ballgym.physics.simulator import use_kernel
 from ballgym.physics.streams import child
-from ballgym.physics.walls import FIRST_WALL, edges, reflect, to_rectangle, to_side, vote_of
+from ballgym.physics.walls import FIRST_WALL, edges, gap, reflect, to_rectangle, to_side, vote_of
 
 MAX_WALLS = 256
 
@@ -27,7 +27,7 @@ _PACE = ["px_per_ms", "stretch_ms"]
 # Each size of record is compiled anew, so there are few.
 _SCENES = {
     size: np.dtype(
-        [(name, np.float32) for name in ["x", "y", "dx", "dy", *_BOX, *_PACE, "horizon_ms"]]
+        [(name, np.float32) for name in ["x", "y", "dx", "dy", *_BOX, *_PACE, "horizon_ms", "room"]]
         + [("count", np.int32), ("walls", np.float32, (FIRST_WALL + size, 4))]
     )
     for size in (4, 32, MAX_WALLS)
@@ -71,6 +71,9 @@ def scene_records(
     scenes["px_per_ms"], scenes["horizon_ms"] = speed / 1000, 1000 * model.horizon_s
     crossing_ms = 1000 * np.maximum(boxes[:, 1], boxes[:, 2]) / speed
     scenes["stretch_ms"] = _stretch_ms(model, crossing_ms)
+    x, y, (radius, width, height) = balls[:, 0], balls[:, 1], boxes.T
+    gaps = [x, y, width - x, height - y, *gap(x, y, rectangles.T)]
+    scenes["room"] = np.fmin.reduce(gaps) - radius  # How far the ball can go in any direction.
     scenes["count"] = np.isfinite(rectangles[:, :, 0]).sum(axis=1)
     scenes["walls"][:, :rows] = rectangles
     return scenes
@@ -173,8 +176,8 @@ def _perceived_position(scene: Any, key: Any, noise: Floats) -> tuple[Any, Any]:
         bits = child(key, attempt)
         off_x, off_y = noise[POSITION, quantile(bits, 0)], noise[POSITION, quantile(bits, 1)]
         length = np.sqrt(off_x * off_x + off_y * off_y)
-        if length == _ZERO:
-            break
+        if length <= max(scene.room, _ZERO):
+            return x + off_x, y + off_y
         dx, dy, reach = off_x / length, off_y / length, length + radius
         run = to_side(x, y, dx, dy, radius, scene.width, scene.height)[0]
         for row in range(scene.count):
