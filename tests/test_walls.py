@@ -100,7 +100,7 @@ def test_the_authors_noise_gives_the_authors_predictions():
     ("name", "model"),
     [
         ("regular_15_forward", AUTHORS),
-        ("regular_15_still", AUTHORS),
+        ("regular_15_still", replace(AUTHORS, heading_kappa=10, bounce_kappa=10)),
         ("stopper_1_c_forward", AUTHORS),
         ("complex_1_a_forward", replace(NO_NOISE, drift_kappa=50_000)),
         ("stopper_1_c_forward", InternalModel(60, math.inf, 500, 1)),
