@@ -9,7 +9,7 @@ from ballgym.arrays import Bools
 from ballgym.errors import InputError
 from ballgym.physics.samples import UNDECIDED
 from ballgym.physics.walls import FIRST_WALL, GREEN, LONGEST_PATH_S, RED, gap
-from ballgym.physics.walls_kernel import MAX_WALLS
+from ballgym.physics.walls_scenes import MAX_WALLS
 from ballgym.tasks.stimuli import MAX_BOX_PX
 
 if TYPE_CHECKING:

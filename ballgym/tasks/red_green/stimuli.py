@@ -13,7 +13,7 @@ from ballgym.physics.compiling import compiled
 from ballgym.physics.model import InternalModel
 from ballgym.physics.samples import YES
 from ballgym.physics.walls import FIRST_WALL, GREEN, LONGEST_PATH_S, RED, follow
-from ballgym.physics.walls_kernel import scene_records
+from ballgym.physics.walls_scenes import scene_records
 from ballgym.tasks.red_green.checks import check_scenes
 from ballgym.tasks.stimuli import Stimuli
 
@@ -139,8 +139,9 @@ class RedGreenStimuli(Stimuli):
 
     @property
     def ends_in_red(self) -> Bools:
-        red: Bools = self._label("outcome") == "red"
-        return red | (~self.has_outcome & (self.arrival.vote == YES))
+        by_path = ~self.has_outcome & (self.arrival.vote == YES)
+        red: Bools = by_path | (self._label("outcome") == "red")
+        return red
 
     @property
     def true_bounces(self) -> Ints:
