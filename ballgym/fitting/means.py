@@ -11,13 +11,14 @@ from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.fitting.candidates import Candidate
 from ballgym.fitting.families import Family, Policy
+from ballgym.fitting.lattice import Lattice
 from ballgym.fitting.objectives import objective_for
 from ballgym.fitting.search import Values, minimise
-from ballgym.parameters import parameters_of
+from ballgym.parameters import field_values, parameters_of
 from ballgym.physics.model import Model
 from ballgym.physics.model_file import ModelFile
 
-_POLISHED, _FEWEST_POLISHED = 4, 2
+_SKIPPED, _LIKELY, _POLISHED, _FEWEST_POLISHED = 7, 10, 4, 2
 _REACHES = (0.12, 0.04)
 
 
@@ -49,6 +50,7 @@ class MeansFitter:
     def __init__(self, people: People, seed: int) -> None:
         self._settings = Settings.of(people.task, trials=people.stimuli)
         self._objective, self._seed = objective_for(people, seed), seed
+        self._lattice = Lattice(self._objective.simulate)
         self._policies: dict[tuple[Family, object], list[Policy]] = {}
 
     def fit_all(
@@ -77,7 +79,10 @@ class MeansFitter:
         settings, starts = self._settings.replace(model=candidate.model), candidate.starts()
         if pilot:
             starts.append({name: pilot.values.get(name, own) for name, own in starts[0].items()})
-        policies = self._policies_of(candidate, settings, pilot)
+        policies = every = self._policies_of(candidate, settings, pilot)
+        if pilot:  # Its values and a few others show which policies stand no chance.
+            tried = [self._misfits(candidate, every, values) for values in starts[::-_SKIPPED]]
+            policies = [every[each] for each in np.argsort(np.min(tried, axis=0))[:_LIKELY]]
         misfits = np.array([self._misfits(candidate, policies, values) for values in starts])
         # A lone policy is polished from several starts.
         order = np.argsort(misfits.min(axis=0), kind="stable")[:_POLISHED]
@@ -91,14 +96,13 @@ class MeansFitter:
         # The parameters have moved, so another policy may now be better.
         for reach in (0, *_REACHES, 0):
             others = (
-                candidate.family.near(policy, reach, settings, candidate.fixed)
-                if reach
-                else policies
+                candidate.family.near(policy, reach, settings, candidate.fixed) if reach else every
             )
             if others and (now := self._misfits(candidate, others, values)).min() < least * (
                 1 - 1e-6
             ):
                 least, policy, values = self._polish(candidate, others[now.argmin()], values)
+        least, policy, values = self._polish(candidate, policy, values, exact=True)
 
         model = candidate.model_at(values)
         values |= self._objective.solved_values(policy, model, candidate.response_at(values))
@@ -117,20 +121,28 @@ class MeansFitter:
         return self._policies[key]
 
     def _misfits(self, candidate: Candidate, policies: Sequence[Policy], values: Values) -> Floats:
-        model, response = candidate.model_at(values), candidate.response_at(values)
-        errors = (self._objective.residuals(policy, model, response) for policy in policies)
+        parts = self._simulate(candidate, values), candidate.response_at(values)
+        errors = (self._objective.residuals(policy, *parts) for policy in policies)
         return np.array([each @ each for each in errors])
 
     def _polish(
-        self, candidate: Candidate, policy: Policy, start: Values
+        self, candidate: Candidate, policy: Policy, start: Values, *, exact: bool = False
     ) -> tuple[float, Policy, Values]:
         def residuals(values: Values) -> Floats:
-            parts = candidate.model_at(values), candidate.response_at(values)
+            parts = self._simulate(candidate, values, exact=exact), candidate.response_at(values)
             return self._objective.residuals(policy, *parts)
 
-        rough = [each.name for each in parameters_of(candidate.model)]
+        rough = [each.name for each in parameters_of(candidate.model) if exact]
         values, least = minimise(residuals, candidate.free, start, rough)
         return least, policy, values
+
+    def _simulate(self, candidate: Candidate, values: Values, *, exact: bool = False) -> Floats:
+        """Only a fit's last moves pay for simulations of their own."""
+        model = candidate.model_at(values)
+        if exact:
+            return self._objective.simulate(model)
+        own = field_values(model)
+        return self._lattice.at(model, [p for p in candidate.free if p.name in own and not p.whole])
 
 
 def best_of(fits: dict[str, Fitted]) -> Fitted:

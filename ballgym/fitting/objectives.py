@@ -1,6 +1,8 @@
 """How far a model is from people's means, for each kind of task."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from ballgym.fitting.families import Policy
 from ballgym.fitting.search import Values
 from ballgym.parameters import remembering
 from ballgym.physics.model import Model
+from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.scoring.behaviour import choice_predictions
 from ballgym.scoring.places import PaddleLikelihood
@@ -27,13 +30,18 @@ class Objective(ABC):
     """It fits with one set of random numbers, and predicts with another that is larger."""
 
     known: Bools
+    _fitting: Callable[[Model], Any]
+
+    def simulate(self, model: Model) -> Floats:
+        """All that `residuals` needs to know of a model, with a column for each stimulus."""
+        return np.array(self._fitting(model))
 
     def restrict(self, known: Bools) -> None:
         """From now on, use only the responses to these stimuli."""
         self.known = known
 
     @abstractmethod
-    def residuals(self, policy: Policy, model: Model, response: Response) -> Floats:
+    def residuals(self, policy: Policy, simulated: Floats, response: Response) -> Floats:
         """The errors, whose squares a fit minimises."""
 
     @abstractmethod
@@ -51,7 +59,7 @@ class Objective(ABC):
 class ChoiceObjective(Objective):
     """The unexplained share of the choices' variance plus that of the RTs'."""
 
-    _ROLLOUTS_IN_ALL, _ROLLOUTS = (60_000, 1_000_000), (200, 20_000)
+    _ROLLOUTS_IN_ALL, _ROLLOUTS = (60_000, 500_000), (200, 20_000)
 
     def __init__(self, people: People, task: ChoiceTask, seed: int) -> None:  # type: ignore[type-arg]
         self._people, self._task, stimuli = people, task, people.stimuli
@@ -71,14 +79,13 @@ class ChoiceObjective(Objective):
         sds = self._theirs.std(axis=1, keepdims=True)
         self._scale = np.sqrt(counts / counts.mean()) / np.where(sds > 0, sds, 1)
 
-    def residuals(self, policy: Policy, model: Model, response: Response) -> Floats:
+    def residuals(self, policy: Policy, simulated: Floats, response: Response) -> Floats:
         assert isinstance(policy.stops, Walk)
-        says_yes, n = policy.stops.means(votes := self._fitting(model))
+        says_yes, n = policy.stops.means(votes := VoteChances(*simulated))
         ours = [response.chance_of_yes(says_yes, self._bounces)[self.known]]
         if self._timed:
-            effort = effort_of(self._task, n, n * votes.bounces, n * votes.duration_s)[
-                :, self.known
-            ]
+            effort = effort_of(self._task, n, n * votes.bounces, n * votes.duration_s)
+            effort = effort.compress(self.known, axis=1)
             ours.append(response_times(self._betas(effort, response), effort))
         errors: Floats = ((ours - self._theirs) * self._scale).ravel()
         return errors
@@ -122,12 +129,12 @@ class PlaceObjective(Objective):
             for purpose, rollouts in zip(_PURPOSES, self._ROLLOUTS, strict=True)
         )
 
-    def residuals(self, policy: Policy, model: Model, response: Response) -> Floats:
+    def residuals(self, policy: Policy, simulated: Floats, response: Response) -> Floats:
         """Signed roots of the deviance, in a part for the means and one for the SDs.
 
         Their squares sum to -2 log-likelihood plus a constant, so least squares maximises it.
         """
-        people, (mean, sd) = self._likelihood, self._fitting(model)
+        people, (mean, sd) = self._likelihood, simulated
         errors: Floats = np.sqrt(people.count) * (mean - people.mean)
         if not self._has_spread:
             return errors[self.known]

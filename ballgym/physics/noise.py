@@ -24,19 +24,20 @@ _NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in _LEVELS.t
 @lru_cache(maxsize=16)
 def noise_table(model: InternalModel) -> Floats:
     kappas = (model.heading_kappa, model.drift_kappa, model.bounce_kappa)
-    angles = [np.tan(_von_mises_quantiles(kappa) / 2) for kappa in kappas]
-    rows = [_NORMAL_QUANTILES, model.position_sd * _NORMAL_QUANTILES, *angles]
+    rows = [_NORMAL_QUANTILES, model.position_sd * _NORMAL_QUANTILES, *map(_half_tangents, kappas)]
     return np.array(rows, dtype=np.float32)
 
 
-def _von_mises_quantiles(kappa: float) -> Floats:
+@lru_cache(maxsize=128)
+def _half_tangents(kappa: float) -> Floats:
+    """Of the quantiles of a von Mises distribution."""
     if kappa == math.inf:
         return np.zeros(_QUANTILES)
     reach = min(math.pi, 6 / math.sqrt(kappa)) if kappa else math.pi
     edges = np.linspace(-reach, reach, 2049)
     centres = (edges[1:] + edges[:-1]) / 2
     mass = np.cumsum(np.exp(-kappa * (2 * np.sin(centres / 2) ** 2)))
-    return np.interp(_LEVELS, np.append(0, mass / mass[-1]), edges)
+    return np.tan(np.interp(_LEVELS, np.append(0, mass / mass[-1]), edges) / 2)
 
 
 @inlined

@@ -101,7 +101,7 @@ def fit_betas(effort: Floats, rt_ms: Floats, counts: Floats | None = None) -> Be
     timed = np.isfinite(rt_ms + effort[0])
     if not timed.any():
         return (np.nan,) * (len(effort) + 1)
-    terms, times = effort[:, timed], rt_ms[timed]
+    terms, times = effort.compress(timed, axis=1), rt_ms[timed]
     weights = np.ones(len(times)) if counts is None else counts[timed]
     weights = weights / weights.sum()
     centre, mean, root = terms @ weights, times @ weights, np.sqrt(weights)

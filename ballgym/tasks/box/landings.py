@@ -9,6 +9,7 @@ import numpy as np
 from ballgym.arrays import Floats, Records
 from ballgym.parameters import Parameter
 from ballgym.physics import prior
+from ballgym.physics.compiling import compiled
 from ballgym.physics.model import InternalModel
 from ballgym.physics.samples import VoteChances, moments
 from ballgym.physics.streams import Stream, Use
@@ -20,7 +21,7 @@ PRIOR_SD = Parameter("prior_sd", 40, 3000, -1)
 SD_SCALE = Parameter("sd_scale", 0.2, 3)
 EDGE_TOLERANCE = Parameter("edge_tolerance", -40, 120)
 
-_BINS = 200
+_BINS, _CELLS_KEPT = 200, 1 << 23
 
 
 class Landings:
@@ -33,7 +34,8 @@ class Landings:
         )
         self._distinct = stimuli.take(first)
         self._keys = self._distinct.sample_keys(stream.root(Use.SAMPLES))
-        self._cached: Callable[[InternalModel, bool], Floats] = lru_cache(32)(self._roll_out)
+        kept = max(32, _CELLS_KEPT // (len(first) * _BINS))
+        self._cached: Callable[[InternalModel, bool], Floats] = lru_cache(kept)(self._roll_out)
 
     def normal(self, model: InternalModel) -> tuple[Floats, Floats]:
         """The mean and SD of each stimulus's samples, before a prior's are truncated to the box."""
@@ -71,11 +73,18 @@ class Landings:
         def summarise(samples: Records, part: slice) -> Floats:
             if not with_distribution:
                 return moments(samples)
-            bins = (samples["end_y"] * (_BINS / self._distinct.height[part, None])).astype(int)
-            cells = bins.clip(0, _BINS - 1) + 1 + (_BINS + 1) * np.arange(len(bins))[:, None]
-            arrived = samples["duration_s"] < model.horizon_s * (1 - 1e-6)
-            counts = np.bincount(cells[arrived], minlength=len(bins) * (_BINS + 1))
-            above = counts.reshape(len(bins), -1).cumsum(axis=1) / self._count
-            return np.column_stack([moments(samples), above])
+            above = np.zeros((len(samples), _BINS + 1))
+            _count_arrivals(samples, self._distinct.height[part] / _BINS, model.horizon_s, above)
+            return np.column_stack([moments(samples), above.cumsum(axis=1) / self._count])
 
         return rollouts(model, self._distinct).reduce(self._keys, self._count, summarise)
+
+
+@compiled
+def _count_arrivals(samples: Records, bin_px: Floats, horizon_s: float, counts: Floats) -> None:
+    """Count each row's arrivals by their bin, from the second column on."""
+    for row in range(len(samples)):
+        for column in range(samples.shape[1]):
+            sample = samples[row, column]
+            place = min(max(int(sample.end_y / bin_px[row]), 0), _BINS - 1)
+            counts[row, 1 + place] += sample.duration_s < horizon_s * (1 - 1e-6)
