@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
-import torch
 
+from ballgym.arrays import Floats
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Cost, Settings, env_keywords
@@ -14,13 +14,12 @@ from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.results import Block, Result, TableBlock
+from ballgym.scoring.classifier import UPDATES, Classifier
 from ballgym.scoring.evaluation import Estimate
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
-from ballgym_agents.algorithms import one_thread
-
-_UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 1e-2
+from ballgym.threads import one_blas_thread
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +46,7 @@ class Audit(Result):
 
 
 @checks_keywords
+@one_blas_thread()
 def audit(
     *,
     seed: int = 0,
@@ -72,41 +72,16 @@ def audit(
             "sample always misses."
         )
     inputs, answers = _first_observations(settings, Stream(seed, "train"))
-    with (
-        one_thread(),
-        torch.random.fork_rng(),
-        progress_bar("Auditing", _UPDATES, show=progress) as advance,
-    ):
-        torch.manual_seed(seed % 2**64)
-        network = torch.nn.Sequential(
-            torch.nn.Linear(inputs.shape[1], _WIDTH),
-            torch.nn.ReLU(),
-            torch.nn.Linear(_WIDTH, _WIDTH),
-            torch.nn.ReLU(),
-            torch.nn.Linear(_WIDTH, 1),
-        )
-        optimiser = torch.optim.Adam(network.parameters())
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, _UPDATES)
-        for batch in torch.randint(len(inputs), (_UPDATES, _BATCH)):
-            optimiser.zero_grad()
-            logits = network(inputs[batch])[:, 0]
-            torch.autograd.backward(
-                torch.binary_cross_entropy_with_logits(logits, answers[batch]).mean()
-            )
-            optimiser.step()
-            schedule.step()
-            advance(1)
+    classifier = Classifier(inputs.shape[1], np.random.default_rng(seed))
+    with progress_bar("Auditing", UPDATES, show=progress) as advance:
+        classifier.learn(inputs, answers, advance)
 
     inputs, answers = _first_observations(settings, Stream(seed, "evaluate"))
-    with torch.inference_mode():
-        right = ((network(inputs)[:, 0] > 0) == (answers > 0)).numpy().astype(float)
+    right = (classifier.says_yes(inputs) == (answers > 0)).astype(float)
     share = float(answers.mean())
     return Audit(settings.observation, *Estimate.of(right), max(share, 1 - share), len(right))
 
 
-def _first_observations(settings: Settings, stream: Stream) -> tuple[torch.Tensor, torch.Tensor]:
+def _first_observations(settings: Settings, stream: Stream) -> tuple[Floats, Floats]:
     pool = Pool(settings, stream)
-    observations = Episodes(pool, pool.size).observations
-    return torch.from_numpy(observations), torch.from_numpy(
-        np.array(pool.trials["target"]["truth"])
-    )
+    return Episodes(pool, pool.size).observations, pool.trials["target"]["truth"].copy()

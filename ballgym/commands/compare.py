@@ -17,6 +17,7 @@ from ballgym.scoring.players import Player
 from ballgym.scoring.response import ResponseLike
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
+from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, Agents, AgentSet
 from ballgym_agents.rules import Rule
 from ballgym_agents.runs import Run
@@ -24,6 +25,7 @@ from ballgym_agents.tuning import tuned_baselines
 
 
 @checks_keywords
+@one_blas_thread()
 def compare(
     agents: Agents | AgentLike = (),
     data: DataLike | None = None,

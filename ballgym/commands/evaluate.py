@@ -7,10 +7,12 @@ from ballgym.physics.streams import Stream
 from ballgym.scoring.evaluation import EPISODES, Evaluation, evaluate_all
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
+from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, AgentSet
 
 
 @checks_keywords
+@one_blas_thread()
 def evaluate(
     agent: AgentLike,
     *,

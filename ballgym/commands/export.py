@@ -35,6 +35,7 @@ from ballgym.tasks.place import PlaceTask
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike, load_trials
 from ballgym.tasks.stimuli import Stimuli
+from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, AgentSet
 
 PARTICIPANTS, RT_NOISE = 40, 0.3
@@ -89,6 +90,7 @@ class SimulatedTrials(Result):
 
 
 @checks_keywords
+@one_blas_thread()
 def export(
     agent: AgentLike,
     stimuli: StimuliLike | None = None,

@@ -13,11 +13,13 @@ from ballgym.physics.model_file import ModelLike, load_model
 from ballgym.progress import progress_bar
 from ballgym.scoring.resampling import FOLDS
 from ballgym.tasks.registry import TaskLike
+from ballgym.threads import one_blas_thread
 
 MAX_GROUPS = 5000
 
 
 @checks_keywords
+@one_blas_thread()
 def fit(
     data: DataLike | None = None,
     stimuli: StimuliLike | None = None,

@@ -13,6 +13,7 @@ from ballgym.reports.html import write_page
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.base import Paper
 from ballgym.tasks.registry import all_tasks
+from ballgym.threads import one_blas_thread
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +43,7 @@ class Replication(Result):
 
 
 @checks_keywords
+@one_blas_thread()
 def replicate(
     paper: str, data: DataLike | None = None, *, seed: int = 0, progress: bool = False
 ) -> Replication:

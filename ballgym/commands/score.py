@@ -11,10 +11,12 @@ from ballgym.scoring.response import ResponseLike
 from ballgym.scoring.score import Score
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
+from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, AgentSet
 
 
 @checks_keywords
+@one_blas_thread()
 def score(
     agent: AgentLike,
     data: DataLike | None = None,
