@@ -171,9 +171,9 @@ def test_gymnasiums_vector_wrappers_work(env_id):
 def test_a_large_batch_gives_the_same_on_one_core_as_on_all(env_id, monkeypatch):
     def run(threads):
         monkeypatch.setattr(compiling, "thread_count", lambda: threads)
-        env = gymnasium.make_vec(env_id, 40_000)
+        env = gymnasium.make_vec(env_id, 70_000)
         env.reset(seed=0)
-        actions = np.random.default_rng(0).random((6, 40_000)) > 0.75
+        actions = np.random.default_rng(0).random((6, 70_000)) > 0.75
         return [env.step(each.astype(int))[0] for each in actions][-1]
 
     assert (run(1) == run(3)).all()

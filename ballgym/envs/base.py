@@ -101,6 +101,8 @@ class EnvBase:
         """Go to a seed's first episodes or, with no seed, on to the next ones."""
         if seed is None and self._episodes is not None:
             self._episodes.abandon()
+        elif seed is not None and isinstance(self._episodes, Episodes):
+            self._episodes.restart(Stream(seed, self._purpose))
         else:
             self._episodes = self._new_core(seed, generator, self._count)
 

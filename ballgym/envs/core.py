@@ -10,8 +10,8 @@ from ballgym.envs.observations import View
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.physics.compiling import map_slices
-from ballgym.physics.streams import Use
+from ballgym.physics.compiling import bound, map_slices
+from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 
@@ -36,35 +36,56 @@ class Episodes:
         self.observations = np.zeros((count, len(self.view.bounds)), np.float32)
         self.outcomes = np.zeros((steps.RESPONSE + 1, count))
         self.slots = np.zeros(count, steps.SLOT)
-        self.slots["episode"] = first + np.arange(-count, 0)
         self._scenes = np.zeros(count, pool.trials.dtype["scene"])
         self._targets = np.zeros(count, steps.TARGET)
+        self._settings = np.zeros(1, steps.SETTINGS)
+        self._bind()
         self.configure(pool.settings)
-        pool.prepare(first + count)
-        self.abandon()
+        self._start(first)
+
+    def _bind(self) -> None:
+        shown, pool = (self.slots, self.observations), self.pool
+        hidden = self._settings, self._scenes, self._targets, pool.trials
+        self._begin = bound(steps.begin_next, *shown, *hidden, rest=(True,))
+        arrays = *shown, self.outcomes, *hidden, pool.noise
+        self._step_slots = bound(steps.step, *arrays, rest=(np.zeros(1, np.int64), 0, 0))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_begin": None, "_step_slots": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self._bind()
         self.pool.prepare(int(self.slots["episode"].max()) + self.count)
+
+    def restart(self, stream: Stream) -> None:
+        """Go to the first episodes of another stream, which the pool takes too."""
+        self.pool.restart(stream)
+        self._settings["roots"] = stream.roots
+        self._start(self.pool.first_episode)
+
+    def _start(self, first: int) -> None:
+        self.slots["episode"] = np.arange(first - self.count, first)
+        self.pool.prepare(first + self.count)
+        self.abandon()
 
     def configure(self, settings: Settings) -> None:
         """Take the prices and the cap from these settings, from now on."""
         self.settings, task, stream = settings, settings.task, self.pool.stream
         self.slots["cost"] = settings.cost_range[0]
-        roots = (stream.root(use)[0] for use in (Use.SAMPLES, Use.COSTS, Use.TIES))
         counts = len(task.actions), len(self.view.evidence), len(self.view.features), self.count
         prices = *settings.cost_range, settings.bounce_cost, settings.time_cost
         place = self.pool.first_episode, self.pool.size
         votes = getattr(task, "tie", 0), isinstance(task, ChoiceTask)
-        record = *roots, settings.max_simulations, *counts, *place, *prices, *votes
-        self._settings = np.array([(*record, self.view.shows_cost)], steps.SETTINGS)
+        record = stream.roots, settings.max_simulations, *counts, *place, *prices, *votes
+        self._settings[0] = (*record, self.view.shows_cost)
 
     def step(self, actions: Any) -> None:
         """Take one action in each slot. A slot whose episode is over begins its next instead."""
         self.step_integers(as_actions(actions, self.count, self.settings.task))
 
     def step_integers(self, actions: Ints) -> None:
-        """As `step`, for an array that is known to hold one int64 for each slot."""
+        """As `step`, for an array that is known to hold one int64 for each slot, contiguously."""
         if self.pool.feed is not None:
             self._scenes[:] = self.pool.feed.samples(self.slots["episode"], self.slots["samples"])
         if self.count <= _SLOTS_PER_THREAD:
@@ -85,42 +106,22 @@ class Episodes:
 
     def begin_next(self) -> None:
         """Begin the next episode, now, in each slot whose episode is over."""
-        pool = self.pool
-        latest = steps.begin_next(
-            self.slots, self.observations, self._settings, self._scenes, self._targets, pool.trials
-        )
-        pool.prepare(latest + self.count)
+        self.pool.prepare(self._begin(False) + self.count)
 
     def abandon(self, which: Bools | None = None) -> None:
         """Leave the present episode, in all slots or in some, and begin the next."""
-        over = self.slots["over"]
         if which is None:
-            over[:] = True
-            self.begin_next()
-        else:
-            others_over = over & ~which
-            over[:] = which
-            self.begin_next()
-            over[:] = others_over
+            self.pool.prepare(self._begin(True) + self.count)
+            return
+        over = self.slots["over"]
+        others_over = over & ~which
+        over[:] = which
+        self.begin_next()
+        over[:] = others_over
 
     def locate(self, slot: int) -> tuple["Episodes", int]:
         """The core that runs one of these slots, and the slot's number there."""
         return self, slot
-
-    def _step_slots(self, actions: Ints, start: int, stop: int) -> int:
-        return steps.step(
-            actions,
-            self.slots,
-            self.observations,
-            self.outcomes,
-            self._settings,
-            self._scenes,
-            self._targets,
-            self.pool.trials,
-            self.pool.noise,
-            start,
-            stop,
-        )
 
 
 def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
@@ -131,7 +132,7 @@ def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
         )
     if array.dtype.kind not in "iu":
         raise bad_action(array[:1].tolist()[0], task)
-    return np.ascontiguousarray(array, np.int64)
+    return array.astype(np.int64)
 
 
 def check_actions(actions: Ints, task: Task[Any]) -> None:

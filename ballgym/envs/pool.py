@@ -13,15 +13,16 @@ from ballgym.envs.steps import TARGET
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.simulator import KernelSimulator, Simulator
 from ballgym.physics.streams import Stream, Use
+from ballgym.tasks.base import RowFiller
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.place import PlaceTask
 from ballgym.tasks.sources import episode_trials, shuffled_rounds
-from ballgym.tasks.stimuli import Stimuli
+from ballgym.tasks.stimuli import Design, Stimuli
 
 POOL_SIZE = 1 << 17
 _MOST_BYTES = 1 << 26
 _FEW_STIMULI = 2000
-_FIRST_ROWS, _MOST_ROWS_AT_ONCE = 32, 1 << 14
+_FIRST_ROWS, _MOST_ROWS_AT_ONCE = 2, 1 << 12
 # Rows of one width share their compiled code, and the hole task's then fill two cache lines.
 _FEWEST_FEATURES = 14
 
@@ -49,23 +50,35 @@ class Pool:
     """
 
     def __init__(self, settings: Settings, stream: Stream, first_episode: int = 0) -> None:
-        self.settings, self.stream, self.first_episode = settings, stream, first_episode
-        self.ready_before: float = first_episode
+        self.settings, self.first_episode = settings, first_episode
+        self.noise, self._feature_count = NO_NOISE, len(View.of(settings).features)
+        self._filler: RowFiller | None = None
+        self.trials: Records = np.empty(0)
+        self.restart(stream)
+        if isinstance(design := settings.trials, Design):
+            self._filler = settings.task.row_filler(design, settings.model, settings.observation)
+
+    def restart(self, stream: Stream) -> None:
+        """Become the pool of another stream, in the same memory."""
+        self.stream, self._filled = stream, 0
+        self.ready_before: float = self.first_episode
         """Every episode before this one has its trial."""
-        self.noise, self._filled = NO_NOISE, 0
-        self._feature_count = len(View.of(settings).features)
-        source = settings.trials
+        if self._filler is not None:
+            return
+        source = self.settings.trials
         if isinstance(source, Stimuli):
             self._by_stimulus = first_rows = self._rows(source, 0)
             most = min(POOL_SIZE, _MOST_BYTES // first_rows.itemsize)
             self.size = max(most - most % len(source), len(source))  # Whole rounds.
         else:
-            first_rows = self._drawn_rows(first_episode, _FIRST_ROWS)
+            first_rows = self._drawn_rows(self.first_episode, _FIRST_ROWS)
             self.size = POOL_SIZE
-        self.trials = np.empty(self.size, first_rows.dtype)
+        if len(self.trials) != self.size:
+            self.trials = np.empty(self.size, first_rows.dtype)
         self.feed = SampleFeed(self) if first_rows.dtype["scene"] == SAMPLE else None
         if not isinstance(source, Stimuli):
-            self._add(first_rows)
+            self.trials[:_FIRST_ROWS] = first_rows
+            self._count_in(_FIRST_ROWS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy fills its own rows again, so it is small to send."""
@@ -74,16 +87,20 @@ class Pool:
     def prepare(self, episode: int) -> None:
         """Fill the rows up to this episode's, and some beyond."""
         while episode >= self.ready_before:
-            wanted = max(episode - self.first_episode + 1 - self._filled, self._filled, _FIRST_ROWS)
-            count = min(wanted, _MOST_ROWS_AT_ONCE, self.size - self._filled)
-            self._add(self._drawn_rows(self.first_episode + self._filled, count))
+            first, filled = self.first_episode + self._filled, self._filled
+            wanted = max(episode + 1 - first, 3 * filled, _FIRST_ROWS)
+            rows = self.trials[filled : filled + min(wanted, _MOST_ROWS_AT_ONCE)]
+            if self._filler is None:
+                rows[:] = self._drawn_rows(first, len(rows))
+            else:
+                self._filler(self.stream, first, rows)
+            self._count_in(len(rows))
 
     def stimuli(self, row: int, count: int = 1) -> Stimuli:
         return episode_trials(self.settings.trials, self.stream, self.first_episode + row, count)
 
-    def _add(self, rows: Records) -> None:
-        self.trials[self._filled : self._filled + len(rows)] = rows
-        self._filled += len(rows)
+    def _count_in(self, count: int) -> None:
+        self._filled += count
         full = self._filled == self.size
         self.ready_before = math.inf if full else self.first_episode + self._filled
 

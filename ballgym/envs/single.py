@@ -59,12 +59,15 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._reset_core(seed, self.np_random)
+        if seed is None and self._episodes is not None:
+            self._episodes.abandon()
+        else:
+            super().reset(seed=seed)
+            self._reset_core(seed, self.np_random)
         self._running = True
         if self.render_mode == "human":
             self.render()
-        return self._core.observations[0].copy(), {}
+        return self._episodes.observations[0].copy(), {}  # type: ignore[union-attr]
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         core: Episodes = self._core  # type: ignore[assignment]

@@ -9,7 +9,7 @@ from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined, prefetch
 from ballgym.physics.samples import NO, SAMPLE, YES, lands_between
 from ballgym.physics.simulator import run_kernel
-from ballgym.physics.streams import child, uniform
+from ballgym.physics.streams import Use, child, uniform
 
 SIMULATE, ANSWER_NO, ANSWER_YES = range(3)
 ANSWER = 1
@@ -20,7 +20,7 @@ PX_PER_UNIT = 50
 
 _COUNTS = ["cap", "actions", "evidence", "features", "stride", "first_episode", "pool_size"]
 SETTINGS = np.dtype(
-    [(name, np.uint64) for name in ["sample_root", "cost_root", "tie_root"]]
+    [("roots", np.uint64, len(Use))]
     + [(name, np.int64) for name in _COUNTS]
     + [(name, np.float64) for name in ["low_cost", "high_cost", "bounce_cost", "time_cost", "tie"]]
     + [(name, np.bool_) for name in ["by_votes", "shows_cost"]],
@@ -73,7 +73,6 @@ def effort_cost(prices: Any, bounces: Any, duration_s: Any) -> Any:
 
 @compiled
 def step(
-    actions: Ints,
     slots: Records,
     observations: Floats,
     outcomes: Floats,
@@ -82,6 +81,7 @@ def step(
     targets: Records,
     pool: Records,
     noise: Floats,
+    actions: Ints,
     start: int,
     stop: int,
 ) -> int:
@@ -138,11 +138,12 @@ def begin_next(
     scenes: Records,
     targets: Records,
     pool: Records,
+    everywhere: bool,
 ) -> int:
-    """Begin the next episode in each slot whose episode is over, and return the latest begun."""
+    """Begin the next episode, everywhere or where one is over, and return the latest begun."""
     latest = 0
     for index in range(len(slots)):
-        if slots[index].over:
+        if everywhere or slots[index].over:
             _begin(index, slots[index], setting_records[0], observations, scenes, targets, pool)
             latest = max(latest, slots[index].episode)
     return latest
@@ -159,14 +160,14 @@ def _begin(
     pool: Records,
 ) -> None:
     slot.episode += settings.stride
-    slot.key = child(settings.sample_root, slot.episode)
+    slot.key = child(settings.roots[Use.SAMPLES.value], slot.episode)
     slot.row = (slot.episode - settings.first_episode) % settings.pool_size
     slot.samples = slot.yes = slot.no = 0
     slot.spent = slot.bounces = slot.mean_y = slot.squares = 0
     slot.over = False
     slot.cost = settings.low_cost
     if settings.high_cost > settings.low_cost:
-        share = uniform(child(settings.cost_root, slot.episode))
+        share = uniform(child(settings.roots[Use.COSTS.value], slot.episode))
         slot.cost *= (settings.high_cost / settings.low_cost) ** share
     trial = pool[slot.row]
     scenes[index], targets[index] = trial.scene, trial.target
@@ -220,7 +221,7 @@ def _answer(
     if settings.by_votes:
         response = 1.0 * (action == ANSWER_YES)
         if action == SIMULATE:  # Past the cap.
-            toss = uniform(child(settings.tie_root, slot.episode))
+            toss = uniform(child(settings.roots[Use.TIES.value], slot.episode))
             response = 1.0 * (toss < majority(slot.yes, slot.no, settings.tie))
         correct = response == target.truth
     else:

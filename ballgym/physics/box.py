@@ -2,6 +2,8 @@
 
 Pixels, y down. The ball bounces off the top, bottom and right, and its path ends when, moving left,
 it touches the target plane. Headings are degrees from +x towards +y.
+
+The functions serve NumPy, with an array for each quantity, and compiled code, with a number.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -11,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ballgym.arrays import Floats, Ints
+from ballgym.physics.compiling import inlined, where
 
 TIME_LIMIT_S = 10.0
 
@@ -23,6 +26,61 @@ class BallState(NamedTuple):
     dx: Floats
     dy: Floats
     bounces: Ints
+
+
+class Flight(NamedTuple):
+    """A ball's start and unit direction, and where its centre meets the plane and each side."""
+
+    x: Floats
+    y: Floats
+    dx: Floats
+    dy: Floats
+    plane: Floats
+    top: Floats
+    bottom: Floats
+    right: Floats
+
+
+@inlined
+def flight_of(scene: Any) -> Flight:
+    """The flight in anything that has the fields of `BoxScenes`."""
+    heading, radius = np.radians(scene.heading_deg), scene.radius
+    ball = scene.start_x, scene.start_y, np.cos(heading), np.sin(heading)
+    return Flight(*ball, scene.wall_x + radius, radius, scene.height - radius, scene.width - radius)
+
+
+@inlined
+def path_length(flight: Flight) -> Any:
+    """The length of the whole path. It is negative for a ball that leaves behind the plane."""
+    detour = where(flight.dx > 0, 2 * (flight.right - flight.x), 0.0)
+    return (flight.x - flight.plane + detour) / abs(flight.dx)
+
+
+@inlined
+def ball_after(flight: Flight, distance: Any) -> BallState:
+    """The ball once it has gone `distance` px: a straight line, folded back into the box."""
+    unfolded_x = flight.x + flight.dx * distance
+    turned = unfolded_x > flight.right
+
+    span, steepness = flight.bottom - flight.top, abs(flight.dy)
+    unfolded_y = _head_start(flight) + steepness * distance
+    crossings: Any = np.int64(np.maximum(np.ceil(unfolded_y / span) - 1, 0))
+    along = unfolded_y - crossings * span
+    downwards = (flight.dy >= 0) ^ (crossings & 1 == 1)
+
+    return BallState(
+        x=where(turned, 2 * flight.right - unfolded_x, unfolded_x),
+        y=where(downwards, flight.top + along, flight.bottom - along),
+        dx=where(turned, -flight.dx, flight.dx),
+        dy=where(downwards, steepness, -steepness),
+        bounces=crossings + turned,
+    )
+
+
+@inlined
+def _head_start(flight: Flight) -> Any:
+    """How far the ball starts from the top or bottom that it is moving away from."""
+    return where(flight.dy >= 0, flight.y - flight.top, flight.bottom - flight.y)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,71 +107,44 @@ class BoxScenes:
     @property
     def plane_x(self) -> Floats:
         """Where the ball's centre is when it touches the wall or the paddle."""
-        return self.wall_x + self.radius
+        return self.flight.plane
 
     @property
     def right_x(self) -> Floats:
         """Where the ball's centre turns on the right."""
-        return self.width - self.radius
+        return self.flight.right
 
     @property
     def bottom_y(self) -> Floats:
         """Where the ball's centre turns at the bottom. At the top that is `radius`."""
-        return self.height - self.radius
+        return self.flight.bottom
 
     @property
     def visible_px(self) -> Floats:
         return self.speed * self.visible_s
 
     @cached_property
-    def _direction(self) -> tuple[Floats, Floats]:
-        heading = np.radians(self.heading_deg)
-        return np.cos(heading), np.sin(heading)
+    def flight(self) -> Flight:
+        return flight_of(self)
 
     @cached_property
     def path_px(self) -> Floats:
-        """The length of the whole path. It is negative for a ball that leaves behind the plane."""
-        dx, _ = self._direction
-        detour = np.where(dx > 0, 2 * (self.right_x - self.start_x), 0)
-        length: Floats = (self.start_x - self.plane_x + detour) / np.abs(dx)
+        length: Floats = path_length(self.flight)
         return length
-
-    @property
-    def _head_start(self) -> Floats:
-        """How far the ball starts from the top or bottom that it is moving away from."""
-        downwards = self._direction[1] >= 0
-        return np.where(downwards, self.start_y - self.radius, self.bottom_y - self.start_y)
 
     def turning_points(self, scene: int) -> Floats:
         """The distances along one scene's path of its start, each bounce, and its end."""
         one = self.take([scene])
-        (dx, dy), length = one._direction, one.path_px
-        ends = np.arange(1, one.arrival.bounces.item() + 1) * (one.bottom_y - one.radius)
+        flight, length = one.flight, one.path_px
+        ends = np.arange(1, one.arrival.bounces.item() + 1) * (flight.bottom - flight.top)
         with np.errstate(divide="ignore"):
             turns = np.append(
-                (ends - one._head_start) / np.abs(dy), (one.right_x - one.start_x) / dx
+                (ends - _head_start(flight)) / abs(flight.dy), (flight.right - flight.x) / flight.dx
             )
         return np.concatenate([[0], np.sort(turns[(turns > 0) & (turns < length)]), length])
 
     def after(self, distance: Floats | float) -> BallState:
-        """The ball once it has gone `distance` px: a straight line, folded back into the box."""
-        dx, dy = self._direction
-        unfolded_x = self.start_x + dx * distance
-        turned = unfolded_x > self.right_x
-
-        span = self.bottom_y - self.radius
-        unfolded_y = self._head_start + np.abs(dy) * distance
-        crossings = np.maximum(np.ceil(unfolded_y / span) - 1, 0).astype(np.int64)
-        along = unfolded_y - crossings * span
-        downwards = (dy >= 0) ^ (crossings & 1 == 1)
-
-        return BallState(
-            x=np.where(turned, 2 * self.right_x - unfolded_x, unfolded_x),
-            y=np.where(downwards, self.radius + along, self.bottom_y - along),
-            dx=np.where(turned, -dx, dx),
-            dy=np.where(downwards, np.abs(dy), -np.abs(dy)),
-            bounces=crossings + turned,
-        )
+        return ball_after(self.flight, distance)
 
     @cached_property
     def occlusion(self) -> BallState:

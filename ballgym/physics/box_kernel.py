@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
-from ballgym.physics.compiling import compiled, inlined
+from ballgym.physics.compiling import compiled, inlined, select
 from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, POSITION, quantile, rotate
 from ballgym.physics.samples import vote_between
 from ballgym.physics.simulator import use_kernel
@@ -181,9 +181,9 @@ def _fly(lanes: Any, busy: int) -> None:
         dx, dy = rotate(dx, dy, turn)
         dx = -abs(dx) if at_right else dx
         dy = inwards * abs(dy) if at_end else dy
-        lanes.dx[lane], lanes.dy[lane] = dx if moves else old_dx, dy if moves else old_dy
-        lanes.wall_dx[lane] = (-_ONE if at_right else _ZERO) if moves else wall_dx
-        lanes.wall_dy[lane] = (inwards if at_end else _ZERO) if moves else wall_dy
+        lanes.dx[lane], lanes.dy[lane] = select(moves, dx, old_dx), select(moves, dy, old_dy)
+        lanes.wall_dx[lane] = select(moves, -_ONE if at_right else _ZERO, wall_dx)
+        lanes.wall_dy[lane] = select(moves, inwards if at_end else _ZERO, wall_dy)
         lanes.bounces[lane] += _ONE if at_right | at_end else _ZERO
         lanes.arrived[lane] = _ONE if arrived else _ZERO
         # Every pass takes a millisecond at least, so every rollout ends.

@@ -3,14 +3,15 @@
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -18,6 +19,8 @@ Result = TypeVar("Result")
 # No fastmath: a rollout must give the same bits in a SIMD lane as it does alone.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 _CACHE_LINE = 64
+# On a busy machine, a thread with less to do than this is mostly waited for.
+_SLICES_A_THREAD = 2
 
 
 @cache
@@ -44,6 +47,32 @@ def inlined(function: Function) -> Function:
     """
     options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, register_jitable(**options)(function))
+
+
+def bound(
+    function: Callable[..., Result], *arguments: Any, rest: tuple[Any, ...]
+) -> Callable[..., Result]:
+    """A compiled function with its first arguments given, for calls with the types of `rest`.
+
+    It skips numba's look at each argument's type, which takes longer than a single env's step.
+    """
+    if numba.config.DISABLE_JIT:
+        return partial(function, *arguments)
+    types = tuple(numba.typeof(each) for each in (*arguments, *rest))
+    return partial(cast(Any, function).compile(types), *arguments)
+
+
+def where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`np.where` for `inlined` functions, which get arrays in Python and numbers when compiled."""
+    return np.where(condition, if_true, if_false)
+
+
+@overload(where)  # type: ignore[untyped-decorator]
+def _where_of_numbers(condition: Any, if_true: Any, if_false: Any) -> Any:
+    def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
+        return if_true if condition else if_false
+
+    return choose
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -88,7 +117,7 @@ def thread_count() -> int:
 def map_slices(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
     """Run `work` on consecutive slices of `range(total)`, on all cores if there are several."""
     slices = [slice(start, min(start + size, total)) for start in range(0, total, size)]
-    threads = min(thread_count(), len(slices))
+    threads = min(thread_count(), len(slices) // _SLICES_A_THREAD)
     if threads <= 1:
         return [work(part) for part in slices]
     # Plain threads, since numba's own pool does not survive the fork of a SubprocVecEnv.

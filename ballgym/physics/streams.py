@@ -5,13 +5,13 @@ each episode, and an episode one for each sample. The mixing function is SplitMi
 """
 
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ballgym.arrays import Floats, Keys
 from ballgym.errors import check_choice, check_count
-from ballgym.physics.compiling import inlined
+from ballgym.physics.compiling import compiled, inlined
 
 PURPOSES = ("train", "tune", "evaluate")
 
@@ -39,7 +39,7 @@ class Stream:
         self.seed = check_count("seed", seed, 0)
         self.purpose = check_choice("purpose", purpose, PURPOSES)
         sequence = np.random.SeedSequence(self.seed, spawn_key=(PURPOSES.index(purpose),))
-        self._roots = sequence.generate_state(len(Use), np.uint64)
+        self.roots = cast(Keys, sequence.generate_state(len(Use), np.uint64))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Stream) and (self.seed, self.purpose) == (
@@ -52,12 +52,19 @@ class Stream:
 
     def root(self, use: Use) -> Keys:
         """The key of one use, as an array of one."""
-        return self._roots[use : use + 1].astype(np.uint64)
+        return self.roots[use : use + 1].astype(np.uint64)
 
     def keys(self, use: Use, first: int, count: int) -> Keys:
         """The keys of `count` episodes, from episode `first` on."""
-        keys: Keys = child(self.root(use), np.arange(first, first + count))
-        return keys
+        return _children(self.roots, int(use), first, count)
+
+
+@compiled
+def _children(roots: Keys, use: int, first: int, count: int) -> Keys:
+    keys = np.empty(count, np.uint64)
+    for index in range(count):
+        keys[index] = child(roots[use], first + index)
+    return keys
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, c
 
 import numpy as np
 
-from ballgym.arrays import Bools, Floats, Ints, Keys
+from ballgym.arrays import Bools, Floats, Ints, Keys, Records
 from ballgym.errors import InputError
 from ballgym.physics.model import InternalModel, Model
 from ballgym.physics.simulator import KernelSimulator, Simulator
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=Stimuli)
 Bounds = dict[str, tuple[float, float]]
+RowFiller = Callable[[Stream, int, Records], None]
+"""Fills rows of an env's pool with the trials of a stream's episodes, from a given one on."""
 
 FEATURE_LIMIT = 10
 
@@ -139,6 +141,10 @@ class Task(ABC, Generic[S]):
     ) -> KernelSimulator:
         """Noisy physics on some stimuli, for a task that has a compiled kernel."""
         raise InputError(f"The {self} task has no noisy physics; give it a Model of its own.")
+
+    def row_filler(self, design: Design, model: Model, observation: str) -> RowFiller | None:
+        """A compiled short cut to the rows that an env would make from the methods above."""
+        return None
 
     @abstractmethod
     def is_right(self, stimuli: S, rows: Ints, responses: Floats) -> Bools:

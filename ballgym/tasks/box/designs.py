@@ -2,19 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints, Keys
-from ballgym.physics.streams import Stream, Use, child, uniforms
-from ballgym.tasks.box.trial_set import DEFAULTS, TrialSet
+from ballgym.arrays import Floats, Keys, Records
+from ballgym.physics.box import ball_after, flight_of
+from ballgym.physics.compiling import compiled, inlined
+from ballgym.physics.streams import Stream, Use, child, uniform
+from ballgym.tasks.box.trial_set import DEFAULTS, NUMBER_COLUMNS, TRIAL, TrialSet
 from ballgym.tasks.stimuli import Design
 
 _BOUNCE_COUNTS = 3
-_CLOSE_MARGIN_PX = 25
-_FAR_MISS_PX = 225
-_CANDIDATES_A_ROUND = 4096
+_CLOSE_MARGIN_PX = 25.0
+_FAR_MISS_PX = 225.0
+_RANGES = ["wall_x", "end_y"]
+_LIMITS = ["max_arrival_deg", "max_visible_bounces", "start_clearance_px"]
+_PLAN = np.dtype(
+    [
+        ("usual", TRIAL),
+        *((name, float, 2) for name in _RANGES),
+        *((name, float) for name in _LIMITS),
+    ]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,79 +56,76 @@ class BoxDesign(Design):
 
     def draw(self, keys: Keys) -> TrialSet:
         """One trial for each key."""
-        bounces, distance, size, trial_type, side = uniforms(keys, 5)
-        search_keys = child(keys, np.array([5]))
-        columns = self._trajectories(
-            search_keys, _pick(range(_BOUNCE_COUNTS), bounces), _pick(self.hidden_px, distance)
-        )
-        end_y = columns.pop("end_y")
-        if self.has_holes:
-            columns["hole_size"] = _pick(self.hole_sizes, size)
-            columns["hole_y"] = self._place_holes(end_y, columns["hole_size"], trial_type, side)
-        return TrialSet.from_columns(None, **self.constants, **columns)
+        trials = self.records(keys)
+        return TrialSet.from_columns(None, **{name: trials[name] for name in NUMBER_COLUMNS})
 
-    def _trajectories(self, keys: Keys, bounces: Floats, hidden: Floats) -> dict[str, Floats]:
-        """Each key's first candidate that fits, however many candidates a round looks at."""
-        found: dict[str, Floats] = {}
-        waiting, tried = np.arange(len(keys)), 0
-        while len(waiting):
-            attempts = int(np.clip(_CANDIDATES_A_ROUND // len(waiting), 1, 64))
-            candidate_keys = child(keys[waiting, None], np.arange(tried, tried + attempts))
-            owners = waiting.repeat(attempts)
-            columns, fitting = self._candidates(
-                candidate_keys.ravel(), bounces[owners], hidden[owners]
-            )
-            served, first = np.unique(owners[fitting], return_index=True)
-            for name, values in columns.items():
-                found.setdefault(name, np.empty(len(keys)))[served] = values[first]
-            waiting, tried = np.setdiff1d(waiting, served, assume_unique=True), tried + attempts
-        return found
+    def records(self, keys: Keys) -> Records:
+        """The same, as `TRIAL` records."""
+        trials = np.empty(len(keys), TRIAL)
+        _draw(keys, *self._plan, trials)
+        return trials
 
-    def _candidates(
-        self, keys: Keys, bounces: Floats, hidden: Floats
-    ) -> tuple[dict[str, Floats], Ints]:
-        """The columns of the candidates that fit, and their places among `keys`."""
-        wall, end, angle = uniforms(keys, 3)
-        wall_x, end_y = _between(self.wall_x, wall), _between(self.end_y, end)
-        backwards = TrialSet.from_columns(
-            None,
-            start_x=wall_x + self.constants["radius"],
-            start_y=end_y,
-            heading_deg=self.max_arrival_deg * (2 * angle - 1),
-            wall_x=wall_x,
-            **self.constants,
-        )
-        rows = np.flatnonzero(backwards.after(hidden).bounces == bounces)
-        backwards = backwards.take(rows)
-        start = backwards.after(hidden[rows] + backwards.visible_px)
-        leftmost = np.maximum(backwards.wall_x + self.start_clearance_px, backwards.radius)
-        fits = (start.bounces <= bounces[rows] + self.max_visible_bounces) & (start.x > leftmost)
-        columns = {
-            "start_x": start.x,
-            "start_y": start.y,
-            "heading_deg": np.degrees(np.arctan2(start.dy, start.dx)) + 180,
-            "wall_x": backwards.wall_x,
-            "end_y": backwards.start_y,
-        }
-        return {name: values[fits] for name, values in columns.items()}, rows[fits]
-
-    def _place_holes(self, end_y: Floats, size: Floats, trial_type: Floats, side: Floats) -> Floats:
-        half = size / 2
-        # From the ball to the hole's centre: far in, close in, close miss, far miss.
-        offsets: list[Any] = [0, half - _CLOSE_MARGIN_PX, half + _CLOSE_MARGIN_PX, _FAR_MISS_PX]
-        offset: Floats = np.choose((trial_type * len(offsets)).astype(int), offsets)
-        fits_above = end_y - offset >= half
-        fits_below = end_y + offset <= self.constants["height"] - half
-        above = np.where(fits_above & fits_below, side < 0.5, fits_above)
-        return np.where(above, end_y - offset, end_y + offset)
+    @cached_property
+    def _plan(self) -> tuple[Records, Floats, Floats]:
+        """The design, as compiled code reads it."""
+        constants = {"catch_radius": self.constants["radius"], **self.constants}
+        usual = tuple(constants.get(name, np.nan) for name in NUMBER_COLUMNS)
+        plan = np.array([(usual, *(getattr(self, name) for name in _RANGES + _LIMITS))], _PLAN)
+        return plan, np.array(self.hidden_px, float), np.array(self.hole_sizes, float)
 
 
-def _pick(options: range | tuple[float, ...], draws: Floats) -> Floats:
-    return np.array(options, dtype=float).take((draws * len(options)).astype(np.int64))
+@compiled
+def _draw(keys: Keys, plan: Records, hidden_px: Floats, hole_sizes: Floats, out: Records) -> None:
+    for row in range(len(keys)):
+        out[row] = plan[0].usual
+        key, trial = keys[row], out[row]
+        bounces, hidden = _pick(key, 0, _BOUNCE_COUNTS), hidden_px[_pick(key, 1, len(hidden_px))]
+        end_y = _find_trajectory(trial, plan[0], child(key, 5), bounces, hidden)
+        if len(hole_sizes):
+            trial.hole_size = hole_sizes[_pick(key, 2, len(hole_sizes))]
+            _place_hole(trial, end_y, _pick(key, 3, 4), _pick(key, 4, 2) == 0)
 
 
-def _between(span: tuple[float, float], draws: Floats) -> Floats:
-    return span[0] + (span[1] - span[0]) * draws
+@inlined
+def _find_trajectory(trial: Any, plan: Any, key: Any, bounces: int, hidden: float) -> Any:
+    """Give the trial the first of the key's candidates that fits, and return where it ends."""
+    attempt = 0
+    while True:
+        bits, attempt = child(key, attempt), attempt + 1
+        trial.wall_x, end_y = _between(bits, 0, plan.wall_x), _between(bits, 1, plan.end_y)
+        trial.start_x, trial.start_y = trial.wall_x + trial.radius, end_y
+        trial.heading_deg = plan.max_arrival_deg * (2 * uniform(child(bits, 2)) - 1)
+        backwards = flight_of(trial)
+        start = ball_after(backwards, hidden + trial.speed * trial.visible_s)
+        if (
+            (ball_after(backwards, hidden).bounces == bounces)
+            & (start.bounces <= bounces + plan.max_visible_bounces)
+            & (start.x > max(trial.wall_x + plan.start_clearance_px, trial.radius))
+        ):
+            trial.start_x, trial.start_y = start.x, start.y
+            trial.heading_deg = np.degrees(np.arctan2(start.dy, start.dx)) + 180
+            return end_y
+
+
+@inlined
+def _place_hole(trial: Any, end_y: float, trial_type: int, rather_above: bool) -> None:
+    half = trial.hole_size / 2
+    # From the ball to the hole's centre: far in, close in, close miss, far miss.
+    offset = (0.0, half - _CLOSE_MARGIN_PX, half + _CLOSE_MARGIN_PX, _FAR_MISS_PX)[trial_type]
+    fits_above, fits_below = end_y - offset >= half, end_y + offset <= trial.height - half
+    above = fits_above & (rather_above | ~fits_below)
+    trial.hole_y = end_y - offset if above else end_y + offset
+
+
+@inlined
+def _pick(key: Any, index: int, count: int) -> int:
+    """One of `count` options, from a child of the key."""
+    return int(uniform(child(key, index)) * count)
+
+
+@inlined
+def _between(key: Any, index: int, span: Floats) -> Any:
+    return span[0] + (span[1] - span[0]) * uniform(child(key, index))
 
 
 HAMRICK2015 = BoxDesign(

@@ -1,14 +1,18 @@
 """What an agent sees of a trial. Positions run from -1 to 1 over the ball's range."""
 
+from typing import Any
+
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys
+from ballgym.physics.box import Flight, ball_after
+from ballgym.physics.compiling import inlined
 from ballgym.physics.model import InternalModel, Model
 from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
 from ballgym.tasks.base import Bounds
 from ballgym.tasks.box.trial_set import TrialSet
 
-_PATH_POINTS = {"start": 0.0, "middle": 0.5, "last": 1.0}
+_PATH_POINTS = ("start", "middle", "last")
 # The papers' two holes, 100 and 200 px of 650, come out near -1 and 1.
 _SIZE_SCALE, _SIZE_OFFSET = 12, 3
 
@@ -22,36 +26,47 @@ TRAJECTORY_BOUNDS: Bounds = {
 }
 
 
-def trajectory_features(
-    trials: TrialSet, size: Floats, observation: str, model: Model, keys: Keys
-) -> list[Floats]:
-    """The visible path, the wall and the target's size. In "scene" the path is a noisy percept."""
-    balls = [trials.after(share * trials.visible_px) for share in _PATH_POINTS.values()]
-    x, y = np.array([ball.x for ball in balls]), np.array([ball.y for ball in balls])
-    dx, dy = balls[-1].dx, balls[-1].dy
-    if observation == "scene":
-        noise = noise_table(model if isinstance(model, InternalModel) else InternalModel())
+def table(trials: TrialSet, size: Floats, observation: str, model: Model, keys: Keys) -> Floats:
+    """The `entries` of each trial, as a row."""
+    noise = noise_table(model if isinstance(model, InternalModel) else InternalModel())
+    return np.transpose(entries(trials, trials.flight, size, observation == "scene", noise, keys))
+
+
+@inlined
+def entries(trials: Any, flight: Flight, size: Any, noisy: bool, noise: Floats, keys: Any) -> Any:
+    """The visible path or a noisy percept of it, the wall, the target's size, and the hole."""
+    seen_px = trials.speed * trials.visible_s
+    start, middle = ball_after(flight, 0.0), ball_after(flight, 0.5 * seen_px)
+    last = ball_after(flight, seen_px)
+    points, dx, dy = ((start.x, start.y), (middle.x, middle.y), (last.x, last.y)), last.dx, last.dy
+    if noisy:
         turn = noise[HEADING, quantile(keys, 2)]
-        arm_x, arm_y = rotate(x - x[-1], y - y[-1], turn)
-        x = arm_x + x[-1] + noise[POSITION, quantile(keys, 0)]
-        y = arm_y + y[-1] + noise[POSITION, quantile(keys, 1)]
+        error = turn, noise[POSITION, quantile(keys, 0)], noise[POSITION, quantile(keys, 1)]
+        points = _moved(start, last, error), _moved(middle, last, error), _moved(last, last, error)
         dx, dy = rotate(dx, dy, turn)
 
-    points = zip(scaled(trials, x, trials.right_x), scaled(trials, y, trials.bottom_y), strict=True)
-    span_x, span_y = trials.right_x - trials.radius, trials.bottom_y - trials.radius
-    heading = np.array([dx / span_x, dy / span_y])
-    return [
-        *(each for point in points for each in point),
-        *heading / np.hypot(*heading),
-        scaled(trials, trials.plane_x, trials.right_x),
-        _SIZE_SCALE * size / trials.height - _SIZE_OFFSET,
-    ]
+    dx, dy = dx / (flight.right - flight.top), dy / (flight.bottom - flight.top)
+    length = np.sqrt(dx * dx + dy * dy)
+    wall_x, hole_y = _scaled((flight.plane, trials.hole_y), flight)
+    path = _scaled(points[0], flight) + _scaled(points[1], flight) + _scaled(points[2], flight)
+    scaled_size = _SIZE_SCALE * size / trials.height - _SIZE_OFFSET
+    return (*path, dx / length, dy / length, wall_x, scaled_size, hole_y)
 
 
-def scaled(trials: TrialSet, position: Floats, far_side: Floats) -> Floats:
-    return np.clip(
-        2 * (position - trials.radius) / (far_side - trials.radius) - 1, *POSITION_BOUNDS
-    )
+@inlined
+def _moved(ball: Any, pivot: Any, error: Any) -> tuple[Any, Any]:
+    """Turned about the pivot, and then shifted."""
+    turn, shift_x, shift_y = error
+    arm_x, arm_y = rotate(ball.x - pivot.x, ball.y - pivot.y, turn)
+    return arm_x + pivot.x + shift_x, arm_y + pivot.y + shift_y
+
+
+@inlined
+def _scaled(point: Any, flight: Flight) -> tuple[Any, Any]:
+    (low, high), radius = POSITION_BOUNDS, flight.top
+    x = 2 * (point[0] - radius) / (flight.right - radius) - 1
+    y = 2 * (point[1] - radius) / (flight.bottom - radius) - 1
+    return np.minimum(np.maximum(x, low), high), np.minimum(np.maximum(y, low), high)
 
 
 def read_difficulty(observations: Floats) -> tuple[Floats, Ints]:

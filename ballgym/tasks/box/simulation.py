@@ -1,16 +1,20 @@
 """Noisy physics on the trials of the hole and catch tasks."""
 
+from typing import Any
+
 import numpy as np
 
 from ballgym.arrays import Floats, Records
+from ballgym.physics.box import Flight, ball_after
 from ballgym.physics.box_kernel import LAUNCH, trace
+from ballgym.physics.compiling import inlined, where
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import noise_table
 from ballgym.physics.prior import BELIEF, combine_with_prior
 from ballgym.physics.samples import moments
 from ballgym.physics.simulator import KernelSimulator
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.box.trial_set import TrialSet, hole_edges
 
 BELIEF_ROLLOUTS = 10_000
 """The rollouts from which a model with a prior estimates each trial, as in Hamrick et al."""
@@ -40,15 +44,36 @@ def simulator(model: InternalModel, trials: TrialSet, stream: Stream, few: bool)
 
 def rollouts(model: InternalModel, trials: TrialSet) -> KernelSimulator:
     """The model's rollouts, before any prior."""
-    ball = trials.occlusion if model.origin == "occlusion" else trials.after(0)
+    launches = np.recarray(len(trials), LAUNCH)
+    set_launch(launches, trials, trials.flight, *launch_settings(model))
+    return KernelSimulator(np.asarray(launches).view(LAUNCH), noise_table(model), trace)
+
+
+def launch_settings(model: InternalModel) -> tuple[float, float, float, float]:
+    """The last arguments of `set_launch`."""
+    leg_ms = min(max(model.drift_kappa / _KAPPA_PER_LEG_MS, 1.0), 1e12)
+    return float(model.origin == "occlusion"), leg_ms, model.horizon_s, model.edge_tolerance
+
+
+@inlined
+def set_launch(
+    out: Any,
+    trials: Any,
+    flight: Flight,
+    share_seen: float,
+    leg_ms: float,
+    horizon_s: float,
+    tolerance: float,
+) -> None:
+    ball = ball_after(flight, share_seen * (trials.speed * trials.visible_s))
+    out.x, out.y, out.dx, out.dy = ball.x, ball.y, ball.dx, ball.dy
     # A percept may lie behind the plane only if the true ball does.
-    left = np.where(ball.x >= trials.plane_x, trials.plane_x, trials.radius)
-    box = trials.plane_x, trials.radius, trials.bottom_y, trials.right_x
+    out.left = where(ball.x >= flight.plane, flight.plane, trials.radius)
+    out.plane, out.right = flight.plane, flight.right
+    out.top, out.bottom = flight.top, flight.bottom
     px_per_ms = trials.speed / 1000
-    longest_leg = np.clip(model.drift_kappa / _KAPPA_PER_LEG_MS, 1, 1e12) * px_per_ms
-    ends = 1000 * model.horizon_s, *trials.hole_edges(model.edge_tolerance)
-    columns = ball.x, ball.y, ball.dx, ball.dy, left, *box, px_per_ms, longest_leg, *ends
-    return KernelSimulator(_records(LAUNCH, columns), noise_table(model), trace)
+    out.px_per_ms, out.longest_leg, out.horizon_ms = px_per_ms, leg_ms * px_per_ms, 1000 * horizon_s
+    out.low, out.high = hole_edges(trials, tolerance)
 
 
 def _records(fields: np.dtype[np.void], columns: tuple[Floats | float, ...]) -> Records:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ballgym.arrays import Bools, Floats, Ints, Keys
 from ballgym.errors import InputError, check_choice
 from ballgym.physics.box import BoxScenes
+from ballgym.physics.compiling import inlined
 from ballgym.physics.samples import lands_between
 from ballgym.physics.streams import child
 from ballgym.tasks.box.checks import check_geometry
@@ -27,6 +28,21 @@ DEFAULTS = {
     "paddle_size": 100.0,
 }
 NUMBER_COLUMNS = (*REQUIRED_COLUMNS, *HOLE_COLUMNS, *DEFAULTS, "catch_radius")
+
+TRIAL = np.dtype([(name, np.float64) for name in NUMBER_COLUMNS])
+"""One trial, as compiled code reads it."""
+
+
+@inlined
+def hole_edges(trials: Any, tolerance: float) -> tuple[Floats, Floats]:
+    reach = trials.hole_size / 2 + tolerance
+    return trials.hole_y - reach, trials.hole_y + reach
+
+
+@inlined
+def catch_edges(trials: Any, true_y: Floats) -> tuple[Floats, Floats]:
+    reach = trials.paddle_size / 2 + trials.catch_radius
+    return true_y - reach, true_y + reach
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -75,8 +91,7 @@ class TrialSet(BoxScenes, Stimuli):
 
     def hole_edges(self, tolerance: float = 0) -> tuple[Floats, Floats]:
         """The top and bottom of each hole, moved outwards by `tolerance` px."""
-        reach = self.hole_size / 2 + tolerance
-        return self.hole_y - reach, self.hole_y + reach
+        return hole_edges(self, tolerance)
 
     @property
     def goes_in(self) -> Bools:
@@ -85,8 +100,7 @@ class TrialSet(BoxScenes, Stimuli):
 
     def catch_edges(self) -> tuple[Floats, Floats]:
         """The highest and lowest places at which the paddle's centre catches the ball."""
-        reach = self.paddle_size / 2 + self.catch_radius
-        return self.true_y - reach, self.true_y + reach
+        return catch_edges(self, self.true_y)
 
     @cached_property
     def trajectory(self) -> Ints:

@@ -73,8 +73,7 @@ class CatchTask(BoxTask, PlaceTask[TrialSet]):
         return features.TRAJECTORY_BOUNDS | {"paddle_size": features.SIZE_BOUNDS}
 
     def features(self, stimuli: TrialSet, observation: str, model: Model, keys: Keys) -> Floats:
-        size = stimuli.paddle_size
-        return np.transpose(features.trajectory_features(stimuli, size, observation, model, keys))
+        return features.table(stimuli, stimuli.paddle_size, observation, model, keys)[:, :-1]
 
     def sample_moments(
         self, stimuli: TrialSet, stream: Stream, rollouts: int

@@ -82,10 +82,8 @@ class HoleTask(BoxTask, ChoiceTask[TrialSet]):
         return features.TRAJECTORY_BOUNDS | {"hole_size": features.SIZE_BOUNDS} | place
 
     def features(self, stimuli: TrialSet, observation: str, model: Model, keys: Keys) -> Floats:
-        columns = features.trajectory_features(stimuli, stimuli.hole_size, observation, model, keys)
-        if observation == "scene":
-            columns.append(features.scaled(stimuli, stimuli.hole_y, stimuli.bottom_y))
-        return np.transpose(columns)
+        entries = features.table(stimuli, stimuli.hole_size, observation, model, keys)
+        return entries if observation == "scene" else entries[:, :-1]
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
         size, bounces = features.read_difficulty(seen)

@@ -1,0 +1,128 @@
+"""What `physics.compiling` leans on in numba, and the short cuts that must change no result."""
+
+import re
+
+import gymnasium
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ballgym
+from ballgym.envs.pool import Pool
+from ballgym.fitting.lattice import corners
+from ballgym.physics import compiling
+from ballgym.physics.compiling import bound, compiled, inlined, prefetch, select
+from ballgym.physics.samples import SAMPLE
+from ballgym.physics.streams import Stream
+from ballgym.tasks.box.task import BoxTask
+from ballgym.tasks.hole.task import HoleTask
+
+
+def body_of(function, *arguments):
+    """The optimised LLVM code of a function, without its wrappers."""
+    jitted = numba.njit(function)
+    jitted(*arguments)
+    (code,) = jitted.inspect_llvm().values()
+    return re.search(r"^define .*?^}", code, re.MULTILINE | re.DOTALL)[0]
+
+
+def test_an_inlined_function_is_not_called_and_cannot_count_references():
+    double = inlined(lambda values: 2 * values[0])
+    assert "call " not in body_of(lambda values: double(values), np.ones(1))
+    allocate = inlined(lambda count: np.zeros(count))
+    with pytest.raises(Exception, match=r"NRT required but not enabled|Only accept returning"):
+        numba.njit(lambda count: allocate(count))(1)
+
+
+def test_prefetch_reaches_the_processor():
+    assert "@llvm.prefetch" in body_of(lambda rows: prefetch(rows, 1), np.zeros(2, SAMPLE))
+
+
+def test_select_chooses_and_always_stores():
+    def clip(values):
+        for index in range(len(values)):
+            values[index] = select(values[index] > 1, np.float32(1), values[index])
+
+    code = body_of(clip, values := np.arange(4, dtype=np.float32))
+    assert (values.tolist(), "masked.store" in code) == ([0, 1, 1, 1], False)
+
+
+def test_a_bound_function_keeps_its_arrays():
+    @numba.njit
+    def add(totals, amount):
+        totals[0] += amount
+
+    call = bound(add, totals := np.zeros(1), rest=(0.0,))
+    call(2.0)
+    call(3.0)
+    assert totals == 5
+
+
+def test_a_change_to_any_compiled_file_starts_a_new_cache(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def hits(digest):
+        def one():
+            return 1
+
+        monkeypatch.setattr(compiling, "_source_digest", lambda: digest)
+        (function := compiled(one))()
+        return len(function.stats.cache_hits)
+
+    assert [hits(1), hits(1), hits(2)] == [0, 1, 0]
+
+
+@pytest.mark.parametrize("observation", ["trajectory", "scene"])
+@pytest.mark.parametrize(
+    ("task", "trials"), [("hole", None), ("catch", None), ("catch", "smith-vul2013")]
+)
+def test_the_compiled_rows_are_those_of_the_tasks_methods(task, trials, observation, monkeypatch):
+    model = ballgym.InternalModel(origin="launch", edge_tolerance=9, drift_kappa=9000, horizon_s=4)
+    settings = ballgym.Settings.of(task, trials=trials, observation=observation, model=model)
+
+    def rows():
+        pool = Pool(settings, Stream(5, "tune"), 70)
+        pool.prepare(3070)
+        return pool.trials[:3000]
+
+    quick = rows()
+    monkeypatch.setattr(BoxTask, "row_filler", lambda *_: None)
+    plain, width = rows(), len(settings.task.feature_bounds(observation))
+    fields = [("scene", name) for name in plain.dtype["scene"].names]
+    used = ["truth"] if task == "hole" else ["low", "high", "extent"]
+    for part, name in fields + [("target", name) for name in used]:
+        np.testing.assert_allclose(quick[part][name], plain[part][name], rtol=1e-6)
+    np.testing.assert_allclose(quick["features"][:, :width], plain["features"][:, :width], 1e-6)
+
+
+def test_a_subclass_of_a_box_task_has_its_own_truth():
+    class AlwaysIn(HoleTask):
+        def truth(self, stimuli):
+            return np.ones(len(stimuli), bool)
+
+    pool = Pool(ballgym.Settings.of(AlwaysIn()), Stream(0, "train"))
+    pool.prepare(100)
+    assert pool.trials["target"]["truth"][:100].all()
+
+
+@pytest.mark.parametrize("model", ["default", "hamrick2015"])
+def test_a_new_seed_in_a_used_env_gives_what_it_does_in_a_new_one(model):
+    def episodes(env):
+        seen = [env.reset(seed=7)[0]]
+        return np.array(seen + [env.step([step % 3 // 2] * 3)[0] for step in range(40)])
+
+    used, new = (gymnasium.make_vec("ballgym/Hole-v0", 3, model=model) for _ in range(2))
+    used.reset(seed=1)
+    for _ in range(99):
+        used.step([1, 0, 2])
+    assert (episodes(used) == episodes(new)).all()
+
+
+@given(st.lists(st.floats(0, 20), max_size=6))
+def test_a_place_is_the_weighted_mean_of_its_corners(place):
+    points, weights = map(np.array, zip(*corners(place), strict=True))
+    assert (weights.sum(), *weights @ points) == pytest.approx((1, *place))
+    assert weights.min() > 0
+    assert ((points >= np.floor(place)) & (points <= np.ceil(place))).all()
