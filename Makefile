@@ -38,8 +38,10 @@ bench: $(READY)
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.likeness
+	$(BIN)/python -m benchmarks.red_green
 	$(BIN)/python -m benchmarks.recovery
 
 pictures: $(READY)
-	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --out docs/images/hole.gif
-	$(BIN)/ballgym watch precision:35,7 --seed 9 --episodes 1 --scale 0.8 --out docs/images/catch.gif
+	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --overwrite --out docs/images/hole.gif
+	$(BIN)/ballgym watch precision:35,7 --seed 9 --episodes 1 --scale 0.8 --overwrite --out docs/images/catch.gif
+	$(BIN)/ballgym watch sprt:3 --task red-green --seed 4 --episodes 2 --overwrite --out docs/images/red-green.gif
