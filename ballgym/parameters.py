@@ -70,16 +70,18 @@ def field_values(owner: object) -> dict[str, Any]:
     return {each.name: getattr(owner, each.name) for each in own if each.init and each.compare}
 
 
-def remembering(function: Callable[[Any], Part]) -> Callable[[Any], Part]:
+def remembering(
+    function: Callable[[Any], Part], kept: int = _RESULTS_KEPT
+) -> Callable[[Any], Part]:
     """Keep a function's latest results by its argument's fields, which need not be hashable."""
     results: dict[str, Part] = {}
 
     def remembered(owner: object) -> Part:
-        if (key := f"{type(owner)}{field_values(owner)}") not in results:
-            if len(results) == _RESULTS_KEPT:
-                del results[next(iter(results))]
-            results[key] = function(owner)
-        return results[key]
+        if (result := results.get(key := f"{type(owner)}{field_values(owner)}")) is None:
+            result = results[key] = function(owner)
+            for oldest in list(results)[:-kept]:
+                results.pop(oldest, None)  # Another thread may have been first.
+        return result
 
     return remembered
 

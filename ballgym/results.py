@@ -84,5 +84,7 @@ def span(bounds: Sequence[float] | None, digits: int = 3, sign: str = "") -> str
     return f"[{number(bounds[0], digits, sign)}, {number(bounds[1], digits, sign)}]"
 
 
-def with_span(value: float | None, bounds: Sequence[float] | None, sign: str = "") -> str:
-    return f"{number(value, sign=sign)} {span(bounds, sign=sign)}".strip()
+def with_span(
+    value: float | None, bounds: Sequence[float] | None, sign: str = "", digits: int = 3
+) -> str:
+    return f"{number(value, digits, sign)} {span(bounds, digits, sign)}".strip()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -31,7 +33,8 @@ def test_thresholds_noise_and_rt_coefficients_are_recovered_far_from_where_the_s
     truth = ModelFile(model, {"threshold_in": 3, "threshold_miss": 1}, {"beta_ms": [400, 120, 30]})
     simulated = ballgym.export(truth, participants=100)
     people = ballgym.load_people(simulated.responses, simulated.stimuli)
-    found = fit_to_all(people, ["sprt"]).parameters
+    means = people.means.assign(rt_ms=people.responses.groupby("stimulus_index")["rt_ms"].mean())
+    found = fit_to_all(replace(people, means=means, responses=None), ["sprt"]).parameters
     assert (found["threshold_in"], found["threshold_miss"]) == (3, 1)
     assert found["beta_ms"] == pytest.approx([400, 120, 30], rel=0.15)
     assert [found["edge_tolerance"], found["bounce_kappa"]] == pytest.approx([35, 12], rel=0.25)

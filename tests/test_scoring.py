@@ -94,13 +94,12 @@ def test_the_likelihood_share_is_that_of_the_single_trials():
 
 
 def test_the_true_agent_reaches_the_split_half_ceiling_and_the_rt_quantiles():
-    simulated = ballgym.export("sprt:2", participants=30, rt_noise=0, seed=1)
+    simulated = ballgym.export("sprt:2", participants=30, rt_noise=0.1, seed=1)
     score = ballgym.score("sprt:2", simulated.responses, simulated.stimuli)
     assert score["rt_r"] == pytest.approx(score["rt_ceiling"], abs=0.02)
     assert score["choice_r"] == pytest.approx(score["choice_ceiling"], abs=0.01)
     quantiles = score.tables["rt_quantiles"]
-    # With no noise the times come in steps, and a quantile may fall on either side of one.
-    assert (abs(quantiles["agent_ms"] / quantiles["people_ms"] - 1) < 0.01).sum() >= 9
+    np.testing.assert_allclose(quantiles["agent_ms"], quantiles["people_ms"], rtol=0.02)
     assert (score.tables["participants"]["trials"] == 384).sum() >= 29
 
 

@@ -25,7 +25,10 @@ class FittedAgent(Baseline):
         self.name, self.file, self.model = name, file, load_model(file)
         try:
             self.rule = rule_from_table(file.policy)
+            self.rules = [rule_from_table(each) for each in file.policies]
             self.response = Response.from_table(file.response)
+            if len(self.rules) != len(self.response.shares):
+                raise InputError("[response] needs one of shares for each of the [[policies]].")
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 

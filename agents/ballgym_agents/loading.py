@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -33,8 +34,8 @@ AgentLike: TypeAlias = Agent | type[Rule] | Run | ModelFile | str | PathLike[str
 Agents = Iterable[AgentLike] | Mapping[str, AgentLike]
 
 NAMES = (
-    "sprt:2, sprt:1,3, fixed:5, precision:35,7, optimal, optimal:informed, FILE.py:Class, or the "
-    "path of a training run, an SB3 zip or a fitted model file"
+    "sprt:2, sprt:1,3, capped:2,4, fixed:5, precision:35,7, optimal, optimal:informed, "
+    "FILE.py:Class, or the path of a training run, an SB3 zip or a fitted model file"
 )
 SOLVED: dict[str, Callable[["AgentSet"], Rule]] = {
     "optimal": lambda agents: Optimum(agents.mdp),
@@ -218,16 +219,23 @@ class AgentSet:
         if view.shows_cost and not settings.cost_range[0]:
             raise InputError(f"{named.name} sees the cost's logarithm; give a cost above 0.")
         response, trials = getattr(agent, "response", None), run and run.settings.trials
+        response = self._response or (response if isinstance(response, Response) else Response())
+        rules = agent.rules if isinstance(agent, FittedAgent) else []
+        if response.shares and len(response.shares) != len(rules):
+            response = replace(response, shares=(), conditions={})
         return Player(
             named.name,
             own,
             view,
             chances,
-            self._response or (response if isinstance(response, Response) else Response()),
+            response,
             self._stochastic,
             fitted_to=agent.file.fitted_to if isinstance(agent, FittedAgent) else "",
             trained_on=trials if isinstance(trials, Stimuli) else None,
             caveat=run.description if run and not run.finished else "",
+            policies=tuple(
+                partial(r.for_task(task).chances, task) for r in rules if response.shares
+            ),
         )
 
     def _check_settings(self, named: NamedAgent) -> None:

@@ -9,9 +9,14 @@ from ballgym.parameters import build, subclasses
 from ballgym_agents.fixed import FixedN
 from ballgym_agents.precision import Precision
 from ballgym_agents.rules import Rule
-from ballgym_agents.sprt import SPRT
+from ballgym_agents.sprt import SPRT, CappedSPRT
 
-SHORT_NAMES: dict[str, type[Rule]] = {"sprt": SPRT, "fixed": FixedN, "precision": Precision}
+SHORT_NAMES: dict[str, type[Rule]] = {
+    "sprt": SPRT,
+    "capped": CappedSPRT,
+    "fixed": FixedN,
+    "precision": Precision,
+}
 
 
 def rule_class(name: str) -> type[Rule] | None:

@@ -72,3 +72,21 @@ class SymmetricSPRT(VoteRule):
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
         return abs(yes - no) >= self.threshold
+
+
+@dataclass(frozen=True, repr=False)
+class CappedSPRT(VoteRule):
+    """SPRT that gives up after `cap` simulations, and answers with the majority."""
+
+    threshold: int = parameter(2, low=1, high=5)
+    cap: int = parameter(4, low=2, high=12)
+
+    def __post_init__(self) -> None:
+        check_count("an SPRT threshold", self.threshold, 1, SIMULATION_LIMIT)
+        check_count("a cap", self.cap, 1, SIMULATION_LIMIT)
+
+    def __repr__(self) -> str:
+        return f"capped:{self.threshold},{self.cap}"
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        return (abs(yes - no) >= self.threshold) | (n >= self.cap)

@@ -8,6 +8,7 @@ import typer
 import ballgym
 from ballgym.cli.options import Json, Keywords, ReportFolder, Seed
 from ballgym.cli.output import command_line, name_report, say, show
+from ballgym.cli.people_options import Deadline
 
 
 def compare(
@@ -16,6 +17,7 @@ def compare(
     response: Keywords,
     agents: Annotated[list[str] | None, typer.Argument(help="Agents beside the baselines.")] = None,
     episodes: Annotated[int, typer.Option(help="Paired episodes for each agent.")] = 100_000,
+    deadline: Deadline = None,
     out: ReportFolder = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -26,7 +28,14 @@ def compare(
 
     with claim_report(out, FILES):
         result = ballgym.compare(
-            agents or [], episodes=episodes, seed=seed, progress=True, **env, **people, **response
+            agents or [],
+            episodes=episodes,
+            deadline=deadline,
+            seed=seed,
+            progress=True,
+            **env,
+            **people,
+            **response,
         )
         report = ballgym.write_report(result, out, command_line()) if out else None
     show(as_json, result.to_json(), result.blocks)

@@ -20,7 +20,7 @@ from ballgym.cli.options import (
     read_value,
 )
 from ballgym.cli.output import command_line, name_report, say, show
-from ballgym.cli.people_options import Columns, column_map, pair
+from ballgym.cli.people_options import Columns, Deadline, column_map, pair
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
 
@@ -32,11 +32,12 @@ def score(
     env: Keywords,
     people: Keywords,
     response: Keywords,
+    deadline: Deadline = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Score one agent against people's choices and response times."""
-    result = ballgym.score(agent, seed=seed, **env, **people, **response)
+    result = ballgym.score(agent, deadline=deadline, seed=seed, **env, **people, **response)
     name = getattr(agent, "__name__", str(agent))
     show(as_json, {"agent": name, **result.to_json()}, result.blocks)
 
@@ -47,31 +48,39 @@ def fit(
         list[str] | None,
         typer.Option(
             "--rule",
-            help="A family to fit (sprt, fixed, optimal, precision, FILE.py:Class), or one agent. "
-            "Repeat it.",
+            help="A family to fit (sprt, capped, fixed, optimal, precision, FILE.py:Class), or one "
+            "agent. Repeat it.",
             show_default="the task's own",
         ),
     ] = None,
     fix: Annotated[
         list[str] | None, typer.Option(help="Hold a parameter. Repeat it.", metavar="NAME=VALUE")
     ] = None,
+    condition: Annotated[
+        str | None, typer.Option(help="Let parameters differ by this column.", metavar="COLUMN")
+    ] = None,
+    deadline: Deadline = None,
     model: Model = None,
     task: Task = None,
+    report: Annotated[Path | None, typer.Option(help="A folder for a report with figures.")] = None,
     out: Annotated[Path | None, typer.Option(help="The model file to write.")] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Fit a model, a stopping rule and a response model to people."""
+    from ballgym.reports.html import claim_report
+
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out is {str(out)!r}; give a name that ends in .toml.")
-    with claim_file(out, overwrite=overwrite) if out else nullcontext() as draft:
-        pairs = (pair("--fix", each, "=", "NAME=VALUE") for each in fix or [])
-        fixed = {name: read_value(text) for name, text in pairs}
+    claimed = claim_file(out, overwrite=overwrite) if out else nullcontext()
+    with claimed as draft, claim_report(report):
         result = ballgym.fit(
             rules=rules or (),
             model=model,
-            fixed=fixed,
+            fixed=_by_name("--fix", fix),
+            condition=condition,
+            deadline=deadline,
             task=task,
             seed=seed,
             progress=True,
@@ -79,9 +88,17 @@ def fit(
         )
         if draft:
             result.file.write(draft)
+        page = result.write_report(report, command_line()) if report else None
     show(as_json, result.to_json(), result.blocks)
+    if page:
+        name_report(as_json, page)
     if out:
         say(as_json, f"Wrote {out}. Use it as an agent, or as --model {out}")
+
+
+def _by_name(option: str, texts: list[str] | None) -> Keywords:
+    pairs = (pair(option, each, "=", "NAME=VALUE") for each in texts or [])
+    return {name: read_value(text) for name, text in pairs}
 
 
 def simulate(
@@ -112,7 +129,18 @@ def export(
         str | None, typer.Option(help=_STIMULI_HELP, show_default="those of the task's data")
     ] = None,
     participants: Annotated[int, typer.Option(help="Each answers every stimulus once.")] = 40,
-    rt_noise: Annotated[float, typer.Option(help="The SD added to each log RT.")] = 0.3,
+    rt_noise: Annotated[
+        float | None, typer.Option(help="The SD of a log RT.", show_default="a file's own, or 0.3")
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="What differs between people: an SD, as in base_ms=0.3, or a rule's values, as "
+            "in threshold=1,2,3. Repeat it.",
+            metavar="NAME=VALUE",
+        ),
+    ] = None,
+    deadline: Deadline = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -126,6 +154,8 @@ def export(
             stimuli,
             participants=participants,
             rt_noise=rt_noise,
+            vary=_by_name("--vary", vary),
+            deadline=deadline,
             seed=seed,
             **env,
             **response,

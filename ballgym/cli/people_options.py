@@ -17,6 +17,10 @@ Columns = Annotated[
     list[str] | None,
     _option("Your header for one of ours. Repeat it.", "--column", metavar="NAME=THEIRS"),
 ]
+Deadline = Annotated[
+    float | None,
+    _option("The seconds allowed for an answer, so that time-outs count.", metavar="SECONDS"),
+]
 
 
 def people_options(

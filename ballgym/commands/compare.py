@@ -1,6 +1,6 @@
 """The baselines and any other agents, on the same episodes and against people."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
@@ -15,6 +15,7 @@ from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.players import Player
 from ballgym.scoring.response import ResponseLike
+from ballgym.scoring.score import Score
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
 from ballgym.threads import one_blas_thread
@@ -34,6 +35,7 @@ def compare(
     episodes: int = EPISODES,
     response: ResponseLike | None = None,
     stochastic: bool = False,
+    deadline: float | None = None,
     seed: int = 0,
     progress: bool = False,
     task: TaskLike | None = None,
@@ -73,7 +75,9 @@ def compare(
         advance(1)
         evaluations = evaluate_all(players, settings, episodes, Stream(seed, "evaluate"))
         advance(1)
-        scores = score_players(players, settings, people, seed) if people else [None] * len(players)
+        scores: Sequence[Score | None] = [None] * len(players)
+        if people:
+            scores = score_players(players, settings, people, seed, deadline=deadline)
         advance(1)
     rows = [
         Row(player, role, run, evaluation, human)

@@ -24,6 +24,7 @@ def score(
     *,
     response: ResponseLike | None = None,
     stochastic: bool = False,
+    deadline: float | None = None,
     repeats: int | None = None,
     seed: int = 0,
     task: TaskLike | None = None,
@@ -49,6 +50,7 @@ def score(
         agent: A name such as "sprt:2", a path, a rule, or anything with SB3's `predict`.
         response: Its RT coefficients and lapses, in place of any that it brings.
         stochastic: Whether a trained policy samples its actions.
+        deadline: The seconds that people had to answer. With it, time-outs count in the likelihood.
         repeats: How precisely each stimulus is simulated, in episodes. By default there are about
             400,000 in all.
         trials: What an optimum is solved on, if not your stimuli.
@@ -57,4 +59,4 @@ def score(
     people = agents.load_people(reading_keywords(locals()))
     if trials is not None:
         agents.refuse_unused_trials(people.stimuli, people.design)
-    return score_players(agents.players, agents.settings, people, seed, repeats)[0]
+    return score_players(agents.players, agents.settings, people, seed, repeats, deadline)[0]

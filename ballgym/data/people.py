@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
+from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
@@ -31,6 +32,7 @@ class People:
         log_rt_sd: The SD of one trial's log RT, for data that have no trials to measure it on.
         left_out: How many rows of the file were left out, by reason.
         unscored: The trials that are in `trials` and not in `responses`.
+        deadline_s: The time that people had to answer, if the data set says.
         design: The design that makes trials like these, for data that come with a task.
         fitted_models: The presets that were fitted to these data.
         published: Others' predictions of these data, by name, which `fit` shows as rivals.
@@ -47,6 +49,7 @@ class People:
     design: str | None = None
     fitted_models: tuple[Model, ...] = ()
     published: dict[str, pd.DataFrame] = field(default_factory=dict)
+    deadline_s: float = np.inf
 
     def __post_init__(self) -> None:
         if "stimulus" not in self.means:
@@ -73,6 +76,14 @@ class People:
             means = _stimulus_means(self.task, self.responses)
         text = self.stimuli.to_frame().join(means).to_csv(float_format="%.9g", lineterminator="\n")
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def to_pyddm(self) -> pd.DataFrame:
+        """For `pyddm.Sample.from_pandas_dataframe`: `rt` in seconds, and `choice` 1 for yes."""
+        return timed_choices(self.task, self.stimuli, self.trials, "choice", says_no=0)
+
+    def to_hssm(self) -> pd.DataFrame:
+        """For `hssm.HSSM`: `rt` in seconds, and `response` 1 for yes and -1 for no."""
+        return timed_choices(self.task, self.stimuli, self.trials, "response", says_no=-1)
 
     def log_times(self, known: Bools) -> Floats:
         """Each response's log RT, moved from its person's mean to everyone's.
@@ -142,6 +153,24 @@ class People:
         if "rt_ms" in means:
             people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
         return people
+
+
+def timed_choices(
+    task: Task[Any], stimuli: Stimuli, trials: pd.DataFrame | None, column: str, says_no: int
+) -> pd.DataFrame:
+    """The answered trials, with the task's covariates and their other columns, for other tools."""
+    if not isinstance(task, ChoiceTask) or trials is None or trials["rt_ms"].isna().all():
+        raise InputError("PyDDM and HSSM model timed single trials with two choices; give those.")
+    trials = trials.dropna(subset=["response", "rt_ms"]).reset_index(drop=True)
+    rows = trials["stimulus_index"].to_numpy()
+    ours = {
+        "rt": trials["rt_ms"] / 1000,
+        column: np.where(trials["response"] == 1, 1, says_no),
+        "participant_id": trials["participant"],
+        **{name: each[rows] for name, each in task.covariates(stimuli).items()},
+    }
+    others = trials.drop(columns=["participant", "stimulus_index", "response", "rt_ms"])
+    return pd.DataFrame(ours | {name: each for name, each in others.items() if name not in ours})
 
 
 def _order(trials: pd.DataFrame) -> Ints:

@@ -1,16 +1,18 @@
 """The models of people that a fit chooses among."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ballgym.data.people import People
 from ballgym.errors import InputError, check_choice
 from ballgym.fitting.families import Family, RuleLike, family_of
 from ballgym.fitting.search import Values, spread_evenly, values_at
+from ballgym.likelihood.timing import TERM_NAMES
 from ballgym.parameters import Parameter, field_values, parameters_of
 from ballgym.physics.model import InternalModel, Model
 from ballgym.scoring.response import Response
+from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 
 NOISE = parameters_of(InternalModel)
@@ -18,7 +20,8 @@ LAPSE = Parameter("lapse", 0, 0.8)
 LAPSE_PER_BOUNCE = Parameter("lapse_per_bounce", 0, 0.6)
 MOTOR_SD = Parameter("motor_sd", 0, 150)
 
-_RESPONSE_FIELDS = [each.name for each in fields(Response)]
+_RESPONSE_FIELDS = ("beta_ms", "lapse", "lapse_per_bounce", "motor_sd")
+_TIMED_FAMILIES = ("sprt", "capped", "fixed", "optimal")
 _RESPONSE_STARTS = {"lapse": 0.1, "lapse_per_bounce": 0.05, "motor_sd": 30.0}
 _NOISE_FACTORS = (0.5, 0.75, 1, 1.5, 3)
 _STARTS_A_PARAMETER = 8
@@ -34,6 +37,7 @@ class Candidate:
         shifts: Values that are each tried at every starting point.
         eligible: Whether it can be chosen, or is there only as a rival.
         fixed: The values that the user holds, by name.
+        terms: The response model's further parameters, where it is fitted to timed choices.
     """
 
     name: str
@@ -43,6 +47,7 @@ class Candidate:
     shifts: tuple[Values, ...] = ({},)
     eligible: bool = True
     fixed: Values = field(default_factory=dict)
+    terms: tuple[str, ...] = ()
 
     def model_at(self, values: Values) -> Model:
         own = {name: values[name] for name in field_values(self.model) if name in values}
@@ -81,14 +86,22 @@ class Candidate:
     @property
     def names(self) -> list[str]:
         """Of all that could be fixed."""
-        return [*field_values(self.model), *self.family.parameters, *_RESPONSE_FIELDS]
+        return [*field_values(self.model), *self.family.parameters, *_RESPONSE_FIELDS, *self.terms]
 
 
 def choose_candidates(
-    people: People, rules: Sequence[RuleLike], model: Model | None, fixed: Mapping[str, Any]
+    people: People,
+    rules: Sequence[RuleLike],
+    model: Model | None,
+    fixed: Mapping[str, Any],
+    timed: bool = False,
 ) -> list[Candidate]:
     """The task's own candidates, or those that the user names, with the usual ones as rivals."""
-    candidates = people.task.candidates(people) or _usual_candidates(people)
+    candidates = people.task.candidates(people) or usual_candidates(
+        people.task, people.task.default_model
+    )
+    if timed:
+        candidates = _timed_candidates(candidates[0], people)
     if rules or model is not None:
         candidates = _named_candidates(candidates[0], people, rules, model)
     known = dict.fromkeys(name for each in candidates for name in each.names)
@@ -107,15 +120,26 @@ def choose_candidates(
     ]
 
 
-def _usual_candidates(people: People) -> list[Candidate]:
-    task, model = people.task, people.task.default_model
+def usual_candidates(task: Task[Any], model: Model, *more: Parameter) -> list[Candidate]:
+    """The built-in families, with the model's declared parameters and any `more` free."""
     by_votes = isinstance(task, ChoiceTask)
-    free = *parameters_of(model), LAPSE if by_votes else MOTOR_SD
+    free = *parameters_of(model), *more, LAPSE if by_votes else MOTOR_SD
     families = [
         family_of(each, task)
         for each in (["sprt", "fixed", "optimal"] if by_votes else ["fixed:1"])
     ]
     return [Candidate(each.name, model, free, each) for each in families]
+
+
+def _timed_candidates(usual: Candidate, people: People) -> list[Candidate]:
+    """The usual model with each family. The likelihood has a response model of its own."""
+    task = people.task
+    assert isinstance(task, ChoiceTask)
+    free = tuple(each for each in usual.free if each.name not in _RESPONSE_FIELDS)
+    names = [*TERM_NAMES, *task.time_covariates(people.stimuli)]
+    terms = tuple(name for name in names if name not in _RESPONSE_FIELDS)
+    families = (family_of(name, task) for name in _TIMED_FAMILIES)
+    return [replace(usual, name=f.name, family=f, free=free, terms=terms) for f in families]
 
 
 def _named_candidates(

@@ -31,7 +31,7 @@ from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.names import SHORT_NAMES, rule_class
 from ballgym_agents.optimum import Optimum
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules
-from ballgym_agents.sprt import SPRT, SymmetricSPRT
+from ballgym_agents.sprt import SPRT, CappedSPRT, SymmetricSPRT
 from ballgym_agents.thresholds import ListedStops, MovingThresholds
 from ballgym_agents.vote_mdp import VoteMDP
 
@@ -61,7 +61,7 @@ class Policy:
         rule, stops = self.agent, self.stops
         if isinstance(rule, SymmetricSPRT):
             rule = SPRT(rule.threshold)
-        if isinstance(rule, SPRT | FixedN | PlaceRule):
+        if isinstance(rule, SPRT | CappedSPRT | FixedN | PlaceRule):
             return rule_to_table(rule)
         if not isinstance(rule, VoteRule) or not isinstance(stops, Walk):
             return {}

@@ -20,10 +20,11 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class ModelFile:
-    """The three tables of a model file. The envs use `model` alone.
+    """The tables of a model file. The envs use `model` alone.
 
     `fitted_to` is the fingerprint of the data behind a fit, by which a score knows it is in-sample.
-    `task` names the task that it was fitted in.
+    `task` names the task that it was fitted in. If people follow several `policies`, `policy` is
+    the commonest, and the response model has their shares.
     """
 
     model: Model
@@ -31,6 +32,7 @@ class ModelFile:
     response: dict[str, Any] = field(default_factory=dict)
     fitted_to: str = ""
     task: str = ""
+    policies: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "ModelFile":
@@ -43,13 +45,18 @@ class ModelFile:
     @classmethod
     def _from_document(cls, document: dict[str, Any]) -> "ModelFile":
         check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
-        facts = {name: str(document.pop(name, "")) for name in ("fitted_to", "task")}
+        facts: dict[str, Any] = {
+            name: str(document.pop(name, "")) for name in ("fitted_to", "task")
+        }
+        policies = document.pop("policies", [])
+        if not isinstance(policies, list) or not all(isinstance(each, dict) for each in policies):
+            raise InputError("each of the policies must go under its own [[policies]].")
         for name, table in document.items():
             if name not in ("model", "policy", "response") or not isinstance(table, dict):
                 raise InputError(f"{name!r} must go under [model], [policy] or [response].")
         if "model" not in document:
             raise InputError("there is no [model] table; add one with the model's fields.")
-        return cls(model_from_table(document.pop("model")), **document | facts)
+        return cls(model_from_table(document.pop("model")), **document | facts, policies=policies)
 
     def write(self, path: str | PathLike[str]) -> None:
         tables = {**vars(self), "model": model_to_table(self.model)}

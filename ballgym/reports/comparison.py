@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ballgym.envs.settings import Settings
+from ballgym.json_values import jsonable
 from ballgym.reports.leaderboard import leaderboard
 from ballgym.results import Block, Result
 from ballgym.scoring.evaluation import Estimate, Evaluation
 from ballgym.scoring.players import Agent, Player
+from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import Score
 from ballgym_agents.runs import Run
 
@@ -63,6 +65,13 @@ class Comparison(Result):
         """The paired difference in return between two agents."""
         return self[name].evaluation.minus(self[reference or self.references[0]].evaluation)
 
+    def gain_minus_best(self, row: Row) -> Statistic | None:
+        """For timed choices, a row's held-out log-likelihood minus the best row's, in pairs."""
+        if not row.human or row.human.trials is None:
+            return None
+        everyone = (each.human.statistics["log_likelihood"] for each in self.rows if each.human)
+        return row.human.statistics["log_likelihood"] - max(everyone, key=lambda each: each.value)
+
     def to_json(self) -> dict[str, Any]:
         humans = [row.human and row.human.to_json() for row in self.rows]
         return {
@@ -77,9 +86,13 @@ class Comparison(Result):
         }
 
     def figures(self, row: Row) -> dict[str, Any]:
-        """A row's figures, apart from its score against people."""
+        """A row's figures, apart from its own score against people."""
         evaluation = row.evaluation
         paired = {name: self.difference(row.name, name) for name in self.references}
+        likelier = {}
+        if lead := self.gain_minus_best(row):
+            names = (f"gain_minus_best{suffix}" for suffix in ("", "_low", "_high"))
+            likelier = dict(zip(names, (lead.value, *lead.interval), strict=True))
         return {
             "agent": row.name,
             "role": row.role,
@@ -89,5 +102,6 @@ class Comparison(Result):
             **dict(zip(("difference", "difference_se"), paired[self.references[0]], strict=True)),
             "accuracy": evaluation.accuracy,
             "simulations": evaluation.simulations,
+            **jsonable(likelier),
             "differences": {name: each._asdict() for name, each in paired.items()},
         }

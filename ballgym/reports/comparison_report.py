@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballgym.reports import figures
+from ballgym.reports import figures, timed_figures
 from ballgym.reports.comparison import Comparison, Row
 from ballgym.reports.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.reports.html import write_page
@@ -25,6 +25,7 @@ _MEASURES = {
 FILES = (
     *("leaderboard.csv", "predictions.csv", "accuracy.svg", "policy_maps.svg"),
     *("learning_curves.svg", "rt_against_choices.svg"),
+    *(f"{name}.svg" for name in timed_figures.NAMES[:2]),
     *(f"{name}.svg" for name, _, _ in _MEASURES.values()),
 )
 _MARKERS = "osD^vP*X"
@@ -58,6 +59,8 @@ def _blocks(comparison: Comparison) -> Iterator[Block]:
         yield from (_against_people(scores, column) for column in measured.columns[2:])
         if "rt_ms" in measured:
             yield _rt_against_choices(scores)
+        if next(iter(scores.values())).trials is not None:
+            yield from timed_figures.distribution_figures(scores)
 
 
 def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ballgym.results import TableBlock, number, span
-from ballgym.scoring.score import Score, ranking_measures
-from ballgym.scoring.score_tables import LABELS, describe_people
+from ballgym.scoring.score import Score
+from ballgym.scoring.score_tables import LABELS, describe_likelihood, describe_people
 
 if TYPE_CHECKING:
     from ballgym.reports.comparison import Comparison, Row
@@ -26,7 +26,8 @@ def leaderboard(comparison: "Comparison", *, intervals: bool = False) -> TableBl
     # An optimum's lead can be read off its own row.
     references = [name for name in comparison.references if not name.startswith("optimal")]
     scores = [row.human for row in comparison.rows if row.human]
-    measures = [m for m in ranking_measures(settings.task) if any(s[m] is not None for s in scores)]
+    measures = [m for s in scores[:1] for m in s.measures if any(s[m] is not None for s in scores)]
+    measures = [m for m in measures if m != "log_likelihood"]  # It is the gain plus a constant.
 
     def shown(value: float | None, bounds: Any, sign: str = "") -> str:
         return f"{number(value, sign=sign)}\n{span(bounds, sign=sign) * intervals}".strip()
@@ -56,12 +57,14 @@ def leaderboard(comparison: "Comparison", *, intervals: bool = False) -> TableBl
                 **{LABELS[m]: shown(human[m], human.interval(m)) for m in measures if human},
             }
         )
+        if intervals and (lead := comparison.gain_minus_best(row)):
+            text[-1]["gain minus best"] = shown(lead.value, lead.interval, "+")
     costs = {"": settings.cost, " a bounce": settings.bounce_cost, " a second": settings.time_cost}
     cost = " + ".join(f"{each:g}{unit}" for unit, each in costs.items() if each or not unit)
     title = f"The {settings.task} task at cost {cost}, {comparison.episodes:,} episodes"
     notes = ["Brackets hold 95% intervals." if intervals else "± is one standard error."]
     if scores:
-        notes += [describe_people(scores[0]), _yardsticks(scores[0])]
+        notes += [describe_people(scores[0]), *describe_likelihood(scores), _yardsticks(scores[0])]
     if reasons := {each: None for row in comparison.rows for each in _seen_before(row)}:
         notes.append(f"* In-sample: {', or '.join(reasons)}.")
     return TableBlock("leaderboard", title, pd.DataFrame(data), pd.DataFrame(text), " ".join(notes))
@@ -70,7 +73,7 @@ def leaderboard(comparison: "Comparison", *, intervals: bool = False) -> TableBl
 def human_columns(score: Score) -> dict[str, Any]:
     """A score's main measures with their intervals, as flat columns."""
     columns: dict[str, Any] = {}
-    for name in ranking_measures(score.people.task):
+    for name in score.measures:
         low, high = score.interval(name) or (None, None)
         columns |= {name: score[name], f"{name}_low": low, f"{name}_high": high}
     return columns | {"human_in_sample": score.in_sample}

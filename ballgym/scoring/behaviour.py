@@ -34,6 +34,7 @@ class ChoiceBehaviour:
         chances: Of each ending, indexed [stimulus, simulations, answer], with no before yes.
         votes: What one simulation of each stimulus does.
         exact: Whether `chances` were worked out from `votes`, and not counted in episodes.
+        by_policy: If people follow several policies, the chances of each. `chances` is their mean.
     """
 
     task: ChoiceTask[Any]
@@ -42,6 +43,7 @@ class ChoiceBehaviour:
     votes: VoteChances
     response: Response
     exact: bool
+    by_policy: Sequence[Floats] = ()
 
     def predictions(self) -> pd.DataFrame:
         means = means_of(self.chances)
@@ -116,11 +118,22 @@ def observe(
     votes = task.vote_chances(stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
     behaviours: list[Behaviour] = []
     for player in players:
-        if exact := can_be_walked(player):
+        each = [replace(player, chances=policy) for policy in player.policies]
+        by_policy = [walk_of(own, settings, stimuli, votes).chances(votes) for own in each]
+        exact, response = can_be_walked(player), player.response
+        if by_policy:
+            longest = max(own.shape[1] for own in by_policy)
+            padded = [
+                np.pad(own, [(0, 0), (0, longest - own.shape[1]), (0, 0)]) for own in by_policy
+            ]
+            chances = np.average(padded, axis=0, weights=response.shares)
+        elif exact:
             chances = walk_of(player, settings, stimuli, votes).chances(votes)
         else:
             chances = _count_endings(player, settings, stimuli, stream, repeats)
-        behaviours.append(ChoiceBehaviour(task, stimuli, chances, votes, player.response, exact))
+        behaviours.append(
+            ChoiceBehaviour(task, stimuli, chances, votes, response, exact, by_policy)
+        )
     return behaviours
 
 

@@ -1,5 +1,6 @@
 """Scoring predictions against people's mean choices and response times."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ def score_choices(
     *,
     votes: VoteChances | None = None,
     times_by_fold: Floats | None = None,
+    effects: Mapping[str, float] | None = None,
 ) -> Score:
     """Score the share of yes, and the RTs that follow from the simulations.
 
@@ -33,20 +35,25 @@ def score_choices(
         betas: The RT coefficients. Without them, each fold's are fitted to the other folds.
         votes: What one simulation does, for the baselines that have no stopping rule.
         times_by_fold: RTs that are predicted already: a row for each fold's model, or one for all.
+        effects: With `betas`, what each of the task's covariates adds to the log of a time.
     """
     task, stimuli = people.task, people.stimuli
     assert isinstance(task, ChoiceTask)
     counts, shares, rt_ms = people.means[["count", task.share_column, "rt_ms"]].to_numpy(float).T
     folds, bootstrap = group_folds(stimuli, seed), Bootstrap(stimuli, seed, counts)
     effort = effort_of(task, *predictions[["simulations", "bounces", "duration_s"]].to_numpy().T)
-    covariates = np.reshape(list(task.time_covariates(stimuli).values()), (-1, len(stimuli)))
+    named = task.time_covariates(stimuli)
+    covariates = np.reshape(list(named.values()), (-1, len(stimuli)))
+    factor = np.exp([(effects or {}).get(name, 0) for name in named] @ covariates)
     terms = np.vstack([effort, covariates])
     shown_betas = np.array(betas or fit_betas(terms, rt_ms, counts)[: len(effort) + 1])
     if betas is None:
         shown_betas[~varies(effort[[0, *range(len(effort))]])] = np.nan
     lines = _HeldOutLines(people, folds)
     if times_by_fold is None:
-        times_by_fold = lines(terms) if betas is None else response_times(betas, effort)[None]
+        times_by_fold = (
+            lines(terms) if betas is None else factor * response_times(betas, effort)[None]
+        )
     model_shares, model_rt = (
         predictions[task.share_column].to_numpy(),
         own_fold(times_by_fold, folds),

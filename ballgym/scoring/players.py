@@ -36,6 +36,7 @@ class Player:
     Attributes:
         chances: For an agent with no memory, each action's chance, from a batch of observations
             and the counts of simulations so far. Its behaviour can then be worked out exactly.
+        policies: `chances` for each policy of a model file whose people follow several.
         stochastic: Whether `predict` is asked to sample its actions.
         fitted_to: The fingerprint of the human data that it was fitted to.
         trained_on: The stimuli that it was trained on, whose answers it may know by heart.
@@ -51,6 +52,7 @@ class Player:
     fitted_to: str = ""
     trained_on: Stimuli | None = None
     caveat: str = ""
+    policies: tuple[Callable[[Floats, Ints], Floats], ...] = ()
 
     @property
     def title(self) -> str:

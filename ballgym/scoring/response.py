@@ -1,7 +1,7 @@
 """From an agent's simulations and answer to what a person shows: a key, a paddle, a time."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,11 @@ from ballgym.errors import InputError, check_choice, check_number
 from ballgym.tasks.choice import ChoiceTask
 
 Betas = tuple[float, ...]
+
+_HIGHEST = {"lapse": 1, "lapse_per_bounce": 1, "stray": 1, "motor_sd": 10_000, "rt_noise": 10}
+_HIGHEST |= {"shift_ms": 10**9, "stray_ms": 10**9}
+_COLLECTIONS: dict[str, Any] = dict.fromkeys(["effects", "sd", "conditions"], Mapping)
+_COLLECTIONS |= dict.fromkeys(["correlations", "shares"], list | tuple)
 
 
 @dataclass(frozen=True)
@@ -24,17 +29,52 @@ class Response:
         lapse: The share of answers that are a coin's toss.
         lapse_per_bounce: The chance, at each hidden bounce, of losing the ball and so of a toss.
         motor_sd: The SD of the hand's error in placing the paddle, px.
+        rt_noise: The SD of the log of a time plus `shift_ms`. With it and `beta_ms`, the model
+            gives whole distributions, and a score keeps its values. Otherwise it fits them.
+        shift_ms: What is added to a time to make it lognormal.
+        stray: The share of presses that have nothing to do with the trial.
+        stray_ms: The median time of those.
+        effects: What each of the task's covariates, and `practice`, adds to the log of a time.
+        sd: The SD between people of some parameters: of the log, or for a share of the log odds.
+        correlations: Between those parameters, as a matrix in the order of `sd`.
+        shares: The share of people who follow each of a model file's [[policies]].
+        condition: The column of the data by which the parameters differ.
+        conditions: The response model for each value of that column.
     """
 
     beta_ms: Betas | None = None
     lapse: float = 0.0
     lapse_per_bounce: float = 0.0
     motor_sd: float = 0.0
+    rt_noise: float | None = None
+    shift_ms: float = 0.0
+    stray: float = 0.0
+    stray_ms: float = 1000.0
+    effects: Mapping[str, float] = field(default_factory=dict)
+    sd: Mapping[str, float] = field(default_factory=dict)
+    correlations: Sequence[Sequence[float]] = ()
+    shares: Sequence[float] = ()
+    condition: str = ""
+    conditions: Mapping[str, "Response"] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        check_number("lapse", self.lapse, 0, 1)
-        check_number("lapse_per_bounce", self.lapse_per_bounce, 0, 1)
-        check_number("motor_sd", self.motor_sd, 0, 10_000)
+        for name, highest in _HIGHEST.items():
+            if name != "rt_noise" or self.rt_noise is not None:
+                check_number(name, getattr(self, name), 0, highest)
+        for name, kind in _COLLECTIONS.items():
+            if not isinstance(value := getattr(self, name), kind):
+                wanted = "a table by name" if kind is Mapping else "a list"
+                raise InputError(f"{name} is {value!r}; give {wanted}.")
+        for name, value in self.effects.items():
+            check_number(f"the effect of {name}", value, -10, 10)
+        for name, value in self.sd.items():
+            check_number(f"the SD of {name}", value, 0, 10)
+        for value in self.shares:
+            check_number("a share", value, 1e-300, 1)
+        if self.correlations and not _are_correlations(self.correlations, len(self.sd)):
+            raise InputError("correlations must be a correlation matrix, a row for each of sd.")
+        conditions = {name: load_response(each) for name, each in self.conditions.items()}
+        object.__setattr__(self, "conditions", conditions)
         if self.beta_ms is not None:
             if np.shape(self.beta_ms) not in ((3,), (4,)):
                 raise InputError(f"beta_ms is {self.beta_ms!r}; give three or four numbers, in ms.")
@@ -44,11 +84,17 @@ class Response:
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> "Response":
         for name in table:
-            check_choice("a [response] field", name, [field.name for field in fields(cls)])
+            check_choice("a [response] field", name, [each.name for each in fields(cls)])
         return cls(**table)
 
     def to_table(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value}
+        conditions = {name: each.to_table() for name, each in self.conditions.items()}
+        table = vars(self) | {"conditions": conditions}
+        return {name: each for name, each in table.items() if each != getattr(Response(), name)}
+
+    def in_condition(self, name: str) -> "Response":
+        """A condition's own values, with what all conditions share."""
+        return Response.from_table(self.to_table() | self.conditions[name].to_table())
 
     def betas_in(self, task: ChoiceTask[Any]) -> Betas | None:
         """`beta_ms`, if there are as many as the task's RT equation has."""
@@ -63,6 +109,15 @@ class Response:
 
     def paddle_sd(self, intended_sd: Floats) -> Floats:
         return np.hypot(intended_sd, self.motor_sd)
+
+
+def _are_correlations(rows: Any, size: int) -> bool:
+    try:
+        matrix = np.array(rows, float).reshape(size, size)
+        np.linalg.cholesky(matrix)
+    except (ValueError, TypeError):
+        return False
+    return np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)
 
 
 ResponseLike = Response | Mapping[str, Any]

@@ -1,7 +1,7 @@
 """The form that every score against people takes."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,6 +12,9 @@ from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score_tables import score_tables
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def ranking_measures(task: Task[Any]) -> tuple[str, ...]:
@@ -31,6 +34,8 @@ class Score(Result):
         figures: The other figures.
         reasons: Why a figure could not be computed.
         tables: For trial-level data, `participants` and perhaps `rt_quantiles`.
+        trials: For timed choices, each trial with its held-out `log_likelihood` and its gain.
+        draws: The answers and times that the model, fitted to all of them, gives in such trials.
         in_sample_because: How these data, or their stimuli, went into the agent or its model.
         caveat: What else must be said with the figures, such as that a run is unfinished.
     """
@@ -41,6 +46,8 @@ class Score(Result):
     figures: dict[str, Any]
     reasons: dict[str, str]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    trials: pd.DataFrame | None = None
+    draws: pd.DataFrame | None = None
     title: str = "Against people"
     in_sample_because: tuple[str, ...] = ()
     caveat: str = ""
@@ -57,6 +64,18 @@ class Score(Result):
     @property
     def blocks(self) -> list[Block]:
         return list(score_tables(self))
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The figures by which models are ranked on these data."""
+        timed = ("log_likelihood", "log_likelihood_gain") * (self.trials is not None)
+        return *ranking_measures(self.people.task), *timed
+
+    def plots(self) -> dict[str, "Figure"]:
+        """For timed choices, matplotlib figures of the model against the people, by name."""
+        from ballgym.reports.timed_figures import score_figures
+
+        return {block.name: block.figure for block in score_figures(self)}
 
     def interval(self, name: str) -> list[float] | None:
         """A figure's 95% interval, from resampling groups of stimuli."""

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from ballgym.scoring.score import Score
 
 LABELS = {
+    "log_likelihood": "log-likelihood",
+    "log_likelihood_baseline": "  people only",
+    "log_likelihood_gain": "gain",
     "choice_r": "choice r",
     "choice_r_one_simulation": "  one simulation",
     "choice_r_cell_means": "  table of cell means",
@@ -33,7 +36,7 @@ LABELS = {
     "sd_ceiling": "  ceiling",
     "log_likelihood_share": "share of oracle's gain",
 }
-_SHOWN_PARTICIPANTS = 12
+_SHOWN_PARTICIPANTS, _SHOWN_COLUMNS = 10, 8
 
 
 def score_tables(score: "Score") -> list[TableBlock]:
@@ -48,23 +51,29 @@ def score_tables(score: "Score") -> list[TableBlock]:
                     "95% interval": span(score.interval(name)) if name in score.statistics else "",
                 }
             )
-    notes = "\n".join([describe_people(score), *_reasons(score)])
+    notes = "\n".join([describe_people(score), *describe_likelihood([score]), *_reasons(score)])
     title = score.title + f" (in-sample: {'; '.join(score.in_sample_because)})" * score.in_sample
     blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
     if (quantiles := score.tables.get("rt_quantiles")) is not None:
-        note = "The agent's spread comes from its simulations alone, with no noise added."
+        note = "The agent's are drawn from its response model, with each person's parameters."
         text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
         blocks.append(
             TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
         )
     if (people := score.tables.get("participants")) is not None:
-        text = people.head(_SHOWN_PARTICIPANTS).dropna(axis="columns", how="all")
-        if "rt_ms" in text:
-            text = text.assign(rt_ms=text["rt_ms"].round().astype(int))
-        more = len(people) - len(text)
-        note = f"{more:,} more are in the output of --json." if more else ""
-        blocks.append(TableBlock("participants", "Each participant", people, text, note))
+        blocks.append(participant_table(people))
     return blocks
+
+
+def participant_table(people: pd.DataFrame) -> TableBlock:
+    text = people.iloc[:_SHOWN_PARTICIPANTS, :_SHOWN_COLUMNS].dropna(axis="columns", how="all")
+    text = text.rename(columns={"log_likelihood_gain": "gain", "mean_simulations": "simulations"})
+    for name in text.filter(regex="_ms$"):
+        text[name] = [number(each, 0) for each in text[name]]
+    text = text.map(lambda cell: ", ".join(map(str, cell)) if isinstance(cell, list) else cell)
+    whole = len(text) == len(people) and people.shape[1] <= _SHOWN_COLUMNS
+    note = "" if whole else f"The output of --json has all {len(people):,} rows, with every column."
+    return TableBlock("participants", "Each participant", people, text, note)
 
 
 def _reasons(score: "Score") -> list[str]:
@@ -72,6 +81,20 @@ def _reasons(score: "Score") -> list[str]:
     for name, reason in score.why_null().items():
         names.setdefault(reason, []).append(name)
     return [f"n/a for {', '.join(each)}: {reason}." for reason, each in names.items()]
+
+
+def describe_likelihood(scores: "list[Score]") -> list[str]:
+    if (trials := scores[0].trials) is None:
+        return []
+    simulated = [
+        s.title.removesuffix(" against people") for s in scores if not s["log_likelihood_exact"]
+    ]
+    return [
+        f"Gain is the held-out log-likelihood, in nats for each of {trials['response'].count():,} "
+        f"answers, minus the {number(scores[0]['log_likelihood_baseline'])} of people only."
+        + f" It is simulated, not exact, for {', '.join(simulated)}."
+        * bool(simulated)
+    ]
 
 
 def describe_people(score: "Score") -> str:

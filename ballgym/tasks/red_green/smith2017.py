@@ -22,4 +22,6 @@ def load_stimuli() -> RedGreenStimuli:
 def people() -> People:
     """The bundled files, read as a user's would be."""
     read = load_people(FOLDER, load_stimuli(), task="red-green")
-    return replace(read, name=NAME, design=NAME, fitted_models=(read.task.default_model,))
+    return replace(
+        read, deadline_s=2.5, name=NAME, design=NAME, fitted_models=(read.task.default_model,)
+    )

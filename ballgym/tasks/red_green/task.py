@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Keys
 from ballgym.errors import InputError
+from ballgym.parameters import Parameter
 from ballgym.physics.model import PRESETS, InternalModel, Model
 from ballgym.physics.noise import noise_table
 from ballgym.physics.simulator import KernelSimulator
@@ -27,6 +28,7 @@ from ballgym.tasks.stimuli import Design
 if TYPE_CHECKING:
     from ballgym.data.people import People
     from ballgym.data.tables.table import Table
+    from ballgym.fitting.candidates import Candidate
 
 
 class RedGreenTask(ChoiceTask[RedGreenStimuli]):
@@ -135,6 +137,12 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     def describe(self, stimuli: RedGreenStimuli) -> dict[str, Any]:
         truth = {"true_bounces": stimuli.true_bounces, "true_duration_s": stimuli.true_duration_s}
         return truth | super().describe(stimuli)
+
+    def candidates(self, people: "People") -> list["Candidate"]:
+        """They start from the authors' noise, since the default was chosen on the bundled data."""
+        from ballgym.fitting.candidates import usual_candidates
+
+        return usual_candidates(self, PRESETS["smith2017"], Parameter("horizon_s", 2, 50, 0.5))
 
     def time_covariates(self, stimuli: RedGreenStimuli) -> dict[str, Floats]:
         """People can think while a ball moves, before the clock starts. A still one is slower."""
