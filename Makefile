@@ -40,6 +40,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.likeness
 	$(BIN)/python -m benchmarks.red_green
 	$(BIN)/python -m benchmarks.recovery
+	$(BIN)/python -m benchmarks.design
 
 pictures: $(READY)
 	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --overwrite --out docs/images/hole.gif

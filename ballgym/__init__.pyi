@@ -3,6 +3,7 @@ from .commands.compare import compare as compare
 from .commands.evaluate import evaluate as evaluate
 from .commands.export import export as export
 from .commands.fit import fit as fit
+from .commands.predict import predict as predict
 from .commands.replicate import replicate as replicate
 from .commands.score import score as score
 from .commands.simulate import simulate as simulate
@@ -15,6 +16,8 @@ from .data.stimulus_file import write_stimuli as write_stimuli
 from .envs.sb3 import make_sb3_vec_env as make_sb3_vec_env
 from .envs.settings import Settings as Settings
 from .errors import InputError as InputError
+from .experiments.balance import draw_stimuli as draw_stimuli
+from .experiments.design import design as design
 from .experiments.experiment import experiment as experiment
 from .experiments.play import play as play
 from .parameters import parameter as parameter

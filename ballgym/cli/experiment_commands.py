@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import ballgym
-from ballgym.cli.options import Json, Overwrite, Seed, Task
+from ballgym.cli.options import Json, Keywords, Overwrite, Seed, Task
 from ballgym.cli.output import say, show
 
 Length = Annotated[
@@ -46,6 +46,27 @@ def play(
     )
     show(as_json, result.to_json(), result.blocks)
     say(as_json, result.closing)
+
+
+def design(
+    out: Annotated[Path, typer.Option(help="A folder for stimuli.csv and its companions.")],
+    env: Keywords,
+    response: Keywords,
+    agent: Annotated[
+        str | None, typer.Argument(help="An agent, a model file or FILE.py:Class.")
+    ] = None,
+    rival: Annotated[str | None, typer.Argument(help="The one to tell it from.")] = None,
+    n: Annotated[int, typer.Option("--n", "-n", help="How many stimuli to write.")] = 40,
+    candidates: Annotated[int, typer.Option(help="How many to choose them from.")] = 4000,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Choose the stimuli that best tell two agents apart. With none, draw a balanced set."""
+    options: Keywords = env | response | {"seed": seed, "overwrite": overwrite, "progress": True}
+    result = ballgym.design(agent, rival, n=n, out=out, candidates=candidates, **options)
+    show(as_json, result.to_json(), result.blocks)
+    say(as_json, f"Next: ballgym experiment --stimuli {out / 'stimuli.csv'} --out FOLDER")
 
 
 def experiment(

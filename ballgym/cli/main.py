@@ -8,7 +8,7 @@ import typer
 
 from ballgym import __version__
 from ballgym.cli.agent_commands import audit, compare
-from ballgym.cli.experiment_commands import experiment, play
+from ballgym.cli.experiment_commands import design, experiment, play
 from ballgym.cli.help import Command
 from ballgym.cli.options import command
 from ballgym.cli.people_commands import export, fit, replicate, score, simulate
@@ -25,7 +25,7 @@ app = typer.Typer(
 )
 
 _OF_AGENTS = (train, compare, watch, audit, simulate, sweep)
-_OF_PEOPLE = (score, fit, export, replicate, experiment, play)
+_OF_PEOPLE = (score, fit, export, replicate, design, experiment, play)
 
 for _each in (*_OF_AGENTS, *_OF_PEOPLE):
     app.command(cls=Command)(

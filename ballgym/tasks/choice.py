@@ -131,6 +131,10 @@ class ChoiceTask(Task[S]):
         )
         return Procedure(instructions=instructions)
 
+    def opposites(self, stimuli: S, rng: np.random.Generator) -> S | None:
+        """Fresh stimuli's trajectories again, with the other answer right, if that can be done."""
+        return self.mirror(stimuli)
+
     def trajectories(self, stimuli: S) -> list[Ints]:
         """A stimulus and its mirror show the same motion."""
         if (mirrored := self.mirror(stimuli)) is None:

@@ -1,7 +1,7 @@
 """The papers' experimental designs, as generators of fresh trials."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -84,6 +84,21 @@ def _draw(keys: Keys, plan: Records, hidden_px: Floats, hole_sizes: Floats, out:
         if len(hole_sizes):
             trial.hole_size = hole_sizes[_pick(key, 2, len(hole_sizes))]
             _place_hole(trial, end_y, _pick(key, 3, 4), _pick(key, 4, 2) == 0)
+
+
+def opposite_holes(trials: TrialSet, rng: np.random.Generator) -> TrialSet:
+    """The same trials, each with a hole of its size that makes the other answer right."""
+    records = np.zeros(len(trials), TRIAL)
+    records["hole_size"], records["height"] = trials.hole_size, trials.height
+    coins = rng.integers(2, size=(2, len(trials)))
+    _place_holes(records, trials.true_y, 2 * trials.goes_in + coins[0], coins[1] == 0)
+    return replace(trials, hole_y=records["hole_y"].copy())
+
+
+@compiled
+def _place_holes(trials: Records, end_y: Floats, trial_types: Any, rather_above: Any) -> None:
+    for row in range(len(trials)):
+        _place_hole(trials[row], end_y[row], trial_types[row], rather_above[row])
 
 
 @inlined

@@ -12,7 +12,7 @@ from ballgym.physics.samples import VoteChances, lands_between
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Bounds, Paper, lazily
 from ballgym.tasks.box import features
-from ballgym.tasks.box.designs import HAMRICK2015
+from ballgym.tasks.box.designs import HAMRICK2015, opposite_holes
 from ballgym.tasks.box.landings import Landings
 from ballgym.tasks.box.pictures import hole_scene
 from ballgym.tasks.box.procedure import OPENING, by_trajectory, controls
@@ -121,6 +121,9 @@ class HoleTask(BoxTask, ChoiceTask[TrialSet]):
             controls=controls(),
             published=Published("the 2015 participants", ACCURACY, GRAND_MEAN_RT_MS),
         )
+
+    def opposites(self, stimuli: TrialSet, rng: np.random.Generator) -> TrialSet:
+        return opposite_holes(stimuli, rng)
 
     def trajectories(self, stimuli: TrialSet) -> list[Ints]:
         types = trial_types(stimuli)

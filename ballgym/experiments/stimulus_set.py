@@ -1,0 +1,120 @@
+"""What `design` returns, and its files."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from ballgym.data.datasets import STIMULI_FILE
+from ballgym.data.stimulus_file import write_stimuli
+from ballgym.data.tables.writing import write_csv
+from ballgym.experiments.information import MOST_PEOPLE, ODDS, POWER, people_needed
+from ballgym.json_values import jsonable
+from ballgym.output import claim
+from ballgym.render.contact_sheet import write_contact_sheet
+from ballgym.results import Block, Result, TableBlock
+from ballgym.tasks.base import Task
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.stimuli import Stimuli
+
+FILES = _, SHEET, PREDICTIONS, POWER_FILE = (
+    STIMULI_FILE,
+    "contact_sheet.png",
+    "predictions.csv",
+    "power.csv",
+)
+_MOST_ON_THE_SHEET = 120
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """How two agents, a and b, differ on some stimuli.
+
+    Attributes:
+        predictions: A row a stimulus: its `information` in nats, and each agent's predictions.
+        information_random: The mean information of a stimulus in a random set of the same form.
+        trials: How many of the stimuli one person gets.
+        power: By number of people, the share of simulated studies that succeed, with the `chosen`
+            stimuli and with `random` ones.
+    """
+
+    agents: list[str]
+    predictions: pd.DataFrame
+    information_random: float
+    trials: int
+    power: pd.DataFrame
+
+
+@dataclass(frozen=True, repr=False)
+class StimulusSet(Result):
+    """`stimuli` for an experiment, with the `contrast` of the agents that they were chosen for."""
+
+    task: Task[Any]
+    stimuli: Stimuli
+    contrast: Contrast | None = None
+
+    @property
+    def blocks(self) -> list[Block]:
+        title, facts = f"{len(self.stimuli)} stimuli of the {self.task} task", self.to_json()
+        if self.contrast is None:
+            truth = {"stimulus": self.stimuli.stimulus, **self.task.describe(self.stimuli)}
+            first = pd.DataFrame(truth).dropna(axis=1).head(6)
+            return [TableBlock("stimuli", f"{title}, of which the first are", first, digits=1)]
+        table = pd.DataFrame(
+            {
+                "set": ["chosen", "random"],
+                "information": [facts["information"], facts["information_random"]],
+                "people needed": [
+                    str(facts[name] or f"{MOST_PEOPLE}+") for name in ("people", "people_random")
+                ],
+            }
+        )
+        note = (
+            "Information is the expected log-likelihood ratio of one trial, in nats, with the "
+            "agents matched in overall speed. With that "
+            f"many people, of {self.contrast.trials} trials each and unknown speeds, {POWER:.0%} "
+            f"of simulated studies favour the true agent by {ODDS} to 1. Fitting the agents' "
+            "other parameters will take more."
+        )
+        title += ", to tell " + " from ".join(self.contrast.agents)
+        return [TableBlock("design", title, table, note=note)]
+
+    def to_json(self) -> dict[str, Any]:
+        facts = {"task": self.task.name, "n": len(self.stimuli)}
+        if (contrast := self.contrast) is None:
+            return facts | {"information": None, "information_random": None}
+        return facts | {
+            "agents": contrast.agents,
+            "information": float(contrast.predictions["information"].mean()),
+            "information_random": contrast.information_random,
+            "trials_a_person": contrast.trials,
+            "people": people_needed(contrast.power["chosen"]),
+            "people_random": people_needed(contrast.power["random"]),
+            "predictions": jsonable(contrast.predictions),
+        }
+
+    def write(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the stimulus file, its contact sheet and, if there are agents, the two tables."""
+        rows = range(min(len(self.stimuli), _MOST_ON_THE_SHEET))
+        scenes = [self.task.scene(self.stimuli.take([row])) for row in rows]
+        heading = f"{len(rows)} of {len(self.stimuli)} stimuli. The hidden path is blue."
+        with claim(folder, FILES, overwrite=overwrite) as output:
+            write_stimuli(self.stimuli, output.draft / STIMULI_FILE)
+            if self.contrast is not None:
+                heading += " A is {}, and B is {}.".format(*self.contrast.agents)
+                write_csv(self.contrast.predictions, output.draft / PREDICTIONS)
+                write_csv(self.contrast.power.reset_index(), output.draft / POWER_FILE)
+            captions = [self._caption(row) for row in rows]
+            write_contact_sheet(heading, scenes, captions, output.draft / SHEET)
+
+    def _caption(self, row: int) -> list[str]:
+        name, task = str(self.stimuli.stimulus[row]), self.task
+        if self.contrast is None or not isinstance(task, ChoiceTask):
+            return [name]
+        own = self.contrast.predictions.iloc[row]
+        return [f"{name}: {own['information']:.2f} nats"] + [
+            f'{each.upper()}: {own[f"{task.share_column}_{each}"]:.0%} "{task.yes}", '
+            f"{own[f'rt_ms_{each}']:,.0f} ms"
+            for each in "ab"
+        ]
