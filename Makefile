@@ -37,7 +37,9 @@ bench: $(READY)
 
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
-	$(BIN)/python -m benchmarks.likeness
+	$(BIN)/python -m benchmarks.likelihood
+	$(BIN)/python -m benchmarks.question
+	$(BIN)/python -m benchmarks.likelihood_recovery
 	$(BIN)/python -m benchmarks.red_green
 	$(BIN)/python -m benchmarks.recovery
 	$(BIN)/python -m benchmarks.design

@@ -143,8 +143,8 @@ def export(
     settings = agents.settings
     player, mixes = _varied(agents.players[0], settings.task, vary or {})
     if rt_noise is not None:
-        spread = check_number("rt_noise", rt_noise, 0, 3)
-        player = replace(player, response=replace(player.response, rt_noise=spread))
+        rt_noise = check_number("rt_noise", rt_noise, 0, 3)
+        player = replace(player, response=replace(player.response, rt_noise=rt_noise))
 
     # Exports that differ in anything share no names and no noise, so they can be joined.
     facts = player.name, player.response, stochastic, seed, mixes, deadline, settings.to_json()

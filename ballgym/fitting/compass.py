@@ -9,7 +9,6 @@ from ballgym.fitting.search import Values
 from ballgym.parameters import Parameter
 
 _FIRST_STEP, _FINEST_STEP, _MOST_SWEEPS = 1 / 8, 1 / 128, 12
-_WORTH_A_MOVE = 0.5
 
 
 class Point(Protocol):
@@ -24,10 +23,15 @@ P = TypeVar("P", bound=Point)
 
 
 def compass_search(
-    at: Callable[[Values, P], P], best: P, free: Sequence[Parameter], starts: Sequence[Values]
+    at: Callable[[Values, P], P],
+    best: P,
+    free: Sequence[Parameter],
+    starts: Sequence[Values],
+    worth: float,
 ) -> P:
     """The best point found. `at` gets some values, and the best point so far to work from.
 
+    It moves only for a gain in merit above `worth`.
     The steps keep to one lattice, so that searches of different folds can share their rollouts.
     """
     merits = {repr(best.values): best.merit}
@@ -37,7 +41,7 @@ def compass_search(
         before = best.merit
         if repr(values) not in merits:
             merits[repr(values)] = (point := at(values, best)).merit
-            best = point if point.merit > before + _WORTH_A_MOVE else best
+            best = point if point.merit > before + worth else best
         return merits[repr(values)] - before
 
     for values in starts:
@@ -49,18 +53,18 @@ def compass_search(
             here = best
             sides = _either_side(each, here.values[each.name], step)
             gains = [gain_at(here.values | {each.name: side}) for side in sides if best is here]
-            if best is here and step > _FINEST_STEP and _may_hide_a_peak(gains):
+            if best is here and step > _FINEST_STEP and _may_hide_a_peak(gains, worth):
                 steps[each] = step / 2
         if (best.values, steps) == before:
             break
     return best
 
 
-def _may_hide_a_peak(gains: list[float]) -> bool:
+def _may_hide_a_peak(gains: list[float], worth: float) -> bool:
     """Whether a parabola through both sides and the middle rises enough, or one side is steep."""
     if len(gains) < 2:
-        return min(gains, default=0) < -8 * _WORTH_A_MOVE
-    return (gains[0] - gains[1]) ** 2 > 8 * _WORTH_A_MOVE * abs(sum(gains))
+        return min(gains, default=0) < -8 * worth
+    return (gains[0] - gains[1]) ** 2 > 8 * worth * abs(sum(gains))
 
 
 def _either_side(parameter: Parameter, value: float, step: float) -> list[float]:

@@ -8,7 +8,7 @@ import numpy as np
 from ballgym.arrays import Floats
 from ballgym.fitting.families import Policy
 from ballgym.likelihood.estimate import Estimate
-from ballgym.likelihood.hierarchy import ROUGH, fit_people
+from ballgym.likelihood.hierarchy import fit_people
 from ballgym.likelihood.process import Process
 from ballgym.likelihood.trials import Trials
 from ballgym.physics.samples import VoteChances
@@ -19,6 +19,8 @@ SEARCHING = 5
 
 _SPREAD, _NEIGHBOURS, _MOST_POLICIES, _PROBES = 5, 5, 8, 16
 _SPREAD_FOR_PEOPLE = 25
+# The group's values suit the policies kept so far, so some rounds let people stray far from them.
+_LOOSENESS = (16, 0, 16, 0, 16)
 
 
 class PolicySearch:
@@ -31,7 +33,7 @@ class PolicySearch:
         process_of: Callable[[Sequence[Policy]], Process],
         trials: Trials,
     ) -> None:
-        self._votes, self._process_of, self._trials = votes, process_of, trials
+        self._process_of, self._trials = process_of, trials
         order = np.argsort(votes.yes - votes.no, kind="stable")
         probes = order[np.linspace(0, len(order) - 1, _PROBES).astype(int)]
         self._probes = VoteChances(*(each[probes] for each in votes))
@@ -63,31 +65,43 @@ class PolicySearch:
         kept, estimate = [best], self.alone[best]
         if len(self._traits) == 1 or len(self._trials.condition) == 1:
             return kept, estimate
-        for _ in range(3):
-            near = (other for each in kept for other in self._nearest(each))
-            tried = list(dict.fromkeys([*near, *self._spread(_SPREAD_FOR_PEOPLE)]))
-            start = self._as_if(estimate, kept, tried)
-            everyone = fit_people(start, self._trials, keep_group=True, roughness=ROUGH)
-            places = _needed(everyone, self.price / 2)
-            if {*(chosen := [tried[each] for each in places])} == {*kept}:
+        failures = 0
+        for looseness in _LOOSENESS:
+            chosen, start = self._screen(estimate, kept, looseness)
+            failures += 1
+            if {*chosen} != {*kept}:
+                mixed = fit_people(start, self._trials, roughness=SEARCHING)
+                gain = mixed.log_evidence - estimate.log_evidence
+                if gain > self.price * (len(chosen) - len(kept)):
+                    kept, estimate, failures = chosen, mixed, 0
+            if failures == 2:
                 break
-            start = replace(_only(everyone, places), process=self._process_of(chosen))
-            mixed = fit_people(start, self._trials, roughness=SEARCHING)
-            if mixed.log_evidence - estimate.log_evidence < self.price * (len(chosen) - len(kept)):
-                break
-            kept, estimate = chosen, mixed
-        return kept, estimate
+        first = Estimate.first(self._process_of(kept), self._trials.condition)
+        afresh = (
+            fit_people(first, self._trials, roughness=SEARCHING) if kept != [best] else estimate
+        )
+        return kept, max(estimate, afresh, key=lambda each: each.log_evidence)
 
-    def _as_if(self, estimate: Estimate, kept: list[Policy], tried: list[Policy]) -> Estimate:
-        """A start in which each person simulates for as long as now, under each other policy."""
+    def _screen(
+        self, estimate: Estimate, kept: list[Policy], looseness: float
+    ) -> tuple[list[Policy], Estimate]:
+        """Try many policies on each person. Returns those that are needed, and a start for them."""
+        near = (other for each in kept for other in self._nearest(each))
+        tried = list(dict.fromkeys([*near, *self._spread(_SPREAD_FOR_PEOPLE)]))
         start = estimate.for_policies(self._process_of(tried))
+        # Each person starts out simulating for as long in all as they do now.
         before, after = (
-            np.log([_walk(each).means(self._votes)[1].mean() + 0.1 for each in some])
+            np.log([_walk(each).means(self._probes)[1].mean() + 0.1 for each in some])
             for some in (kept, tried)
         )
         pace = [term.name == "simulation_ms" and term.sd > 0 for term in start.process.terms]
-        slower = before @ estimate.weights - after[:, None]
-        return replace(start, offsets=start.offsets + slower[..., None] * pace)
+        offsets = start.offsets + (before @ estimate.weights - after[:, None])[..., None] * pace
+        between = start.between + looseness * Estimate.first(start.process, start.condition).between
+        start = replace(start, offsets=offsets, between=between)
+        everyone = fit_people(start, self._trials, keep_group=True, roughness=SEARCHING)
+        places = _needed(everyone, self.price / 2)
+        chosen = [tried[each] for each in places]
+        return chosen, replace(_only(everyone, places), process=self._process_of(chosen))
 
     @property
     def price(self) -> float:

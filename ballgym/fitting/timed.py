@@ -32,8 +32,9 @@ ONE_SIMULATION = "one simulation"
 _WITHOUT_A_RULE = {"regression": rivals.regression, "diffusion": rivals.diffusion}
 RIVALS = (ONE_SIMULATION, *_WITHOUT_A_RULE)
 
-_ROLLOUTS_IN_ALL, _ROLLOUTS = (60_000, 300_000), (200, 10_000)
+_ROLLOUTS_IN_ALL, _ROLLOUTS = (40_000, 200_000), (200, 10_000)
 _REMEMBERED = 1024
+_FEWEST_NATS, _NATS_A_TRIAL = 0.5, 2e-4  # Smaller gains are mostly the rollouts' own noise.
 _REACHES = (0.12, 0.04)
 
 Account = Callable[[Trials, VoteChances], Process]
@@ -179,7 +180,8 @@ class TimedFitter:
             return replace(fit, values=values, estimate=estimate)
 
         starts = [fit.values | _own(candidate, each) for each in candidate.starts() if wide]
-        return compass_search(at, fit, candidate.free, starts)
+        worth = max(_FEWEST_NATS, _NATS_A_TRIAL * len(trials.rows))
+        return compass_search(at, fit, candidate.free, starts, worth)
 
     def _finish(self, fit: Fitted, trials: Trials) -> Fitted:
         start = replace(fit.estimate, process=fit.account(trials, self.votes(fit)))

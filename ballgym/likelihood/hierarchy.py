@@ -25,16 +25,21 @@ ROUGH = 20
 
 _PRIOR_PEOPLE = 4
 _MOST_STEPS, _LONGEST_STEP = 80, 0.7
-_NATS_A_TRIAL, _FEWEST_NATS = 1e-5, 0.02
+_NATS_A_TRIAL, _NATS_A_PERSON, _FEWEST_NATS = 1e-5, 0.05, 0.02
+_FIRST_LOOK = 6
 
 
 def fit_quickly(
     start: Estimate, trials: Trials, *, keep_group: bool = False, roughness: float = 1
 ) -> Estimate:
     """As `fit_people`, but where the trials are many, a sample of them settles the group."""
-    if not keep_group and (sample := trials.sample()) is not trials:
-        group = fit_people(start.for_people(sample.condition), sample, roughness=roughness)
-        start, keep_group = group.for_people(trials.condition), True
+    if trials.are_many:
+        if not keep_group:
+            sample = trials.sample()
+            group = fit_people(start.for_people(sample.condition), sample, roughness=roughness)
+            start, keep_group = group.for_people(trials.condition), True
+        some = replace(trials, rows=trials.rows[::_FIRST_LOOK].copy())
+        start = fit_people(start, some, keep_group=True, roughness=2 * roughness)
     return fit_people(start, trials, keep_group=keep_group, roughness=roughness)
 
 
@@ -65,10 +70,11 @@ def fit_people(
         penalty = (offsets @ precision * offsets).sum(axis=-1) - slogdet(variance @ precision)[1]
         now = replace(now, evidence=sums[..., 0, 0] - penalty / 2 + np.minimum(to_gain, 1))
         left = (now.weights * to_gain).sum()
+        stepping = moving[..., None]
         if keep_group:
-            moving = now.weights * to_gain > tolerance / to_gain.size
-            # Far from its peak, a policy's gain is underrated.
-            moving |= (to_gain > 0.3) & (now.evidence + 4 * to_gain > now.evidence.max(axis=0) - 5)
+            # One more step all but ends a short way. Far off, a policy's gain is underrated.
+            hopeful = now.evidence + 4 * to_gain > now.evidence.max(axis=0) - 5
+            moving = moving & hopeful & (to_gain > roughness * _NATS_A_PERSON)
         else:
             follows = variance @ curvature[..., own, :]
             profile = gradient - _times(follows.mT, pull), curvature - curvature[..., own] @ follows
@@ -76,7 +82,7 @@ def fit_people(
             move -= _times(follows, (moved.group - now.group)[now.condition])
             now, left = moved, left + gain
         shifted = now.offsets.copy()
-        shifted[..., own] += person_pace(move, pull) * moving[..., None]
+        shifted[..., own] += person_pace(move, pull) * stepping
         now = replace(now, offsets=shifted)
         if not keep_group:
             now, gain = _move_between(now, own, variance)

@@ -29,7 +29,13 @@ INPUTS = (
 TERM_NAMES = (*INPUTS[1:], "stray", "stray_ms", PRACTICE)
 _NEGLIGIBLE_CHANCE = 1e-5
 _NARROWEST = 0.01  # Times with no noise at all would have an infinite density.
-_ROOT_TWO, _ROOT_TWO_PI = math.sqrt(2), math.sqrt(2 * math.pi)
+_ROOT_TWO, _PEAK = math.sqrt(2), 1 / math.sqrt(2 * math.pi)
+
+# For a normal cut off so many SDs below its mean: how much that raises it, and its height there.
+# Looking these up halves the time that a density takes.
+_CUTS_AN_SD = 256
+_CUTS = np.arange(6 * _CUTS_AN_SD) / _CUTS_AN_SD
+_AT_CUT = np.column_stack([1 / ndtr(_CUTS), _PEAK * np.exp(-(_CUTS**2) / 2) / ndtr(_CUTS)])
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,9 @@ class Stopping:
 
     def density(self, rows: Records, inputs: Floats, policy: int) -> Floats:
         chances = np.ascontiguousarray(self.chances[policy], float)
-        return _density(rows, np.exp(inputs), chances, np.ascontiguousarray(self.work, float))
+        return _density(
+            rows, np.exp(inputs.copy()), chances, np.ascontiguousarray(self.work, float)
+        )
 
     def process(self, terms: Sequence[Term]) -> Process:
         return Process(tuple(terms), INPUTS, self.density, len(self.work), len(self.chances))
@@ -166,13 +174,13 @@ def _cut_normal(places: Any, centre: float, sharpness: float, beyond: bool) -> A
     Its slopes follow: in the centre, the log SD, and the two places.
     """
     z, cut = (places[0] - centre) * sharpness, (places[1] - centre) * sharpness
-    kept, edge = 1.0, 0.0
-    if cut > -4.5:
-        kept = math.erfc(cut / _ROOT_TWO) / 2
-        edge = np.exp(-cut * cut / 2) / (_ROOT_TWO_PI * kept)
-    bell = np.exp(-z * z / 2) / (_ROOT_TWO_PI * kept)
+    place = min(abs(cut) * _CUTS_AN_SD, len(_AT_CUT) - 2)
+    row = int(place) if place > 0 else 0
+    raised = _AT_CUT[row, 0] + (place - row) * (_AT_CUT[row + 1, 0] - _AT_CUT[row, 0])
+    edge = _AT_CUT[row, 1] + (place - row) * (_AT_CUT[row + 1, 1] - _AT_CUT[row, 1])
+    bell = np.exp(-z * z / 2) * raised * _PEAK
     if beyond:
-        height, by_z, by_sd = math.erfc(z / _ROOT_TWO) / (2 * kept), -bell, 0.0
+        height, by_z, by_sd = math.erfc(z / _ROOT_TWO) * raised / 2, -bell, 0.0
     else:
         height, by_z, by_sd = bell * sharpness, -z * bell * sharpness, -bell * sharpness
     by_cut = height * edge

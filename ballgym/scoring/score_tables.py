@@ -107,5 +107,5 @@ def describe_people(score: "Score") -> str:
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
         f"{len(people.stimuli):,} stimuli."
         + (f" Left out: {left_out}." if left_out else "")
-        + (f" Covariates of RT, in the baselines too: {used}." if used else "")
+        + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
     )

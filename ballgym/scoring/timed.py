@@ -22,7 +22,7 @@ from ballgym.tasks.choice import ChoiceTask
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 MAX_CONDITIONS = 12
-_DRAWS, _MOST_LATE, _FURTHEST_DEADLINE = 100_000, 0.1, 20
+_DRAWS, _MOST_LATE, _FURTHEST_DEADLINE = 100_000, 0.1, 200
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ def _deadlines(people: People, table: pd.DataFrame, deadline: float | None) -> F
         return (own.where(own > 0) / 1000).fillna(people.deadline_s).to_numpy(float)
     seconds = table["rt_ms"].dropna() / 1000
     late = (seconds > check_number("deadline", deadline, 0.001)).mean()
-    if late > _MOST_LATE or _FURTHEST_DEADLINE * seconds.max() < deadline < np.inf:
+    if late > _MOST_LATE or _FURTHEST_DEADLINE * seconds.median() < deadline < np.inf:
         raise InputError(
             f"deadline is {deadline:g} s, and the answers took from {seconds.min():.3g} to "
             f"{seconds.max():.3g} s; give the time allowed, in seconds."

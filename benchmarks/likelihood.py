@@ -1,0 +1,133 @@
+"""The likelihood's figures: the whole fit to smith2017, its speed beside PyDDM, and its scaling.
+
+Name some of `whole`, `beside_pyddm` and `scaling` to run only those.
+"""
+
+import sys
+import time
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+
+import ballgym
+from ballgym.fitting.candidates import choose_candidates
+from ballgym.fitting.timed import TimedFitter
+from ballgym.likelihood import rivals, timing
+from ballgym.likelihood.estimate import Estimate
+from ballgym.parameters import field_values
+from ballgym.results import with_span
+from ballgym.scoring.resampling import Bootstrap
+from ballgym.scoring.timed import TimedChoices
+from ballgym.tasks.red_green import smith2017
+from benchmarks.common import RUNS, describe_machine, table
+
+FITTED = RUNS / "smith2017.toml"
+PEOPLE_FOR_PYDDM = ("e1p001", "e1p002")
+
+
+def timed(work, *arguments, **keywords):
+    """The result, and the CPU seconds that it took."""
+    started = time.process_time()
+    return work(*arguments, **keywords), time.process_time() - started
+
+
+def whole():
+    ballgym.score("sprt:2", "smith2017")  # Compiles.
+    fit, seconds = timed(ballgym.fit, "smith2017")
+    RUNS.mkdir(parents=True, exist_ok=True)
+    fit.file.write(FITTED)
+    print(f"{fit}\n\nThe whole fit took {seconds:.0f} CPU seconds.\n")
+
+    people, answered = fit.held_out.people, fit.held_out.trials.dropna()
+    groups = people.stimuli.labels["group"]
+    set_aside = np.isin(groups, np.unique(groups)[1::2])
+    by_stimulus = answered.groupby("stimulus_index")["log_likelihood_gain"].agg(["sum", "size"])
+    gain = Bootstrap(people.stimuli, 0).ratio(*(by_stimulus.to_numpy().T * set_aside))
+    print(f"Gain on the groups that were set aside: {with_span(gain.value, gain.interval)}")
+
+    def knowing_of_still_balls(known):
+        process = rivals.people_only(known, len(people.stimuli))
+        process = replace(process, terms=(*process.terms, *timing.covariate_terms(known)))
+        return Estimate.first(process, known.condition)
+
+    choices = TimedChoices.of(people, 0)
+    gain = choices.measures(choices.held_out(choices.by_fold(knowing_of_still_balls)))
+    print(f"Gain of the term for a still ball alone: {gain['log_likelihood_gain'].value:.3f}\n")
+
+
+def single_fit(people, rival=None):
+    """One fit to all the trials, with the default model's noise: SPRT's, or then a rival's."""
+    noise = field_values(people.task.default_model)
+    (candidate,) = choose_candidates(people, ["sprt"], None, noise, timed=True)
+    fitter, trials = TimedFitter(people, 0), TimedChoices.of(people, 0, 2.5).trials
+    fit, seconds = timed(fitter.fit, candidate, trials, None)
+    return timed(fitter.fit_rival, rival, trials, fit)[1] if rival else seconds
+
+
+def beside_pyddm():
+    """PyDDM at its defaults, one person at a time. It is handed the model's log odds."""
+    import pyddm
+
+    people = ballgym.load_people(smith2017.FOLDER, where={"participant": PEOPLE_FOR_PYDDM})
+    votes = ballgym.simulate(people.stimuli, 2000).set_index("stimulus")
+    log_odds = np.log((votes["p_red"] + 0.01) / (votes["p_green"] + 0.01))
+    frame = people.to_pyddm().assign(log_odds=lambda rows: rows["stimulus"].map(log_odds))
+    theirs = 0
+    for _, own in frame.groupby("participant_id"):
+        model = pyddm.gddm(
+            drift=lambda gain, log_odds: gain * log_odds,
+            bound="bound",
+            nondecision="delay",
+            parameters={"gain": (0, 3), "bound": (0.2, 2), "delay": (0, 0.5)},
+            conditions=["log_odds"],
+            T_dur=2.6,
+        )
+        sample = pyddm.Sample.from_pandas_dataframe(
+            own[["rt", "choice", "log_odds"]], "rt", "choice"
+        )
+        theirs += timed(model.fit, sample, verbose=False)[1]
+    single_fit(people, "diffusion")  # Compiles.
+    rows = {
+        "SPRT, with its rollouts": single_fit(people),
+        "diffusion": single_fit(people, "diffusion"),
+    }
+    table(
+        [f"one fit to {len(frame)} trials", "CPU seconds", "times PyDDM's speed"],
+        [(name, f"{s:.2f}", f"{theirs / s:.0f}") for name, s in ({"PyDDM": theirs} | rows).items()],
+    )
+
+
+def scaling():
+    """Simulated people who answer 120 of smith2017's stimuli each."""
+    vary, response = (
+        {"base_ms": 0.4, "simulation_ms": 0.3},
+        {"beta_ms": [200, 50, 1, 1], "lapse": 0.2},
+    )
+    stimuli = smith2017.load_stimuli().take(np.arange(120) * 408 // 120)
+    rows = []
+    for count in (10, 100, 1000, 3334):
+        made_up = ballgym.export(
+            "sprt:2", stimuli, participants=count, vary=vary, response=response, deadline=2.5
+        )
+        people = ballgym.load_people(made_up.responses, stimuli)
+        scoring, fitting = (
+            timed(ballgym.score, "sprt:2", people)[1],
+            "",
+        )
+        megabytes = ""
+        if count <= 1000:
+            fitting = f"{single_fit(people):.1f}"
+            tracemalloc.start()
+            single_fit(people)
+            megabytes = f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f}"
+            tracemalloc.stop()
+        rows.append((f"{len(people.trials):,}", f"{scoring:.1f}", fitting, megabytes))
+    # The first row only compiles.
+    table(["trials", "score, CPU s", "one fit, CPU s", "one fit, peak MB"], rows[1:])
+
+
+if __name__ == "__main__":
+    describe_machine()
+    for name in sys.argv[1:] or ["whole", "beside_pyddm", "scaling"]:
+        globals()[name]()

@@ -1,0 +1,85 @@
+"""Does the likelihood find the rules that made the data? Simulated studies of the hole task."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+import ballgym
+from ballgym.fitting.candidates import choose_candidates
+from ballgym.fitting.timed import TimedFitter
+from ballgym.parameters import field_values
+from ballgym.scoring.timed import TimedChoices
+from ballgym_agents import VoteRule
+from benchmarks.common import describe_machine, table
+
+STUDIES, PEOPLE = 5, 12
+RESPONSE = {"beta_ms": [400, 80, 30], "rt_noise": 0.3, "lapse": 0.05}
+SPEEDS = {"base_ms": 0.3, "simulation_ms": 0.3}
+STIMULI = ballgym.load_people().stimuli
+HALF = STIMULI.take(np.flatnonzero(STIMULI.group_index % 2 == 0))
+
+
+@dataclass(frozen=True)
+class Collapsing(VoteRule):
+    start: int = ballgym.parameter(4, low=2, high=5)
+    end: int = ballgym.parameter(8, low=4, high=12)
+
+    def stop(self, yes, no, n):
+        return abs(yes - no) >= self.start * (1 - n / self.end)
+
+
+def thresholds():
+    """Each person has a threshold from 1 to 4, and speeds of their own. The noise is fitted too."""
+    pairs, vary = [], SPEEDS | {"threshold": [1, 2, 3, 4]}
+    for seed in range(STUDIES):
+        made_up = ballgym.export(
+            "sprt:2", participants=2 * PEOPLE, response=RESPONSE, vary=vary, seed=seed
+        )
+        people = ballgym.load_people(made_up.responses, STIMULI)
+        (candidate,) = choose_candidates(people, ["sprt"], None, {}, timed=True)
+        fit = TimedFitter(people, seed).fit(candidate, TimedChoices.of(people, seed).trials, None)
+        found = [fit.policies[each].agent for each in fit.estimate.weights.argmax(axis=0)]
+        pairs += zip(made_up.participants["threshold"], map(str, found), strict=True)
+    counts = pd.crosstab(*map(np.array, zip(*pairs, strict=True)))
+    table(["true threshold", *counts], counts.reset_index().to_numpy())
+
+
+def diffusing(seed):
+    """Random walks in steps of 1 ms, whose drift follows the log odds of a vote."""
+    generator, votes = np.random.default_rng(seed), ballgym.simulate(HALF, 2000)
+    log_odds = np.log((votes["p_in"] + 0.01) / (1.01 - votes["p_in"])).to_numpy()
+    gain, bound, delay = generator.lognormal(np.log([0.8, 0.8, 500]), 0.2, (PEOPLE, 3)).T[..., None]
+    place, steps = np.zeros((2, PEOPLE, len(HALF)))
+    while (going := abs(place) < bound).any():
+        place += going * (gain * log_odds / 1000 + generator.normal(0, 1000**-0.5, place.shape))
+        steps += going
+    columns = {
+        "participant": np.repeat([f"simulated-{each}" for each in range(PEOPLE)], len(HALF)),
+        "stimulus": np.tile(HALF.stimulus, PEOPLE),
+        "response": (place > 0).astype(int).ravel(),
+        "rt_ms": (steps + delay + generator.uniform(-100, 100, place.shape)).ravel(),
+    }
+    return pd.DataFrame(columns)
+
+
+def confusion():
+    """The winner is the account with the highest held-out likelihood. The noise is known."""
+    makers = {"sprt": "sprt:2", "fixed": "fixed:3", "Collapsing": Collapsing(), "diffusion": None}
+    noise, rows = field_values(ballgym.InternalModel()), []
+    for truth, agent in makers.items():
+        wins = Counter()
+        for seed in range(STUDIES):
+            options = {"participants": PEOPLE, "response": RESPONSE, "vary": SPEEDS, "seed": seed}
+            trials = ballgym.export(agent, HALF, **options).responses if agent else diffusing(seed)
+            fit = ballgym.fit(trials, HALF, rules=["sprt", "fixed", Collapsing], fixed=noise)
+            wins[max(makers, key=lambda name: fit.rivals[name]["log_likelihood"].value)] += 1
+        rows.append([truth, *(wins[name] for name in makers)])
+    table(["made by", *makers], rows)
+
+
+if __name__ == "__main__":
+    describe_machine()
+    thresholds()
+    confusion()

@@ -1,0 +1,133 @@
+"""The densities of timed choices, against integrals, differences, draws, episodes and PyDDM."""
+
+import gymnasium
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from ballgym.likelihood import rivals, timing
+from ballgym.likelihood.diffusion import time_density
+from ballgym.likelihood.estimate import Estimate
+from ballgym.likelihood.group import Group
+from ballgym.likelihood.trials import TIMED_OUT, Trials, trial_rows
+from ballgym.scoring.behaviour import observe
+from ballgym.scoring.groups import group_of
+from ballgym.tasks.red_green.smith2017 import load_stimuli
+from ballgym_agents.loading import AgentSet
+
+VOTES = np.array([[0.1, 0.8], [0.45, 0.3], [0.98, 0.0]])
+WORK = np.array([[1.0, 2.0], [5.0, 6.0], [9.0, 3.0]])
+TRIALS = Trials(trial_rows([0], 0, 0, 0.5, 0.3), np.zeros(1, int), {"still": np.array([0, 1, 0.0])})
+ENDINGS = np.random.default_rng(0).dirichlet(np.ones(12), (2, 3)).reshape(2, 3, 6, 2)
+STOPPING = timing.Stopping(ENDINGS, WORK)
+PROCESSES = {
+    "a rule": STOPPING.process(timing.simulation_terms(TRIALS, STOPPING)),
+    "people only": rivals.people_only(TRIALS, 3),
+    "regression": rivals.regression(TRIALS, VOTES, WORK, symmetric=False),
+    "diffusion": rivals.diffusion(TRIALS, VOTES, WORK, symmetric=False),
+}
+# Midpoints and widths of steps that grow, out to where only stray presses are left.
+EDGES = np.append(np.linspace(0, 2, 2001), np.geomspace(2, 1e6, 2000)[1:])
+TIMES, WIDTHS = (EDGES[1:] + EDGES[:-1]) / 2, np.diff(EDGES)
+
+
+def values_near_the_start(process, seed):
+    return process.start + np.random.default_rng(seed).normal(0, 0.3, (1, len(process.terms)))
+
+
+def share_by(group, stimulus, answer, rt_ms):
+    """The chance of this answer by each of these times."""
+    mass = np.exp(group.log_density(stimulus, answer, 1000 * TIMES)) * WIDTHS
+    return np.interp(rt_ms, 1000 * EDGES[1:], mass.cumsum())
+
+
+@pytest.mark.parametrize("name", PROCESSES)
+@settings(max_examples=10)
+@given(seed=st.integers(0, 10**6), stimulus=st.integers(0, 2))
+def test_densities_integrate_to_one_and_a_time_out_is_the_mass_beyond(name, seed, stimulus):
+    process = PROCESSES[name]
+    values = values_near_the_start(process, seed)
+
+    def height(answer, seconds):
+        return np.exp(process(trial_rows(0, stimulus, answer, seconds, 0.3), values)[:, 0])
+
+    mass = (height(0, TIMES) + height(1, TIMES)) * WIDTHS
+    assert mass.sum() == pytest.approx(1, abs=1e-3)
+    # The regression's time-outs leave out its terms that depend on the answer.
+    values[:, [term.name in ("agreement", "yes") for term in process.terms]] = 0
+    late = ((height(0, TIMES) + height(1, TIMES)) * WIDTHS)[TIMES > 1]
+    assert height(TIMED_OUT, [1.0])[0] == pytest.approx(late.sum(), abs=1e-3)
+
+
+@pytest.mark.parametrize("name", PROCESSES)
+@settings(max_examples=10)
+@given(seed=st.integers(0, 10**6))
+def test_slopes_are_those_of_the_log_likelihood(name, seed):
+    process, generator = PROCESSES[name], np.random.default_rng(seed)
+    stimulus, answer = generator.integers(3, size=(2, 50))
+    rows = trial_rows(0, stimulus, answer, generator.uniform(0.01, 2, 50), 0.3)
+    values = values_near_the_start(process, seed)
+    slopes = process(rows, values)[:, 1:]
+    for index, step in enumerate(1e-6 * np.eye(len(process.terms))):
+        if process.terms[index].name != "stray_ms":
+            change = process(rows, values + step)[:, 0] - process(rows, values - step)[:, 0]
+            np.testing.assert_allclose(slopes[:, index], change / 2e-6, rtol=0.01, atol=0.01)
+
+
+def test_draws_follow_the_density_with_lapses_strays_a_shift_and_two_policies():
+    process = PROCESSES["a rule"].fixing(
+        {"stray": 0.2, "lapse": 0.3, "shift_ms": 900, "still": 0.4}
+    )
+    group = Group(STOPPING, Estimate.first(process, np.zeros(1, int)))
+    drawn = group.draw(trial_rows(0, np.ones(40_000, int)), np.random.default_rng(0))
+    limits = np.array([20, 100, 300, 600, 1000, 2000, 5000, 1e9])
+    for answer, own in drawn.groupby("response"):
+        shares = (own["rt_ms"].to_numpy()[:, None] < limits).sum(axis=0) / len(drawn)
+        np.testing.assert_allclose(shares, share_by(group, 1, answer, limits), atol=0.007)
+
+
+def test_the_density_matches_episodes_of_the_real_env_with_undecided_simulations():
+    stimuli = load_stimuli()
+    shown = stimuli.take(np.flatnonzero(stimuli.stimulus == "regular_2_still"))
+    keywords = {"trials": shown, "model": {"horizon_s": 3}, "observation": "evidence"}
+    response = {"beta_ms": [300, 100, 0, 0], "rt_noise": 0.1}
+    agents = AgentSet(["capped:2,9"], 0, {"task": "red-green", **keywords}, response)
+    (behaviour,) = observe(agents.players, agents.settings, shown, 0, repeats=20_000)
+    assert 0.1 < behaviour.votes.undecided[0] < 0.9
+
+    env, endings = gymnasium.make("ballgym/RedGreen-v0", **keywords), []
+    seen, _ = env.reset(seed=1)
+    while len(endings) < 2000:
+        action = int(agents.players[0].agent.predict(seen)[0])
+        seen, _, done, _, info = env.step(action)
+        if done:
+            endings.append((action - 1, info["simulations"]))
+            seen, _ = env.reset()
+    answers, counts = np.transpose(endings)
+    rt_ms = stats.lognorm.rvs(0.1, scale=300 + 100 * counts, random_state=0)
+    limits = np.array([500, 600, 800, 1000, 1200, 3000])
+    for answer in (0, 1):
+        shares = (rt_ms[answers == answer, None] < limits).sum(axis=0) / len(rt_ms)
+        expected = share_by(group_of(behaviour), 0, answer, limits)
+        np.testing.assert_allclose(shares, expected, atol=0.03)
+
+
+@pytest.mark.parametrize(("drift", "bound"), [(0.0, 1.0), (1.5, 1.4), (-4.0, 0.8)])
+def test_the_diffusion_is_pyddms(drift, bound):
+    import pyddm
+
+    model = pyddm.Model(
+        drift=pyddm.DriftConstant(drift=drift),
+        bound=pyddm.BoundConstant(B=bound / 2),
+        overlay=pyddm.OverlayNonDecisionUniform(nondectime=0.3, halfwidth=0.1),
+        dt=0.0005,
+        T_dur=3,
+    )
+    solved, times = model.solve(), model.t_domain()[1:]
+    theirs = (solved.pdf("correct") + solved.pdf("error"))[1:]
+    inputs = np.tile([0, np.log(1000 * bound**2), 300, np.log(200)], (len(times), 1))
+    ours = time_density(trial_rows(0, 0, 0, times), np.full(len(times), drift * bound), inputs)
+    np.testing.assert_allclose(ours[:, 0], theirs, atol=0.01 * theirs.max())
+    assert solved.prob("correct") == pytest.approx(1 / (1 + np.exp(-drift * bound)), abs=0.005)
