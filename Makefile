@@ -32,8 +32,8 @@ docs: $(READY)
 	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.speed $(BENCH)
+	$(BIN)/python -m benchmarks.scale $(BENCH)
 
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning

@@ -1,10 +1,11 @@
 """What the benchmarks share. Each prints Markdown, which the docs quote."""
 
+import argparse
 import os
 import platform
 import subprocess
 import sys
-import time
+from itertools import chain
 from pathlib import Path
 
 import tomli_w
@@ -12,11 +13,18 @@ import tomli_w
 import ballgym
 from ballgym_agents.runs import versions
 
-RUNS = Path("runs/benchmarks")
+HERE, RUNS = Path(__file__).parents[1], Path("runs/benchmarks")
+_TIMER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 def table(headers, rows):
-    for cells in (headers, ["---"] * len(headers), *rows):
+    for cells in chain([headers, ["---"] * len(headers)], rows):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print()
 
@@ -26,20 +34,29 @@ def describe_machine():
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {software}\n")
 
 
-def run_python(*arguments, status=0, **variables):
-    """The seconds that a fresh process takes, and its peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | variables,
-    )
-    _, ending, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(ending) == status, arguments
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+def options(description, rounds):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--beside", type=Path, help="another checkout, to measure beside this one")
+    parser.add_argument("--rounds", type=int, default=rounds, help="of which to take the median")
+    parser.add_argument("--only", default="", help="a regular expression that chooses rows")
+    chosen = parser.parse_args()
+    chosen.checkouts = [HERE, *([chosen.beside] if chosen.beside else [])]
+    return chosen
+
+
+def environment_of(checkout):
+    """The variables under which Python imports a checkout's code."""
+    folders = [checkout.resolve(), checkout.resolve() / "agents"]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
+
+
+def run_python(arguments, checkout, folder, variables):
+    """A fresh process's exit status, its seconds, its CPU seconds, and its peak memory in MB."""
+    # A child's peak memory starts at its parent's, so a small process stands in between.
+    command = [sys.executable, "-S", "-c", _TIMER, sys.executable, *arguments]
+    report = subprocess.check_output(command, cwd=folder, env=environment_of(checkout) | variables)
+    status, seconds, cpu, peak = map(float, report.split())
+    return status, seconds, cpu, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def trained(**grid):

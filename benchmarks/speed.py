@@ -1,5 +1,9 @@
 """Each of our rates beside a reference: on one thread, in alternation, as medians."""
 
+import json
+import re
+import subprocess
+import sys
 import time
 from itertools import count
 from statistics import median
@@ -19,30 +23,23 @@ from ballgym.tasks.red_green.smith2017 import load_stimuli
 from ballgym.tasks.registry import get_task
 from ballgym_agents.algorithms import build
 from ballgym_agents.recipes import default_recipe
-from benchmarks.common import describe_machine, table
+from benchmarks import envs
+from benchmarks.common import HERE, describe_machine, environment_of, options, table
 from tests import literal_walls
 from tests.literal_stepper import step_literally
 
 RECIPE = default_recipe("ppo", ballgym.Settings.of())
-HOLE, CARTPOLE = "ballgym/Hole-v0", "CartPole-v1"
-ROUNDS = 15
-GENERATOR = np.random.default_rng(0)
+HOLE = "ballgym/Hole-v0"
 
 
-def actions(env_id, shape):
-    """Ours simulate on three steps in four."""
-    chances = [0.75, 0.125, 0.125] if env_id == HOLE else [0.5, 0.5]
-    return GENERATOR.choice(len(chances), shape, p=chances)
-
-
-def rates(*jobs):
-    """Each job's median rate. A job returns how much it did, and its first run is not counted."""
+def rates(jobs, rounds):
+    """Each job's median rate, but for a first run that compiles. A job returns how much it did."""
     measured = [[] for _ in jobs]
-    for _ in range(ROUNDS + 1):
+    for _ in range(rounds + 1):
         for job, own in zip(jobs, measured, strict=True):
-            started = time.perf_counter()
+            started = time.process_time()
             done = job()
-            own.append(done / (time.perf_counter() - started))
+            own.append(done / (time.process_time() - started))
     return [median(own[1:]) for own in measured]
 
 
@@ -54,7 +51,7 @@ def rollouts():
     def literal():
         return sum(len(step_literally(model, trials, row, 8)[0]) for row in range(len(trials)))
 
-    return rates(lambda: simulator.samples(keys, 4096).size, literal)
+    return lambda: simulator.samples(keys, 4096).size, literal
 
 
 def red_green_rollouts():
@@ -68,35 +65,7 @@ def red_green_rollouts():
             literal_walls.step_literally(model, stimuli, row, 1, next(seeds))
         return len(stimuli)
 
-    return rates(lambda: simulator.samples(keys, 500).size, literal)
-
-
-def vector_steps(env_id):
-    env, script = gymnasium.make_vec(env_id, 1024), actions(env_id, (1500, 1024))
-    env.reset(seed=0)
-
-    def job():
-        restarts = 0  # The step after an episode's end only resets, and so does not count.
-        for each in script:
-            _, _, terminated, truncated, _ = env.step(each)
-            restarts += np.count_nonzero(terminated | truncated)
-        return script.size - restarts
-
-    return job
-
-
-def single_steps(env_id):
-    env, script = gymnasium.make(env_id), actions(env_id, 30_000).tolist()
-    env.reset(seed=0)
-
-    def job():
-        for each in script:
-            _, _, terminated, truncated, _ = env.step(each)
-            if terminated or truncated:
-                env.reset()
-        return len(script)
-
-    return job
+    return lambda: simulator.samples(keys, 500).size, literal
 
 
 class Idle(BallVecEnv):
@@ -130,7 +99,7 @@ def ppo_steps(env):
 
 
 def frames():
-    env, script = gymnasium.make(HOLE, render_mode="rgb_array"), actions(HOLE, 150)
+    env, script = gymnasium.make(HOLE, render_mode="rgb_array"), envs.actions(HOLE, 150)
     env.reset(seed=0)
 
     def job():
@@ -144,36 +113,45 @@ def frames():
     return job
 
 
+def ppo_beside_idle(task):
+    ours = ballgym.make_sb3_vec_env(get_task(task).env_id, RECIPE["n_envs"])
+    return ppo_steps(ours), ppo_steps(Idle(task))
+
+
+PAIRS = {
+    ("rollouts", "the literal 1 ms stepper"): rollouts,
+    ("red/green rollouts", "its literal 1 ms stepper"): red_green_rollouts,
+    ("PPO on Hole-v0", "PPO on an idle VecEnv"): lambda: ppo_beside_idle("hole"),
+    ("PPO on RedGreen-v0", "PPO on an idle VecEnv"): lambda: ppo_beside_idle("red-green"),
+}
+
+
+def env_rows(checkout, rounds):
+    variables = environment_of(checkout) | {"NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    found = subprocess.check_output([sys.executable, envs.__file__, str(rounds)], env=variables)
+    for name, pairs in json.loads(found).items():
+        yield name, *(f"{ours / theirs:.2f} ({ours:,.0f})" for ours, theirs in pairs)
+
+
+def pair_row(ours, theirs, rounds):
+    fast, slow = rates(PAIRS[ours, theirs](), rounds)
+    return ours, f"{fast:,.0f}", theirs, f"{slow:,.0f}", f"{fast / slow:,.2f}"
+
+
 def main():
+    chosen = options(__doc__, rounds=15)
     numba.config.NUMBA_NUM_THREADS = 1
     torch.set_num_threads(1)
     describe_machine()
-    pairs = {
-        ("rollouts", "the literal 1 ms stepper", 3000): rollouts(),
-        ("vector env, 1,024 envs", "CartPole's", 1): rates(
-            vector_steps(HOLE), vector_steps(CARTPOLE)
-        ),
-        ("`gym.make`, with resets", "CartPole-v1", 1): rates(
-            single_steps(HOLE), single_steps(CARTPOLE)
-        ),
-        ("PPO, 256 envs", "PPO on an idle VecEnv", 0.9): rates(
-            ppo_steps(ballgym.make_sb3_vec_env(HOLE, RECIPE["n_envs"])),
-            ppo_steps(Idle("hole")),
-        ),
-        ("red/green rollouts", "its literal 1 ms stepper", 500): red_green_rollouts(),
-        ("PPO on red/green", "PPO on an idle VecEnv", 0.9): rates(
-            ppo_steps(ballgym.make_sb3_vec_env("ballgym/RedGreen-v0", RECIPE["n_envs"])),
-            ppo_steps(Idle("red-green")),
-        ),
-    }
-    table(
-        ["ours", "a second", "beside", "a second", "ratio", "target"],
-        [
-            (ours, f"{fast:,.0f}", theirs, f"{slow:,.0f}", f"{fast / slow:,.2f}", f"{target:,}")
-            for (ours, theirs, target), (fast, slow) in pairs.items()
-        ],
-    )
-    print(f"`rgb_array` at 900 x 650: {rates(frames())[0]:.0f} frames a second\n")
+    for checkout in chosen.checkouts if re.search(chosen.only, "envs") else []:
+        print(f"Ratios to CartPole-v1, and steps a second{', beside' * (checkout != HERE)}:\n")
+        table(["env", *envs.CASES], env_rows(checkout, chosen.rounds))
+    rows = (pair_row(*pair, chosen.rounds) for pair in PAIRS if re.search(chosen.only, pair[0]))
+    table(["ours", "a second", "beside", "a second", "ratio"], rows)
+    if re.search(chosen.only, "rgb_array"):
+        print(
+            f"`rgb_array` at 900 x 650: {rates([frames()], chosen.rounds)[0]:.0f} frames a second\n"
+        )
 
 
 if __name__ == "__main__":
