@@ -59,7 +59,9 @@ def write_inputs(folder, commands):
     for example in (HERE / "examples").glob("own_*.py"):
         shutil.copy(example, folder)
     (folder / "wandering.toml").write_text("format_version = 1\n[model]\ndrift_kappa = 100\n")
-    (folder / "grid.toml").write_text("[grid]\nseed = [0, 1]\nsteps = 100_000\n")
+    (folder / "grid.toml").write_text(
+        "format_version = 1\n[grid]\nseed = [0, 1]\nsteps = 100_000\n"
+    )
     if "run" in words:
         ballgym.train(folder / "run", steps=100_000)
     for task, (agent, _) in TASKS.items():

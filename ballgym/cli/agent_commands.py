@@ -1,5 +1,6 @@
 """The commands that measure agents."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Annotated
 
@@ -23,10 +24,12 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Set your agents beside the baselines, and beside people."""
-    from ballgym.reports.comparison_report import FILES
-    from ballgym.reports.html import claim_report
+    with ExitStack() as stack:
+        if out:  # Only a report needs matplotlib.
+            from ballgym.reports.comparison_report import FILES
+            from ballgym.reports.html import claim_report
 
-    with claim_report(out, FILES):
+            stack.enter_context(claim_report(out, FILES))
         result = ballgym.compare(
             agents or [],
             episodes=episodes,

@@ -87,12 +87,11 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
         if self.render_mode == "human":
             self.render()
         outcomes = core.outcomes
-        ended = outcomes[ENDED] > 0
-        infos: dict[str, Any] = {}
+        ended, infos = outcomes[ENDED].astype(bool), {}
         if np.count_nonzero(ended):
             infos = _masked(
                 ended,
-                correct=outcomes[CORRECT] > 0,
+                correct=outcomes[CORRECT].astype(bool),
                 simulations=outcomes[SIMULATIONS].astype(np.int64),
                 simulated_bounces=outcomes[BOUNCES].copy(),
             )

@@ -44,8 +44,13 @@ class Flight(NamedTuple):
 @inlined
 def flight_of(scene: Any) -> Flight:
     """The flight in anything that has the fields of `BoxScenes`."""
-    heading, radius = np.radians(scene.heading_deg), scene.radius
-    ball = scene.start_x, scene.start_y, np.cos(heading), np.sin(heading)
+    heading = np.radians(scene.heading_deg)
+    return flight_along(scene, np.cos(heading), np.sin(heading))
+
+
+@inlined
+def flight_along(scene: Any, dx: Any, dy: Any) -> Flight:
+    ball, radius = (scene.start_x, scene.start_y, dx, dy), scene.radius
     return Flight(*ball, scene.wall_x + radius, radius, scene.height - radius, scene.width - radius)
 
 

@@ -15,7 +15,6 @@ import pandas as pd
 
 from ballgym.data.tables.writing import csv_text
 from ballgym.output import Output, claim
-from ballgym.reports.figures import house_style
 from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym_agents.runs import versions
 
@@ -93,6 +92,8 @@ def _digest(contents: bytes) -> str:
 
 
 def _svg(block: FigureBlock) -> bytes:
+    from ballgym.reports.figures import house_style  # A claim alone needs no matplotlib.
+
     svg = io.BytesIO()
     with house_style():
         block.figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})

@@ -68,10 +68,12 @@ class Player:
         if self.chances is None:
             return self.agent.predict(core.observations.copy(), state, starts, not self.stochastic)
         counts = core.slots["samples"].astype(np.int64)
-        episodes = child(core.pool.stream.root(Use.ACTIONS), core.slots["episode"])
-        return choose(
-            self.chances(core.observations, counts), uniform(child(episodes, counts))
-        ), None
+        chances = self.chances(core.observations, counts)
+        tosses = np.zeros(len(counts))
+        if (chances != chances.round()).any():  # Most rules never leave anything to chance.
+            episodes = child(core.pool.stream.root(Use.ACTIONS), core.slots["episode"])
+            tosses = uniform(child(episodes, counts))
+        return choose(chances, tosses), None
 
 
 def choose(chances: Floats, tosses: Floats) -> Ints:

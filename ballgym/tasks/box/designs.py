@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Keys, Records
-from ballgym.physics.box import ball_after, flight_of
+from ballgym.physics.box import ball_after, flight_along, flight_of
 from ballgym.physics.compiling import compiled, inlined
 from ballgym.physics.streams import Stream, Use, child, uniform
 from ballgym.tasks.box.trial_set import DEFAULTS, NUMBER_COLUMNS, TRIAL, TrialSet
@@ -110,6 +110,12 @@ def _find_trajectory(trial: Any, plan: Any, key: Any, bounces: int, hidden: floa
         trial.wall_x, end_y = _between(bits, 0, plan.wall_x), _between(bits, 1, plan.end_y)
         trial.start_x, trial.start_y = trial.wall_x + trial.radius, end_y
         trial.heading_deg = plan.max_arrival_deg * (2 * uniform(child(bits, 2)) - 1)
+        # Most candidates have too few bounces even at these bounds, which are quicker than a cosine
+        # and a sine, and hold up to 90 degrees.
+        angle = np.radians(trial.heading_deg)
+        fastest = flight_along(trial, 1 - 0.4 * angle * angle, angle * (1 - 0.14 * angle * angle))
+        if ball_after(fastest, hidden).bounces < bounces:
+            continue
         backwards = flight_of(trial)
         start = ball_after(backwards, hidden + trial.speed * trial.visible_s)
         if (

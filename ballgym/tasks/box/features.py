@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys
-from ballgym.physics.box import Flight, ball_after
+from ballgym.physics.box import Flight, ball_after, path_length
 from ballgym.physics.compiling import inlined
 from ballgym.physics.model import InternalModel, Model
 from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
@@ -74,15 +74,6 @@ def read_difficulty(observations: Floats) -> tuple[Floats, Ints]:
 
     The bounces are the true physics run in the observation's own units.
     """
-    *_, x, y, dx, dy, plane, size = np.moveaxis(observations, -1, 0)
-    unit_box = TrialSet.from_columns(
-        None,
-        start_x=x + 1,
-        start_y=y + 1,
-        heading_deg=np.degrees(np.arctan2(dy, dx)),
-        wall_x=plane + 1,
-        width=2,
-        height=2,
-        radius=0,
-    )
-    return (size + _SIZE_OFFSET) / _SIZE_SCALE, unit_box.arrival.bounces
+    x, y, dx, dy, plane, size = np.moveaxis(observations[..., -6:], -1, 0).astype(float, "C")
+    flight = Flight(x, y, dx, dy, plane, *np.array([-1.0, 1.0, 1.0]))
+    return (size + _SIZE_OFFSET) / _SIZE_SCALE, ball_after(flight, path_length(flight)).bounces
