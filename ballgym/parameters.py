@@ -3,8 +3,11 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from functools import cached_property
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ballgym.errors import InputError, check_choice, check_number
 
@@ -51,6 +54,8 @@ def parameter(default: float, *, low: float, high: float, power: float = 1) -> A
     check_number("a parameter's high", high, -1e300, 1e300)
     if low >= high:
         raise InputError(f"A parameter has low={low} and high={high}; give a low under the high.")
+    if power != 1 and (power == 0 or low < 0 or (low == 0 and power < 0)):
+        raise InputError(f"A parameter has power={power} and low={low}; give a low above 0.")
     check_number("a parameter's default", default, low, high)
     return field(default=default, metadata={"range": (low, high, power)})
 
@@ -68,6 +73,36 @@ def field_values(owner: object) -> dict[str, Any]:
     """The arguments that would build this rule or model again."""
     own = fields(owner) if is_dataclass(owner) else ()
     return {each.name: getattr(owner, each.name) for each in own if each.init and each.compare}
+
+
+def check_part(owner: object, base: type[Any]) -> None:
+    """Refuse the slips that are easy to make in declaring a subclass of `base`."""
+    name = type(owner).__name__
+    if any(isinstance(each, Field) for kind in type(owner).__mro__ for each in vars(kind).values()):
+        raise InputError(f"{name} has parameters; put @dataclass(frozen=True) above the class.")
+    if taken := [each for each in field_values(owner) if hasattr(base, each)]:
+        raise InputError(f"{name} has a field {taken[0]}, a name that ballgym uses; rename it.")
+    for each in parameters_of(owner):
+        if each.whole and (value := getattr(owner, each.name)) is not None and value % 1:
+            raise InputError(f"{name}'s {each.name} is {value}; give a whole number.")
+
+
+def stored_values(owner: object) -> dict[str, Any] | None:
+    """Its fields as values that TOML and JSON hold, or None if those would not build it again."""
+    if not is_dataclass(owner):
+        kept = [getattr(type(owner), name, None) for name in vars(owner)]
+        return {} if all(isinstance(each, cached_property) for each in kept) else None
+    defaults, stored = {each.name: each.default for each in fields(owner)}, {}
+    for name, value in field_values(owner).items():
+        is_list = isinstance(value, list | tuple)
+        items = [
+            x.item() if isinstance(x, np.generic) else x for x in (value if is_list else [value])
+        ]
+        if all(isinstance(each, int | float | str) for each in items):
+            stored[name] = items if is_list else items[0]
+        elif value is not None or defaults[name] is not None:  # TOML has no null.
+            return None
+    return stored
 
 
 def remembering(
@@ -91,14 +126,15 @@ def build(kind: type[Part], values: Mapping[str, Any]) -> Part:
     arguments = inspect.signature(kind).parameters
     for name in values:
         check_choice(f"a field of {kind.__name__}", name, arguments)
+    tuples = {n: tuple(v) for n, v in values.items() if isinstance(arguments[n].default, tuple)}
     try:
-        return kind(**values)
+        return kind(**{**values, **tuples})
     except TypeError as error:
         raise InputError(f"{kind.__name__} cannot be built: {error}.") from None
 
 
 def subclasses(base: type[Any]) -> dict[str, type[Any]]:
-    """The subclasses that are defined by now, by name. The latest of a name wins."""
+    """The subclasses that are defined by now, by name. A later one takes an earlier's place."""
     found: dict[str, type[Any]] = {}
     for each in base.__subclasses__():
         found |= {each.__name__: each} | subclasses(each)

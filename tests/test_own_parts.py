@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import gymnasium
 import numpy as np
@@ -152,6 +152,7 @@ def test_undecided_samples_are_paid_for_counted_in_n_and_solved_for():
             "bounces or a duration_s under",
         ),
         (lambda shape: Samples(), "no vote"),
+        (lambda shape: Samples(vote=np.eye(*shape, dtype=int)), "votes of 1 and 0 alone"),
         (np.zeros, "a ndarray; return ballgym.Samples"),
     ],
 )
@@ -160,9 +161,105 @@ def test_a_faulty_model_is_named(returned, message):
         def sample(self, stimuli, n, rng):
             return returned((len(stimuli), n))
 
-    for use in (ballgym.evaluate, ballgym.score):
-        with pytest.raises(InputError, match=f"The model Broken returned {message}"):
-            use("sprt:2", model=Broken)
+    with pytest.raises(InputError, match=f"The model Broken returned {message}"):
+        ballgym.evaluate("sprt:2", model=Broken)
+    with pytest.raises(InputError, match=f"The model Broken returned {message}"):
+        ballgym.score("sprt:2", model=Broken, repeats=20)
+
+
+def test_an_end_point_of_noisy_physics_that_is_moved_votes_anew():
+    class Shifted(ballgym.Model):
+        def sample(self, stimuli, n, rng):
+            physics = InternalModel().sample(stimuli, n, rng)
+            return replace(physics, end_y=physics.end_y + 1000)
+
+    assert (ballgym.simulate(drawn(5), 50, model=Shifted)["p_in"] == 0).all()
+
+
+def test_a_model_is_stored_exactly_or_must_be_given_again(tmp_path):
+    @dataclass(frozen=True)
+    class Odd(NoBounces):
+        extra: object = (1, 2)
+
+    class Plain(ballgym.Model):
+        def __init__(self, sd=300):
+            self.sample = NoBounces(sd).sample
+
+        def sample(self, stimuli, n, rng): ...
+
+    def again(model):
+        ModelFile(model).write(tmp_path / "model.toml")
+        return ModelFile.read(tmp_path / "model.toml").model
+
+    assert again(Odd(np.float32(20), extra=(np.int64(3),))) == Odd(20, extra=(3,))
+    for model in (Odd(extra=None), Odd(extra=np.ones(3)), Plain(5)):
+        gymnasium.make("ballgym/Hole-v0", model=model).reset()
+        with pytest.raises(InputError, match="could not be stored; give it again"):
+            ballgym.evaluate("sprt:1", model=again(model), episodes=10)
+
+
+def test_a_rules_answer_knows_the_tasks_tie_and_is_asked_at_the_cap():
+    class Meddling(VoteRule):
+        def stop(self, yes, no, n):
+            yes -= no
+            return n >= 2
+
+        def answer(self, yes, no, n):
+            return super().answer(yes, no, n)
+
+    class Contrary(Collapsing):
+        def answer(self, yes, no, n):
+            return yes < no
+
+    ours, theirs = (ballgym.evaluate(each, episodes=500).episodes for each in ("fixed:2", Meddling))
+    assert (ours == theirs).all()
+    capped = ballgym.evaluate(Contrary(6, 0), episodes=500, max_simulations=2).episodes
+    assert (capped["response"] == 1 - ours["response"]).all()
+
+
+def test_rules_that_share_a_name_are_all_fitted_and_idle_parameters_are_named():
+    class Plain(PlaceRule):
+        def __init__(self, count):
+            self.count = count
+
+        def stop(self, n, standard_error):
+            return n >= self.count
+
+    assert {"Plain", "Plain (2)"} <= ballgym.fit(
+        task="catch", rules=[Plain(1), Plain(4)]
+    ).rivals.keys()
+    assert ballgym.fit(task="catch", rules="fixed").not_identified == ["samples"]
+
+
+def test_a_task_may_give_its_truth_as_numbers_and_have_text_columns():
+    class Sided(Fence):
+        name, env_id, columns = "sided", "mylab/Sided-v0", (*Fence.columns, "side")
+
+        def draw_stimuli(self, n, rng):
+            return super().draw_stimuli(n, rng) | {"side": rng.choice(["left", "right"], n)}
+
+        def truth(self, stimuli):
+            return 2 * super().truth(stimuli) - 1
+
+    values = [load_agent("optimal", task=each).value for each in (Sided, Fence)]
+    assert values[0] == pytest.approx(values[1])
+    table = ballgym.export("sprt:1", task=Sided, participants=1).stimuli.to_frame()
+    assert set(ballgym.read_stimuli(table).side) == {"left", "right"}
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"stop": lambda self, yes, no, n: yes > 2 or no > 2}, "gets arrays"),
+        (
+            {"stop": lambda self, yes, no, n: n > self.k, "k": parameter(1, low=0, high=2)},
+            "put @dataclass",
+        ),
+    ],
+)
+def test_a_beginners_slip_is_explained(members, message):
+    with pytest.raises(InputError, match=message):
+        ballgym.evaluate(type("Slip", (VoteRule,), members), episodes=10)
 
 
 def test_a_faulty_rule_is_named():

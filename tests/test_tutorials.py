@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, python
 
 PRINTED = {
-    "tutorial-training.md": r"(?s)optimal:informed.*PPO earns 0\.0[2-7]\d ± 0\.00\d more.*report\.html",
+    "tutorial-training.md": r"(?s)optimal:informed.*earns 0\.0[2-7]\d ± 0\.00\d more.*report\.html",
 }
 
 

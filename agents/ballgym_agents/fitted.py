@@ -5,7 +5,7 @@ from typing import Any
 
 from ballgym.arrays import Floats, Ints
 from ballgym.errors import InputError
-from ballgym.parameters import CLASS, build, field_values, find_class, subclasses
+from ballgym.parameters import CLASS, build, find_class, stored_values, subclasses
 from ballgym.physics.model_file import ModelFile, load_model
 from ballgym.scoring.response import Response
 from ballgym_agents.baseline import Baseline
@@ -40,8 +40,12 @@ class FittedAgent(Baseline):
 
 
 def rule_to_table(rule: Rule, stand_in: Rule | None = None) -> dict[str, Any]:
+    """Of a rule whose values cannot be stored, only the stand-in is kept."""
+    other = rule_to_table(stand_in) if stand_in else {}
+    if (values := stored_values(rule)) is None:
+        return other
     named = {} if type(rule) in _KNOWN_BY_KEYS else {CLASS: type(rule).__name__}
-    return named | field_values(rule) | ({STAND_IN: rule_to_table(stand_in)} if stand_in else {})
+    return named | values | ({STAND_IN: other} if other else {})
 
 
 def rule_from_table(table: Mapping[str, Any]) -> Rule:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -54,6 +54,10 @@ class NamedAgent:
             given = FittedAgent(given)
         elif isinstance(given, type) and issubclass(given, Rule):
             given = build(given, {})
+        elif isinstance(given, type):
+            raise InputError(
+                f"The class {given.__name__} is no rule; subclass VoteRule or PlaceRule."
+            )
         has_own_text = type(given).__repr__ is not object.__repr__
         self.name = name or (str(given) if has_own_text else type(given).__name__)
         self.typed = isinstance(given, str) and self.name == given
@@ -92,7 +96,9 @@ class NamedAgent:
             if rule := named_rule(given):
                 return rule
         path = Path(given)
-        if path.suffix.lower() == ".toml" and path.is_file():
+        if path.suffix.lower() == ".toml" and not path.is_dir():
+            if not path.exists():
+                raise InputError(f"There is no model file {str(given)!r}.")
             return FittedAgent(ModelFile.read(path), str(path))
         if not str(given) or (opened := open_policy(path)) is None:
             raise InputError(f"The agent {str(given)!r} is unknown; give {NAMES}.")
@@ -206,7 +212,7 @@ class AgentSet:
         chances: Any = None
         if isinstance(own, Rule):
             own = own.for_task(task)
-            chances = partial(own.chances, task)
+            chances = own.up_to(settings.max_simulations).chances
         elif isinstance(own, Network):
             chances = lambda seen, _: agent.action_chances(seen, self._stochastic)  # noqa: E731
         view, asked = view_for(own, settings), self.given.get("observation")
@@ -234,7 +240,9 @@ class AgentSet:
             trained_on=trials if isinstance(trials, Stimuli) else None,
             caveat=run.description if run and not run.finished else "",
             policies=tuple(
-                partial(r.for_task(task).chances, task) for r in rules if response.shares
+                r.for_task(task).up_to(settings.max_simulations).chances
+                for r in rules
+                if response.shares
             ),
         )
 

@@ -45,7 +45,7 @@ class Optimum(VoteRule):
 class InformedOptimum(Rule):
     """As `Optimum`, but it also reads how hard the trial is from the trajectory."""
 
-    kind, observation, reads_any_observation = ChoiceTask, "trajectory", False
+    _plays, observation, reads_any_observation = ChoiceTask, "trajectory", False
 
     def __init__(self, mdp: VoteMDP) -> None:
         if not mdp.task.has_difficulty:
@@ -60,7 +60,7 @@ class InformedOptimum(Rule):
     def __repr__(self) -> str:
         return "optimal:informed"
 
-    def chances(self, task: Task[Any], observations: Floats, n: Ints) -> Floats:
+    def chances(self, observations: Floats, n: Ints) -> Floats:
         if observations.shape[-1] != self._size:
             raise InputError(f"{self} reads the trajectory; use observation='trajectory'.")
         kinds = self._kinds.of(observations[:, self._evidence :])

@@ -3,15 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import all_views, read_samples, read_simulations, read_votes
+from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.envs.steps import ANSWER_NO, ANSWER_YES, VOTES_PER_UNIT, majority
 from ballgym.errors import InputError
+from ballgym.parameters import check_part
 from ballgym.scoring.players import choose
 from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.base import Task
@@ -26,11 +29,11 @@ _DRAWN_SIMULATIONS = 50
 class Rule(Baseline):
     """An agent with no memory. Most read the evidence, which opens every observation."""
 
-    kind: type[Task[Any]]
-    """The tasks that it can play."""
+    _plays: type[Task[Any]]
+    _tie, _cap = 0.5, SIMULATION_LIMIT + 1
 
     @abstractmethod
-    def chances(self, task: Task[Any], observations: Floats, n: Ints) -> Floats:
+    def chances(self, observations: Floats, n: Ints) -> Floats:
         """Each action's chance, a row an observation, after `n` simulations."""
 
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
@@ -39,27 +42,39 @@ class Rule(Baseline):
 
     def for_task(self, task: Task[Any]) -> "Rule":
         """A copy that knows its task."""
-        if not isinstance(task, self.kind):
+        if not isinstance(task, self._plays):
             raise InputError(f"{self} cannot play the {task} task; change the agent or --task.")
-        own = copy(self)
-        object.__setattr__(own, "task", task)
-        return own
+        check_part(self, Rule)
+        return self._knowing(task=task, _tie=getattr(task, "tie", self._tie))
+
+    def up_to(self, cap: int) -> Self:
+        """A copy that gives its own answer at the cap, where the env would give the majority's."""
+        return self._knowing(_cap=cap)
 
     def act(self, observations: Floats) -> Ints:
         tasks = [get_task(self.task)] if self.task else self._tasks_that_show(observations)
         first, *others = (
-            self.for_task(task).chances(task, observations, read_simulations(observations, task))
+            self.for_task(task).chances(observations, read_simulations(observations, task))
             for task in tasks
         )
         if any((each != first).any() for each in others):
             raise InputError(
                 f"{self} needs its task; use ballgym_agents.load_agent(rule, task=...)."
             )
-        return choose(first, np.random.default_rng().random(len(first)))
+        return choose(first, self._generator.random(len(first)))
+
+    @cached_property
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def _knowing(self, **facts: Any) -> Self:
+        known = copy(self)
+        vars(known).update(facts)  # Subclasses are frozen.
+        return known
 
     def _tasks_that_show(self, observations: Floats) -> list[Task[Any]]:
         size = observations.shape[1]
-        views = [v for v in all_views() if isinstance(v.task, self.kind) and len(v.names) == size]
+        views = [v for v in all_views() if isinstance(v.task, self._plays) and len(v.names) == size]
         # The fifth entry is a count of undecided simulations only if it is whole.
         counts = observations[:, 4:5] * VOTES_PER_UNIT
         if not np.allclose(counts, abs(counts).round(), atol=1e-3):
@@ -71,8 +86,18 @@ class Rule(Baseline):
             )
         return list({view.task: None for view in views})
 
-    def _checked(self, method: str, returned: ArrayLike, count: int) -> Floats:
-        chances = np.asarray(returned)
+    def _ask(self, method: str, *arrays: Any) -> Floats:
+        """Call a method of the subclass, on copies that it may change, and check its result."""
+        try:
+            returned = getattr(self, method)(*(np.array(each) for each in arrays))
+        except ValueError as error:
+            if "truth value of an array" not in str(error):
+                raise
+            raise InputError(
+                f"{type(self).__name__}.{method} gets arrays; use &, | and np.where in place of "
+                "and, or and if."
+            ) from error
+        chances, count = np.asarray(returned), len(arrays[0])
         fits = chances.shape in ((), (count,)) and chances.dtype.kind in "biuf"
         if not fits or (chances.dtype != bool and not ((chances >= 0) & (chances <= 1)).all()):
             raise InputError(
@@ -89,7 +114,7 @@ class VoteRule(Rule):
     simulations, which includes the undecided. Fields made by `ballgym.parameter` can be fitted.
     """
 
-    kind = ChoiceTask
+    _plays = ChoiceTask
 
     @abstractmethod
     def stop(self, yes: Ints, no: Ints, n: Ints) -> ArrayLike:
@@ -97,28 +122,24 @@ class VoteRule(Rule):
 
     def answer(self, yes: Ints, no: Ints, n: Ints) -> ArrayLike:
         """Whether to answer yes: True or False, or a chance. By default the majority decides."""
-        return majority(yes, no, 0.5)  # type: ignore[no-any-return]
+        return majority(yes, no, self._tie)  # type: ignore[no-any-return]
 
-    def on_votes(self, yes: Ints, no: Ints, n: Ints, tie: float) -> Floats:
-        """Each action's chance, in a task where a level majority says yes with chance `tie`."""
-        stop = self._checked("stop", self.stop(yes, no, n), len(yes))
-        if type(self).answer is VoteRule.answer:
-            says_yes = majority(yes, no, tie)
-        else:
-            says_yes = self._checked("answer", self.answer(yes, no, n), len(yes))
+    def on_votes(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        """Each action's chance."""
+        stop = np.maximum(self._ask("stop", yes, no, n), n >= self._cap)
+        says_yes = self._ask("answer", yes, no, n)
         return np.array([1 - stop, stop * (1 - says_yes), stop * says_yes]).T
 
-    def chances(self, task: Task[Any], observations: Floats, n: Ints) -> Floats:
-        assert isinstance(task, ChoiceTask)
-        return self.on_votes(*read_votes(observations), n, task.tie)
+    def chances(self, observations: Floats, n: Ints) -> Floats:
+        return self.on_votes(*read_votes(observations), n)
 
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
         assert isinstance(task, ChoiceTask)
         n, lead = np.tril_indices(_DRAWN_SIMULATIONS + 1)
         behind = (n - lead) // 2  # With one undecided, where the lead is not n's parity.
         sides = {
-            task.yes: (1, self.on_votes(behind + lead, behind, n, task.tie)[:, ANSWER_YES]),
-            task.no: (-1, self.on_votes(behind, behind + lead, n, task.tie)[:, ANSWER_NO]),
+            task.yes: (1, self.on_votes(behind + lead, behind, n)[:, ANSWER_YES]),
+            task.no: (-1, self.on_votes(behind, behind + lead, n)[:, ANSWER_NO]),
         }
         levels = {}
         for name, (sign, chances) in sides.items():
@@ -137,7 +158,7 @@ class PlaceRule(Rule):
     Fields made by `ballgym.parameter` can be fitted.
     """
 
-    kind = PlaceTask
+    _plays = PlaceTask
 
     @abstractmethod
     def stop(self, n: Ints, standard_error: Floats) -> ArrayLike:
@@ -148,22 +169,21 @@ class PlaceRule(Rule):
 
     def on_samples(self, n: Ints, standard_error: Floats) -> Floats:
         """The chance of stopping."""
-        return self._checked("stop", self.stop(n, standard_error), len(n))
+        return self._ask("stop", n, standard_error)
 
-    def chances(self, task: Task[Any], observations: Floats, n: Ints) -> Floats:
+    def chances(self, observations: Floats, n: Ints) -> Floats:
         stop = self.on_samples(n, read_samples(observations)[1])
         return np.array([1 - stop, stop]).T
 
 
 def walk_rules(rules: Sequence[VoteRule], cap: int, tie: float, *, undecided: bool) -> list[Walk]:
     """Where each rule stops, all in one pass."""
+    known = [rule._knowing(_tie=tie, _cap=cap) for rule in rules]
 
     def policy(owner: Ints, yes: Ints, no: Ints, n: int) -> Floats:
         starts = np.flatnonzero(np.diff(owner, prepend=-1)).tolist()
         counts = np.full(len(owner), n)
         parts = map(slice, starts, [*starts[1:], None])
-        return np.vstack(
-            [rules[owner[p.start]].on_votes(yes[p], no[p], counts[p], tie) for p in parts]
-        )
+        return np.vstack([known[owner[p.start]].on_votes(yes[p], no[p], counts[p]) for p in parts])
 
     return walk(policy, cap, tie, undecided=undecided, owners=len(rules)).by_owner()

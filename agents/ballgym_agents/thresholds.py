@@ -41,12 +41,15 @@ class MovingThresholds(VoteRule):
         return cls(lowest[1].tolist(), lowest[0].tolist())
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
-        says_no: Bools = no - yes >= np.take(self.threshold_miss, n, mode="clip")
-        return self.answer(yes, no, n) | says_no
+        met: Bools = np.logical_or(*self._met(yes, no, n))
+        return met
 
-    def answer(self, yes: Ints, no: Ints, n: Ints) -> Bools:
-        says_yes: Bools = yes - no >= np.take(self.threshold_in, n, mode="clip")
-        return says_yes
+    def answer(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        return np.select(self._met(yes, no, n), [1, 0], np.asarray(super().answer(yes, no, n)))
+
+    def _met(self, yes: Ints, no: Ints, n: Ints) -> list[Bools]:
+        leads = (yes - no, self.threshold_in), (no - yes, self.threshold_miss)
+        return [lead >= np.take(levels, n, mode="clip") for lead, levels in leads]
 
 
 @dataclass(frozen=True)

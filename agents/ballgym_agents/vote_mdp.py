@@ -100,7 +100,7 @@ class VoteMDP:
 
         keys = stream.keys(Use.SAMPLES, 0, len(trials))
         tallies = make_simulator(settings, trials, stream).reduce(keys, repeats * count, tally)
-        truth = np.repeat(task.truth(trials), repeats)
+        truth = np.repeat(task.is_yes(trials), repeats)
         self._votes = tallies[:, :2].astype(np.int64)
         self._weights = np.column_stack([~truth, truth, tallies[:, 2:]]) / len(truth)
         self._trials, self._repeats, self._stream = trials, repeats, stream

@@ -93,7 +93,10 @@ def fit(
     if page:
         name_report(as_json, page)
     if out:
-        say(as_json, f"Wrote {out}. Use it as an agent, or as --model {out}")
+        say(
+            as_json,
+            f"Wrote {out}. Use it {'as an agent, or ' * bool(result.file.policy)}as --model {out}",
+        )
 
 
 def _by_name(option: str, texts: list[str] | None) -> Keywords:

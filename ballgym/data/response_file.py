@@ -75,7 +75,7 @@ def read_responses(
     if isinstance(task, ChoiceTask):
         response, no_answer = read_choices(rows, task, answers)
         labels_known = bool(answers) or "format_version" in table
-        truth = task.truth(stimuli)[stimulus]
+        truth = task.is_yes(stimuli)[stimulus]
         check = partial(check_choices, task=task, truth=truth, labels_known=labels_known)
     else:
         assert isinstance(task, PlaceTask)

@@ -81,7 +81,8 @@ class EnvBase:
             return fspath(value)
         if name == "trials" and isinstance(trials := self._settings.trials, Stimuli):
             return {column: values.tolist() for column, values in trials.columns().items()}
-        return self._settings.to_json()[name]
+        plain = self._settings.to_json()[name]
+        return value if name == "model" and "unstored" in plain else plain
 
     def _set_keyword(self, name: str, value: Any) -> None:
         is_range = isinstance(value, tuple | list) or isinstance(self._settings.cost, tuple)

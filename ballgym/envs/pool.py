@@ -125,7 +125,7 @@ class Pool:
         rows["scene"], targets = scenes, rows["target"]
         self._set_features(rows, trials, first)
         if isinstance(task, ChoiceTask):
-            targets["truth"] = task.truth(trials)
+            targets["truth"] = task.is_yes(trials)
         elif isinstance(task, PlaceTask):
             (targets["low"], targets["high"]), targets["extent"] = (
                 task.target(trials),

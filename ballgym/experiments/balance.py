@@ -61,11 +61,11 @@ def draw_pairs(
     opposites = task.opposites(drawn, np.random.default_rng(stream.seed))
     if opposites is not None:
         pool, rows = drawn.followed_by([opposites]), np.arange(count)
-        is_yes = np.asarray(task.truth(drawn), bool)
+        is_yes = task.is_yes(drawn)
         yes, no = rows + count * ~is_yes, rows + count * is_yes
     else:
         pool = design.episodes(stream, 0, max(_DRAWS_A_PAIR * count, _FEWEST_DRAWS))
-        yes, no = (np.flatnonzero(task.truth(pool) == each)[:count] for each in (True, False))
+        yes, no = (np.flatnonzero(task.is_yes(pool) == each)[:count] for each in (True, False))
         if min(len(yes), len(no)) < count:
             raise InputError(
                 f"Of {len(pool):,} stimuli that the {task} task drew, fewer than {count:,} had the "

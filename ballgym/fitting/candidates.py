@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from typing import Any
 
 from ballgym.data.people import People
@@ -104,7 +105,9 @@ def choose_candidates(
         candidates = _timed_candidates(candidates[0], people)
     if rules or model is not None:
         candidates = _named_candidates(candidates[0], people, rules, model)
-    known = dict.fromkeys(name for each in candidates for name in each.names)
+    # A rival's rule is not the user's to hold, or it would pass for the rule that they named.
+    lists = (each.names if each.eligible else field_values(each.model) for each in candidates)
+    known = dict.fromkeys(name for names in lists for name in names)
     for name in fixed:
         check_choice("a fixed parameter", name, known)
     for each in candidates:
@@ -145,7 +148,11 @@ def _timed_candidates(usual: Candidate, people: People) -> list[Candidate]:
 def _named_candidates(
     usual: Candidate, people: People, rules: Sequence[RuleLike], model: Model | None
 ) -> list[Candidate]:
-    named = {family.name: family for family in (family_of(each, people.task) for each in rules)}
+    named: dict[str, Family] = {}
+    for rule in [each for index, each in enumerate(rules) if each not in rules[:index]]:
+        family = family_of(rule, people.task)
+        names = chain([family.name], (f"{family.name} ({number})" for number in count(2)))
+        named[next(name for name in names if name not in named)] = family
     # The usual family goes first, since an optimum is solved under the noise that it finds.
     families = {usual.family.name: usual.family} | named
     bases = [usual if model is None else usual.with_model(model)]

@@ -80,7 +80,9 @@ def _precision(
     fit: Fitted, by_fold: list[Fitted]
 ) -> tuple[dict[str, tuple[float, float]], list[str], list[str]]:
     """Jackknife intervals over the folds, what they leave unidentified, and what is at a limit."""
-    intervals, not_identified, at_limits = dict(fit.policy.same_within), [], []
+    ranges, at_limits = fit.rule_ranges.items(), []
+    intervals = {name: (low, high) for name, (low, high, _) in ranges}
+    not_identified = [name for name, (*_, share) in ranges if share > _WIDEST_IDENTIFIED]
     for each in fit.candidate.free:
         unit = each.unit(fit.values[each.name])
         units = [each.unit(other.values[each.name]) for other in by_fold]

@@ -7,6 +7,7 @@ moves. So the ranges are sampled densely, and the samples that behave alike beco
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from math import prod
 from typing import Any
@@ -18,7 +19,7 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.fitting.averaging import Averaging
 from ballgym.fitting.search import Values, spread_evenly
-from ballgym.parameters import build, field_values, parameters_of
+from ballgym.parameters import Parameter, build, field_values, parameters_of
 from ballgym.physics.model import InternalModel
 from ballgym.scoring.behaviour import can_be_walked, walk_of
 from ballgym.scoring.walk import Walk
@@ -65,12 +66,14 @@ class Policy:
             return rule_to_table(rule)
         if not isinstance(rule, VoteRule) or not isinstance(stops, Walk):
             return {}
+        ours = type(rule).__module__.startswith("ballgym_agents.")
+        # A stand-in for a user's class must also agree with it under models that are undecided.
+        walked = partial(_walks, settings=settings, undecided=not ours or _undecided(settings))
+        (stops,) = walked([rule])
         stand_ins: list[VoteRule] = [MovingThresholds.like(stops), ListedStops.like(stops)]
-        walks = _walks(stand_ins, settings)
-        same = [r for r, w in zip(stand_ins, walks, strict=True) if w.signature == stops.signature]
-        if same and type(rule).__module__.startswith("ballgym_agents."):
-            return rule_to_table(same[0])
-        return rule_to_table(rule, same[0] if same else None)
+        pairs = zip(stand_ins, walked(stand_ins), strict=True)
+        same = next((each for each, its in pairs if its.signature == stops.signature), None)
+        return rule_to_table(same) if ours and same else rule_to_table(rule, same)
 
 
 class Family(ABC):
@@ -99,7 +102,7 @@ class RuleClass(Family):
         self.parameters = tuple(each.name for each in parameters_of(kind))
 
     def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
-        free = [each for each in parameters_of(self.kind) if each.name not in fixed]
+        free = self._free(fixed)
         sizes = [int(each.high - each.low) + 1 if each.whole else _SAMPLES + 1 for each in free]
         if prod(sizes) <= _SAMPLES:
             units = np.array(list(product(*((np.arange(size) + 0.5) / size for size in sizes))))
@@ -113,7 +116,7 @@ class RuleClass(Family):
     def near(
         self, policy: Policy, reach: float, settings: Settings, fixed: Mapping[str, Any]
     ) -> list[Policy]:
-        free = [each for each in parameters_of(self.kind) if each.name not in fixed]
+        free = self._free(fixed)
         if all(each.whole for each in free):
             return []
         centre = np.array([each.unit(policy.values[each.name]) for each in free])
@@ -121,10 +124,13 @@ class RuleClass(Family):
         nearby = self._distinct(units.clip(0, 1), settings, fixed)
         return [each for each in nearby if each.stops.signature != policy.stops.signature]
 
+    def _free(self, fixed: Mapping[str, Any]) -> list[Parameter]:
+        return [each for each in parameters_of(self.kind) if each.name not in fixed]
+
     def _distinct(
         self, units: Floats, settings: Settings, fixed: Mapping[str, Any]
     ) -> list[Policy]:
-        free = [each for each in parameters_of(self.kind) if each.name not in fixed]
+        free = self._free(fixed)
         held = {name: value for name, value in fixed.items() if name in self.parameters}
         points = [{p.name: p.value(u) for p, u in zip(free, row, strict=True)} for row in units]
         rules = [build(self.kind, held | point) for point in points]
@@ -203,10 +209,11 @@ def _stops(rules: list[Any], settings: Settings) -> Sequence[Walk | Averaging]:
     return [Averaging.of(rule, settings.max_simulations) for rule in rules]
 
 
-def _walks(rules: list[Any], settings: Settings) -> list[Walk]:
+def _walks(rules: list[Any], settings: Settings, undecided: bool | None = None) -> list[Walk]:
     task = settings.task
     assert isinstance(task, ChoiceTask)
-    walks = walk_rules(rules, settings.max_simulations, task.tie, undecided=_undecided(settings))
+    undecided = _undecided(settings) if undecided is None else undecided
+    walks = walk_rules(rules, settings.max_simulations, task.tie, undecided=undecided)
     return [each.blind(each) for each in walks] if task.is_mirrored else walks
 
 
@@ -221,4 +228,4 @@ def _undecided(settings: Settings) -> bool:
 def _is_hard(policy: Policy) -> bool:
     stops = policy.stops
     assert isinstance(stops, Walk)
-    return bool(np.isin(policy.agent.on_votes(stops.yes, stops.no, stops.n, 1)[:, 0], (0, 1)).all())
+    return bool(np.isin(policy.agent.on_votes(stops.yes, stops.no, stops.n)[:, 0], (0, 1)).all())

@@ -20,17 +20,23 @@ from ballgym.physics.model_file import ModelFile
 
 _SKIPPED, _LIKELY, _POLISHED, _FEWEST_POLISHED = 7, 10, 4, 2
 _REACHES = (0.12, 0.04)
+_CHI_SQUARED_95 = 3.84
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """One candidate, fitted. `bic` is on the stimuli that it was fitted to."""
+    """One candidate, fitted. `bic` is on the stimuli that it was fitted to.
+
+    `rule_ranges` has, for each parameter of the rule, the lowest and highest values that fit about
+    as well, and the share of its whole range that they span.
+    """
 
     candidate: Candidate
     values: Values
     policy: Policy
     settings: Settings
     bic: float
+    rule_ranges: dict[str, tuple[float, float, float]]
 
     @property
     def parameters(self) -> Values:
@@ -108,7 +114,20 @@ class MeansFitter:
         values |= self._objective.solved_values(policy, model, candidate.response_at(values))
         count = len(candidate.free) + len(set(candidate.family.parameters) - set(candidate.fixed))
         bic = self._objective.bic(least, count)
-        return Fitted(candidate, values, policy, settings.replace(model=model), bic)
+        ranges = self._rule_ranges(candidate, every, policy, values)
+        return Fitted(candidate, values, policy, settings.replace(model=model), bic, ranges)
+
+    def _rule_ranges(
+        self, candidate: Candidate, policies: list[Policy], best: Policy, values: Values
+    ) -> dict[str, tuple[float, float, float]]:
+        policies = [best, *policies]
+        bics = [self._objective.bic(each, 0) for each in self._misfits(candidate, policies, values)]
+        close, ranges = np.array(bics) < bics[0] + _CHI_SQUARED_95, {}
+        for name in candidate.family.parameters:
+            ends = np.array([p.same_within.get(name, [p.values[name]] * 2) for p in policies])
+            if whole := np.ptp(ends):
+                ranges[name] = ends[close].min(), ends[close].max(), np.ptp(ends[close]) / whole
+        return ranges
 
     def _policies_of(
         self, candidate: Candidate, settings: Settings, pilot: Fitted | None

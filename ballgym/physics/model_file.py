@@ -5,14 +5,14 @@ from copy import copy
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import tomli_w
 
 from ballgym.errors import InputError
 from ballgym.files import check_format_version, read_toml
 from ballgym.output import claim_file
-from ballgym.parameters import CLASS, build, field_values, find_class, subclasses
+from ballgym.parameters import CLASS, build, check_part, find_class, stored_values, subclasses
 from ballgym.physics.model import PRESETS, InternalModel, Model
 
 FORMAT_VERSION = 2
@@ -68,16 +68,32 @@ class ModelFile:
 ModelLike: TypeAlias = Model | type[Model] | ModelFile | str | PathLike[str] | Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class _Unstored(Model):
+    """Stands for a user's model that held more than a file can, such as an array."""
+
+    unstored: str
+
+    def sample(self, stimuli: Any, n: int, rng: Any) -> NoReturn:
+        raise InputError(
+            f"This was made with a {self.unstored}, which could not be stored; give it again as "
+            "model=. A frozen dataclass whose fields are numbers, text or lists of them can be."
+        )
+
+
 def model_to_table(model: Model) -> dict[str, Any]:
-    """A model's fields, after its class's name if that is a user's. TOML has no null."""
-    named = {} if type(model) is InternalModel else {CLASS: type(model).__name__}
-    return named | {name: each for name, each in field_values(model).items() if each is not None}
+    """A model's fields, after its class's name if that is a user's."""
+    name, values = type(model).__name__, stored_values(model)
+    if values is None:
+        return {"unstored": name}
+    return values if type(model) in (InternalModel, _Unstored) else {CLASS: name} | values
 
 
 def model_from_table(table: Mapping[str, Any]) -> Model:
     """A model from its fields, and perhaps `fitted_to`. Those left out take their defaults."""
     values = {name: float(each) if each == "inf" else each for name, each in table.items()}
-    kind = find_class(Model, str(values.pop(CLASS))) if CLASS in values else InternalModel
+    ours = _Unstored if "unstored" in values else InternalModel
+    kind = find_class(Model, str(values.pop(CLASS))) if CLASS in values else ours
     fitted_to = str(values.pop("fitted_to", ""))
     return mark_fitted(build(kind, values), fitted_to)
 
@@ -92,8 +108,9 @@ def mark_fitted(model: Model, fingerprint: str) -> Model:
 def load_model(model: ModelLike, default: Model = PRESETS["default"]) -> Model:
     """The model that a preset's name, a model file, a table of fields or a class stands for."""
     if isinstance(model, type) and issubclass(model, Model):
-        return build(model, {})
+        model = build(model, {})
     if isinstance(model, Model):
+        check_part(model, Model)
         return model
     if isinstance(model, ModelFile):
         return mark_fitted(model.model, model.fitted_to or model.model.fitted_to)
@@ -105,6 +122,10 @@ def load_model(model: ModelLike, default: Model = PRESETS["default"]) -> Model:
         return load_model(ModelFile.read(model))
     if isinstance(model, str) and model in subclasses(Model):
         return load_model(find_class(Model, model))
+    if isinstance(model, type):
+        raise InputError(
+            f"The class {model.__name__} is no model; give a subclass of ballgym.Model."
+        )
     raise InputError(
         f"model is {model!r}; give a preset ({', '.join(PRESETS)}), the path of a model file, "
         "or a ballgym.Model. To give a class by its name, add --import FILE.py."

@@ -1,6 +1,6 @@
 """What one simulation returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,13 @@ class Samples:
     end_y: "ArrayLike | None" = None
     bounces: "ArrayLike" = 0.0
     duration_s: "ArrayLike" = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhysicsSamples(Samples):
+    """Remembers its votes and end points, so that an end that a user moves is voted on anew."""
+
+    as_simulated: Records = field(repr=False)
 
 
 @inlined

@@ -97,8 +97,11 @@ class Task(ABC, Generic[S]):
     def read_stimuli(self, table: "Table") -> S:
         """The stimuli of a user's table, which has `columns` and a name in every row."""
         present = [name for name in (*self.columns, *self.optional_columns) if name in table]
-        columns = {name: table.complete_numbers(name, (-np.inf, np.inf)) for name in present}
-        labels = {name: table.labels(name) for name in ("stimulus", "group") if name in table}
+        words = {"stimulus", "group", *self._text_columns}
+        columns = {
+            n: table.complete_numbers(n, (-np.inf, np.inf)) for n in present if n not in words
+        }
+        labels = {name: table.labels(name) for name in table.cells if name in words}
         return cast(S, StimulusTable(columns | labels))
 
     def read_scene_files(self, path: Path) -> S | None:
@@ -125,8 +128,15 @@ class Task(ABC, Generic[S]):
 
     @cached_property
     def _feature_names(self) -> list[str]:
-        design = next(iter(self.designs.values()))
-        return list(self.observe(cast(S, design.episodes(Stream(0, "train"), 0, 2))))
+        return list(self.observe(self._examples))
+
+    @property
+    def _text_columns(self) -> list[str]:
+        return [name for name, each in self._examples.columns().items() if each.dtype.kind in "OUT"]
+
+    @cached_property
+    def _examples(self) -> S:
+        return cast(S, next(iter(self.designs.values())).episodes(Stream(0, "train"), 0, 2))
 
     # Simulations
 

@@ -83,12 +83,8 @@ class _Trial:
         task, truth = self._task, None
         if isinstance(task, ChoiceTask):
             with self._trying("truth"):
-                given = np.asarray(task.truth(stimuli))
-                fits = given.shape == (_STIMULI,) and given.dtype == bool
-                if self._expect(fits, "truth must give True or False for each stimulus"):
-                    self._expect(
-                        0 < given.mean() < 1, "truth gives the same answer to every stimulus"
-                    )
+                given = task.is_yes(stimuli)
+                if self._expect(0 < given.mean() < 1, "truth is the same for every stimulus"):
                     truth = given
         keys = _STREAM.keys(Use.PERCEPTS, 0, _STIMULI)
         for observation in (each for each in task.observations if each != "evidence"):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
+from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream, Use
@@ -66,6 +67,16 @@ class ChoiceTask(Task[S]):
     def truth(self, stimuli: S) -> Bools:
         """Whether `yes` is the right answer to each stimulus."""
 
+    def is_yes(self, stimuli: S) -> Bools:
+        """`truth` as booleans, also where it gives 1 and 0, or 1 and -1."""
+        given = np.asarray(self.truth(stimuli))
+        if given.shape != (len(stimuli),) or not (
+            given.dtype == bool or np.isin(given, (1, 0, -1)).all()
+        ):
+            raise InputError(f"The {self} task's truth must give True or False for each stimulus.")
+        says_yes: Bools = given > 0
+        return says_yes
+
     def votes_from(self, end_y: Floats, stimuli: S) -> Bools | None:
         """Whether samples that end there, a row a stimulus, are for `yes`, if an end can tell."""
         return None
@@ -115,11 +126,11 @@ class ChoiceTask(Task[S]):
         return estimate
 
     def is_right(self, stimuli: S, rows: Ints, responses: Floats) -> Bools:
-        right: Bools = responses == self.truth(stimuli)[rows]
+        right: Bools = responses == self.is_yes(stimuli)[rows]
         return right
 
     def target(self, stimuli: S) -> tuple[Floats, Floats]:
-        says_yes = np.asarray(self.truth(stimuli), float)
+        says_yes = self.is_yes(stimuli).astype(float)
         return says_yes, says_yes
 
     @property
@@ -139,7 +150,7 @@ class ChoiceTask(Task[S]):
         """A stimulus and its mirror show the same motion."""
         if (mirrored := self.mirror(stimuli)) is None:
             return super().trajectories(stimuli)
-        truth, rows = self.truth(stimuli), defaultdict(list)
+        truth, rows = self.is_yes(stimuli), defaultdict(list)
         versions = [each.to_frame().drop(columns="stimulus") for each in (mirrored, stimuli)]
         texts = [frame.astype(str).to_numpy().tolist() for frame in versions]
         for row in np.argsort(~truth, kind="stable"):
@@ -147,4 +158,4 @@ class ChoiceTask(Task[S]):
         return [np.array(each) for each in rows.values()]
 
     def describe(self, stimuli: S) -> dict[str, Any]:
-        return {"true_outcome": np.where(self.truth(stimuli), self.yes, self.no)}
+        return {"true_outcome": np.where(self.is_yes(stimuli), self.yes, self.no)}

@@ -9,7 +9,7 @@ import numpy as np
 from ballgym.arrays import Keys, Records
 from ballgym.errors import InputError
 from ballgym.physics.model import Model
-from ballgym.physics.samples import NO, SAMPLE, UNDECIDED, YES, Samples
+from ballgym.physics.samples import NO, SAMPLE, UNDECIDED, YES, PhysicsSamples, Samples
 from ballgym.physics.simulator import Simulator
 from ballgym.tasks.stimuli import Stimuli
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ballgym.tasks.base import Task
 
 _SAMPLES_A_CALL = 1 << 18
+_ENOUGH_TO_SEE_A_NO = 256
 
 
 class ModelSimulator(Simulator):
@@ -59,16 +60,30 @@ class ModelSimulator(Simulator):
         return samples
 
     def _votes(self, given: Samples, samples: Records, part: slice) -> Any:
-        votes = given.vote
-        if votes is None and given.end_y is not None:
-            votes = self._task.votes_from(samples["end_y"], self._stimuli.take(part))  # type: ignore[attr-defined]
+        votes = None if given.vote is None else self._signed(given.vote, samples.shape)
+        physics = given.as_simulated if isinstance(given, PhysicsSamples) else None
+        if given.end_y is not None and (votes is None or physics is not None):
+            says_yes = self._task.votes_from(samples["end_y"], self._stimuli.take(part))  # type: ignore[attr-defined]
+            by_end = None if says_yes is None else np.where(says_yes, YES, NO)
+            if votes is None:
+                votes = by_end
+            elif by_end is not None and physics is not None:
+                moved = (samples["end_y"] != physics["end_y"]) & (votes == physics["vote"])
+                votes = np.where(moved, by_end, votes)
         if votes is None:
             raise self._fault(f"no vote, which the {self._task} task needs; return vote=")
-        votes = self._checked("vote", votes, samples.shape)
+        return votes
+
+    def _signed(self, given: Any, shape: tuple[int, ...]) -> Any:
+        votes = self._checked("vote", given, shape)
         if votes.dtype == bool:
             return np.where(votes, YES, NO)
         if not ((votes == YES) | (votes == NO) | (votes == UNDECIDED)).all():
             raise self._fault("a vote other than 1 (yes), -1 (no) and 0 (undecided)")
+        if len(votes) >= _ENOUGH_TO_SEE_A_NO and votes.min() == UNDECIDED < votes.max():
+            raise self._fault(
+                "votes of 1 and 0 alone, but 0 is undecided; give -1, or False, for no"
+            )
         return votes
 
     def _checked(self, name: str, values: Any, shape: tuple[int, ...]) -> Any:

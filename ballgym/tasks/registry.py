@@ -52,6 +52,8 @@ def get_task(task: TaskLike) -> "Task[Any]":
         if getattr(task, "name", None) not in _TASKS:
             register_task(task)
         return task
+    if isinstance(task, type):
+        raise InputError(f"The class {task.__name__} is no task; subclass ballgym.ChoiceTask.")
     if isinstance(task, str) and task not in _TASKS:
         raise InputError(
             f"task is {task!r}; choose from {', '.join(_TASKS)}, or name the file that defines it "

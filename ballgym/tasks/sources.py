@@ -10,7 +10,7 @@ import numpy as np
 from ballgym.arrays import Ints
 from ballgym.errors import InputError
 from ballgym.physics.model import InternalModel
-from ballgym.physics.samples import Samples
+from ballgym.physics.samples import PhysicsSamples, Samples
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
@@ -103,7 +103,8 @@ def sample_physics(
     stream = Stream(int(rng.integers(2**63)), "train")
     simulator = task.physics(model, stimuli, stream, few=False)
     samples = simulator.samples(stream.keys(Use.SAMPLES, 0, len(stimuli)), n)
-    return Samples(
+    return PhysicsSamples(
+        as_simulated=samples.copy(),
         vote=samples["vote"] if isinstance(task, ChoiceTask) else None,
         **{name: samples[name] for name in ("end_y", "bounces", "duration_s")},
     )
