@@ -28,7 +28,7 @@ from benchmarks.common import HERE, describe_machine, environment_of, options, t
 from tests import literal_walls
 from tests.literal_stepper import step_literally
 
-RECIPE = default_recipe("ppo", ballgym.Settings.of())
+RECIPE = default_recipe("ppo", steps=10**7)
 HOLE = "ballgym/Hole-v0"
 
 

@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import ballgym
 from ballgym.cli.own_code import import_file
 from ballgym.fitting.candidates import choose_candidates
 from ballgym.fitting.means import MeansFitter, best_of
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.registry import all_tasks, get_task
+from ballgym_agents.recipes import default_recipe
 
 ROOT = Path(__file__).parents[1]
 RELEASED = ROOT / "tests/released/0.1.0"
@@ -42,6 +44,14 @@ def fit_to_all(people, rules=(), model=None, **fixed):
 def example(name):
     """One of the examples, imported as the command line imports it."""
     return import_file(ROOT / "examples" / name)
+
+
+def train_briefly(folder, algo, steps, **env):
+    """With the quick recipe of a full run, and for PPO with fewer envs, to get more updates."""
+    recipe = default_recipe(algo, 10**7) | (
+        {"n_envs": 512, "batch_size": 1024} if algo == "ppo" else {}
+    )
+    return ballgym.train(folder, algo=algo, steps=steps, recipe=recipe, **env)
 
 
 def environment(**extra):

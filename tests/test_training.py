@@ -11,7 +11,8 @@ import ballgym
 from ballgym import InputError, InternalModel
 from ballgym.envs.sb3 import BallVecEnv
 from ballgym_agents import Run, learning, load_agent
-from support import RELEASED, drawn, start, wait_for
+from ballgym_agents.recipes import default_recipe
+from support import RELEASED, drawn, start, train_briefly, wait_for
 
 
 def observations(observation="trajectory"):
@@ -20,24 +21,33 @@ def observations(observation="trajectory"):
     return [env.step(np.zeros(500, int))[0] for _ in range(3)][-1]
 
 
+def lead(run, rival, **env):
+    ours, theirs = (ballgym.evaluate(each, episodes=20_000, **env) for each in (run, rival))
+    return ours.minus(theirs).mean
+
+
 @pytest.mark.parametrize(
-    ("algo", "steps"), [("ppo", 700_000), ("a2c", 700_000), ("dqn", 1_500_000)]
+    ("algo", "steps"), [("ppo", 500_000), ("a2c", 500_000), ("dqn", 1_500_000)]
 )
+@pytest.mark.filterwarnings("ignore:`n_steps=3` is ignored")  # SB3 says so wrongly, on loading.
 def test_each_algorithm_learns_to_beat_sprt(algo, steps, tmp_path):
-    run = ballgym.train(tmp_path, algo=algo, steps=steps)
-    assert ballgym.evaluate(run).minus(ballgym.evaluate("sprt:2")).mean > 0.02
+    run = train_briefly(tmp_path, algo, steps)
+    assert lead(run, "sprt:2") > 0.02
     theirs = {"ppo": PPO, "a2c": A2C, "dqn": DQN}[algo].load(tmp_path / "model.zip")
     seen = observations()
     assert (theirs.predict(seen, deterministic=True)[0] == load_agent(run).predict(seen)[0]).all()
 
 
 def test_ppo_learns_to_catch_with_more_samples_for_more_bounces(tmp_path):
-    run = ballgym.train(tmp_path, task="catch", steps=1_000_000)
-    difference = ballgym.evaluate(run).minus(ballgym.evaluate("fixed:8", task="catch"))
-    assert difference.mean > 3 * difference.se
+    run = train_briefly(tmp_path, "ppo", 700_000, task="catch")
+    assert lead(run, "fixed:8", task="catch") > 0.01
     score = ballgym.score(run)
     effort = score.predictions["simulations"].groupby(score.people.stimuli.true_bounces).mean()
     assert effort[0] < effort[1] < effort[2]
+
+
+def test_a_short_run_gets_the_recipe_that_makes_more_of_each_step(short_run):
+    assert short_run.recipe["n_epochs"] > default_recipe("ppo", 10**7)["n_epochs"]
 
 
 def test_a_run_remembers_its_settings_without_the_files_that_they_came_from(tmp_path):

@@ -2,6 +2,7 @@ from .fixed import FixedN as FixedN
 from .loading import load_agent as load_agent
 from .optimum import InformedOptimum as InformedOptimum
 from .optimum import Optimum as Optimum
+from .place_optimum import PlaceOptimum as PlaceOptimum
 from .precision import Precision as Precision
 from .rules import PlaceRule as PlaceRule
 from .rules import VoteRule as VoteRule

@@ -17,7 +17,7 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import write_csv
-from ballgym.envs.sb3 import make_sb3_vec_env
+from ballgym.envs.sb3 import QuietVecEnv
 from ballgym.errors import InputError
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents import runs
@@ -39,8 +39,8 @@ def learn(
     if run.steps_done:  # The run's own seed would repeat the episodes that it has seen.
         seed = int(np.random.SeedSequence([seed, run.steps_done]).generate_state(1)[0])
     with one_thread():
-        env_id, count = run.settings.task.env_id, run.recipe.get("n_envs", 1)
-        env = make_sb3_vec_env(env_id, count, **run.settings.keywords())
+        keywords = {"task": run.settings.task, "purpose": "train", "render_mode": None}
+        env = QuietVecEnv(run.recipe.get("n_envs", 1), run.settings.keywords() | keywords)
         model = build(run.algo, run.recipe, env, seed)
         model.seed, model.num_timesteps = run.seed, run.steps_done
         setattr(model, runs.STAMP, run.stamp)
@@ -105,6 +105,8 @@ class _Recorder(BaseCallback):
         if steps >= self.run.steps / _CURVE_POINTS and episodes:
             point = reward / episodes, correct / episodes, steps / episodes - 1
             self._curve.append((self.num_timesteps, *point))
+            self.logger.record("rollout/ep_rew_mean", reward / episodes)
+            self.logger.record("rollout/ep_len_mean", steps / episodes)
             self.model.dump_logs()
             self._advance(steps)
             self._totals[:] = 0

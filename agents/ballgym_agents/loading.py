@@ -25,6 +25,7 @@ from ballgym_agents.fitted import FittedAgent
 from ballgym_agents.names import named_rule
 from ballgym_agents.networks import Network, open_policy
 from ballgym_agents.optimum import InformedOptimum, Optimum
+from ballgym_agents.place_optimum import PlaceEpisodes, PlaceOptimum
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
 from ballgym_agents.spaces import view_for
@@ -38,7 +39,11 @@ NAMES = (
     "FILE.py:Class, or the path of a training run, an SB3 zip or a fitted model file"
 )
 SOLVED: dict[str, Callable[["AgentSet"], Rule]] = {
-    "optimal": lambda agents: Optimum(agents.mdp),
+    "optimal": lambda agents: (
+        Optimum(agents.mdp)
+        if isinstance(agents.settings.task, ChoiceTask)
+        else PlaceOptimum(agents.place_episodes)
+    ),
     "optimal:informed": lambda agents: InformedOptimum(agents.mdp),
 }
 """The agents that cannot be built before the settings are known."""
@@ -181,8 +186,22 @@ class AgentSet:
     @cached_property
     def mdp(self) -> VoteMDP:
         if not isinstance(task := self.settings.task, ChoiceTask):
-            raise InputError(f"That optimum is for two choices, which the {task} task has not.")
+            raise InputError(f"The {task} task has no informed optimum; use optimal.")
         return VoteMDP(self.settings, self.seed)
+
+    @cached_property
+    def place_episodes(self) -> PlaceEpisodes:
+        return PlaceEpisodes(self.settings, self.seed)
+
+    def at_cost(self, cost: float) -> "AgentSet":
+        """The same at another cost, with the samples that have been drawn for the optima."""
+        other = AgentSet(
+            [], self.seed, self.given | {"cost": cost}, self._response, self._stochastic
+        )
+        other.named, other._design = self.named, self._design
+        for name in vars(self).keys() & {"mdp", "place_episodes"}:
+            setattr(other, name, getattr(self, name).at_cost(cost))
+        return other
 
     @cached_property
     def players(self) -> list[Player]:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from ballgym.arrays import Floats, Ints
+from ballgym.envs.observations import View
 from ballgym.errors import InputError
 from ballgym_agents.activations import ACTIVATIONS
 from ballgym_agents.baseline import Baseline
@@ -108,7 +109,8 @@ class Network(Baseline):
                 f"that changes them, or load it with SB3 and {AS_AN_OBJECT}."
             )
         # Tasks with the same evidence share that observation, so it need not tell the task.
-        self.tasks, (_, self.observation, self.shows_cost) = [view.task for view in views], views[0]
+        self.views, self.tasks = views, [view.task for view in views]
+        _, self.observation, self.shows_cost = views[0]
         self.task = views[0].task if len(set(self.tasks)) == 1 else None
         if last_seen := self.saved.get("_last_obs"):
             check_unchanged(self, views[0], stored_observations(last_seen, self._inputs))
@@ -128,7 +130,7 @@ def open_policy(path: Path) -> tuple[Network, Run | None] | None:
     run = Run.read(path)
     network = Network(path / MODEL_FILE)
     check_belongs(network.saved, run)
-    if run.settings.task not in network.tasks or network.observation != run.settings.observation:
+    if View.of(run.settings) not in network.views:
         raise _stranger(run)
     return network, run
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice, check_count, check_number
@@ -101,24 +101,34 @@ VERSION_1_RECIPES: dict[str, Recipe] = {
 """What runs of format version 1 were trained with. They do not record it."""
 
 
-class _Default(NamedTuple):
-    steps: int
-    options: Recipe
-
-
-RECIPES = {
-    "ppo": _Default(4_000_000, VERSION_1_RECIPES["ppo"]),
-    "a2c": _Default(8_000_000, VERSION_1_RECIPES["a2c"]),
-    "dqn": _Default(3_000_000, VERSION_1_RECIPES["dqn"]),
+# ReLU is quicker, but with it PPO can get stuck on simulating to the cap.
+_SMALL = _FIRST_SHARED | {"net_arch": [32, 32]}
+_RECIPES: dict[str, Recipe] = {
+    "ppo": _SMALL
+    | {"critic_arch": [64], "n_envs": 2048, "n_steps": 8, "batch_size": 4096, "n_epochs": 1}
+    | {"learning_rate": 0.015, "ent_coef": 0.14, "ent_coef_fraction": 0.65},
+    "a2c": _SMALL
+    | {"critic_arch": [32], "n_steps": 16, "gae_lambda": 0.95}
+    | {"learning_rate": 0.006, "ent_coef": 0.04, "ent_coef_fraction": 0.8},
+    "dqn": VERSION_1_RECIPES["dqn"]
+    | _SMALL
+    | {"n_envs": 1024, "n_steps": 3, "batch_size": 1024, "target_update_interval": 30_000}
+    | {"learning_rate": 0.005, "activation_fn": "ReLU"},
 }
+_STEPS = {"ppo": 6_000_000, "a2c": 8_000_000, "dqn": 4_000_000}
+SHORT_RUN_STEPS = 2_000_000
 
 
 def default_steps(algo: str, settings: Settings) -> int:
-    return RECIPES[check_choice("algo", algo, HYPERPARAMETERS)].steps
+    """A policy for a range of costs has more to learn."""
+    steps = _STEPS[check_choice("algo", algo, _STEPS)]
+    return 2 * steps if isinstance(settings.cost, tuple) else steps
 
 
-def default_recipe(algo: str, settings: Settings) -> Recipe:
-    return check_recipe(algo, RECIPES[check_choice("algo", algo, HYPERPARAMETERS)].options)
+def default_recipe(algo: str, steps: int) -> Recipe:
+    """The quick recipes need many steps. The first ones are slower, and make more of each step."""
+    recipes = VERSION_1_RECIPES if steps < SHORT_RUN_STEPS else _RECIPES
+    return check_recipe(algo, recipes[check_choice("algo", algo, recipes)])
 
 
 def check_recipe(algo: str, recipe: Mapping[str, Any]) -> Recipe:

@@ -12,6 +12,7 @@ from ballgym.data.tables.writing import csv_text
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version
+from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Design
 from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, check_recipe
@@ -27,8 +28,8 @@ STAMP = "ballgym_run"
 _LIBRARIES = ("ballgym", "gymnasium", "stable-baselines3", "torch", "numba", "numpy")
 
 
-@dataclass(frozen=True)
-class Run:
+@dataclass(frozen=True, repr=False)
+class Run(Result):
     """What `run.json` records. `steps_done` falls short of `steps` if the run was interrupted."""
 
     folder: Path
@@ -84,6 +85,13 @@ class Run:
         """Such as "PPO", or "PPO, unfinished: 40% trained"."""
         share = f", unfinished: {100 * self.steps_done // self.steps}% trained"
         return self.algo.upper() + ("" if self.finished else share)
+
+    @property
+    def blocks(self) -> list[Block]:
+        facts = {"seed": self.seed, "steps": self.steps_done, **self.settings.to_json()}
+        del facts["model"]
+        table = pd.DataFrame([{name: str(value) for name, value in facts.items()}])
+        return [TableBlock("run", f"{self.folder}: {self.description}", table)]
 
     def learning_curve(self) -> pd.DataFrame:
         """`return`, `accuracy` and `simulations` of the exploring policy, against `steps`."""

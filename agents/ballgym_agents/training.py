@@ -112,13 +112,14 @@ def _planned(
     seed: int = 0,
     recipe: Mapping[str, Any] | None = None,
 ) -> Run:
-    recipe = default_recipe(algo, settings) if recipe is None else recipe
+    steps = check_count("steps", default_steps(algo, settings) if steps is None else steps, 1)
+    recipe = default_recipe(algo, steps) if recipe is None else recipe
     run = Run(
         folder,
         settings,
         algo,
         check_count("seed", seed, 0, 2**32 - 1),
-        check_count("steps", default_steps(algo, settings) if steps is None else steps, 1),
+        steps,
         check_recipe(algo, {**recipe, **(changes or {})}),
     )
     return replace(run, stamp=hashlib.sha256(json.dumps(run.choices()).encode()).hexdigest()[:12])

@@ -14,6 +14,7 @@ from ballgym.tasks.choice import ChoiceTask
 from ballgym_agents.fixed import FixedN
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.optimum import InformedOptimum, Optimum
+from ballgym_agents.place_optimum import PlaceOptimum
 from ballgym_agents.precision import FEWEST_SAMPLES, Precision
 from ballgym_agents.rules import Rule, VoteRule, walk_rules
 from ballgym_agents.sprt import SPRT
@@ -39,7 +40,9 @@ def tuned_baselines(agents: AgentSet) -> Baselines:
     if isinstance(agents.settings.task, ChoiceTask):
         return _vote_baselines(agents.mdp)
     fixed, precision = best_place_rules(agents)
-    return Baselines({fixed: "best fixed-N", precision: "best precision rule"}, [fixed, precision])
+    roles: dict[Rule, str] = {fixed: "best fixed-N", precision: "best precision rule"}
+    roles[PlaceOptimum(agents.place_episodes)] = "optimum on the evidence"
+    return Baselines(roles, list(roles))
 
 
 def expected_returns(rules: Sequence[VoteRule], mdp: VoteMDP) -> list[float]:

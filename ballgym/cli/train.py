@@ -22,6 +22,10 @@ def train(
     seed: Annotated[
         int | None, typer.Option(help="The same seed gives the same policy.", show_default="0")
     ] = None,
+    cost_range: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="Train one policy for every cost in this range."),
+    ] = None,
     changes: Annotated[
         list[str] | None,
         typer.Option(
@@ -40,6 +44,10 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a stopping policy with stable-baselines3."""
+    if cost_range:
+        if "cost" in env:
+            raise InputError("--cost and --cost-range both give the cost; pass one of them.")
+        env["cost"] = cost_range
     try:
         run = ballgym.train(
             out,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ballgym.arrays import Floats
+from ballgym.arrays import Floats, Ints
 from ballgym.envs.base import METADATA, EnvBase, final_info
 from ballgym.envs.settings import DEFAULT_COST, Cost
 from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD
@@ -77,8 +77,13 @@ class BallVecEnv(EnvBase, VecEnv):
         if self.render_mode == "human":
             self._render_slots()
         rewards, dones = core.outcomes[REWARD], core.outcomes[ENDED] > 0
-        self._returns += rewards
-        ended = dones.nonzero()[0]
+        infos = self._infos(dones.nonzero()[0])
+        core.begin_next()
+        return core.observations.copy(), rewards.astype(np.float32), dones, infos
+
+    def _infos(self, ended: Ints) -> list[dict[str, Any]]:
+        core = self._core
+        self._returns += core.outcomes[REWARD]
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         seconds = round(time.time() - self._started, 6)
         for index, observation, total, results in zip(
@@ -93,8 +98,7 @@ class BallVecEnv(EnvBase, VecEnv):
             info["terminal_observation"] = observation
             info["TimeLimit.truncated"] = False
         self._returns[ended] = 0
-        core.begin_next()
-        return core.observations.copy(), rewards.astype(np.float32), dones, infos
+        return infos
 
     def get_images(self) -> Sequence[NDArray[np.uint8]]:
         return self._render_slots()
@@ -126,3 +130,10 @@ class BallVecEnv(EnvBase, VecEnv):
         indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+
+class QuietVecEnv(BallVecEnv):
+    """Gives no infos. A dict for each env takes longer to make and to read than its step does."""
+
+    def _infos(self, ended: Ints) -> list[dict[str, Any]]:
+        return [{}] * self.num_envs

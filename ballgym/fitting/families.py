@@ -40,6 +40,7 @@ RuleLike = AgentLike
 
 _SAMPLES, _SAMPLES_OF_A_SMOOTH_RULE, _SAMPLES_NEARBY = 2048, 64, 24
 _COSTS = (0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.045)
+_COSTS_IN_A_RANGE = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,20 +165,29 @@ class Optima(Family):
 
 
 class OneAgent(Family):
-    """An agent that is taken as it is."""
+    """An agent that is taken as it is. A run on a range of costs has the cost as a parameter."""
 
     def __init__(self, agent: AgentLike) -> None:
         self._agent, (named,) = agent, AgentSet([agent], 0, {}).named
         self.name, self.needs_pilot = named.name, named.is_solved
         if named.run and not named.run.finished:
             self.name += f" ({named.run.description})"
+        self._cost_range = named.cost_range
+        self.parameters = ("cost",) if self._cost_range else ()
 
     def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
+        if not self._cost_range:
+            return [self._policy(settings, seed, {})]
+        costs = np.geomspace(*self._cost_range, _COSTS_IN_A_RANGE).tolist()
+        costs = [fixed["cost"]] if "cost" in fixed else costs
+        return [self._policy(settings, seed, {"cost": cost}) for cost in costs]
+
+    def _policy(self, settings: Settings, seed: int, values: Values) -> Policy:
         given = {"task": settings.task, "model": settings.model, "trials": settings.trials}
-        agents = AgentSet([self._agent], seed, given)
+        agents = AgentSet([self._agent], seed, given | values)
         (player,) = agents.players
         if isinstance(rule := player.agent, VoteRule | PlaceRule):
-            return [Policy(field_values(rule), rule, _stops([rule], settings)[0])]
+            return Policy(field_values(rule), rule, _stops([rule], settings)[0])
         if not isinstance(settings.task, ChoiceTask) or not can_be_walked(player):
             raise InputError(
                 f"{self.name} cannot be fitted, as it can only be simulated; give a rule, "
@@ -185,7 +195,7 @@ class OneAgent(Family):
             )
         assert isinstance(settings.trials, Stimuli)
         stops = walk_of(player, agents.settings, settings.trials, undecided=_undecided(settings))
-        return [Policy({}, player.agent, stops)]
+        return Policy(values, player.agent, stops)
 
 
 def family_of(rule: RuleLike, task: Task[Any]) -> Family:

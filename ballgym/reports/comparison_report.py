@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballgym.reports import figures, timed_figures
+from ballgym.reports import cost_curves, figures, timed_figures
 from ballgym.reports.comparison import Comparison, Row
 from ballgym.reports.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.reports.html import write_page
@@ -27,6 +27,7 @@ FILES = (
     *("learning_curves.svg", "rt_against_choices.svg"),
     *(f"{name}.svg" for name in timed_figures.NAMES[:2]),
     *(f"{name}.svg" for name, _, _ in _MEASURES.values()),
+    *cost_curves.FILES,
 )
 _MARKERS = "osD^vP*X"
 
@@ -52,6 +53,7 @@ def _blocks(comparison: Comparison) -> Iterator[Block]:
     yield leaderboard(comparison, intervals=True)
     yield _accuracy_against_effort(rows)
     yield policy_maps(comparison)
+    yield from cost_curves.cost_curves(comparison)
     if any(row.run for row in rows):
         yield _learning_curves(comparison)
     if scores := _scores(comparison):

@@ -31,7 +31,7 @@ _HYPERPARAMETERS = sorted({name for names in HYPERPARAMETERS.values() for name i
 _PATHS = ("model", "trials", "data", "stimuli")
 _LAYERS = ("net_arch", "critic_arch")
 
-Defaults = Callable[[str, Settings], tuple[int, Recipe]]
+Defaults = Callable[[str, Settings, int | None], tuple[int, Recipe]]
 """Gives the steps and the recipe of an algorithm, where the config leaves them open."""
 
 
@@ -126,14 +126,15 @@ def _plan(cell: dict[str, Any], defaults: Defaults) -> Run:
     settings = Settings.of(**{name: cell[name] for name in cell if name in ENV_KEYWORDS})
     _ = settings.single_cost  # A run is evaluated at its own cost, so a range is refused.
     algo = check_choice("algo", cell.get("algo", "ppo"), HYPERPARAMETERS)
-    steps, recipe = defaults(algo, settings)
+    steps = check_count("steps", _whole(cell["steps"]), 1) if "steps" in cell else None
+    usual_steps, recipe = defaults(algo, settings, steps)
     changes = {name: cell[name] for name in cell if name in _HYPERPARAMETERS}
     return Run(
         Path(),
         settings,
         algo,
         seed=check_count("seed", cell.get("seed", 0), 0, 2**32 - 1),
-        steps=check_count("steps", _whole(cell.get("steps", steps)), 1),
+        steps=steps or usual_steps,
         recipe=check_recipe(algo, recipe | changes),
     )
 

@@ -12,7 +12,13 @@ from ballgym.files import check_format_version
 from ballgym.json_values import jsonable
 from ballgym.output import claim, claim_file
 from ballgym.sweeps.grid import FORMAT_VERSION, Job, identity
-from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, default_recipe, default_steps
+from ballgym_agents.recipes import (
+    SHORT_RUN_STEPS,
+    VERSION_1_RECIPES,
+    Recipe,
+    default_recipe,
+    default_steps,
+)
 from ballgym_agents.runs import RUN_FILES, Run
 
 RECORD_FILE, RUNS_FOLDER, RESULT_FILE = "sweep.json", "runs", "result.json"
@@ -39,13 +45,16 @@ class Store:
                     self._folders[identity(run)].append(path)
                     self._began_with_version_1 |= run.stamp is None
 
-    def defaults(self, algo: str, settings: Settings) -> tuple[int, Recipe]:
+    def defaults(self, algo: str, settings: Settings, steps: int | None) -> tuple[int, Recipe]:
         """The steps and the recipe that the sweep began with, even if ours have changed since."""
+        key = f"{algo} {settings.task}" + " over costs" * isinstance(settings.cost, tuple)
+        key += " short" * (steps is not None and steps < SHORT_RUN_STEPS)
         if self._began_with_version_1:
-            steps, recipe = _VERSION_1_STEPS[algo], VERSION_1_RECIPES[algo]
+            usual, recipe = _VERSION_1_STEPS[algo], VERSION_1_RECIPES[algo]
         else:
-            steps, recipe = default_steps(algo, settings), default_recipe(algo, settings)
-        return self._defaults.setdefault(f"{algo} {settings.task}", (steps, recipe))
+            usual = default_steps(algo, settings)
+            recipe = default_recipe(algo, steps or usual)
+        return self._defaults.setdefault(key, (usual, recipe))
 
     def keep_defaults(self) -> None:
         tables = {
