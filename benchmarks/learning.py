@@ -1,57 +1,56 @@
-"""What each algorithm learns with default settings, on 100,000 unseen, paired episodes."""
+"""What each algorithm learns with default settings, and in how many CPU seconds."""
+
+import tempfile
+import time
+from functools import cache
 
 import ballgym
-from ballgym.physics.streams import Stream
-from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym.tasks.sources import episode_trials
-from benchmarks.common import describe_machine, table, trained
+from ballgym_agents.recipes import VERSION_1_RECIPES
+from benchmarks.common import describe_machine, table
 
-SEEDS = [0, 1, 2]
+EPISODES = 1_000_000
+COSTS = (0.002, 0.005, 0.01, 0.02, 0.05)
+HEADERS = ["task", "algorithm", "sees", "seed", "cost", "CPU s", "return", "simulations", "regret"]
 
 
-def show(runs):
-    def paired(run, role):
-        return f"{run[f'minus_{role}']:+.4f} ± {run[f'minus_{role}_se']:.4f} ({run[role]})"
+@cache
+def optimum(name, task, cost):
+    return ballgym.evaluate(name, task=task, cost=cost, episodes=EPISODES)
 
-    table(
-        [
-            "algorithm",
-            "sees",
-            "seed",
-            "return",
-            "simulations",
-            "minus the baseline",
-            "minus the target",
-        ],
-        [
-            (
-                *(run["algo"].upper(), run["observation"], run["seed"]),
-                *(f"{run['return']:.4f}", f"{run['simulations']:.2f}"),
-                *(paired(run, "baseline"), paired(run, "target")),
+
+def rows(name=None, costs=(0.01,), **options):
+    """Train one run, and give a row for each cost. The regret is the optimum's paired lead."""
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.process_time()
+        run = ballgym.train(folder, **options)
+        seconds = time.process_time() - started
+        task, sees = run.settings.task, run.settings.observation
+        informed = sees != "evidence" and getattr(task, "has_difficulty", False)
+        for cost in costs:
+            own = ballgym.evaluate(run, cost=cost, episodes=EPISODES)
+            regret = optimum("optimal:informed" if informed else "optimal", task, cost).minus(own)
+            yield (
+                *(task, name or run.description, sees, run.seed, cost, f"{seconds:.0f}"),
+                *(f"{own.mean_return.mean:.4f}", f"{own.simulations:.2f}"),
+                f"{regret.mean:+.4f} ± {regret.se:.4f}",
             )
-            for each in runs
-            for run in each.to_dict("records")
-        ],
-    )
+
+
+def show(*runs):
+    table(HEADERS, [row for options in runs for row in rows(**options)])
 
 
 def main():
     describe_machine()
-    show(
-        [trained(observation=["trajectory", "evidence"], seed=SEEDS), trained(algo=["a2c", "dqn"])]
-    )
-    catching = trained(task="catch", seed=SEEDS)
-    show([catching, trained(task="catch", algo=["a2c", "dqn"])])
-
-    bounces = episode_trials(HAMRICK2015, Stream(0, "evaluate"), 0, 100_000).true_bounces
-    samples = [ballgym.evaluate(folder).episodes["simulations"] for folder in catching["folder"]]
-    table(
-        ["PPO's seed", "samples at 0 bounces", "at 1", "at 2"],
-        [
-            (seed, *(f"{own[bounces == n].mean():.1f}" for n in range(3)))
-            for seed, own in zip(SEEDS, samples, strict=True)
-        ],
-    )
+    for task in ("hole", "red-green"):  # So that no run's time includes compiling.
+        with tempfile.TemporaryDirectory() as folder:
+            ballgym.train(folder, task=task, steps=1)
+    first = {"name": "PPO, 0.1.0's recipe", "recipe": VERSION_1_RECIPES["ppo"], "steps": 4_000_000}
+    show(*({"seed": seed} for seed in range(5)), first)
+    show({"cost": (COSTS[0], COSTS[-1]), "costs": COSTS})
+    show(*({"task": task, "observation": "evidence"} for task in ("hole", "catch", "red-green")))
+    show({"algo": "a2c"}, {"algo": "dqn"})
+    show(*({"task": "catch", "algo": algo} for algo in ("ppo", "a2c", "dqn")))
 
 
 if __name__ == "__main__":

@@ -50,7 +50,8 @@ def test_every_baseline_runs_on_the_same_episodes_at_the_runs_settings(compariso
 
 def test_the_catch_task_compares_and_reports(tmp_path, cli):
     result = cli.json("compare", "precision:20", "--episodes", 5000, "--out", tmp_path)
-    assert [row["role"] for row in result["agents"]] == ["", "best fixed-N", "best precision rule"]
+    roles = ["", "best fixed-N", "best precision rule", "optimum on the evidence"]
+    assert [row["role"] for row in result["agents"]] == roles
     assert result["agents"][0]["agent"] == "precision:20"
     assert all(row["human"]["mean_r"] > 0.9 for row in result["agents"])
     assert (tmp_path / "paddle_means.svg").exists()
