@@ -59,7 +59,7 @@ def test_the_picture_shows_the_samples_that_voted_and_no_truth_before_the_answer
     for seed in range(8):
         env.reset(seed=seed)
         votes_in, votes_miss = read_votes([env.step(0)[0] for _ in range(5)][-1])
-        simulations = take_snapshot(env._core, 0).simulations
+        simulations = take_snapshot(*env._core.locate(0)).simulations
         assert sum(each.vote == 1 for each in simulations) == votes_in
         for each in simulations:
             assert each.path[-1, 1] == each.end_y if model == "default" else each.path is None
