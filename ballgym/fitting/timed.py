@@ -91,7 +91,7 @@ class TimedFitter:
             candidate, values, self._account(candidate, [best]), search.alone[best], [best]
         )
         if candidate.free:
-            fit = self._move_model(fit, sample, wide=pilot is None)
+            fit = self._move_model(fit, sample, _far_from(fit) if pilot else candidate.starts())
             if fit.values != values:
                 search = self._search(candidate, policies, fit.values, sample)
                 best = search.best(best)
@@ -106,7 +106,7 @@ class TimedFitter:
             kept != fit.policies,
             Fitted(candidate, fit.values, account, estimate, kept, price, alone),
         )
-        return self._finish(self._move_model(fit, sample, wide=False) if moved else fit, trials)
+        return self._finish(self._move_model(fit, sample) if moved else fit, trials)
 
     def fit_rival(self, name: str, trials: Trials, pilot: Fitted) -> Fitted:
         """A rival has its own values of the pilot's model, and nothing fixed but that model's."""
@@ -122,7 +122,7 @@ class TimedFitter:
             Estimate.first(process, sample.condition), sample, roughness=SEARCHING
         )
         fit = Fitted(candidate, pilot.values, account, estimate, policies)
-        return self._finish(self._move_model(fit, sample, wide=False), trials)
+        return self._finish(self._move_model(fit, sample, _far_from(fit)), trials)
 
     def policies(self, candidate: Candidate, pilot: Fitted | None) -> list[Policy]:
         family, model = candidate.family, candidate.model
@@ -169,7 +169,7 @@ class TimedFitter:
         shares, work = np.column_stack([votes.no, votes.yes]), work_of(self._task, votes)
         return rival(trials, shares, work, symmetric=self._task.is_mirrored)
 
-    def _move_model(self, fit: Fitted, trials: Trials, *, wide: bool) -> Fitted:
+    def _move_model(self, fit: Fitted, trials: Trials, starts: Sequence[Values] = ()) -> Fitted:
         """Search the model's parameters, with all else fitted again at each point."""
         candidate = fit.candidate
 
@@ -179,7 +179,7 @@ class TimedFitter:
             estimate = fit_people(start, trials, roughness=SEARCHING)
             return replace(fit, values=values, estimate=estimate)
 
-        starts = [fit.values | _own(candidate, each) for each in candidate.starts() if wide]
+        starts = [fit.values | _own(candidate, each) for each in starts]
         worth = max(_FEWEST_NATS, _NATS_A_TRIAL * len(trials.rows))
         return compass_search(at, fit, candidate.free, starts, worth)
 
@@ -194,6 +194,14 @@ class TimedFitter:
 def _start(candidate: Candidate, pilot: Fitted | None) -> Values:
     usual = {each.name: getattr(candidate.model, each.name) for each in candidate.free}
     return _own(candidate, candidate.fixed | usual | (pilot.values if pilot else {}))
+
+
+def _far_from(fit: Fitted) -> list[Values]:
+    """A leap along each parameter, since what suited the pilot may be a lesser peak for others."""
+    return [
+        {each.name: each.value(0.25 if each.unit(fit.values[each.name]) > 0.5 else 0.75)}
+        for each in fit.candidate.free
+    ]
 
 
 def _own(candidate: Candidate, values: Values) -> Values:

@@ -138,9 +138,10 @@ def _shares(fit: Fitted) -> Floats:
 
 
 def _values(fitter: TimedFitter, policy: Policy) -> Values:
-    """A policy's parameters, and a built-in rule's thresholds."""
-    table = policy.table(fitter.settings)
-    return {name: table[name] for name in table if name.startswith("threshold_")} | policy.values
+    """A policy's parameters, and a built-in rule's thresholds if they do not move."""
+    table = policy.table(fitter.settings).items()
+    own = {n: each for n, each in table if n.startswith("threshold_") and isinstance(each, int)}
+    return own | policy.values
 
 
 def _file(timed: TimedChoices, fitter: TimedFitter, fit: Fitted) -> ModelFile:

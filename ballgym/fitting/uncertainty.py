@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ballgym.arrays import Floats, Records
+from ballgym.fitting.families import Policy
 from ballgym.fitting.timed import Fitted, TimedFitter
 from ballgym.likelihood.estimate import Estimate
 from ballgym.likelihood.hierarchy import fit_people
@@ -62,25 +63,20 @@ class Uncertainty:
         }
 
     def _add_rule(self, fitter: TimedFitter, fit: Fitted) -> None:
-        """The span of the policies that could be the commonest."""
-        counts = fit.estimate.weights.sum(axis=1)
-        behind = (counts.max() - counts) / np.sqrt(counts.max() + counts)
-        close = [each for each, gap in zip(fit.policies, behind, strict=True) if gap < _Z]
-        if len(fit.policies) == 1:
-            best = max(fit.alone.values())
-            close += [each for each, own in fit.alone.items() if own > best - _HALF_CHI_SQUARE]
+        """The span of the policies that people follow, and of those as likely as the best."""
+        best = max(fit.alone.values())
+        close = [each for each, own in fit.alone.items() if own > best - _HALF_CHI_SQUARE]
         family = [*fitter.policies(fit.candidate, fit), *close]
         for name in fit.candidate.family.parameters:
             if name not in fit.candidate.fixed:
-                spans = [
-                    [p.same_within.get(name, [p.values[name]] * 2) for p in each]
-                    for each in (close, family)
-                ]
-                (low, high), (lowest, highest) = (
-                    (np.min(s).item(), np.max(s).item()) for s in spans
-                )
-                self.intervals[name] = low, high
-                self.not_identified += [name] * (high - low > _WIDEST_SHARE * (highest - lowest))
+                self.intervals[name] = _span(name, [*close, *fit.policies])
+                vague = np.ptp(_span(name, close)) > _WIDEST_SHARE * np.ptp(_span(name, family))
+                self.not_identified += [name] * bool(vague)
+
+
+def _span(name: str, policies: list[Policy]) -> tuple[float, float]:
+    ends = [end for each in policies for end in each.same_within.get(name, [each.values[name]])]
+    return min(ends), max(ends)
 
 
 def _about(term: Term, value: float, sd: float) -> list[float]:
