@@ -13,6 +13,7 @@ from ballgym.envs.pool import Pool, make_simulator
 from ballgym.envs.steps import CORRECT, RESPONSE, REWARD, SIMULATE
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.simulator import Simulator
+from ballgym.physics.streams import Stream
 from ballgym.render.snapshot import Answer, Simulation, Snapshot
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.scene import Scene
@@ -22,7 +23,7 @@ def take_snapshot(core: Episodes, index: int) -> Snapshot:
     """The present episode of one slot."""
     task, pool, slot = core.settings.task, core.pool, core.slots[index]
     episode, count = int(slot["episode"]), int(slot["samples"])
-    scene, simulator = _prepared(pool, int(slot["row"]))
+    scene, simulator = _prepared(pool, pool.stream, int(slot["row"]))
     samples: Records = np.empty(0, SAMPLE)
     if pool.feed is not None:
         samples = pool.feed.samples(np.full(count, episode), np.arange(count))
@@ -66,6 +67,7 @@ def _simulate(replay: Episodes, sample: Records, path: Floats | None) -> Simulat
 
 
 @lru_cache(maxsize=4)
-def _prepared(pool: Pool, row: int) -> tuple[Scene, Simulator]:
+def _prepared(pool: Pool, stream: Stream, row: int) -> tuple[Scene, Simulator]:
+    """The stream is part of the cache's key, as a seeded reset gives the same pool another."""
     stimulus = pool.stimuli(row)
-    return pool.settings.task.scene(stimulus), make_simulator(pool.settings, stimulus, pool.stream)
+    return pool.settings.task.scene(stimulus), make_simulator(pool.settings, stimulus, stream)
