@@ -15,7 +15,7 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 import ballgym
-from ballgym.envs.sb3 import BallVecEnv
+from ballgym.envs.sb3 import BallVecEnv, QuietVecEnv
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
@@ -113,8 +113,9 @@ def frames():
     return job
 
 
-def ppo_beside_idle(task):
-    ours = ballgym.make_sb3_vec_env(get_task(task).env_id, RECIPE["n_envs"])
+def ppo_beside_idle(task, kind=QuietVecEnv):
+    """`train` asks for no infos. `make_sb3_vec_env` gives a dict for each env, as SB3's envs do."""
+    ours = kind(RECIPE["n_envs"], {"task": task, "render_mode": None, "purpose": "train"})
     return ppo_steps(ours), ppo_steps(Idle(task))
 
 
@@ -123,6 +124,9 @@ PAIRS = {
     ("red/green rollouts", "its literal 1 ms stepper"): red_green_rollouts,
     ("PPO on Hole-v0", "PPO on an idle VecEnv"): lambda: ppo_beside_idle("hole"),
     ("PPO on RedGreen-v0", "PPO on an idle VecEnv"): lambda: ppo_beside_idle("red-green"),
+    ("PPO on RedGreen-v0, with infos", "PPO on an idle VecEnv"): lambda: ppo_beside_idle(
+        "red-green", BallVecEnv
+    ),
 }
 
 
