@@ -35,7 +35,11 @@ def usual_commands():
         commands = [each for each in commands if (each, task) != ("audit", "catch")]
         yield from (each + f" --task {task}" * (task != "hole") for each in commands)
     yield from ["train --out out", "compare run --out out", "score sprt:2 --model wandering.toml"]
-    yield from ["replicate hamrick2015", "sweep grid.toml --out out"]
+    yield from [
+        "replicate hamrick2015",
+        "sweep grid.toml --out out",
+        "design sprt:2 fixed:3 --out out",
+    ]
     yield from [f"compare {RULE}", f"score {RULE}", f"fit --rule {RULE}"]
     yield from (f"{each} --model {MODEL}" for each in ("compare", "score optimal", "fit"))
     yield from (f"{each} --task own_task.py:Fence" for each in ("compare", "audit"))

@@ -23,8 +23,10 @@ def _bounce(heading, kappa, inward_x, inward_y):
 
 
 @numba.njit
-def _step_all(ball, box, px_per_ms, noise, count, seed):
+def _step_all(ball, box, px_per_ms, noise, count, seed, stock):
     np.random.seed(seed)  # noqa: NPY002
+    drifts = np.array([_jitter(noise[2]) for _ in range(stock)])
+    drifts = np.append(drifts, -drifts)
     true_x, true_y, true_heading = ball
     plane, right, top, bottom = box
     position_sd, heading_kappa, drift_kappa, bounce_kappa = noise
@@ -37,7 +39,8 @@ def _step_all(ball, box, px_per_ms, noise, count, seed):
             y = np.random.normal(true_y, position_sd)  # noqa: NPY002
         heading = true_heading + _jitter(heading_kappa)
         for _ in range(10_000):
-            heading += _jitter(drift_kappa)
+            pick = int(np.random.random() * len(drifts)) if stock else 0  # noqa: NPY002
+            heading += drifts[pick] if stock else _jitter(drift_kappa)
             dx, dy = math.cos(heading), math.sin(heading)
             x, y = x + px_per_ms * dx, y + px_per_ms * dy
             if x <= plane and dx < 0:
@@ -54,8 +57,11 @@ def _step_all(ball, box, px_per_ms, noise, count, seed):
     return end_y, bounces, arrived
 
 
-def step_literally(model, trials, row, count, seed=0):
-    """The end points, bounce counts and arrivals of `count` rollouts of one trial."""
+def step_literally(model, trials, row, count, seed=0, stock=0):
+    """The end points, bounce counts and arrivals of `count` rollouts of one trial.
+
+    With a `stock`, each millisecond picks among so many von Mises draws, which is quicker.
+    """
     ball = trials.occlusion if model.origin == "occlusion" else trials.after(0)
     return _step_all(
         (ball.x[row], ball.y[row], math.atan2(ball.dy[row], ball.dx[row])),
@@ -64,4 +70,5 @@ def step_literally(model, trials, row, count, seed=0):
         (model.position_sd, model.heading_kappa, model.drift_kappa, model.bounce_kappa),
         count,
         seed,
+        stock,
     )

@@ -13,7 +13,7 @@ import ballgym
 from ballgym.envs.pool import Pool
 from ballgym.fitting.lattice import corners
 from ballgym.physics import compiling
-from ballgym.physics.compiling import bound, compiled, inlined, prefetch, select
+from ballgym.physics.compiling import bound, compiled, prefetch, select
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.task import BoxTask
@@ -26,14 +26,6 @@ def body_of(function, *arguments):
     jitted(*arguments)
     (code,) = jitted.inspect_llvm().values()
     return re.search(r"^define .*?^}", code, re.MULTILINE | re.DOTALL)[0]
-
-
-def test_an_inlined_function_is_not_called_and_cannot_count_references():
-    double = inlined(lambda values: 2 * values[0])
-    assert "call " not in body_of(lambda values: double(values), np.ones(1))
-    allocate = inlined(lambda count: np.zeros(count))
-    with pytest.raises(Exception, match=r"NRT required but not enabled|Only accept returning"):
-        numba.njit(lambda count: allocate(count))(1)
 
 
 def test_prefetch_reaches_the_processor():

@@ -40,7 +40,7 @@ def sample(model, trials, count):
 
 def assert_agrees_with_literal_stepper(model, trials, count):
     ours = sample(model, trials, 100_000)[0]
-    end_y, bounces, arrived = step_literally(model, trials, 0, count)
+    end_y, bounces, arrived = step_literally(model, trials, 0, count, stock=50_000)
     assert stats.ks_2samp(ours["end_y"], end_y).statistic < 0.025
     assert stats.ks_2samp(ours["bounces"], bounces, method="asymp").statistic < 0.025
     tolerance = max(0.05, 0.03 * bounces.mean())

@@ -19,7 +19,7 @@ from ballgym.progress import end_progress
 if TYPE_CHECKING:
     from ballgym.results import Block, TableBlock
 
-_UNLIMITED, _GAP = 10_000, 2
+_UNLIMITED, _GAP, _MOST_STYLED_ROWS = 10_000, 2, 500
 
 
 def show(as_json: bool, value: Any, blocks: "Iterable[Block]") -> None:
@@ -52,6 +52,14 @@ def command_line() -> str:
 def _print_table(block: "TableBlock") -> None:
     console = Console(highlight=False)
     console.print(Text(block.title, style="bold"))
+    if len(block.data) > _MOST_STYLED_ROWS:  # Rich takes a second for every thousand rows.
+        typer.echo(block.shown.to_string(index=False))
+    else:
+        _print_styled(block, console)
+    console.print(Text(block.note + "\n" * bool(block.note), style="dim"))
+
+
+def _print_styled(block: "TableBlock", console: Console) -> None:
     # A file or a pipe gets whole lines.
     wide = console if console.is_terminal else Console(width=_UNLIMITED)
     columns = [[str(header), *cells] for header, cells in block.shown.items()]
@@ -67,7 +75,6 @@ def _print_table(block: "TableBlock") -> None:
             table.add_row(*map(Text, row))
         wide.line(number > 0)
         wide.print(table)
-    console.print(Text(block.note + "\n" * bool(block.note), style="dim"))
 
 
 def _parts(widths: list[int], room: int) -> list[list[int]]:

@@ -7,7 +7,7 @@ each step every slot's next sample is put where a kernel's scene would be.
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 NO_NOISE: Floats = np.empty((0, 0), np.float32)
 
 _EPISODES, _SAMPLES = 512, 8
-_TILES_KEPT = 2039  # A prime, so that the tiles in use seldom share a place.
+_TILES_KEPT, _BLOCKS_KEPT = 2039, 291  # The tiles of a whole pool, 7 deep, share no place.
 _TILES_A_BLOCK = 128  # Enough for the most simulations that an episode can have.
 
 
@@ -35,6 +35,11 @@ def _hand_over(samples: Records, rows: Ints, keys: Keys, noise: Floats, out: Rec
 
 
 use_kernel(_hand_over, "vote")
+
+
+def _place(tiles: Any) -> Any:
+    block, depth = divmod(tiles, _TILES_A_BLOCK)
+    return (block + depth * _BLOCKS_KEPT) % _TILES_KEPT
 
 
 class SampleFeed:
@@ -50,7 +55,7 @@ class SampleFeed:
         lap, row = np.divmod(episodes - self._pool.first_episode, self._pool.size)
         (block, down), (depth, across) = np.divmod(row, _EPISODES), np.divmod(numbers, _SAMPLES)
         tiles = (lap * self._blocks_a_lap + block) * _TILES_A_BLOCK + depth
-        places = tiles % _TILES_KEPT
+        places = _place(tiles)
         samples: Records = self._tiles[places, down, across]
         for tile in np.unique(tiles[self._held[places] != tiles]).tolist():
             own = np.flatnonzero(tiles == tile)
@@ -58,7 +63,7 @@ class SampleFeed:
         return samples
 
     def _draw(self, tile: int) -> Records:
-        pool, place = self._pool, tile % _TILES_KEPT
+        pool, place = self._pool, _place(tile)
         key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), np.array([tile]))[0]
         drawn = self._simulator(tile // _TILES_A_BLOCK % self._blocks_a_lap).draw(key, _SAMPLES)
         self._tiles[place, : len(drawn)], self._held[place] = drawn, tile

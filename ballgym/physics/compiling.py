@@ -40,13 +40,8 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Leave `function` callable from Python, and inline it wherever compiled code calls it.
-
-    Neither it nor its callees may allocate: it does not count references to arrays, since that
-    would stall the hot loops.
-    """
-    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, register_jitable(**options)(function))
+    """Leave `function` callable from Python, and inline it wherever compiled code calls it."""
+    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
 
 
 def bound(
