@@ -112,6 +112,14 @@ def test_a_new_seed_in_a_used_env_gives_what_it_does_in_a_new_one(model):
     assert (episodes(used) == episodes(new)).all()
 
 
+def test_every_seed_reaches_gymnasiums_generator():
+    env = gymnasium.make("ballgym/Hole-v0")
+    for seed in (3, 4, 4):
+        env.reset(seed=seed)
+        assert env.np_random_seed == seed
+        assert env.np_random.random() == np.random.default_rng(seed).random()
+
+
 @given(st.lists(st.floats(0, 20), max_size=6))
 def test_a_place_is_the_weighted_mean_of_its_corners(place):
     points, weights = map(np.array, zip(*corners(place), strict=True))

@@ -1,11 +1,13 @@
 """The Gymnasium env."""
 
 import operator
+from functools import cached_property
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.utils.seeding import np_random
 
 from ballgym.arrays import Floats
 from ballgym.envs.base import METADATA, EnvBase, final_info
@@ -13,6 +15,7 @@ from ballgym.envs.core import Episodes, bad_action
 from ballgym.envs.settings import DEFAULT_COST, Cost
 from ballgym.errors import checks_keywords
 from ballgym.physics.model_file import ModelLike
+from ballgym.physics.streams import Stream
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
 
@@ -56,11 +59,20 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
         self._actions = list(np.arange(spaces[1].n, dtype=np.int64)[:, None])
         self._running = False
 
+    @cached_property
+    def _np_random(self) -> np.random.Generator | None:  # type: ignore[override]
+        """Gymnasium's generator, made on demand: it would be a fifth of a seeded reset's time."""
+        return None if self._np_random_seed is None else np_random(self._np_random_seed)[0]
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         if seed is None and self._episodes is not None:
             self._episodes.abandon()
+        elif type(seed) is int and isinstance(self._episodes, Episodes):
+            self._episodes.restart(Stream(seed, self._purpose))
+            self._np_random_seed = seed
+            vars(self).pop("_np_random", None)
         else:
             super().reset(seed=seed)
             self._reset_core(seed, self.np_random)
