@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ballgym.errors import check_choice
 from ballgym.json_values import jsonable
 from ballgym.physics.model_file import ModelFile
 from ballgym.results import Block, FigureBlock, Result, TableBlock, with_span
@@ -54,9 +55,9 @@ class Fit(Result):
 
     def lead_over(self, rival: str) -> Measures:
         """The held-out measures minus a rival's, in pairs."""
-        return {
-            name: self.held_out.statistics[name] - each for name, each in self.rivals[rival].items()
-        }
+        check_choice("the rival", rival, self.rivals)
+        own = self.held_out.statistics
+        return {name: own[name] - each for name, each in self.rivals[rival].items()}
 
     def plots(self) -> dict[str, "Figure"]:
         """For timed choices, matplotlib figures of the fit against the people, by name."""
