@@ -9,7 +9,7 @@ The covariance between people and the policies' shares come from EM, by Laplace'
 from dataclasses import replace
 
 import numpy as np
-from numpy.linalg import cholesky, eigh, inv, slogdet
+from numpy.linalg import inv, slogdet
 
 from ballgym.arrays import Floats, Ints
 from ballgym.likelihood.estimate import Estimate
@@ -127,21 +127,20 @@ def _move_group(
 
 
 def _move_between(now: Estimate, own: Ints, variance: Floats) -> tuple[Estimate, float]:
-    """MacKay's form of the EM step, which is quicker than EM's own where people barely differ."""
-    offsets, root = now.offsets[..., own], cholesky(now.between[np.ix_(own, own)])
+    """EM's step for the correlations, and MacKay's for the SDs, with the nats that it promises.
+
+    MacKay's is quicker where people barely differ, but taken for the whole matrix it can diverge.
+    """
+    offsets, before = now.offsets[..., own], now.between[np.ix_(own, own)]
     guess = np.diag([now.process.terms[index].sd ** 2 for index in own])
     squares = np.einsum("rp,rpi,rpj->ij", now.weights, offsets, offsets) + _PRIOR_PEOPLE * guess
-    whiten, count = inv(root), (len(now.condition) + _PRIOR_PEOPLE) * np.eye(len(own))
-    determined = count - whiten @ np.tensordot(now.weights, variance) @ whiten.T
-    sizes, axes = eigh(determined)
-    scaling = (axes / np.sqrt(sizes.clip(_PRIOR_PEOPLE))) @ axes.T @ whiten
-    ratio = scaling @ squares @ scaling.T
+    unknown, count = np.tensordot(now.weights, variance), len(now.condition) + _PRIOR_PEOPLE
+    determined = np.maximum(count - unknown.diagonal() / before.diagonal(), _PRIOR_PEOPLE)
+    scale = np.sqrt(squares.diagonal() / determined / (squares + unknown).diagonal())
     between = now.between.copy()
-    between[np.ix_(own, own)] = root @ ratio @ root.T
-    change = (ratio - np.eye(len(own))) @ determined
-    return replace(now, between=between), float(
-        np.trace(change @ change / count.max(initial=1)) / 4
-    )
+    between[np.ix_(own, own)] = (squares + unknown) * np.outer(scale, scale)
+    slope = (squares + unknown) @ inv(before) - count * np.eye(len(own))
+    return replace(now, between=between), float(np.trace(slope @ slope) / count / 4)
 
 
 def _design(terms: tuple[Term, ...], conditions: int) -> Floats:
