@@ -1,13 +1,14 @@
-"""Does `fit` find the model that generated the data? Ten simulated studies of the paper's size."""
+"""Does a fit to means find the model behind the data? Ten simulated studies of the paper's size."""
 
 import numpy as np
 import pandas as pd
-from ballgym.fitting.hole import HoleFitter
-from ballgym.fitting.parameters import NOISE
 
 import ballgym
+from ballgym.fitting.candidates import NOISE
+from ballgym.fitting.means import MeansFitter, best_of
 from ballgym.tasks.hole import hamrick2015
-from ballgym_agents.fitted import FittedAgent
+from ballgym.tasks.hole.candidates import CANDIDATES
+from ballgym.threads import one_blas_thread
 from benchmarks.common import describe_machine, table
 
 STUDIES = 10
@@ -19,15 +20,16 @@ BETAS = {"b0": 684, "b1": 46, "b2": 64}
 def recovered(threshold, seed):
     """What `fit` reports as its parameters. Its six held-out folds do not affect them."""
     policy = {"threshold_in": threshold, "threshold_miss": threshold}
-    agent = FittedAgent(ballgym.ModelFile(MODEL, policy, {"beta_ms": list(BETAS.values())}))
+    agent = ballgym.ModelFile(MODEL, policy, {"beta_ms": list(BETAS.values())})
     simulated = ballgym.export(agent, participants=40, rt_noise=hamrick2015.LOG_RT_SD, seed=seed)
-    fitter = HoleFitter(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
-    fits = fitter.fit_all(np.ones(len(simulated.stimuli), bool), lambda _: None)
-    found = fits[fitter.choose(fits)].parameters
+    fitter = MeansFitter(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
+    fits = fitter.fit_all(CANDIDATES, np.ones(len(simulated.stimuli), bool))
+    found = best_of(fits).parameters
     right = all(found[name] == value for name, value in policy.items())
     return found | dict(zip(BETAS, found["beta_ms"], strict=True)) | {"right": right}
 
 
+@one_blas_thread()
 def main():
     describe_machine()
     truth = BETAS | {

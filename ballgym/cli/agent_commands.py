@@ -47,7 +47,7 @@ def compare(
 
 
 def audit(env: Keywords, seed: Seed = 0, as_json: Json = False) -> None:
-    """Find the accuracy that an agent could reach with no simulation."""
+    """Find the accuracy that needs no simulation."""
     result = ballgym.audit(seed=seed, progress=True, **env)
     show(as_json, asdict(result), [])
     verdict = "can be partly" if result.gives_answer_away else "cannot be"

@@ -148,7 +148,7 @@ def export(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Write an agent's simulated trials as a response file, and for PyDDM and HSSM."""
+    """Write an agent's simulated trials as data files."""
     from ballgym.commands.export import FILES
 
     with claim(out, FILES, overwrite=overwrite):
