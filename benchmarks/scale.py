@@ -1,9 +1,9 @@
 """The time and peak memory of every command, each in fresh processes, on usual and large inputs."""
 
 import re
-import shlex
 import shutil
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -13,7 +13,13 @@ from ballgym.physics.streams import Stream
 from ballgym.tasks.registry import get_task
 from benchmarks.common import HERE, describe_machine, options, run_python, table
 
-FIRST_STEP = "import gymnasium as g; e = g.make('ballgym:ballgym/Hole-v0'); e.reset(); e.step(0)"
+SCRIPTS = {
+    "first step": "import gymnasium as g, ballgym\n"
+    "env = g.make('ballgym/Hole-v0'); env.reset(); env.step(0)",
+    "make demo": "import subprocess as s, sys\n"
+    "for each in 'train --out out', 'compare out --out out/report':\n"
+    "    s.check_call([sys.executable, '-m', 'ballgym', *each.split()])",
+}
 COLD = "with nothing compiled: "
 REFUSED = "score sprt:2 --data too-many-rows"
 RULE, MODEL = "own_rule.py:Collapsing", "own_model.py:NoBounces"
@@ -22,19 +28,29 @@ TASKS = {
     "catch": ("fixed:2", "hamrick2015"),
     "red-green": ("sprt:2", "smith2017"),
 }
+WARMING = [
+    *(f"compare --episodes 100 {each}" for each in ("", "--task red-green", f"--model {MODEL}")),
+    *(
+        f"watch sprt:1 --episodes 1 --scale 0.3 --out out.gif --task {t}"
+        for t in ("hole", "red-green")
+    ),
+    "score sprt:2 --model hamrick2015",
+]
+"""These compile what the rows need."""
 LARGE = 4000
 """About ten times as many stimuli as either experiment had."""
 
 
 def usual_commands():
-    yield from [f"{COLD}first step", f"{COLD}score sprt:2", "first step", "--help"]
+    yield from (COLD + each for each in ("first step", "score sprt:2", "make demo"))
+    yield from ["first step", "--help"]
     for task, (agent, stimuli) in TASKS.items():
         commands = ["compare", f"score {agent}", "fit", f"simulate {stimuli}", "audit"]
         commands += [f"export {agent} --out out", f"watch {agent} --episodes 1 --out out.gif"]
         commands += ["train --steps 100000 --out out", "experiment --out out"]
         commands = [each for each in commands if (each, task) != ("audit", "catch")]
         yield from (each + f" --task {task}" * (task != "hole") for each in commands)
-    yield from ["train --out out", "compare run --out out", "score sprt:2 --model wandering.toml"]
+    yield from ["compare run --out out", "score sprt:2 --model wandering.toml"]
     yield from [
         "replicate hamrick2015",
         "sweep grid.toml --out out",
@@ -98,9 +114,7 @@ def _write_trials(folder, trials, responses=None):
 def run_once(command, checkout, folder):
     """As `run_python`, or None if this checkout cannot do it."""
     words = command.removeprefix(COLD)
-    arguments = (
-        ["-c", FIRST_STEP] if words == "first step" else ["-m", "ballgym", *shlex.split(words)]
-    )
+    arguments = ["-c", SCRIPTS[words]] if words in SCRIPTS else ["-m", "ballgym", *words.split()]
     shutil.rmtree(folder / "out", ignore_errors=True)
     (folder / "out.gif").unlink(missing_ok=True)
     cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if words != command else {}
@@ -132,10 +146,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_inputs(folder, groups[0] + groups[1])
-        for task, (agent, _) in TASKS.items():  # So that no row compiles.
-            run_once(f"compare {agent} --task {task} --episodes 100", HERE, folder)
-        if chosen.beside:
-            run_once("compare --episodes 100", chosen.beside, folder)
+        for checkout, command in product(chosen.checkouts, WARMING):
+            run_once(command, checkout, folder)
         for commands in groups:
             table(headers, (row(c, chosen.checkouts, chosen.rounds, folder) for c in commands))
 
