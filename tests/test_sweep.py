@@ -103,7 +103,7 @@ def test_a_sweep_keeps_the_recipe_and_the_steps_that_it_began_with(sweep, config
     monkeypatch.setattr(store, "default_steps", lambda algo, settings: 256)
     sweep(text.replace("[0, 1]", "0"))
     monkeypatch.setattr(store, "default_steps", lambda algo, settings: 512)
-    monkeypatch.setattr(store, "default_recipe", lambda algo, steps: {"gamma": 0.5})
+    monkeypatch.setattr(store, "default_recipe", lambda algo, steps, over_costs: {"gamma": 0.5})
     result = sweep(text)
     old, new = (Run.read(config.parent / "out/runs" / name) for name in result.table["run"])
     assert (result.reused, new.steps, new.recipe) == (1, 256, old.recipe)

@@ -125,10 +125,14 @@ def default_steps(algo: str, settings: Settings) -> int:
     return 2 * steps if isinstance(settings.cost, tuple) else steps
 
 
-def default_recipe(algo: str, steps: int) -> Recipe:
+def default_recipe(algo: str, steps: int, *, over_costs: bool = False) -> Recipe:
     """The quick recipes need many steps. The first ones are slower, and make more of each step."""
     recipes = VERSION_1_RECIPES if steps < SHORT_RUN_STEPS else _RECIPES
-    return check_recipe(algo, recipes[check_choice("algo", algo, recipes)])
+    recipe = check_recipe(algo, recipes[check_choice("algo", algo, recipes)])
+    # Tanh falls short at both ends of a range, and a full run has time to get unstuck.
+    if algo == "ppo" and over_costs and steps >= _STEPS[algo]:
+        recipe["activation_fn"] = "ReLU"
+    return recipe
 
 
 def check_recipe(algo: str, recipe: Mapping[str, Any]) -> Recipe:

@@ -113,7 +113,8 @@ def _planned(
     recipe: Mapping[str, Any] | None = None,
 ) -> Run:
     steps = check_count("steps", default_steps(algo, settings) if steps is None else steps, 1)
-    recipe = default_recipe(algo, steps) if recipe is None else recipe
+    if recipe is None:
+        recipe = default_recipe(algo, steps, over_costs=isinstance(settings.cost, tuple))
     run = Run(
         folder,
         settings,

@@ -47,13 +47,14 @@ class Store:
 
     def defaults(self, algo: str, settings: Settings, steps: int | None) -> tuple[int, Recipe]:
         """The steps and the recipe that the sweep began with, even if ours have changed since."""
-        key = f"{algo} {settings.task}" + " over costs" * isinstance(settings.cost, tuple)
+        over_costs = isinstance(settings.cost, tuple)
+        key = f"{algo} {settings.task}" + " over costs" * over_costs
         key += " short" * (steps is not None and steps < SHORT_RUN_STEPS)
         if self._began_with_version_1:
             usual, recipe = _VERSION_1_STEPS[algo], VERSION_1_RECIPES[algo]
         else:
             usual = default_steps(algo, settings)
-            recipe = default_recipe(algo, steps or usual)
+            recipe = default_recipe(algo, steps or usual, over_costs=over_costs)
         return self._defaults.setdefault(key, (usual, recipe))
 
     def keep_defaults(self) -> None:
