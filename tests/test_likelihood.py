@@ -164,6 +164,17 @@ def test_a_sample_settles_the_group_of_many_trials_at_little_loss(responses, mon
     assert 0 < abs(sampled - whole) < 0.02
 
 
+def test_many_people_with_no_strays_or_lapses_leave_those_sds_finite():
+    made_up = simulated(
+        participants=60, response={"beta_ms": [400, 100, 30]}, vary={"base_ms": 0.2}
+    )
+    fit = fit_without_folds(made_up.responses, "sprt:2", position_sd=31.02)
+    names = [term.name for term in fit.estimate.process.terms]
+    sds = dict(zip(names, np.sqrt(fit.estimate.between.diagonal()), strict=True))
+    assert max(sds.values()) < 3
+    assert sds["base_ms"] == pytest.approx(0.2, abs=0.06)
+
+
 def test_smith2017_gains_with_no_favour_to_a_colour_and_goes_to_pyddm():
     import pyddm
 

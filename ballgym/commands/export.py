@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -24,7 +23,7 @@ from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.data.tables.writing import write_csv
-from ballgym.envs.settings import Cost, env_keywords
+from ballgym.envs.settings import Cost, Settings, env_keywords
 from ballgym.errors import InputError, check_count, check_number, checks_keywords
 from ballgym.fitting.search import Values
 from ballgym.likelihood.trials import trial_rows
@@ -141,7 +140,7 @@ def export(
     if not isinstance(vary, Mapping | None):
         raise InputError(f"vary is {vary!r}; map the names of parameters to SDs or lists.")
     settings = agents.settings
-    player, mixes = _varied(agents.players[0], settings.task, vary or {})
+    player, mixes = _varied(agents.players[0], settings, vary or {})
     if rt_noise is not None:
         rt_noise = check_number("rt_noise", rt_noise, 0, 3)
         player = replace(player, response=replace(player.response, rt_noise=rt_noise))
@@ -186,9 +185,10 @@ def _stimuli(agents: AgentSet, stimuli: StimuliLike | None, trials: TrialsLike |
 
 
 def _varied(
-    player: Player, task: Task[Any], vary: Mapping[str, Any]
+    player: Player, settings: Settings, vary: Mapping[str, Any]
 ) -> tuple[Player, list[Values]]:
     """The player with these SDs and a policy for each mix of the listed values, and those mixes."""
+    task = settings.task
     if vary and not isinstance(task, ChoiceTask):
         raise InputError(f"vary is for tasks with two choices, which the {task} task has not.")
     lists = {name: each for name, each in vary.items() if isinstance(each, list | tuple)}
@@ -210,7 +210,7 @@ def _varied(
     rules: list[Any] = [
         build(type(rule), own | {f: mix[n] for n in mix for f in fields[n]}) for mix in mixes
     ]
-    policies = tuple(partial(each.for_task(task).chances, task) for each in rules)
+    policies = tuple(each.for_task(task).up_to(settings.max_simulations).chances for each in rules)
     response = replace(response, shares=[1 / len(rules)] * len(rules), conditions={})
     return replace(player, response=response, policies=policies), mixes
 

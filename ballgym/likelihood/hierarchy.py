@@ -24,7 +24,7 @@ ROUGH = 20
 """A fit that is this rough predicts other trials as well as a finished one."""
 
 _PRIOR_PEOPLE = 4
-_MOST_STEPS, _LONGEST_STEP = 80, 0.7
+_MOST_STEPS, _FLAT_STEPS, _LONGEST_STEP = 80, 4, 0.7
 _NATS_A_TRIAL, _NATS_A_PERSON, _FEWEST_NATS = 1e-5, 0.05, 0.02
 _FIRST_LOOK, _FEWEST_TRIALS_EACH = 6, 8
 
@@ -58,6 +58,7 @@ def fit_people(
     sums = np.zeros((*now.evidence.shape, width, width))
     moving = np.ones(now.evidence.shape, bool)
     person_pace, group_pace = _Pace(), _Pace()
+    history: list[float] = []
     for _ in range(_MOST_STEPS):
         for policy, people in enumerate(moving):
             rows = trials.rows if people.all() else trials.rows[people[trials.rows["person"]]]
@@ -70,13 +71,16 @@ def fit_people(
         move = _times(variance, pull)
         to_gain = (move * pull).sum(axis=-1) / 2
         penalty = (offsets @ precision * offsets).sum(axis=-1) - slogdet(variance @ precision)[1]
+        before = now.evidence if history else np.inf
         now = replace(now, evidence=sums[..., 0, 0] - penalty / 2 + np.minimum(to_gain, 1))
+        history.append(now.log_evidence)
         left = (now.weights * to_gain).sum()
         stepping = moving[..., None]
         if keep_group:
             # One more step all but ends a short way. Far off, a policy's gain is underrated.
             hopeful = now.evidence + 4 * to_gain > now.evidence.max(axis=0) - 5
-            moving = moving & hopeful & (to_gain > roughness * _NATS_A_PERSON)
+            pace = np.minimum(to_gain, 4 * abs(now.evidence - before))
+            moving = moving & hopeful & (pace > roughness * _NATS_A_PERSON)
         else:
             follows = variance @ curvature[..., own, :]
             profile = gradient - _times(follows.mT, pull), curvature - curvature[..., own] @ follows
@@ -89,9 +93,16 @@ def fit_people(
         if not keep_group:
             now, gain = _move_between(now, own, variance)
             left += gain
-        if not moving.any() or (left < tolerance and not keep_group):
+        if not moving.any() or (not keep_group and _has_settled(history, left, tolerance)):
             break
     return now
+
+
+def _has_settled(history: list[float], promised: float, tolerance: float) -> bool:
+    """The promise can err either way, so what the latest steps gained counts too."""
+    if len(history) >= _FLAT_STEPS and np.ptp(history[-_FLAT_STEPS:]) < tolerance:
+        return True
+    return promised < tolerance and history[-1] - history[-2:][0] < tolerance
 
 
 class _Pace:
