@@ -8,7 +8,7 @@ from ballgym.errors import InputError
 from ballgym.parameters import CLASS, build, find_class, stored_values, subclasses
 from ballgym.physics.model_file import ModelFile, load_model
 from ballgym.scoring.response import Response
-from ballgym_agents.baseline import Baseline
+from ballgym_agents.batch_agent import BatchAgent
 from ballgym_agents.fixed import FixedSamples
 from ballgym_agents.rules import Rule
 from ballgym_agents.sprt import SPRT
@@ -20,7 +20,7 @@ STAND_IN = "same_as"
 _KNOWN_BY_KEYS = (SPRT, MovingThresholds, FixedSamples, ListedStops)
 
 
-class FittedAgent(Baseline):
+class FittedAgent(BatchAgent):
     def __init__(self, file: ModelFile, name: str = "the fitted model") -> None:
         self.name, self.file, self.model = name, file, load_model(file)
         try:

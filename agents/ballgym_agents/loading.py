@@ -1,114 +1,30 @@
-"""From agents as users name them to players, and the settings that they share."""
+"""Some agents, the settings that they share, and the players that they make."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.envs.settings import DEFAULT_COST, Cost, Settings, env_keywords
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.parameters import build
-from ballgym.physics.model_file import ModelFile, ModelLike
-from ballgym.scoring.players import Agent, Player
+from ballgym.physics.model_file import ModelLike
+from ballgym.scoring.players import Player
 from ballgym.scoring.response import Response, ResponseLike, load_response
 from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.registry import TaskLike, all_tasks, get_task
+from ballgym.tasks.registry import TaskLike, get_task
 from ballgym.tasks.sources import TrialsLike, load_trials, same_trials
 from ballgym.tasks.stimuli import Design, Stimuli
 from ballgym_agents.fitted import FittedAgent
-from ballgym_agents.names import named_rule
-from ballgym_agents.networks import Network, open_policy
+from ballgym_agents.named_agent import AgentLike, Agents, NamedAgent
+from ballgym_agents.networks import Network
 from ballgym_agents.optimum import InformedOptimum, Optimum
 from ballgym_agents.place_optimum import PlaceEpisodes, PlaceOptimum
-from ballgym_agents.rules import PlaceRule, Rule
-from ballgym_agents.runs import Run
+from ballgym_agents.rules import Rule
 from ballgym_agents.spaces import view_for
 from ballgym_agents.vote_mdp import VoteMDP
-
-AgentLike: TypeAlias = Agent | type[Rule] | Run | ModelFile | str | PathLike[str]
-Agents = Iterable[AgentLike] | Mapping[str, AgentLike]
-
-NAMES = (
-    "sprt:2, sprt:1,3, capped:2,4, fixed:5, precision:35,7, optimal, optimal:informed, "
-    "FILE.py:Class, or the path of a training run, an SB3 zip or a fitted model file"
-)
-SOLVED: dict[str, Callable[["AgentSet"], Rule]] = {
-    "optimal": lambda agents: (
-        Optimum(agents.mdp)
-        if isinstance(agents.settings.task, ChoiceTask)
-        else PlaceOptimum(agents.place_episodes)
-    ),
-    "optimal:informed": lambda agents: InformedOptimum(agents.mdp),
-}
-"""The agents that cannot be built before the settings are known."""
-
-
-class NamedAgent:
-    """One agent as it was given, with what it remembers of the env that it was made in."""
-
-    def __init__(self, given: AgentLike, name: str | None = None) -> None:
-        if isinstance(given, Run):
-            given = given.folder
-        elif isinstance(given, ModelFile):
-            given = FittedAgent(given)
-        elif isinstance(given, type) and issubclass(given, Rule):
-            given = build(given, {})
-        elif isinstance(given, type):
-            raise InputError(
-                f"The class {given.__name__} is no rule; subclass VoteRule or PlaceRule."
-            )
-        has_own_text = type(given).__repr__ is not object.__repr__
-        self.name = name or (str(given) if has_own_text else type(given).__name__)
-        self.typed = isinstance(given, str) and self.name == given
-        self.run: Run | None = None
-        self.agent: Any = self._load(given) if isinstance(given, str | PathLike) else given
-        if not self.is_solved and not callable(getattr(self.agent, "predict", None)):
-            raise InputError(f"The agent {given!r} has no predict method; give one, or {NAMES}.")
-
-    @property
-    def is_solved(self) -> bool:
-        return isinstance(self.agent, str)
-
-    @property
-    def cost_range(self) -> tuple[float, float] | None:
-        cost = self.run and self.run.settings.cost
-        return cost if isinstance(cost, tuple) else None
-
-    @cached_property
-    def remembered(self) -> dict[str, Any]:
-        agent, known = self.agent, {}
-        if self.run:
-            known = self.run.settings.keywords() | {"task": self.run.settings.task}
-            del known["observation"]
-            return {name: value for name, value in known.items() if not isinstance(value, tuple)}
-        task = getattr(agent, "task", None)
-        if isinstance(agent, FittedAgent):
-            known, task, agent = {"model": agent.model}, agent.file.task, agent.rule
-        if not task and isinstance(agent, PlaceRule):
-            task = next(each for each in all_tasks() if isinstance(each, PlaceTask))
-        return known | ({"task": get_task(task)} if task else {})
-
-    def _load(self, given: str | PathLike[str]) -> Agent | str:
-        if isinstance(given, str):
-            if (text := ":".join(part.strip() for part in given.split(":"))) in SOLVED:
-                return text
-            if rule := named_rule(given):
-                return rule
-        path = Path(given)
-        if path.suffix.lower() == ".toml" and not path.is_dir():
-            if not path.exists():
-                raise InputError(f"There is no model file {str(given)!r}.")
-            return FittedAgent(ModelFile.read(path), str(path))
-        if not str(given) or (opened := open_policy(path)) is None:
-            raise InputError(f"The agent {str(given)!r} is unknown; give {NAMES}.")
-        network, self.run = opened
-        return network
 
 
 class AgentSet:
@@ -223,10 +139,17 @@ class AgentSet:
                 )
         return values[0] if values else None
 
+    def _solve(self, name: str) -> Rule:
+        if name == "optimal:informed":
+            return InformedOptimum(self.mdp)
+        if isinstance(self.settings.task, ChoiceTask):
+            return Optimum(self.mdp)
+        return PlaceOptimum(self.place_episodes)
+
     def _prepare(self, named: NamedAgent) -> Player:
         settings, task, run = self.settings, self.settings.task, named.run
         self._check_settings(named)
-        agent: Any = SOLVED[named.agent](self) if named.is_solved else named.agent
+        agent: Any = self._solve(named.agent) if named.is_solved else named.agent
         own = agent.rule if isinstance(agent, FittedAgent) else agent
         chances: Any = None
         if isinstance(own, Rule):

@@ -11,7 +11,7 @@ from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import View
 from ballgym.errors import InputError
 from ballgym_agents.activations import ACTIVATIONS
-from ballgym_agents.baseline import Baseline
+from ballgym_agents.batch_agent import BatchAgent
 from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, STAMP, Run
 from ballgym_agents.sb3_zip import read_zip, stored_observations
 from ballgym_agents.spaces import AS_AN_OBJECT, check_finite, check_unchanged, identify
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"[^][\s]+")
 _NOT_FOR_ACTING = re.compile(r"mlp_extractor\.value_net\.|value_net\.|q_net_target\.")
 
 
-class Network(Baseline):
+class Network(BatchAgent):
     """The greedy policy of a PPO, A2C or DQN zip, whose spaces tell its task and observation."""
 
     reads_any_observation = False

@@ -21,12 +21,12 @@ from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.place import PlaceTask
 from ballgym.tasks.registry import get_task
-from ballgym_agents.baseline import Baseline
+from ballgym_agents.batch_agent import BatchAgent
 
 _DRAWN_SIMULATIONS = 50
 
 
-class Rule(Baseline):
+class Rule(BatchAgent):
     """An agent with no memory. Most read the evidence, which opens every observation."""
 
     _plays: type[Task[Any]]

@@ -102,6 +102,7 @@ class VoteMDP:
         tallies = make_simulator(settings, trials, stream).reduce(keys, repeats * count, tally)
         truth = np.repeat(task.is_yes(trials), repeats)
         self._votes = tallies[:, :2].astype(np.int64)
+        # Columns: no is right, yes is right, and the effort of a yes, a no and an undecided vote.
         self._weights = np.column_stack([~truth, truth, tallies[:, 2:]]) / len(truth)
         self._trials, self._repeats, self._stream = trials, repeats, stream
         self.has_undecided = bool((self._votes.sum(axis=1) < count).any())
@@ -162,6 +163,7 @@ class VoteMDP:
             planes = [(of_yes.T * (weight * of_undecided[:, u])) @ of_no for u in undecided.ravel()]
             return np.array(planes) / ways  # type: ignore[no-any-return]
 
-        right = np.stack([total(sums[0]), total(sums[1])], axis=-1)
-        effort = yes * total(sums[2]) + no * total(sums[3]) + undecided * total(sums[4])
+        no_is_right, yes_is_right, a_yes, a_no, an_undecided = map(total, sums)
+        right = np.stack([no_is_right, yes_is_right], axis=-1)
+        effort = yes * a_yes + no * a_no + undecided * an_undecided
         return Payoffs(right.sum(axis=-1), right, effort)

@@ -19,7 +19,8 @@ from ballgym.scoring.score import Score
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentLike, Agents, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike, Agents
 from ballgym_agents.rules import Rule
 from ballgym_agents.runs import Run
 from ballgym_agents.tuning import tuned_baselines

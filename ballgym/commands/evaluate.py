@@ -8,7 +8,8 @@ from ballgym.scoring.evaluation import EPISODES, Evaluation, evaluate_all
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike
 
 
 @checks_keywords

@@ -43,7 +43,8 @@ from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike, load_trials
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike
 
 PARTICIPANTS = 40
 FILES = (RESPONSES_FILE, STIMULI_FILE, "pyddm.csv", "hssm.csv", "participants.csv")

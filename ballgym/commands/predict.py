@@ -11,7 +11,8 @@ from ballgym.scoring.groups import group_of
 from ballgym.scoring.response import ResponseLike
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike
 
 
 @checks_keywords

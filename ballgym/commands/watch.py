@@ -22,7 +22,8 @@ from ballgym.scoring.evaluation import play
 from ballgym.scoring.players import Player
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike
 from ballgym_agents.rules import Rule
 
 _FILM_EPISODES = 3

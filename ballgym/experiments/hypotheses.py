@@ -9,7 +9,8 @@ from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.physics.model_file import ModelFile
 from ballgym.scoring.response import Response, ResponseLike
-from ballgym_agents.loading import AgentLike, AgentSet, NamedAgent
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike, NamedAgent
 
 Hypothesis = AgentLike | Model | type[Model]
 

@@ -28,7 +28,8 @@ from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.fitted import rule_to_table
 from ballgym_agents.fixed import FixedN, FixedSamples
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import AgentLike
 from ballgym_agents.names import SHORT_NAMES, rule_class
 from ballgym_agents.optimum import Optimum
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules

@@ -13,7 +13,7 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import check_count
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import MAX_EPISODES, evaluate_all
+from ballgym.scoring.evaluation import MAX_EPISODES, Evaluation, evaluate_all
 from ballgym.scoring.players import Player
 from ballgym.scoring.response import Response
 from ballgym.scoring.walk import Walk, means_of, walk
@@ -113,7 +113,8 @@ def observe(
     settings, stream = settings.replace(trials=stimuli), Stream(seed, "evaluate")
     task = settings.task
     if not isinstance(task, ChoiceTask):
-        return list(_run(players, settings, stimuli, stream, repeats))
+        order, runs = _run(players, settings, stimuli, stream, repeats)
+        return [PlaceBehaviour(stimuli, run.episodes, order, run.player.response) for run in runs]
 
     votes = task.vote_chances(stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
     behaviours: list[Behaviour] = []
@@ -178,12 +179,10 @@ def walk_of(
 
 def _run(
     players: Sequence[Player], settings: Settings, stimuli: Stimuli, stream: Stream, repeats: int
-) -> list[PlaceBehaviour]:
+) -> tuple[Ints, list[Evaluation]]:
+    """Each episode's stimulus, and each player's episodes."""
     order = shuffled_rounds(len(stimuli), stream, 0, repeats * len(stimuli))
-    return [
-        PlaceBehaviour(stimuli, each.episodes, order, each.player.response)
-        for each in evaluate_all(players, settings.replace(trials=stimuli), len(order), stream)
-    ]
+    return order, evaluate_all(players, settings.replace(trials=stimuli), len(order), stream)
 
 
 def _count_endings(
@@ -194,9 +193,9 @@ def _count_endings(
     versions = [stimuli] if mirrored is None else [stimuli, mirrored]
     counts = np.zeros((len(stimuli), settings.max_simulations + 1, 2))
     for swapped, shown in enumerate(versions):
-        (run,) = _run([player], settings, shown, stream, max(repeats // len(versions), 2))
+        order, (run,) = _run([player], settings, shown, stream, max(repeats // len(versions), 2))
         answers = run.episodes["response"].astype(int) ^ swapped
-        np.add.at(counts, (run.stimulus, run.episodes["simulations"], answers), 1)
+        np.add.at(counts, (order, run.episodes["simulations"], answers), 1)
     reached = np.flatnonzero(counts.any(axis=(0, 2)))[-1] + 1
     chances: Floats = counts[:, :reached] / counts.sum(axis=(1, 2), keepdims=True)
     return chances

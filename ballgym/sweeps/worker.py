@@ -16,7 +16,8 @@ from ballgym.sweeps.grid import Exam
 from ballgym.sweeps.own_code import is_own
 from ballgym.sweeps.store import Files
 from ballgym.tasks.registry import register_task
-from ballgym_agents.loading import SOLVED, AgentSet
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.named_agent import OPTIMA
 from ballgym_agents.runs import Run
 from ballgym_agents.tuning import tuned_baselines
 
@@ -64,7 +65,7 @@ def train(plan: Run, folder: Path) -> None:
 def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
     settings, agents = run.settings, AgentSet([run], exam.seed, {"model": run.settings.model})
     references = [agents.player(each) for each in tuned_baselines(agents).references]
-    optima = [each for each in references if each.name in SOLVED]
+    optima = [each for each in references if each.name in OPTIMA]
     # The target is the optimum that sees most nearly what this run sees.
     rivals = references[0], optima[0 if settings.observation == "evidence" else -1]
     own, *others = evaluate_all(

@@ -1,4 +1,4 @@
-"""What the agents that follow a rule have in common."""
+"""What rules, networks and model files have in common as agents."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -8,8 +8,8 @@ import numpy as np
 from ballgym.arrays import Floats, Ints
 
 
-class Baseline(ABC):
-    """A rule with SB3's `predict`. Most read the evidence, which opens every observation."""
+class BatchAgent(ABC):
+    """Makes SB3's `predict` from `act`. Most read the evidence, which opens every observation."""
 
     task: Any = None
     observation = "evidence"
