@@ -14,11 +14,11 @@ HEADERS = ["task", "algorithm", "sees", "seed", "cost", "CPU s", "return", "simu
 
 
 @cache
-def optimum(name, task, cost):
-    return ballgym.evaluate(name, task=task, cost=cost, episodes=EPISODES)
+def optimum(name, task, cost, seed):
+    return ballgym.evaluate(name, task=task, cost=cost, episodes=EPISODES, seed=seed)
 
 
-def rows(name=None, costs=(0.01,), **options):
+def rows(name=None, costs=(0.01,), episodes_seed=0, **options):
     """Train one run, and give a row for each cost. The regret is the optimum's paired lead."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.process_time()
@@ -27,8 +27,9 @@ def rows(name=None, costs=(0.01,), **options):
         task, sees = run.settings.task, run.settings.observation
         informed = sees != "evidence" and getattr(task, "has_difficulty", False)
         for cost in costs:
-            own = ballgym.evaluate(run, cost=cost, episodes=EPISODES)
-            regret = optimum("optimal:informed" if informed else "optimal", task, cost).minus(own)
+            own = ballgym.evaluate(run, cost=cost, episodes=EPISODES, seed=episodes_seed)
+            best = optimum("optimal:informed" if informed else "optimal", task, cost, episodes_seed)
+            regret = best.minus(own)
             yield (
                 *(task, name or run.description, sees, run.seed, cost, f"{seconds:.0f}"),
                 *(f"{own.mean_return.mean:.4f}", f"{own.simulations:.2f}"),
@@ -47,7 +48,8 @@ def main():
             ballgym.train(folder, task=task, steps=1)
     first = {"name": "PPO, 0.1.0's recipe", "recipe": VERSION_1_RECIPES["ppo"], "steps": 4_000_000}
     show(*({"seed": seed} for seed in range(5)), first)
-    show({"cost": (COSTS[0], COSTS[-1]), "costs": COSTS})
+    # Seed 0's episodes had a part in choosing this recipe.
+    show({"cost": (COSTS[0], COSTS[-1]), "costs": COSTS, "seed": 7, "episodes_seed": 7})
     show(*({"task": task, "observation": "evidence"} for task in ("hole", "catch", "red-green")))
     show({"algo": "a2c"}, {"algo": "dqn"})
     show(*({"task": "catch", "algo": algo} for algo in ("ppo", "a2c", "dqn")))

@@ -25,8 +25,11 @@ def recovered(threshold, seed):
     fitter = MeansFitter(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
     fits = fitter.fit_all(CANDIDATES, np.ones(len(simulated.stimuli), bool))
     found = best_of(fits).parameters
-    right = all(found[name] == value for name, value in policy.items())
-    return found | dict(zip(BETAS, found["beta_ms"], strict=True)) | {"right": right}
+    right = {
+        name: policy.items() <= each.items()
+        for name, each in {"right": found, "right as SPRT": fits["SPRT"].parameters}.items()
+    }
+    return found | dict(zip(BETAS, found["beta_ms"], strict=True)) | right
 
 
 @one_blas_thread()
@@ -37,7 +40,8 @@ def main():
     }
     for threshold in (2, 3):
         fits = pd.DataFrame(recovered(threshold, seed) for seed in range(STUDIES))
-        print(f"T = {threshold}: thresholds found in {fits['right'].sum()} of {STUDIES} studies\n")
+        counts = fits[["right", "right as SPRT"]].sum().to_dict()
+        print(f"T = {threshold}: of {STUDIES} studies, the thresholds were {counts}\n")
         spread = fits[list(truth)].quantile([0.5, 0, 1]).map("{:,.0f}".format)
         table(
             ["parameter", "true", "median", "lowest", "highest"],
