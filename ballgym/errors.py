@@ -33,7 +33,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     """Return `value`, if it is one of `choices`."""
     if isinstance(value, str) and value in choices:
         return value
-    raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}.")
+    raise InputError(f"{name} cannot be {value!r}; choose from {', '.join(choices)}.")
 
 
 def checks_keywords(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

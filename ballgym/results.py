@@ -37,6 +37,14 @@ class TableBlock:
             not cells.str.match(rf"[-+]?\d|{ABSENT}|$").all() for _, cells in self.shown.items()
         ]
 
+    def as_text(self) -> str:
+        columns = []
+        for (header, cells), is_text in zip(self.shown.items(), self.is_text, strict=True):
+            texts = [str(header), *cells]
+            width = max(map(len, texts))
+            columns.append([each.ljust(width) if is_text else each.rjust(width) for each in texts])
+        return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
 
 @dataclass(frozen=True)
 class FigureBlock:
@@ -58,7 +66,7 @@ class Result:
         def blocks(self) -> Sequence[Block]: ...
 
     def __repr__(self) -> str:
-        parts = ((t.title, t.shown.to_string(index=False), t.note) for t in self._tables())
+        parts = ((table.title, table.as_text(), table.note) for table in self._tables())
         return "\n\n".join("\n".join(filter(None, each)) for each in parts)
 
     def _repr_html_(self) -> str:

@@ -201,7 +201,7 @@ def test_smith2017_gains_with_no_favour_to_a_colour_and_goes_to_pyddm():
     [
         ({"deadline": 2500}, "in seconds"),
         ({"deadline": 0.3}, "the answers took from"),
-        ({"condition": "block"}, "condition is 'block'"),
+        ({"condition": "block"}, "condition.*'block'"),
         ({"condition": "stimulus"}, "150 values"),
         ({"fixed": {"stray": 2}}, "stray is 2"),
         ({"fixed": {"stay": 0}}, "a fixed parameter"),
@@ -221,3 +221,10 @@ def test_other_bad_input_is_named(cli, tmp_path):
         Response(sd={"lapse": 1, "stray": 1}, correlations=[[1, 2], [2, 1]])
     with pytest.raises(InputError, match="one of shares for each"):
         ballgym.export(ModelFile(ballgym.InternalModel(), {"stops": "1 0 1 1"}, {"shares": [1]}))
+
+
+def test_with_few_trials_each_everyone_has_the_groups_values():
+    few = simulated(participants=15, vary={"base_ms": 0.3}).responses.groupby("participant")
+    fit = fit_without_folds(few.sample(4, random_state=0), "sprt", position_sd=31.02)
+    assert not fit.estimate.offsets.any()
+    assert fit.estimate.between.diagonal().max() <= 1.5**2

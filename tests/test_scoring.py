@@ -33,7 +33,7 @@ def test_what_cannot_be_computed_is_null_with_its_reason(cli):
     assert constant["rt_r"] > 0.7
     idle = ballgym.score("fixed:0", repeats=200)
     assert (idle["choice_r"], idle["rt_r"], idle.interval("rt_r")) == (None, None, None)
-    assert "n/a for sd_r" in cli("score", "fixed:3", "--task", "catch")
+    assert "n/a for 'r of SDs'" in cli("score", "fixed:3", "--task", "catch")
 
 
 @given(st.integers(0, 1000))

@@ -226,9 +226,12 @@ def test_the_evaluation_takes_what_load_people_takes_with_paths_beside_the_confi
     [
         ("[grid]\ncosts = [1]", "'costs'; choose from task, cost"),
         ("[grid]\nlearning_rte = 0.1", "'learning_rte'; choose from .*learning_rate"),
-        ("[grid]\nalgo = ['ppo', 'dqn']\nn_epochs = 2", "hyper-parameter of dqn is 'n_epochs'"),
+        (
+            "[grid]\nalgo = ['ppo', 'dqn']\nn_epochs = 2",
+            "hyper-parameter of dqn cannot be 'n_epochs'",
+        ),
         ("[grid]\ncost = [0.1, -1]", "cost is -1"),
-        ("[grid]\nalgo = ['ppo', 'sac']", "algo is 'sac'"),
+        ("[grid]\nalgo = ['ppo', 'sac']", "algo cannot be 'sac'"),
         ("[grid]\ncost = [[0.01, 0.1]]", "give one cost"),
         ("[grid]\nmodel = 'code.py:Mine'", "add --import FILE.py"),
         ("[grid]\nseed = []", "number of runs is 0"),

@@ -1,6 +1,7 @@
 """Fitting a model, a rule and a response model to people."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ballgym.data.datasets import DataLike, StimuliLike, load_people, reading_keywords
@@ -77,5 +78,7 @@ def fit(
     fits = (FOLDS + 1) * len(candidates) + FOLDS * len(RIVALS) * (timed is not None)
     with progress_bar("Fitting", fits, show=progress) as advance:
         if timed is None:
-            return fit_means(people, candidates, seed, advance)
-        return fit_timed(timed, candidates, advance)
+            result = fit_means(people, candidates, seed, advance)
+        else:
+            result = fit_timed(timed, candidates, advance)
+    return replace(result, fixed=list(fixed or ()))

@@ -63,7 +63,7 @@ class PolicySearch:
     def mixture(self, best: Policy) -> tuple[list[Policy], Estimate]:
         """The few policies that people follow between them. Each has to earn its `price`."""
         kept, estimate = [best], self.alone[best]
-        if len(self._traits) == 1 or len(self._trials.condition) == 1:
+        if len(self._traits) == 1 or len(self._trials.condition) == 1 or self._trials.are_few_each:
             return kept, estimate
         failures = 0
         for looseness in _LOOSENESS:

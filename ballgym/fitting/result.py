@@ -33,7 +33,9 @@ class Fit(Result):
         file: The model file, which `file.write(path)` saves.
         held_out: Each fold's predictions by the candidate that the other folds chose and fitted.
         rivals: The same measures for each candidate on its own, and for other references.
-        between_people: For timed choices, each parameter's SD between people, on its fitted scale.
+        fixed: The parameters that were held.
+        between_people: For timed choices, the SD of each parameter in which people differ
+            measurably, on its fitted scale.
         participants: For timed choices, a row for each person in each of their conditions.
         policies: For timed choices, the policies that people follow, with the `share` of each.
         conditions: A row for each condition, if parameters were let differ by one.
@@ -48,6 +50,7 @@ class Fit(Result):
     held_out: Score
     chosen_by_fold: list[str]
     rivals: dict[str, Measures]
+    fixed: list[str] = field(default_factory=list)
     between_people: dict[str, float] = field(default_factory=dict)
     participants: pd.DataFrame | None = None
     policies: pd.DataFrame | None = None
@@ -91,6 +94,7 @@ class Fit(Result):
             "intervals": jsonable(self.intervals),
             "not_identified": self.not_identified,
             "at_limits": self.at_limits,
+            "fixed": self.fixed,
             "held_out": self.held_out.to_json(),
             "chosen_by_fold": self.chosen_by_fold,
             "rivals": jsonable(rivals),
@@ -119,6 +123,7 @@ class Fit(Result):
     def _parameter_table(self) -> TableBlock:
         remarks = dict.fromkeys(self.at_limits, "at an end of its range")
         remarks |= dict.fromkeys(self.not_identified, "not identified")
+        remarks |= dict.fromkeys(self.fixed, "fixed")
         table = pd.DataFrame(
             {
                 "parameter": name,
@@ -129,7 +134,10 @@ class Fit(Result):
             }
             for name, value in self.parameters.items()
         )
-        note = "An SD is of the log, or for a share of the log odds, or else of the effect itself."
+        note = (
+            "An SD of 0.2 means that people differ by about 20% (for a share, in its odds; for an "
+            "effect, by 0.2). It is blank where the data cannot tell people apart."
+        )
         if not self.between_people:
             table, note = table.drop(columns="SD between people"), ""
         return TableBlock("parameters", f"Fitted to all the data: {self.chosen}", table, note=note)

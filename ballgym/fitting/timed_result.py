@@ -70,7 +70,7 @@ def fit_timed(
         replace(score, title="The fit on held-out stimuli"),
         [each.candidate.name for each in by_fold],
         rivals,
-        between_people=file.response.get("sd", {}),
+        between_people=known.between_people,
         participants=timed.persons.join(follows).join(participants.drop(columns=[*timed.persons])),
         policies=policies.assign(share=_shares(chosen)),
         conditions=_conditions(timed, known, policies, participants),

@@ -15,6 +15,7 @@ from ballgym.likelihood.trials import Trials
 
 _Z, _HALF_CHI_SQUARE = 1.96, 1.92
 _NUDGE, _END, _WIDEST_SHARE = 0.08, 0.002, 0.5
+_LEAST_RELIABILITY = 1 / 3
 _WIDEST = {"log": math.log(20), "logit": 0.3, "linear": 1.0}
 
 
@@ -50,6 +51,19 @@ class Uncertainty:
             elif term.name in fit.candidate.fixed:
                 self.values[term.name] = term.value
 
+    @property
+    def between_people(self) -> dict[str, float]:
+        """The SDs of those parameters in which people can be told apart. Others are a guess."""
+        variances = self.estimate.between.diagonal()
+        seen = (self.estimate.mean_offsets**2).mean(axis=0)
+        return {
+            term.name: math.sqrt(variance)
+            for term, variance, own in zip(
+                self.estimate.process.terms, variances, seen, strict=True
+            )
+            if own > _LEAST_RELIABILITY * variance
+        }
+
     def in_condition(self, index: int) -> dict[str, float]:
         """Each parameter that may differ by condition, and the ends of its interval."""
         terms = zip(
@@ -72,6 +86,8 @@ class Uncertainty:
                 self.intervals[name] = _span(name, [*close, *fit.policies])
                 vague = np.ptp(_span(name, close)) > _WIDEST_SHARE * np.ptp(_span(name, family))
                 self.not_identified += [name] * bool(vague)
+                highest = max(each.values[name] for each in fit.policies)
+                self.at_limits += [name] * bool(highest >= _span(name, family)[1])
 
 
 def _span(name: str, policies: list[Policy]) -> tuple[float, float]:

@@ -26,7 +26,7 @@ ROUGH = 20
 _PRIOR_PEOPLE = 4
 _MOST_STEPS, _FLAT_STEPS, _LONGEST_STEP = 80, 4, 0.7
 _NATS_A_TRIAL, _NATS_A_PERSON, _FEWEST_NATS = 1e-5, 0.05, 0.02
-_FIRST_LOOK, _FEWEST_TRIALS_EACH = 6, 8
+_FIRST_LOOK = 6
 
 
 def fit_quickly(
@@ -52,8 +52,8 @@ def fit_people(
     """
     now, process = start, start.process
     own, width = np.flatnonzero(now.between.diagonal()), len(process.terms) + 1
-    if len(trials.rows) < _FEWEST_TRIALS_EACH * len(now.condition) and not keep_group:
-        own = own[:0]  # A person's own values would explain so few trials away, noise and all.
+    if trials.are_few_each and not keep_group:
+        own, now = own[:0], replace(now, offsets=np.zeros_like(now.offsets))
     tolerance = roughness * max(_NATS_A_TRIAL * len(trials.rows), _FEWEST_NATS)
     sums = np.zeros((*now.evidence.shape, width, width))
     moving = np.ones(now.evidence.shape, bool)

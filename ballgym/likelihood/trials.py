@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ballgym.arrays import Bools, Floats, Ints, Records
 
 TIMED_OUT = 2
-_ENOUGH_TRIALS, _ENOUGH_PEOPLE = 10_000, 60
+_ENOUGH_TRIALS, _ENOUGH_PEOPLE, _FEWEST_TRIALS_EACH = 10_000, 60, 8
 
 TRIAL = np.dtype(
     [(name, np.int64) for name in ["person", "stimulus", "answer"]]
@@ -56,6 +56,11 @@ class Trials:
     @property
     def are_many(self) -> bool:
         return len(self.rows) > 2 * _ENOUGH_TRIALS
+
+    @property
+    def are_few_each(self) -> bool:
+        """Whether a person's own values would explain their trials away, noise and all."""
+        return len(self.rows) < _FEWEST_TRIALS_EACH * len(self.condition)
 
     def take(self, mask: Bools) -> "Trials":
         return replace(self, rows=self.rows[mask])

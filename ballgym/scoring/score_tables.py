@@ -27,8 +27,8 @@ LABELS = {
     "rt_r_one_simulation": "  one simulation",
     "rt_r_cell_means": "  table of cell means",
     "rt_ceiling": "  ceiling",
-    "rt_r_by_bounces": "RT r within 0, 1, ... bounces",
-    "beta_ms": "b0, b1, ... (ms)",
+    "rt_r_by_bounces": "RT r within 0 / 1 / ... bounces",
+    "beta_ms": "b0 / b1 / ... (ms)",
     "mean_r": "r of means",
     "mean_r_true_path": "  the true end point",
     "mean_ceiling": "  ceiling",
@@ -47,7 +47,7 @@ def score_tables(score: "Score") -> list[TableBlock]:
             rows.append(
                 {
                     "measure": label,
-                    "value": ", ".join(number(v, 0 if name == "beta_ms" else 3) for v in values),
+                    "value": " / ".join(number(v, 0 if name == "beta_ms" else 3) for v in values),
                     "95% interval": span(score.interval(name)) if name in score.statistics else "",
                 }
             )
@@ -55,7 +55,7 @@ def score_tables(score: "Score") -> list[TableBlock]:
     title = score.title + f" (in-sample: {'; '.join(score.in_sample_because)})" * score.in_sample
     blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
     if (quantiles := score.tables.get("rt_quantiles")) is not None:
-        note = "The agent's are drawn from its response model, with each person's parameters."
+        note = "The agent's times are drawn from its response model, with each person's parameters."
         text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
         blocks.append(
             TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
@@ -72,15 +72,33 @@ def participant_table(people: pd.DataFrame) -> TableBlock:
         text[name] = [number(each, 0) for each in text[name]]
     text = text.map(lambda cell: ", ".join(map(str, cell)) if isinstance(cell, list) else cell)
     whole = len(text) == len(people) and people.shape[1] <= _SHOWN_COLUMNS
-    note = "" if whole else f"The output of --json has all {len(people):,} rows, with every column."
+    note = (
+        ""
+        if whole
+        else f"All {len(people):,} rows and every column are in the JSON and the CSV file."
+    )
     return TableBlock("participants", "Each participant", people, text, note)
 
 
 def _reasons(score: "Score") -> list[str]:
     names: dict[str, list[str]] = {}
     for name, reason in score.why_null().items():
-        names.setdefault(reason, []).append(name)
-    return [f"n/a for {', '.join(each)}: {reason}." for reason, each in names.items()]
+        names.setdefault(reason, []).append(LABELS.get(name, name).strip())
+    notes = [f"n/a for {', '.join(map(repr, own))}: {reason}." for reason, own in names.items()]
+    known = {name: each.value for name, each in score.statistics.items()} | score.figures
+    pairs = (
+        (known.get(f"{n}_r"), known.get(f"{n}_ceiling")) for n in ("choice", "rt", "mean", "sd")
+    )
+    if any(r and ceiling and r > ceiling for r, ceiling in pairs):
+        notes.append(
+            "A ceiling is itself an estimate, which a good model can pass in a small study."
+        )
+    if known.get("log_likelihood_share", 0) < 0:
+        notes.append(
+            "The oracle knows each stimulus's mean and SD. A share under 0 is worse than one "
+            "Gaussian for all, as when an agent varies far less than people; see --motor-sd."
+        )
+    return notes
 
 
 def describe_likelihood(scores: "list[Score]") -> list[str]:

@@ -64,6 +64,12 @@ def task_with(columns: Collection[str], given: Task[Any] | None, source: str) ->
         return len(task.columns) - len(lacking(task)), -len(lacking(task))
 
     task = given or max(all_tasks(), key=merit)
+    if not given and 2 * len(lacking(task)) > len(task.columns):
+        needs = "; ".join(f"{each} needs {', '.join(each.columns)}" for each in all_tasks())
+        raise InputError(
+            f"{source}: these are the columns of no known task ({needs}). For a task of your own, "
+            "give --task FILE.py:Class."
+        )
     if lacking(task):
         raise InputError(
             f"{source}: there is no column {' or '.join(lacking(task))}, which the {task} task "
