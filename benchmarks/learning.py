@@ -52,7 +52,7 @@ def main():
     show({"cost": (COSTS[0], COSTS[-1]), "costs": COSTS, "seed": 7, "episodes_seed": 7})
     show(*({"task": task, "observation": "evidence"} for task in ("hole", "catch", "red-green")))
     show({"algo": "a2c"}, {"algo": "dqn"})
-    show(*({"task": "catch", "algo": algo} for algo in ("ppo", "a2c", "dqn")))
+    show({"task": "catch"})
 
 
 if __name__ == "__main__":
