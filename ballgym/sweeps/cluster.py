@@ -64,7 +64,7 @@ def _local_cluster(workers: int) -> Any:
             host=_LOOPBACK,
             scheduler_kwargs={"dashboard": False},
             dashboard_address=f"{_LOOPBACK}:0",
-            worker_dashboard_address=None,
+            worker_dashboard_address=f"{_LOOPBACK}:0",  # Left unset, older Dasks listen on all.
             env={"NUMBA_NUM_THREADS": "1"},
             silence_logs=logging.CRITICAL,
         )
