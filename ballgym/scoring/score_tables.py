@@ -81,9 +81,9 @@ def participant_table(people: pd.DataFrame) -> TableBlock:
 
 
 def _reasons(score: "Score") -> list[str]:
-    names: dict[str, list[str]] = {}
+    names: dict[str, dict[str, None]] = {}  # Two measures can share a label.
     for name, reason in score.why_null().items():
-        names.setdefault(reason, []).append(LABELS.get(name, name).strip())
+        names.setdefault(reason, {})[LABELS.get(name, name).strip()] = None
     notes = [f"n/a for {', '.join(map(repr, own))}: {reason}." for reason, own in names.items()]
     known = {name: each.value for name, each in score.statistics.items()} | score.figures
     pairs = (
