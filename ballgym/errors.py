@@ -29,6 +29,11 @@ def check_count(name: str, value: object, low: int, high: float = math.inf) -> i
     raise InputError(f"{name} is {value!r}; give a whole number {_span(low, high)}.")
 
 
+def as_whole(value: object) -> object:
+    """An int in place of a whole float, since TOML and JSON read 1e6 as a float."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     """Return `value`, if it is one of `choices`."""
     if isinstance(value, str) and value in choices:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ballgym.envs.settings import Settings
-from ballgym.errors import InputError, check_choice, check_count, check_number
+from ballgym.errors import InputError, as_whole, check_choice, check_count, check_number
 from ballgym_agents.activations import ACTIVATIONS
 
 Recipe = dict[str, Any]
@@ -21,8 +21,7 @@ def _flag(name: str, value: object) -> bool:
 
 
 def _whole(name: str, value: object, low: int = 1, high: int = 10**8) -> int:
-    as_in_1e6 = isinstance(value, float) and value.is_integer()
-    return check_count(name, int(value) if as_in_1e6 else value, low, high)  # type: ignore[call-overload]
+    return check_count(name, as_whole(value), low, high)
 
 
 def _layers(name: str, value: object) -> list[int]:

@@ -12,8 +12,6 @@ from ballgym.physics.simulator import run_kernel
 from ballgym.physics.streams import Use, child, uniform
 
 SIMULATE, ANSWER_NO, ANSWER_YES = range(3)
-ANSWER = 1
-"""The one answer of a task whose answer is a place."""
 
 VOTES_PER_UNIT = 5
 PX_PER_UNIT = 50

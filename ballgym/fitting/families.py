@@ -18,7 +18,7 @@ from ballgym.arrays import Floats
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.fitting.averaging import Averaging
-from ballgym.fitting.search import Values, spread_evenly
+from ballgym.fitting.search import Values, spread_evenly, values_at
 from ballgym.parameters import Parameter, build, field_values, parameters_of
 from ballgym.physics.model import InternalModel
 from ballgym.scoring.behaviour import can_be_walked, walk_of
@@ -40,6 +40,9 @@ from ballgym_agents.vote_mdp import VoteMDP
 RuleLike = AgentLike
 
 _SAMPLES, _SAMPLES_OF_A_SMOOTH_RULE, _SAMPLES_NEARBY = 2048, 64, 24
+REACHES = (0.12, 0.04)
+"""How far around its best policy a search looks, in turn, as shares of the ranges."""
+
 _COSTS = (0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.045)
 _COSTS_IN_A_RANGE = 9
 
@@ -134,7 +137,7 @@ class RuleClass(Family):
     ) -> list[Policy]:
         free = self._free(fixed)
         held = {name: value for name, value in fixed.items() if name in self.parameters}
-        points = [{p.name: p.value(u) for p, u in zip(free, row, strict=True)} for row in units]
+        points = [values_at(free, row) for row in units]
         rules = [build(self.kind, held | point) for point in points]
         rules[0].for_task(settings.task)
         alike: dict[bytes, list[int]] = {}

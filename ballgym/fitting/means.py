@@ -10,7 +10,7 @@ from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.fitting.candidates import Candidate
-from ballgym.fitting.families import Family, Policy
+from ballgym.fitting.families import REACHES, Family, Policy
 from ballgym.fitting.lattice import Lattice
 from ballgym.fitting.objectives import objective_for
 from ballgym.fitting.search import Values, minimise
@@ -19,7 +19,6 @@ from ballgym.physics.model import Model
 from ballgym.physics.model_file import ModelFile
 
 _SKIPPED, _LIKELY, _POLISHED, _FEWEST_POLISHED = 7, 10, 4, 2
-_REACHES = (0.12, 0.04)
 _CHI_SQUARED_95 = 3.84
 
 
@@ -100,7 +99,7 @@ class MeansFitter:
         least, policy, values = min(polished, key=lambda each: each[0])
 
         # The parameters have moved, so another policy may now be better.
-        for reach in (0, *_REACHES, 0):
+        for reach in (0, *REACHES, 0):
             others = (
                 candidate.family.near(policy, reach, settings, candidate.fixed) if reach else every
             )

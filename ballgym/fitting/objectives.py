@@ -91,8 +91,7 @@ class ChoiceObjective(Objective):
         return errors
 
     def bic(self, squares: float, parameters: int) -> float:
-        count = self._theirs.size
-        return float(count * np.log(max(squares, 1e-12) / count) + parameters * np.log(count))
+        return _least_squares_bic(squares, self._theirs.size, parameters)
 
     def solved_values(self, policy: Policy, model: Model, response: Response) -> Values:
         if not self._timed:
@@ -147,8 +146,7 @@ class PlaceObjective(Objective):
     def bic(self, squares: float, parameters: int) -> float:
         if self._has_spread:
             return float(squares + parameters * np.log(self._likelihood.count[self.known].sum()))
-        count = self.known.sum()
-        return float(count * np.log(max(squares, 1e-12) / count) + parameters * np.log(count))
+        return _least_squares_bic(squares, int(self.known.sum()), parameters)
 
     def predict(self, policy: Policy, model: Model, response: Response) -> pd.DataFrame:
         mean, sd = self._predicting(model)
@@ -158,6 +156,11 @@ class PlaceObjective(Objective):
     def _paddle_sd(self, sample_sd: Floats, policy: Policy, response: Response) -> Floats:
         assert isinstance(policy.stops, Averaging)
         return np.maximum(response.paddle_sd(policy.stops.answer_sd(sample_sd)), self._SMALLEST_SD)
+
+
+def _least_squares_bic(squares: float, count: int, parameters: int) -> float:
+    """For `count` normal errors of one unknown variance."""
+    return float(count * np.log(max(squares, 1e-12) / count) + parameters * np.log(count))
 
 
 def objective_for(people: People, seed: int) -> Objective:

@@ -10,7 +10,7 @@ from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.fitting.candidates import Candidate
 from ballgym.fitting.compass import compass_search
-from ballgym.fitting.families import OneAgent, Policy
+from ballgym.fitting.families import REACHES, OneAgent, Policy
 from ballgym.fitting.policy_search import SEARCHING, PolicySearch
 from ballgym.fitting.search import Values
 from ballgym.likelihood import rivals
@@ -35,7 +35,6 @@ RIVALS = (ONE_SIMULATION, *_WITHOUT_A_RULE)
 _ROLLOUTS_IN_ALL, _ROLLOUTS = (40_000, 200_000), (200, 10_000)
 _REMEMBERED = 1024
 _FEWEST_NATS, _NATS_A_TRIAL = 0.5, 2e-4  # Smaller gains are mostly the rollouts' own noise.
-_REACHES = (0.12, 0.04)
 
 Account = Callable[[Trials, VoteChances], Process]
 
@@ -95,7 +94,7 @@ class TimedFitter:
             if fit.values != values:
                 search = self._search(candidate, policies, fit.values, sample)
                 best = search.best(best)
-        for reach in _REACHES:
+        for reach in REACHES:
             settings = self.settings.replace(model=candidate.model_at(fit.values))
             search.add(candidate.family.near(best, reach, settings, candidate.fixed))
             best = search.best(best)
@@ -206,4 +205,5 @@ def _far_from(fit: Fitted) -> list[Values]:
 
 def _own(candidate: Candidate, values: Values) -> Values:
     """Those that are the model's."""
-    return {name: each for name, each in values.items() if name in field_values(candidate.model)}
+    names = field_values(candidate.model)
+    return {name: each for name, each in values.items() if name in names}

@@ -90,7 +90,8 @@ class Response:
     def to_table(self) -> dict[str, Any]:
         conditions = {name: each.to_table() for name, each in self.conditions.items()}
         table = vars(self) | {"conditions": conditions}
-        return {name: each for name, each in table.items() if each != getattr(Response(), name)}
+        defaults = vars(Response())
+        return {name: each for name, each in table.items() if each != defaults[name]}
 
     def in_condition(self, name: str) -> "Response":
         """A condition's own values, with what all conditions share."""

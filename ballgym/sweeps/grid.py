@@ -15,7 +15,7 @@ import ballgym
 from ballgym.data.datasets import READING_KEYWORDS, load_people
 from ballgym.data.people import People
 from ballgym.envs.settings import ENV_KEYWORDS, Settings
-from ballgym.errors import InputError, check_choice, check_count
+from ballgym.errors import InputError, as_whole, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
 from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
@@ -93,7 +93,7 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
         for name in evaluation:
             check_choice("a key of [evaluation]", name, ["episodes", *READING_KEYWORDS])
         episodes = check_count(
-            "episodes", _whole(evaluation.pop("episodes", EPISODES)), 2, MAX_EPISODES
+            "episodes", as_whole(evaluation.pop("episodes", EPISODES)), 2, MAX_EPISODES
         )
 
         exams: dict[Task[Any], Exam] = {}
@@ -126,7 +126,7 @@ def _plan(cell: dict[str, Any], defaults: Defaults) -> Run:
     settings = Settings.of(**{name: cell[name] for name in cell if name in ENV_KEYWORDS})
     _ = settings.single_cost  # A run is evaluated at its own cost, so a range is refused.
     algo = check_choice("algo", cell.get("algo", "ppo"), HYPERPARAMETERS)
-    steps = check_count("steps", _whole(cell["steps"]), 1) if "steps" in cell else None
+    steps = check_count("steps", as_whole(cell["steps"]), 1) if "steps" in cell else None
     usual_steps, recipe = defaults(algo, settings, steps)
     changes = {name: cell[name] for name in cell if name in _HYPERPARAMETERS}
     return Run(
@@ -164,11 +164,6 @@ def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
         return pattern if glob.glob(pattern, recursive=True) else value  # noqa: PTH207
 
     return values | {name: place(values[name]) for name in _PATHS if name in values}
-
-
-def _whole(value: object) -> object:
-    """TOML reads 1e6 as a float."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _digest(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from ballgym.arrays import Floats, Ints, Keys
 from ballgym.physics.compiling import compiled, inlined
 from ballgym.physics.samples import UNDECIDED
-from ballgym.physics.streams import Stream, Use, child, uniforms
+from ballgym.physics.streams import Stream, Use, child, uniform, uniforms
 from ballgym.physics.walls import FIRST_WALL, GREEN, RED, edges, follow, gap
 from ballgym.tasks.red_green.stimuli import DEFAULTS, RedGreenStimuli
 from ballgym.tasks.stimuli import Design
@@ -111,4 +111,4 @@ def _is_clear(x: float, y: float, scene: Floats) -> bool:
 @inlined
 def _between(key: Any, index: int, low: float, high: float) -> float:
     """A whole number from `low` to `high`, from a child of the key."""
-    return float(low + np.floor((child(key, index) >> np.uint64(11)) * 2.0**-53 * (high - low + 1)))
+    return float(low + np.floor(uniform(child(key, index)) * (high - low + 1)))

@@ -5,7 +5,6 @@ import numpy as np
 from ballgym.tasks.procedure import Points, Procedure, Published
 from ballgym.tasks.red_green import smith2017
 
-_DEADLINE_S = 2.5
 _POINTS = Points(most=100, fast_s=0.3, slow_s=2.0, wrong=-10)
 
 
@@ -16,11 +15,11 @@ def procedure() -> Procedure:
         "After a moment it freezes. Which colour will it touch first?",
         "Press {yes} for red, or {no} for green, as soon as it has frozen.",
         f"A right answer earns up to {_POINTS.most} points: the sooner, the more.",
-        f"A wrong one loses {-_POINTS.wrong}. You have {_DEADLINE_S} seconds.",
+        f"A wrong one loses {-_POINTS.wrong}. You have {smith2017.DEADLINE_S} seconds.",
     )
     return Procedure(
         instructions=instructions,
-        deadline_s=_DEADLINE_S,
+        deadline_s=smith2017.DEADLINE_S,
         points=_POINTS,
         previews=False,
         traces=False,

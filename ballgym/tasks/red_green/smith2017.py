@@ -11,6 +11,7 @@ from ballgym.data.stimulus_file import read_stimuli
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli
 
 NAME = "smith2017"
+DEADLINE_S = 2.5
 FOLDER = Path(__file__).with_name("smith2017_data")
 
 
@@ -23,5 +24,9 @@ def people() -> People:
     """The bundled files, read as a user's would be."""
     read = load_people(FOLDER, load_stimuli(), task="red-green")
     return replace(
-        read, deadline_s=2.5, name=NAME, design=NAME, fitted_models=(read.task.default_model,)
+        read,
+        deadline_s=DEADLINE_S,
+        name=NAME,
+        design=NAME,
+        fitted_models=(read.task.default_model,),
     )
