@@ -52,6 +52,7 @@ def compare(
     answers: tuple[str, str] | None = None,
     where: Mapping[str, object] | None = None,
     far_out: bool = True,
+    keep_unfinished: bool = False,
 ) -> Comparison:
     """Run `agents` and the baselines on the same "evaluate" episodes, and against people.
 

@@ -41,6 +41,7 @@ def fit(
     answers: tuple[str, str] | None = None,
     where: Mapping[str, object] | None = None,
     far_out: bool = True,
+    keep_unfinished: bool = False,
 ) -> Fit:
     """Fit a model, a stopping rule and a response model to people.
 

@@ -41,6 +41,7 @@ def score(
     answers: tuple[str, str] | None = None,
     where: Mapping[str, object] | None = None,
     far_out: bool = True,
+    keep_unfinished: bool = False,
 ) -> Score:
     """Run an agent on the stimuli that people saw, and score how like them it is.
 

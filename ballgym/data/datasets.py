@@ -41,6 +41,7 @@ def load_people(
     answers: tuple[str, str] | None = None,
     where: Mapping[str, object] | None = None,
     far_out: bool = True,
+    keep_unfinished: bool = False,
 ) -> People:
     """Load human data.
 

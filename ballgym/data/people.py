@@ -31,6 +31,7 @@ class People:
             place), `rt_ms`, and then the file's other columns.
         log_rt_sd: The SD of one trial's log RT, for data that have no trials to measure it on.
         left_out: How many rows of the file were left out, by reason.
+        notes: What else the reader did or noticed, in sentences that every result shows.
         unscored: The trials that are in `trials` and not in `responses`.
         deadline_s: The time that people had to answer, if the data set says.
         design: The design that makes trials like these, for data that come with a task.
@@ -50,6 +51,7 @@ class People:
     fitted_models: tuple[Model, ...] = ()
     published: dict[str, pd.DataFrame] = field(default_factory=dict)
     deadline_s: float = np.inf
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if "stimulus" not in self.means:
