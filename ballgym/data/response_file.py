@@ -21,7 +21,7 @@ from ballgym.data.participants import read_participants
 from ballgym.data.people import People
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.selection import check_phases, choose_rows, leave_out_practice
-from ballgym.data.sittings import STIMULUS_COLUMNS, leave_out_repeats
+from ballgym.data.sittings import SITTING_VERSION, STIMULUS_COLUMNS, leave_out_repeats
 from ballgym.data.tables.cells import folded, only_item
 from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
@@ -148,7 +148,8 @@ def match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
 
 def _check_columns(table: Table, task: Task[Any]) -> None:
     if "format_version" in table:
-        newer = table.numbers("format_version") > FORMAT_VERSION
+        known = SITTING_VERSION if "sitting" in table.all_headers else FORMAT_VERSION
+        newer = table.numbers("format_version") > known
         table.refuse(newer, "format_version", "is a later format than this; upgrade ballgym")
     fix = "name your own header with --column NAME=THEIRS"
     if task.response_column not in table:

@@ -12,6 +12,7 @@ from ballgym.errors import InputError
 from ballgym.tasks.base import Task
 from ballgym.tasks.registry import get_task
 
+SITTING_VERSION = 2
 STIMULUS_COLUMNS = "stimulus_columns"
 """Holds a row of the stimulus file, as JSON."""
 _FIRST_ROW_BYTES = 8192
