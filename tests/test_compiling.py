@@ -1,6 +1,7 @@
 """What `physics.compiling` leans on in numba, and the short cuts that must change no result."""
 
 import re
+import shutil
 
 import gymnasium
 import numba
@@ -18,6 +19,7 @@ from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.task import BoxTask
 from ballgym.tasks.hole.task import HoleTask
+from support import ROOT
 
 
 def body_of(function, *arguments):
@@ -52,7 +54,26 @@ def test_a_bound_function_keeps_its_arrays():
     assert totals == 5
 
 
-def test_a_change_to_any_compiled_file_starts_a_new_cache(monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("file", "matters"),
+    [
+        ("physics/walls.py", True),
+        ("physics/walls_scenes.py", True),
+        ("physics/compiling.py", True),
+        ("envs/steps.py", True),
+        ("cli/main.py", False),
+    ],
+)
+def test_the_digest_follows_compiled_code_and_its_constants(file, matters, tmp_path):
+    shutil.copytree(ROOT / "ballgym", tmp_path / "ballgym", ignore=lambda *_: ["__pycache__"])
+    digest = compiling._source_digest.__wrapped__
+    assert digest(tmp_path) == digest()
+    with (tmp_path / "ballgym" / file).open("a") as source:
+        source.write("CHANGED = 1\n")
+    assert (digest(tmp_path) != digest()) == matters
+
+
+def test_a_new_digest_starts_a_new_cache(monkeypatch, tmp_path):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
     def hits(digest):

@@ -1,5 +1,6 @@
 """How compiled code is built, cached and spread over cores."""
 
+import re
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,10 +25,17 @@ _SLICES_A_THREAD = 2
 
 
 @cache
-def _source_digest() -> int:
-    """Numba's cache notices a change to a function's own file, but not to the files it calls."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return zlib.crc32(b"".join(each for each in sources if b"physics.compiling import" in each))
+def _source_digest(root: Path = Path(__file__).parents[2]) -> int:
+    """Numba's cache notices a change to a function's own file, but not to those that it imports.
+
+    So this covers each file that has compiled code, and each of ours that such a file imports.
+    """
+    files = set()
+    for path in (root / "ballgym").rglob("*.py"):
+        if "physics.compiling import" in (source := path.read_text("utf-8")):
+            modules = re.findall(r"^from (ballgym\S*) import", source, re.MULTILINE)
+            files |= {path, *(root / f"{name.replace('.', '/')}.py" for name in modules)}
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(files) if path.is_file()))
 
 
 def compiled(function: Function) -> Function:
