@@ -11,6 +11,7 @@ from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.physics.samples import NO, SAMPLE, UNDECIDED, YES, PhysicsSamples, Samples
 from ballgym.physics.simulator import Simulator
+from ballgym.physics.streams import Stream
 from ballgym.tasks.stimuli import Stimuli
 
 if TYPE_CHECKING:
@@ -42,6 +43,25 @@ class ModelSimulator(Simulator):
 
     def draw(self, key: np.uint64, count: int, part: slice = slice(None)) -> Records:
         """`count` samples of each stimulus in `part`, from a generator that `key` seeds."""
+        samples = self._sampled(key, count, part)
+        if hasattr(self._task, "votes_from") and samples["vote"].min() == UNDECIDED:
+            # These stimuli may just deserve no vote of no, so try a wide range of others.
+            votes = np.union1d(samples["vote"], self._votes_on_fresh_stimuli)
+            if votes.tolist() == [UNDECIDED, YES]:
+                raise self._fault(
+                    "votes of 1 and 0 alone, but 0 is undecided, so it never votes no; give True "
+                    "and False, or -1 for no"
+                )
+        return samples
+
+    @cached_property
+    def _votes_on_fresh_stimuli(self) -> Any:
+        design = next(iter(self._task.designs.values()))
+        fresh = design.episodes(Stream(0, "tune"), 0, _ENOUGH_TO_SEE_A_NO)
+        other = ModelSimulator(self._model, self._task, fresh)
+        return other._sampled(np.uint64(0), 8, slice(None))["vote"]
+
+    def _sampled(self, key: np.uint64, count: int, part: slice) -> Records:
         frame = self._frame.iloc[part].reset_index(drop=True)
         given = self._model.sample(frame, count, np.random.default_rng(int(key)))
         if not isinstance(given, Samples):
@@ -80,10 +100,6 @@ class ModelSimulator(Simulator):
             return np.where(votes, YES, NO)
         if not ((votes == YES) | (votes == NO) | (votes == UNDECIDED)).all():
             raise self._fault("a vote other than 1 (yes), -1 (no) and 0 (undecided)")
-        if len(votes) >= _ENOUGH_TO_SEE_A_NO and votes.min() == UNDECIDED < votes.max():
-            raise self._fault(
-                "votes of 1 and 0 alone, but 0 is undecided; give -1, or False, for no"
-            )
         return votes
 
     def _checked(self, name: str, values: Any, shape: tuple[int, ...]) -> Any:
