@@ -11,7 +11,7 @@ from ballgym.envs.pool import make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.errors import check_count, checks_keywords
 from ballgym.physics.model_file import ModelLike
-from ballgym.physics.samples import VoteChances, lands_between, moments
+from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.place import PlaceTask
@@ -33,8 +33,9 @@ def simulate(
 ) -> pd.DataFrame:
     """Draw `n` samples for each stimulus, and give a row that sets them beside the truth.
 
-    A two-choice task has the share of each vote, such as `p_in` and `p_miss`. The catch task has
-    `p_catch`, the share that would catch the ball.
+    A two-choice task has the share of each vote, such as `p_red` and `p_green`, and if its
+    simulations can reach the horizon, `p_undecided`. Where many do, the table's `attrs["note"]`
+    says so. The catch task has `p_catch`, the share that would catch the ball.
 
     Args:
         stimuli: A stimulus file, a DataFrame, or the name of a data set.
@@ -59,4 +60,7 @@ def simulate(
     names = ["mean_y", "sd_y", "mean_bounces", "mean_duration_s"]
     names += [own.share_column, f"p_{own.no}"] if isinstance(own, ChoiceTask) else ["p_catch"]
     table[names] = make_simulator(settings, trials, stream).reduce(keys, n, summarise)
+    if isinstance(own, ChoiceTask) and own.shows_undecided:
+        table["p_undecided"] = VoteChances(*table[[*names[4:], *names[2:4]]].to_numpy().T).undecided
+        table.attrs["note"] = horizon_note(table["p_undecided"].mean())
     return table if "true_y" in table else table.drop(columns=names[:2])

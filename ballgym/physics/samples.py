@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 YES, NO, UNDECIDED = 1, -1, 0
+_MANY_UNDECIDED = 0.25
 
 SAMPLE = np.dtype(
     [(name, np.float32) for name in ["end_y", "bounces", "duration_s"]] + [("vote", np.int32)]
@@ -78,6 +79,14 @@ class VoteChances(NamedTuple):
 
     def swapped(self) -> "VoteChances":
         return self._replace(yes=self.no, no=self.yes)
+
+
+def horizon_note(undecided: float) -> str:
+    """What a result says when this share of its simulations cast no vote: nothing, if few."""
+    return (
+        f"{undecided:.0%} of the simulations reach the model's horizon undecided, so these figures "
+        "depend on its horizon_s. Raise that, or check that the ball can reach a goal."
+    ) * bool(undecided >= _MANY_UNDECIDED)
 
 
 def moments(samples: Records) -> Floats:

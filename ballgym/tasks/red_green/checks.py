@@ -27,6 +27,8 @@ RANGES = {
 }
 
 _ROUNDING_PX = 1e-6
+# Simulations of such a ball only rattle until the horizon, and take long about it.
+_JAMMED_BOUNCES_A_SECOND = 200
 
 
 def check_wall_count(name: str, count: int) -> None:
@@ -68,11 +70,21 @@ def _faults(stimuli: "RedGreenStimuli") -> Iterator[tuple[Bools, str]]:
         bad,
         f"{rectangle} is no rectangle; give its left, top, right and bottom in px, with y down",
     )
+    far_sides = stimuli.boxes[:, 1:].T[..., None]
+    goals = edges[..., :FIRST_WALL]
+    outside = np.logical_or(*(goals[:2] >= far_sides) | (goals[2:] <= 0))
+    bad, rectangle = _blame(stimuli, outside)
+    yield bad, f"{rectangle} is outside the box, where no ball can touch it; move it inside"
     bad, rectangle = _blame(stimuli, gap(x[:, None], y[:, None], edges) < radius[:, None])
     yield bad, f"the ball starts inside {rectangle}; start its centre a radius or more from it"
     overlap = (edges[:2, :, RED] < edges[2:, :, GREEN]) & (edges[:2, :, GREEN] < edges[2:, :, RED])
     yield overlap[0] & overlap[1], "the red and green goals overlap; move them apart"
 
+    yield (
+        stimuli.bounces_a_second > _JAMMED_BOUNCES_A_SECOND,
+        f"the ball is jammed, and would bounce over {_JAMMED_BOUNCES_A_SECOND} times a second; "
+        "give it more room between its walls",
+    )
     yield (
         stimuli.freeze.vote != UNDECIDED,
         "the ball reaches a goal while it is still seen to move; lower visible_s, or start it "

@@ -133,6 +133,17 @@ class RedGreenStimuli(Stimuli):
         return self._follow(LONGEST_PATH_S)
 
     @property
+    def bounces_a_second(self) -> Floats:
+        """Those of a ball that leaves the freeze by a diagonal, as a mean over the four."""
+        x, y = self.freeze.balls[:, :2].T
+        turned = (
+            replace(self, start_x=x, start_y=y, heading_deg=np.full(len(self), heading))
+            for heading in (45.0, 135.0, 225.0, 315.0)
+        )
+        rate: Floats = np.mean([each._follow(1.0).bounces for each in turned], axis=0)
+        return rate
+
+    @property
     def has_outcome(self) -> Bools:
         given: Bools = self._label("outcome") != ""
         return given
