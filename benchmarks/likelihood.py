@@ -15,11 +15,11 @@ from ballgym.fitting.candidates import choose_candidates
 from ballgym.fitting.timed import TimedFitter
 from ballgym.likelihood import rivals, timing
 from ballgym.likelihood.estimate import Estimate
+from ballgym.papers import smith2017
 from ballgym.parameters import field_values
 from ballgym.results import with_span
 from ballgym.scoring.resampling import Bootstrap
 from ballgym.scoring.timed import TimedChoices
-from ballgym.tasks.red_green import smith2017
 from benchmarks.common import RUNS, describe_machine, table
 
 FITTED = RUNS / "smith2017.toml"
@@ -69,7 +69,7 @@ def beside_pyddm():
     """PyDDM at its defaults, one person at a time. It is handed the model's log odds."""
     import pyddm
 
-    people = ballgym.load_people(smith2017.FOLDER, where={"participant": PEOPLE_FOR_PYDDM})
+    people = ballgym.load_people(smith2017.SOURCE.folder(), where={"participant": PEOPLE_FOR_PYDDM})
     votes = ballgym.simulate(people.stimuli, 2000).set_index("stimulus")
     log_odds = np.log((votes["p_red"] + 0.01) / (votes["p_green"] + 0.01))
     frame = people.to_pyddm().assign(log_odds=lambda rows: rows["stimulus"].map(log_odds))
@@ -104,7 +104,7 @@ def scaling():
         {"base_ms": 0.4, "simulation_ms": 0.3},
         {"beta_ms": [200, 50, 1, 1], "lapse": 0.2},
     )
-    stimuli = smith2017.load_stimuli().take(np.arange(120) * 408 // 120)
+    stimuli = smith2017.people().stimuli.take(np.arange(120) * 408 // 120)
     rows = []
     for count in (10, 100, 1000, 3334):
         made_up = ballgym.export(

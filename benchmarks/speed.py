@@ -16,10 +16,10 @@ from stable_baselines3.common.logger import Logger
 
 import ballgym
 from ballgym.envs.sb3 import BallVecEnv, QuietVecEnv
+from ballgym.papers import smith2017
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym.tasks.red_green.smith2017 import load_stimuli
 from ballgym.tasks.registry import get_task
 from ballgym_agents.algorithms import build
 from ballgym_agents.recipes import default_recipe
@@ -56,7 +56,7 @@ def rollouts():
 
 def red_green_rollouts():
     """On the 408 stimuli that people saw, with the authors' noise and their horizon of 50 s."""
-    stream, model, stimuli = Stream(0, "train"), PRESETS["smith2017"], load_stimuli()
+    stream, model, stimuli = Stream(0, "train"), PRESETS["smith2017"], smith2017.people().stimuli
     simulator = get_task("red-green").simulator(model, stimuli, stream, few=True)
     keys, seeds = stream.keys(Use.SAMPLES, 0, len(stimuli)), count()
 

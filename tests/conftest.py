@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import hypothesis
@@ -46,11 +47,40 @@ def short_run(tmp_path_factory):
     return ballgym.train(folder, steps=30_000, cost=0.02, max_simulations=20)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_the_tests(tmp_path_factory):
+    """No test, nor any process that one starts, can download or use the user's own cache.
+
+    Downloads go to a port of ours that takes no connection.
+    """
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("BALLGYM_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("no_proxy", "127.0.0.1", prepend=",")
+        cache = os.environ.get("BALLGYM_CACHE") or tmp_path_factory.mktemp("cache")
+        patch.setenv("BALLGYM_CACHE", str(cache := Path(cache).resolve()))
+        yield cache
+
+
+def _cached(folder):
+    if not folder.is_dir():
+        pytest.skip(f"set BALLGYM_CACHE to a folder that holds {folder.name}")
+    return folder
+
+
 @pytest.fixture(scope="session")
-def smith_vul_folder():
-    if "BALLGYM_SMITH_VUL_DIR" not in os.environ:
-        pytest.skip("set BALLGYM_SMITH_VUL_DIR to a folder with Smith & Vul's two files")
-    return Path(os.environ["BALLGYM_SMITH_VUL_DIR"])
+def smith_vul_folder(cache_of_the_tests):
+    return _cached(cache_of_the_tests / "smith-vul2013")
+
+
+@pytest.fixture(scope="session")
+def smith2017_folder(cache_of_the_tests):
+    return _cached(cache_of_the_tests / "smith2017")
+
+
+@pytest.fixture(scope="session")
+def smith2017_stimuli(smith2017_folder):
+    return ballgym.read_stimuli(smith2017_folder / "stimuli.csv")
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+import ballgym
 from ballgym.likelihood import rivals, timing
 from ballgym.likelihood.diffusion import time_density
 from ballgym.likelihood.estimate import Estimate
@@ -14,8 +15,8 @@ from ballgym.likelihood.group import Group
 from ballgym.likelihood.trials import TIMED_OUT, Trials, trial_rows
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.groups import group_of
-from ballgym.tasks.red_green.smith2017 import load_stimuli
 from ballgym_agents.loading import AgentSet
+from support import GOALS_ON_THE_SIDES
 
 VOTES = np.array([[0.1, 0.8], [0.45, 0.3], [0.98, 0.0]])
 WORK = np.array([[1.0, 2.0], [5.0, 6.0], [9.0, 3.0]])
@@ -89,8 +90,7 @@ def test_draws_follow_the_density_with_lapses_strays_a_shift_and_two_policies():
 
 
 def test_the_density_matches_episodes_of_the_real_env_with_undecided_simulations():
-    stimuli = load_stimuli()
-    shown = stimuli.take(np.flatnonzero(stimuli.stimulus == "regular_2_still"))
+    shown = ballgym.read_stimuli(GOALS_ON_THE_SIDES[2:].assign(speed=300, visible_s=0))
     keywords = {"trials": shown, "model": {"horizon_s": 3}, "observation": "evidence"}
     response = {"beta_ms": [300, 100, 0, 0], "rt_noise": 0.1}
     agents = AgentSet(["capped:2,9"], 0, {"task": "red-green", **keywords}, response)

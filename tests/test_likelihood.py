@@ -12,7 +12,6 @@ from ballgym.fitting.candidates import choose_candidates
 from ballgym.fitting.timed import TimedFitter
 from ballgym.likelihood import trials as trials_module
 from ballgym.scoring.timed import TimedChoices
-from ballgym.tasks.red_green import smith2017
 from ballgym_agents import load_agent
 from support import drawn, example
 
@@ -175,11 +174,11 @@ def test_many_people_with_no_strays_or_lapses_leave_those_sds_finite():
     assert sds["base_ms"] == pytest.approx(0.2, abs=0.06)
 
 
-def test_smith2017_gains_with_no_favour_to_a_colour_and_goes_to_pyddm():
+def test_smith2017_gains_with_no_favour_to_a_colour_and_goes_to_pyddm(smith2017_folder):
     import pyddm
 
     people = ballgym.load_people(
-        smith2017.FOLDER, where={"participant": [f"e1p{n:03}" for n in range(1, 13)]}
+        smith2017_folder, where={"participant": [f"e1p{n:03}" for n in range(1, 13)]}
     )
     swapped = replace(
         people,

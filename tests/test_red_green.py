@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from itertools import product
 
 import gymnasium
 import numpy as np
@@ -15,9 +16,9 @@ from ballgym.errors import InputError
 from ballgym.physics.streams import Stream
 from ballgym.tasks.red_green import features
 from ballgym.tasks.red_green.design import OpenScenes
-from ballgym.tasks.red_green.smith2017 import FOLDER, load_stimuli
 from ballgym.tasks.registry import get_task
 from ballgym_agents import VoteRule, load_agent
+from support import GOALS_ON_THE_SIDES
 
 TASK = get_task("red-green")
 ROW = {
@@ -47,6 +48,12 @@ def read_row(**changes):
     return ballgym.read_stimuli(pd.DataFrame([ROW | changes]))
 
 
+def cage(spare):
+    """Walls all round the ball of ROW, with so many px to spare each way."""
+    right, bottom = 520 + spare, 320 + spare
+    return f"400 200 480 400 {right} 200 600 400 400 200 600 280 400 {bottom} 600 400"
+
+
 def write_scenes(folder, **scenes):
     for name, changes in scenes.items():
         (folder / f"{name}.json").write_text(json.dumps(SCENE | changes))
@@ -72,7 +79,7 @@ def test_a_rectangle_is_read_however_it_is_punctuated(walls):
 
 def test_stimuli_come_back_whole_from_their_file(tmp_path):
     no_walls = read_row(walls="", heading_deg=180, outcome="G", group="g", stimulus="-1e3")
-    stimuli = no_walls.followed_by([load_stimuli().take(slice(20))])
+    stimuli = no_walls.followed_by([ballgym.read_stimuli(fresh(20).to_frame().assign(group="h"))])
     ballgym.write_stimuli(stimuli, tmp_path / "stimuli.csv")
     again = ballgym.read_stimuli(tmp_path / "stimuli.csv")
     np.testing.assert_array_equal(again.rectangles, stimuli.rectangles)
@@ -94,6 +101,10 @@ def test_stimuli_come_back_whole_from_their_file(tmp_path):
         ({"walls": "800 200 20 200"}, "wall 1 .* is no rectangle"),
         ({"red": ""}, "column 'red'.*not one rectangle"),
         ({"green": "150 300 300 400"}, "goals overlap"),
+        ({"green": "1100 20 1200 60"}, r"the green goal \(1100 20 1200 60\) is outside the box"),
+        ({"red": "100 -50 200 0"}, "the red goal .* is outside the box"),
+        ({"walls": cage(1), "outcome": "red"}, "the ball is jammed"),
+        ({"walls": "0 0 1000 280 0 320.1 1000 620", "heading_deg": 180}, "the ball is jammed"),
         ({"outcome": "blue"}, "'blue' is no outcome"),
         ({"radius": 0}, "radius is 0"),
         ({"ball_speed": 600}, "'ball_speed' looks like speed"),
@@ -149,14 +160,17 @@ def test_what_is_not_simulated_is_refused_by_name(tmp_path, changes, message):
         ballgym.read_stimuli(write_scenes(tmp_path, fine={}, odd=changes))
 
 
-def test_fresh_scenes_are_usable_unseen_and_of_either_colour():
+def test_fresh_scenes_are_usable_and_of_either_colour():
     stimuli = fresh(6000).check()
     assert stimuli.ends_in_red.mean() == pytest.approx(0.5, abs=0.02)
     assert stimuli.moves.mean() == pytest.approx(2 / 3, abs=0.02)
     assert set(stimuli.wall_counts) == {1, 2, 3, 4}
     seconds = (stimuli.arrival.length / 300)[stimuli.labels["motion"] != "reverse"]
     assert 3 <= seconds.min() < seconds.max() <= 15
-    assert not set(stimuli.columns()["red"]) & set(load_stimuli().columns()["red"])
+
+
+def test_fresh_scenes_are_not_those_that_people_saw(smith2017_stimuli):
+    assert not set(fresh(6000).columns()["red"]) & set(smith2017_stimuli.columns()["red"])
 
 
 @given(st.integers(0, 10**9), st.integers(1, 9))
@@ -167,10 +181,10 @@ def test_an_episodes_scene_does_not_depend_on_its_batch(first, count):
 
 def test_the_trajectory_shows_neither_colour_nor_an_unseen_heading():
     equally_far = read_row(red="100 250 200 350", green="800 250 900 350", walls="", visible_s=0)
-    for stimuli in (fresh(2000), load_stimuli(), equally_far):
+    for stimuli in (fresh(2000), equally_far):
         seen = features.trajectory_features(stimuli)
         np.testing.assert_array_equal(seen, features.trajectory_features(TASK.mirror(stimuli)))
-    still = load_stimuli().take(~load_stimuli().moves)
+    still = fresh(400).take(~fresh(400).moves)
     turned = replace(still, heading_deg=still.heading_deg + 90)
     keys = np.arange(len(still), dtype=np.uint64)
     for observation in ("trajectory", "scene"):
@@ -190,17 +204,55 @@ def test_an_undecided_simulation_is_paid_for_and_gives_no_vote():
     assert env.step(2)[1] == 1
 
 
+def test_results_say_when_many_simulations_reach_the_horizon():
+    caged = read_row(walls=cage(60), outcome="red", stimulus="caged")
+    quick = ballgym.read_stimuli(GOALS_ON_THE_SIDES)
+    table = ballgym.simulate(caged.followed_by([quick]).take([0, 1]), 200)
+    assert table["p_undecided"].tolist() == [1, 0]
+    assert table.attrs["note"].startswith("50% of the simulations reach the model's horizon")
+    assert not ballgym.simulate(quick, 200).attrs["note"]
+    trials = pd.DataFrame({"participant": [*"ab"], "stimulus": "caged", "response": "red"})
+    comparison = ballgym.compare([], trials, caged, episodes=50, max_simulations=2)
+    assert "100% of the simulations reach" in str(comparison)
+
+
+@dataclass(frozen=True)
+class VotesByStart(ballgym.Model):
+    """Yes for a ball that starts low, `high` for one that starts high, and else 0."""
+
+    high: int = -1
+
+    def sample(self, stimuli, n, rng):
+        y = stimuli["start_y"].to_numpy()
+        return ballgym.Samples(
+            vote=np.select([y > 250, y < 90], [1, self.high])[:, None].repeat(n, 1)
+        )
+
+
+@pytest.mark.parametrize("rows", [[0], [0, 1, 2]])
+def test_votes_that_are_only_ever_0_and_1_are_refused_on_however_few_stimuli(rows):
+    stimuli = GOALS_ON_THE_SIDES.iloc[rows]
+    with pytest.raises(InputError, match="never votes no; give True and False, or -1"):
+        ballgym.simulate(stimuli, 5, model=VotesByStart(high=0))
+    # This one can vote no, though not on these stimuli.
+    assert ballgym.simulate(stimuli, 5, model=VotesByStart())["p_undecided"][0] == 1
+    assert ballgym.evaluate(
+        "fixed:1", episodes=50, trials=stimuli, model=VotesByStart()
+    ).simulations
+
+
 def test_a_model_for_another_task_is_refused():
     with pytest.raises(InputError, match="prior_sd"):
         ballgym.simulate(read_row(), model="hamrick2015")
 
 
-def test_the_bundled_data_are_whole_and_read_as_a_users_are():
+def test_the_data_are_whole_and_read_as_a_users_are(smith2017_folder):
     people = ballgym.load_people("smith2017")
     assert (len(people.stimuli), people.responses["participant"].nunique()) == (408, 101)
     assert len(people.responses) + sum(people.left_out.values()) == 12_075
-    frame = pd.read_csv(FOLDER / "responses.csv").replace({"red": "R", "green": "g"})
-    assert ballgym.load_people(frame, FOLDER / "stimuli.csv").fingerprint == people.fingerprint
+    frame = pd.read_csv(smith2017_folder / "responses.csv").replace({"red": "R", "green": "g"})
+    own = ballgym.load_people(frame, smith2017_folder / "stimuli.csv")
+    assert own.fingerprint == people.fingerprint
 
 
 @dataclass(frozen=True)
@@ -212,7 +264,7 @@ class AlwaysGreen(VoteRule):
         return 0 * n
 
 
-def test_sprt_is_like_people_and_favouring_green_gains_nothing():
+def test_sprt_is_like_people_and_favouring_green_gains_nothing(smith2017_folder):
     people = ballgym.load_people("smith2017")
     untimed = replace(people, responses=None)  # The means are enough, and quicker to score.
     score = ballgym.score("sprt:3", untimed, repeats=200)
@@ -223,9 +275,9 @@ def test_sprt_is_like_people_and_favouring_green_gains_nothing():
 
 
 def test_a_score_is_the_same_with_every_colour_swapped():
-    stimuli = load_stimuli().take(load_stimuli().labels["kind"] == "size")
-    trials = pd.read_csv(FOLDER / "responses.csv", usecols=["participant", "stimulus", "response"])
-    trials = trials[trials["stimulus"].isin(stimuli.stimulus)]
+    stimuli = fresh(40)
+    trials = pd.DataFrame(product("abcde", stimuli.stimulus), columns=["participant", "stimulus"])
+    trials["response"] = np.random.default_rng(0).choice(["red", "green"], len(trials))
     swapped = trials.replace({"red": "green", "green": "red"})
     one, other = (
         ballgym.score("sprt:1,3", *data, repeats=20, max_simulations=6)

@@ -1,16 +1,11 @@
-import hashlib
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import ballgym
 from ballgym import InputError
+from ballgym.papers import smith_vul2013
 from ballgym.tasks.box.designs import SMITH_VUL2013
-from ballgym.tasks.catch import smith_vul2013
 from support import drawn
 
 TRIALS = drawn(90, SMITH_VUL2013)
@@ -31,27 +26,6 @@ def generated_folder(tmp_path):
     return folder
 
 
-@pytest.fixture
-def server(generated_folder, tmp_path, monkeypatch):
-    handler = partial(SimpleHTTPRequestHandler, directory=generated_folder)
-    with HTTPServer(("127.0.0.1", 0), handler) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
-        hashes = {
-            p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in generated_folder.iterdir()
-        }
-        monkeypatch.setattr(smith_vul2013, "BASE_URL", f"http://127.0.0.1:{running.server_port}/")
-        monkeypatch.setattr(smith_vul2013, "SHA256", hashes)
-        monkeypatch.setenv("BALLGYM_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield running
-        running.shutdown()
-
-
-def stop(server):
-    server.shutdown()
-    server.server_close()
-
-
 def test_the_reader_gives_the_geometry_and_the_responses(generated_folder):
     people = ballgym.load_people(generated_folder)
     np.testing.assert_allclose(np.sort(people.stimuli.true_y), np.sort(TRIALS.true_y))
@@ -60,24 +34,6 @@ def test_the_reader_gives_the_geometry_and_the_responses(generated_folder):
     (generated_folder / smith_vul2013.RESPONSES).unlink()
     with pytest.raises(InputError, match="lacks IntPhysData"):
         ballgym.load_people(generated_folder)
-
-
-def test_the_download_is_cached(server, cli):
-    first = cli.json("score", "fixed:1", "--data", "smith-vul2013")
-    stop(server)
-    assert cli.json("score", "fixed:1", "--data", "smith-vul2013") == first
-    assert (first["task"], first["n_responses"]) == ("catch", 270)
-
-
-def test_a_download_with_the_wrong_hash_is_not_kept(server, generated_folder, tmp_path, cli):
-    (generated_folder / smith_vul2013.RESPONSES).write_text("something else")
-    assert "its hash is wrong" in cli.error("score", "fixed:1", "--data", "smith-vul2013")
-    assert not (tmp_path / "cache" / smith_vul2013.RESPONSES).exists()
-
-
-def test_with_no_network_the_error_says_how_to_use_a_folder(server, cli):
-    stop(server)
-    assert "pass --data FOLDER" in cli.error("replicate", "smith-vul2013")
 
 
 def test_our_physics_gives_the_authors_end_points_and_bounces(smith_vul_folder):

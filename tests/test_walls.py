@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,9 @@ from scipy.stats import ks_2samp
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import noise_table
 from ballgym.physics.samples import SAMPLE
-from ballgym.physics.streams import child
+from ballgym.physics.streams import Stream, child
 from ballgym.physics.walls_kernel import roll_out, trace
-from ballgym.tasks.red_green.smith2017 import load_stimuli
+from ballgym.tasks.red_green.design import OpenScenes
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli, padded
 from literal_walls import step_literally
 
@@ -41,8 +40,8 @@ def scene(rectangles, x, y, heading, **numbers):
     return RedGreenStimuli.of(np.array(["a"]), numbers, padded([np.array(rectangles, float)]), {})
 
 
-def named(name):
-    return load_stimuli().take(load_stimuli().stimulus == name)
+def fresh():
+    return OpenScenes().episodes(Stream(0, "train"), 0, 400)
 
 
 def clearance(points, stimuli):
@@ -66,8 +65,8 @@ def test_a_ball_leaves_a_corner_as_its_mirror_image_about_the_line_to_its_centre
     np.testing.assert_allclose(corners[1:3], [[x, level_with_45_degrees], [x, 20]], atol=1e-6)
 
 
-def test_every_true_path_of_the_experiment_is_a_billiard_path_to_a_goal():
-    stimuli = load_stimuli()
+def test_every_true_path_of_the_experiment_is_a_billiard_path_to_a_goal(smith2017_stimuli):
+    stimuli = smith2017_stimuli
     for row in np.flatnonzero(stimuli.visible_s):
         one = stimuli.take([row])
         corners = one.corners(0)
@@ -79,7 +78,7 @@ def test_every_true_path_of_the_experiment_is_a_billiard_path_to_a_goal():
 
 
 def test_with_no_noise_a_rollout_is_the_true_path():
-    stimuli = load_stimuli()
+    stimuli = fresh()
     stimuli = stimuli.take((stimuli.visible_s > 0) & (stimuli.true_bounces <= 8))
     rollouts = samples(NO_NOISE, stimuli, 1)[:, 0]
     np.testing.assert_array_equal(rollouts["vote"], stimuli.arrival.vote)
@@ -87,27 +86,33 @@ def test_with_no_noise_a_rollout_is_the_true_path():
     np.testing.assert_allclose(rollouts["duration_s"], stimuli.true_duration_s, atol=0.005)
 
 
-def test_the_authors_noise_gives_the_authors_predictions():
-    stimuli = load_stimuli()
-    theirs = pd.read_csv(Path(__file__).with_name("smith2017_authors_model.csv"), index_col=0)
+def test_the_authors_noise_gives_the_authors_predictions(smith2017_folder, smith2017_stimuli):
+    if not (file := smith2017_folder / "authors_model.csv").is_file():
+        pytest.skip("needs the authors' predictions, in smith2017/authors_model.csv")
+    stimuli, theirs = smith2017_stimuli, pd.read_csv(file, index_col=0)
     theirs, ours = theirs.loc[stimuli.stimulus], samples(AUTHORS, stimuli, 1000)
     for values, column in [(ours["vote"] < 0, "p_green"), (ours["duration_s"], "mean_duration_s")]:
         assert np.corrcoef(values.mean(axis=1), theirs[column])[0, 1] > 0.99
         assert values.mean() == pytest.approx(theirs[column].mean(), rel=0.05)
 
 
+GOALS = [[100, 250, 200, 350], [700, 20, 900, 120]]
+OPEN = scene([*GOALS, [450, 380, 700, 500]], 420, 200, 60)
+NARROW = [[60, 180, 760, 200], [60, 400, 760, 420], [740, 200, 760, 290], [740, 345, 760, 400]]
+
+
 @pytest.mark.parametrize(
-    ("name", "model"),
+    ("stimulus", "model"),
     [
-        ("regular_15_forward", AUTHORS),
-        ("regular_15_still", replace(AUTHORS, heading_kappa=10, bounce_kappa=10)),
-        ("stopper_1_c_forward", AUTHORS),
-        ("complex_1_a_forward", replace(NO_NOISE, drift_kappa=50_000)),
-        ("stopper_1_c_forward", InternalModel(60, math.inf, 500, 1)),
+        (OPEN, AUTHORS),
+        (replace(OPEN, visible_s=np.zeros(1)), replace(AUTHORS, heading_kappa=10, bounce_kappa=10)),
+        (scene([*GOALS, *NARROW], 600, 300, 25), AUTHORS),
+        (scene([*GOALS, *NARROW], 600, 300, 140), replace(NO_NOISE, drift_kappa=50_000)),
+        (scene([*GOALS, *NARROW], 600, 300, 25), InternalModel(60, math.inf, 500, 1)),
     ],
 )
-def test_rollouts_are_distributed_as_the_literal_steppers(name, model):
-    model, stimulus = replace(model, horizon_s=3), named(name)
+def test_rollouts_are_distributed_as_the_literal_steppers(stimulus, model):
+    model = replace(model, horizon_s=3)
     votes, bounces, seconds = step_literally(model, stimulus, 0, 3000)
     ours = samples(model, stimulus, 50_000)[0]
     for field, theirs in [("vote", votes), ("bounces", bounces), ("duration_s", seconds)]:
@@ -115,7 +120,7 @@ def test_rollouts_are_distributed_as_the_literal_steppers(name, model):
 
 
 def test_a_rollout_depends_on_its_key_alone_and_trace_draws_it():
-    stimuli, model = load_stimuli(), replace(AUTHORS, horizon_s=5)
+    stimuli, model = fresh(), replace(AUTHORS, horizon_s=5)
     scenes, noise, together = (
         stimuli.scene_records(model),
         noise_table(model),
@@ -131,7 +136,7 @@ def test_a_rollout_depends_on_its_key_alone_and_trace_draws_it():
 
 
 def test_swapping_the_colours_swaps_the_votes_and_nothing_else():
-    stimuli = load_stimuli()
+    stimuli = fresh()
     swapped = stimuli.with_colours_swapped()
     ours, mirrored = samples(AUTHORS, stimuli, 20), samples(AUTHORS, swapped, 20)
     mirrored["vote"] *= -1
@@ -140,7 +145,7 @@ def test_swapping_the_colours_swaps_the_votes_and_nothing_else():
 
 
 def test_the_horizon_only_cuts_rollouts_short():
-    long, short = (samples(replace(AUTHORS, horizon_s=s), load_stimuli(), 20) for s in (50, 2))
+    long, short = (samples(replace(AUTHORS, horizon_s=s), fresh(), 20) for s in (50, 2))
     in_time = long["duration_s"] < 1.99
     np.testing.assert_array_equal(short["vote"][in_time], long["vote"][in_time])
     late = short[long["duration_s"] > 2.01]

@@ -4,10 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
+import numpy as np
+
 from ballgym.data.datasets import DataLike, StimuliLike, reading_keywords
-from ballgym.envs.settings import Cost, env_keywords
+from ballgym.envs.settings import Cost, Settings, env_keywords
 from ballgym.errors import check_count, checks_keywords
+from ballgym.papers.download import DownloadError
 from ballgym.physics.model_file import ModelLike
+from ballgym.physics.samples import horizon_note
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.reports.comparison import Comparison, Row
@@ -16,14 +20,17 @@ from ballgym.scoring.likeness import score_players
 from ballgym.scoring.players import Player
 from ballgym.scoring.response import ResponseLike
 from ballgym.scoring.score import Score
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
+from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.sources import TrialsLike, episode_trials
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.named_agent import AgentLike, Agents
 from ballgym_agents.rules import Rule
 from ballgym_agents.runs import Run
 from ballgym_agents.tuning import tuned_baselines
+
+_PROBES = 1000
 
 
 @checks_keywords
@@ -57,7 +64,8 @@ def compare(
     """Run `agents` and the baselines on the same "evaluate" episodes, and against people.
 
     The baselines are tuned, and the optima solved, on "tune" episodes. With your own data, all
-    episodes show your stimuli, unless `trials` is given. The other arguments are as for `score`.
+    episodes show your stimuli, unless `trials` is given. If a data set cannot be downloaded, the
+    result has the returns, and a note on why. The other arguments are as for `score`.
 
     Args:
         agents: Names, paths, rules or objects with SB3's `predict`: a list, or a dict by name.
@@ -66,8 +74,13 @@ def compare(
     check_count("episodes", episodes, 2, MAX_EPISODES)
     listed = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
     chosen = AgentSet(listed, seed, given, response, stochastic)
-    has_people = data is not None or stimuli is not None or not chosen.task or chosen.task.datasets
-    people = chosen.load_people(reading) if has_people else None
+    people, notes = None, []
+    if data is not None or stimuli is not None or not chosen.task or chosen.task.datasets:
+        try:
+            people = chosen.load_people(reading)
+        except DownloadError as error:
+            notes.append(f"There is no likeness to people. {error}")
+            _go_on_without_people(chosen, error, stimuli)
     settings = chosen.settings
     with progress_bar("Comparing", 3, show=progress) as advance:
         _ = settings.single_cost, chosen.players  # A bad one is refused before the long work.
@@ -85,7 +98,26 @@ def compare(
         Row(player, role, run, evaluation, human)
         for (player, role, run), evaluation, human in zip(lineup, evaluations, scores, strict=True)
     ]
-    return Comparison(settings, episodes, seed, rows, [str(each) for each in references])
+    notes = [*filter(None, [*notes, _horizon_note(settings, seed)])]
+    return Comparison(settings, episodes, seed, rows, [str(each) for each in references], notes)
+
+
+def _go_on_without_people(
+    chosen: AgentSet, error: DownloadError, stimuli: StimuliLike | None
+) -> None:
+    """Keep the episodes that the data set would have brought, unless they show its stimuli."""
+    if stimuli is not None or not error.source or chosen.task not in (None, error.source.task):
+        raise error
+    task, design = get_task(error.source.task), error.source.name
+    chosen.use_stimuli(task, task.designs[design].episodes(Stream(0, "tune"), 0, 1), design)
+
+
+def _horizon_note(settings: Settings, seed: int) -> str:
+    if not isinstance(task := settings.task, ChoiceTask) or not task.shows_undecided:
+        return ""
+    stream = Stream(seed, "evaluate")
+    shown = episode_trials(settings.trials, stream, 0, _PROBES).named(np.arange(_PROBES))
+    return horizon_note(task.vote_chances(shown, stream, 8)(settings.model).undecided.mean())
 
 
 def _line_up(chosen: AgentSet, roles: dict[Rule, str]) -> list[tuple[Player, str, Run | None]]:

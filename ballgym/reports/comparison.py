@@ -18,7 +18,7 @@ from ballgym_agents.runs import Run
 class Row(Result):
     """One agent's results. `role` says why a baseline is there, or how a run was trained.
 
-    `human` is its score against people, or None if the task has no data.
+    `human` is its score against people, or None if there are no data.
     """
 
     player: Player
@@ -45,7 +45,8 @@ class Comparison(Result):
     """A row for each agent. `comparison["sprt:2"]` is the row of that name.
 
     Paired differences are given from each of the `references`. The first is the main one: the best
-    symmetric SPRT, or for the catch task the best fixed-N.
+    symmetric SPRT, or for the catch task the best fixed-N. `notes` say why there is no likeness to
+    people, or that many simulations reach the horizon.
     """
 
     settings: Settings
@@ -53,6 +54,7 @@ class Comparison(Result):
     seed: int
     rows: list[Row]
     references: list[str]
+    notes: list[str]
 
     def __getitem__(self, name: str) -> Row:
         return {row.name: row for row in self.rows}[name]
@@ -79,6 +81,7 @@ class Comparison(Result):
             "episodes": self.episodes,
             "seed": self.seed,
             "reference": self.references[0],
+            "notes": self.notes,
             "agents": [
                 self.figures(row) | {"human": human}
                 for row, human in zip(self.rows, humans, strict=True)

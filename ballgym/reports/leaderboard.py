@@ -63,6 +63,7 @@ def leaderboard(comparison: "Comparison", *, intervals: bool = False) -> TableBl
     cost = " + ".join(f"{each:g}{unit}" for unit, each in costs.items() if each or not unit)
     title = f"The {settings.task} task at cost {cost}, {comparison.episodes:,} episodes"
     notes = ["Brackets hold 95% intervals." if intervals else "± is one standard error."]
+    notes += comparison.notes
     if scores:
         notes += [describe_people(scores[0]), *describe_likelihood(scores), _yardsticks(scores[0])]
     if reasons := {each: None for row in comparison.rows for each in _seen_before(row)}:

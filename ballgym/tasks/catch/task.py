@@ -114,13 +114,12 @@ class CatchTask(BoxTask, PlaceTask[TrialSet]):
     def datasets(self) -> Mapping[str, Callable[[], "People"]]:
         return {
             "hamrick2015": lazily("ballgym.tasks.hole.hamrick2015:paddle_people"),
-            "smith-vul2013": lazily("ballgym.tasks.catch.smith_vul2013:people"),
+            "smith-vul2013": lazily("ballgym.papers.smith_vul2013:people"),
         }
 
     def read_people_folder(self, folder: Path) -> "People | None":
-        from ballgym.tasks.catch import smith_vul2013
-
-        return smith_vul2013.people(folder) if smith_vul2013.is_their_folder(folder) else None
+        people: People | None = lazily("ballgym.papers.smith_vul2013:people_in")(folder)
+        return people
 
     @property
     def papers(self) -> Mapping[str, Callable[[], Paper]]:

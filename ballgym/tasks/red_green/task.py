@@ -21,6 +21,7 @@ from ballgym.tasks.procedure import Procedure
 from ballgym.tasks.red_green import features, scene_files
 from ballgym.tasks.red_green.design import OpenScenes
 from ballgym.tasks.red_green.pictures import GREEN_COLOUR, RED_COLOUR, red_green_scene
+from ballgym.tasks.red_green.procedure import procedure
 from ballgym.tasks.red_green.stimuli import DEFAULTS, LABEL_COLUMNS, SPELLINGS, RedGreenStimuli
 from ballgym.tasks.scene import Choice, Scene
 from ballgym.tasks.stimuli import Design
@@ -69,7 +70,7 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     observations = ("trajectory", "evidence", "scene")
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
     timed_by_duration = True
-    beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on the bundled data.
+    beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on smith2017.
 
     @property
     def designs(self) -> Mapping[str, Design]:
@@ -77,7 +78,11 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
 
     @property
     def datasets(self) -> Mapping[str, Callable[[], "People"]]:
-        return {"smith2017": lazily("ballgym.tasks.red_green.smith2017:people")}
+        return {"smith2017": lazily("ballgym.papers.smith2017:people")}
+
+    def read_people_folder(self, folder: Path) -> "People | None":
+        people: People | None = lazily("ballgym.papers.smith2017:people_in")(folder)
+        return people
 
     @property
     def choices(self) -> tuple[Choice, Choice]:
@@ -106,8 +111,6 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
 
     @property
     def procedure(self) -> Procedure:
-        from ballgym.tasks.red_green.procedure import procedure  # Loads pandas.
-
         return procedure()
 
     def physics(
@@ -139,7 +142,7 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
         return truth | super().describe(stimuli)
 
     def candidates(self, people: "People") -> list["Candidate"]:
-        """They start from the authors' noise, since the default was chosen on the bundled data."""
+        """They start from the authors' noise, since the default was chosen on smith2017."""
         from ballgym.fitting.candidates import usual_candidates
 
         return usual_candidates(self, PRESETS["smith2017"], Parameter("horizon_s", 2, 50, 0.5))

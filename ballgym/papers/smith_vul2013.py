@@ -1,4 +1,4 @@
-"""The raw data of Smith & Vul (2013). They have no licence, so they are fetched and not bundled."""
+"""The raw data of Smith & Vul (2013): where 52 people put the paddle."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from ballgym.data.people import People
 from ballgym.data.response_file import NO_SUCH_STIMULUS, match_stimuli
 from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
-from ballgym.errors import InputError
+from ballgym.papers.download import Source, Tables
 from ballgym.physics.model import PRESETS
 from ballgym.tasks.box.designs import SMITH_VUL2013
 from ballgym.tasks.box.trial_set import TrialSet
@@ -19,42 +19,36 @@ from ballgym.tasks.stimuli import MAX_BOX_PX
 
 NAME = "smith-vul2013"
 RESPONSES, TRAJECTORIES = "IntPhysData.csv", "IntuitivePhysTrials.csv"
-BASE_URL = (
-    "https://raw.githubusercontent.com/evullab/PongPhysics/"
-    "51a977d4c6dbaa410dc5102fc7d9500447e0b598/data/"
+
+
+def _tables(folder: Path) -> Tables:
+    """The authors' two tables, with people numbered in their order of appearance."""
+    tables = {
+        name: pd.read_csv(folder / name, dtype=str, keep_default_na=False) for name in SOURCE.files
+    }
+    tables[RESPONSES]["SubjID"] = pd.factorize(tables[RESPONSES]["SubjID"])[0] + 1
+    return tables
+
+
+SOURCE = Source(
+    name=NAME,
+    task="catch",
+    place="evullab/PongPhysics/51a977d4c6dbaa410dc5102fc7d9500447e0b598/data",
+    files=(RESPONSES, TRAJECTORIES),
+    make_tables=_tables,
+    digest="0b97e71644d23de59d3f71713e1766c6a963bd9386e29a4c976afd285562bd28",
 )
-SHA256 = {
-    RESPONSES: "520c2ef01ab1b2f0c856a9c228e39774eccd8fea1239069760e5dd4e6a66a2f5",
-    TRAJECTORIES: "2c8997f24781e23cbbef9a2a6a2b8f49bc2b12b390cf217eb8f05f01bf4d44fc",
-}
 
 
-def download() -> Path:
-    """Fetch the authors' two files, unless they are cached, and return their folder."""
-    import pooch
-
-    cache = pooch.create(pooch.os_cache("ballgym"), BASE_URL, registry=SHA256, env="BALLGYM_CACHE")
-    try:
-        for name in SHA256:
-            cache.fetch(name)
-    except (OSError, ValueError) as error:
-        cause = "its hash is wrong" if "hash" in str(error) else type(error).__name__
-        raise InputError(
-            f"Could not download {name} ({cause}). On a machine with a network, save "
-            f"{' and '.join(SHA256)} from {BASE_URL} into a folder, and pass --data FOLDER."
-        ) from None
-    return Path(cache.abspath)
-
-
-def is_their_folder(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in SHA256)
+def people_in(folder: Path) -> People | None:
+    """The people of a folder that is laid out as the authors' is."""
+    return people(folder) if SOURCE.is_in(folder) else None
 
 
 def people(folder: Path | None = None) -> People:
-    """Read a folder with the authors' two files, or else download them."""
-    folder = folder or download()
-    if missing := [name for name in SHA256 if not (folder / name).is_file()]:
-        raise InputError(f"{folder} lacks {' and '.join(missing)}; get it from {BASE_URL}.")
+    """Read a folder with the authors' two files, which is by default the cache's."""
+    folder = folder or SOURCE.folder()
+    SOURCE.require_files(folder)
     table = _read(folder / TRAJECTORIES, ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"])
     stimuli = TrialSet.from_columns(
         table.labels("TrialNo"),
@@ -75,7 +69,7 @@ def people(folder: Path | None = None) -> People:
         "response": table.complete_numbers("PaddleYPos", (0, MAX_BOX_PX)),
         "rt_ms": np.nan,
     }
-    read = People.from_responses(NAME, get_task("catch"), stimuli, pd.DataFrame(responses))
+    read = People.from_responses(NAME, get_task(SOURCE.task), stimuli, pd.DataFrame(responses))
     return replace(read, design=NAME, fitted_models=(PRESETS[NAME],))
 
 

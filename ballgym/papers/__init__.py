@@ -1,0 +1,1 @@
+"""Published data: their download, and a reader for each paper."""
