@@ -139,6 +139,11 @@ def test_a_folder_in_the_cache_is_read_as_it_is(made_up, cache):
     assert 333 in ballgym.load_people("smith2017").responses["rt_ms"].tolist()
 
 
+def test_flagged_trials_stay_out_of_a_copy_that_a_spreadsheet_has_saved(made_up):
+    (made_up / smith2017.TRIALS).write_text(MADE_UP_ROWS.replace("True", "TRUE"))
+    assert len(ballgym.load_people(made_up).responses) == 3
+
+
 def test_a_faulty_copy_of_the_authors_files_is_refused(made_up):
     (scene := made_up / smith2017.SCENE.format("regular_0")).write_text("{}")
     with pytest.raises(InputError, match="cannot be read as those of smith2017"):

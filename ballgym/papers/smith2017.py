@@ -36,7 +36,7 @@ def _tables(folder: Path) -> Tables:
     columns = ["participant", "trial", "stimulus", "response", "rt_ms"]
     return {
         STIMULI_FILE: pd.DataFrame(_stimulus(row, folder) for row in shown.itertuples()),
-        RESPONSES_FILE: rows.loc[rows["WasBad"] != "True", columns],
+        RESPONSES_FILE: rows.loc[rows["WasBad"].str.lower() != "true", columns],
     }
 
 
