@@ -2,16 +2,19 @@
 
 import html
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from rich.cells import cell_len
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ABSENT = "n/a"
+_FIGURE = re.compile(rf"[-+]?\d|{ABSENT}|$")
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,36 @@ class TableBlock:
         table = self.data if self.text is None else self.text
         return table.map(lambda cell: cell if isinstance(cell, str) else number(cell, self.digits))
 
-    @property
-    def is_text(self) -> list[bool]:
-        """For each column, whether it holds words, which align left, and not figures."""
-        return [
-            not cells.str.match(rf"[-+]?\d|{ABSENT}|$").all() for _, cells in self.shown.items()
-        ]
-
-    def as_text(self) -> str:
+    def as_text(self, width: int | None = None) -> str:
+        """Columns that do not fit in `width` go on below, after the first column again."""
         columns = []
-        for (header, cells), is_text in zip(self.shown.items(), self.is_text, strict=True):
-            texts = [str(header), *cells]
-            width = max(map(len, texts))
-            columns.append([each.ljust(width) if is_text else each.rjust(width) for each in texts])
-        return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+        for texts, is_text in self._columns():
+            longest = max(map(cell_len, texts))
+            gaps = [(text, " " * (longest - cell_len(text))) for text in texts]
+            columns.append([text + gap if is_text else gap + text for text, gap in gaps])
+        parts = [columns[:2]]
+        for column in columns[2:]:
+            if width and cell_len("  ".join(each[0] for each in [*parts[-1], column])) > width:
+                parts.append(columns[:1])
+            parts[-1].append(column)
+        rows = (("  ".join(row).rstrip() for row in zip(*part, strict=True)) for part in parts)
+        return "\n\n".join(map("\n".join, rows))
+
+    def as_html(self) -> str:
+        columns = []
+        for texts, is_text in self._columns():
+            tags, kind = ["th", *["td"] * len(texts)], ' class="text"' * is_text
+            pairs = zip(tags, map(html.escape, texts), strict=False)
+            columns.append([f"<{tag}{kind}>{text}</{tag}>" for tag, text in pairs])
+        rows = "".join(f"<tr>{''.join(row)}</tr>\n" for row in zip(*columns, strict=True))
+        return f"<table>\n{rows}</table>"
+
+    def _columns(self) -> list[tuple[list[str], bool]]:
+        """Each one's header and cells, and whether they are words, which align left."""
+        return [
+            ([str(header), *cells], not all(map(_FIGURE.match, cells)))
+            for header, cells in self.shown.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -66,18 +85,20 @@ class Result:
         def blocks(self) -> Sequence[Block]: ...
 
     def __repr__(self) -> str:
-        parts = ((table.title, table.as_text(), table.note) for table in self._tables())
-        return "\n\n".join("\n".join(filter(None, each)) for each in parts)
+        return as_text(self.blocks)
 
     def _repr_html_(self) -> str:
         return "".join(
-            f"<h4>{html.escape(table.title)}</h4>{table.shown.to_html(index=False, border=0)}"
-            f"<p>{html.escape(table.note)}</p>"
-            for table in self._tables()
+            f"<h4>{html.escape(each.title)}</h4>{each.as_html()}<p>{html.escape(each.note)}</p>"
+            for each in self.blocks
+            if isinstance(each, TableBlock)
         )
 
-    def _tables(self) -> list[TableBlock]:
-        return [block for block in self.blocks if isinstance(block, TableBlock)]
+
+def as_text(blocks: Iterable[Block], width: int | None = None) -> str:
+    """The tables among the blocks, each with its title and its note."""
+    tables = (each for each in blocks if isinstance(each, TableBlock))
+    return "\n\n".join(f"{t.title}\n{t.as_text(width)}\n{t.note}".rstrip() for t in tables)
 
 
 def number(value: float | None, digits: int = 3, sign: str = "") -> str:

@@ -5,7 +5,7 @@ import time
 from functools import cache
 
 import ballgym
-from ballgym_agents.recipes import VERSION_1_RECIPES
+from ballgym_agents.runs import version_1_defaults
 from benchmarks.common import describe_machine, table
 
 EPISODES = 1_000_000
@@ -46,7 +46,7 @@ def main():
     for task in ("hole", "red-green"):  # So that no run's time includes compiling.
         with tempfile.TemporaryDirectory() as folder:
             ballgym.train(folder, task=task, steps=1)
-    first = {"name": "PPO, 0.1.0's recipe", "recipe": VERSION_1_RECIPES["ppo"], "steps": 4_000_000}
+    first = {"name": "PPO, 0.1.0's recipe", **version_1_defaults("ppo")}
     show(*({"seed": seed} for seed in range(5)), first)
     # Seed 0's episodes had a part in choosing this recipe.
     show({"cost": (COSTS[0], COSTS[-1]), "costs": COSTS, "seed": 7, "episodes_seed": 7})

@@ -21,7 +21,7 @@ from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.registry import get_task
-from ballgym_agents.algorithms import build
+from ballgym_agents.learning import build
 from ballgym_agents.recipes import default_recipe
 from benchmarks import envs
 from benchmarks.common import HERE, describe_machine, environment_of, options, table

@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import progress
+from ballgym.cli import people_commands
+from ballgym.cli.own_code import import_file, resolve
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
 from ballgym.reports.html import write_page
@@ -157,12 +159,77 @@ def test_a_report_replaces_an_earlier_report_and_none_of_the_users_files(tmp_pat
     assert after == {"kept.csv": "a\n1\n", "people.csv": "mine", "edited.csv": "mine"}
 
 
-def test_a_report_replaces_one_of_the_first_release(tmp_path):
-    ignore = shutil.ignore_patterns("runs")
-    shutil.copytree(RELEASED / "sweep", tmp_path, ignore=ignore, dirs_exist_ok=True)
-    fill(tmp_path, ["predictions.csv"], "mine")
-    report(tmp_path, "summary")
-    assert set(contents(tmp_path)) == {"report.html", "summary.csv", "predictions.csv"}
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize(
+    "command", ["compare --out", "fit --report", "replicate hamrick2015 --out"]
+)
+def test_no_report_replaces_a_sweeps(release, command, cli, tmp_path, monkeypatch):
+    shutil.copytree(RELEASED.with_name(release) / "sweep", tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr(ballgym, command.split()[0], None)
+    before = contents(tmp_path)
+    assert "another kind of report, 'A sweep of" in cli.error(*command.split(), tmp_path)
+    with pytest.raises(InputError, match="another kind of report"):
+        report(tmp_path, "summary")
+    assert contents(tmp_path) == before
+
+
+NOISE = {"position_sd": 31, "heading_kappa": 256, "bounce_kappa": 50, "edge_tolerance": 0}
+
+
+def test_a_fit_claims_all_of_its_report_and_keeps_its_file_if_that_fails(
+    cli, tmp_path, monkeypatch
+):
+    data = RELEASED.with_name("0.2.0") / "conditions"
+    result = ballgym.fit(data, rules="sprt:2", condition="condition", fixed=NOISE)
+    monkeypatch.setattr(ballgym, "fit", lambda **_: result)
+    cli("fit", "--report", tmp_path / "a")
+    assert set(contents(tmp_path / "a")) <= {"report.html", *people_commands._FIT_FILES}
+    assert "another kind of report, 'A fit to" in cli.error("compare", "--out", tmp_path / "a")
+
+    monkeypatch.setattr(type(result), "write_report", mock.Mock(side_effect=OSError("Disk full")))
+    assert "Disk full" in cli.error("fit", "--report", tmp_path / "b", "--out", tmp_path / "f.toml")
+    assert ballgym.ModelFile.read(tmp_path / "f.toml").policy
+
+
+def test_a_table_aligns_words_left_and_figures_right_and_folds_to_its_width():
+    table = TableBlock("", "", pd.DataFrame({"who": ["\u7403", "<b>"], "n": [5, 10], "x": 0.5}))
+    assert table.as_text() == "who   n      x\n\u7403    5  0.500\n<b>  10  0.500"
+    assert table.as_text(10).split("\n\n")[1] == "who      x\n\u7403   0.500\n<b>  0.500"
+    assert '<tr><td class="text">&lt;b&gt;</td><td>10</td>' in table.as_html()
+
+
+RULE_BESIDE = """
+from ballgym_agents import VoteRule
+{top}
+class {name}(VoteRule):
+    def stop(self, yes, no, n):
+        {inside}
+        return n >= shared_count.COUNT
+"""
+
+
+def rules_with_neighbours(folder, **places):
+    for name, count in (("A", 2), ("B", 5)):
+        (folder / name).mkdir()
+        (folder / name / "rule.py").write_text(RULE_BESIDE.format(name=name, **places))
+        (folder / name / "shared_count.py").write_text("from deeper.count import COUNT")
+        (folder / name / "deeper").mkdir()
+        (folder / name / "deeper/count.py").write_text(f"COUNT = {count}")
+    return [f"{folder / name / 'rule.py'}:{name}" for name in "AB"]
+
+
+def test_each_of_a_users_files_imports_its_own_neighbours(tmp_path):
+    names = rules_with_neighbours(tmp_path, top="import shared_count", inside="")
+    assert [ballgym.evaluate(each, episodes=9).simulations for each in resolve(names)] == [2, 5]
+    (tmp_path / "alone.py").write_text("import shared_count")
+    with pytest.raises(ModuleNotFoundError):
+        import_file(tmp_path / "alone.py")
+
+
+def test_a_late_import_that_could_be_either_neighbour_is_refused(tmp_path):
+    rules = resolve(rules_with_neighbours(tmp_path, top="", inside="import shared_count"))
+    with pytest.raises(InputError, match="each have a module shared_count"):
+        ballgym.evaluate(rules[1], episodes=9)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +240,7 @@ def test_a_report_replaces_one_of_the_first_release(tmp_path):
         ("replicate hamrick2015 --out .", "people.csv"),
         ("export sprt:2 --out .", "pyddm.csv"),
         ("fit --out model.toml", "model.toml"),
+        ("fit --report . --out model.toml", "participants.csv"),
     ],
 )
 def test_commands_refuse_a_users_file_before_any_work(arguments, name, cli, tmp_path, monkeypatch):

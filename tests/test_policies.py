@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import ballgym
 from ballgym import InputError
 from ballgym_agents import load_agent
-from ballgym_agents.activations import ACTIVATIONS
+from ballgym_agents.recipes import ACTIVATIONS
 from support import RELEASED, python
 
 HOLE = "ballgym/Hole-v0"
@@ -61,9 +61,9 @@ def test_a_users_own_zip_acts_as_it_does_in_sb3(algorithm, options, tmp_path):
         np.testing.assert_allclose(found, chances.detach(), atol=1e-6)
 
 
-def test_a_run_is_loaded_without_torch():
-    code = "import sys, ballgym_agents as a; a.load_agent(sys.argv[1]); print(*sys.modules)"
-    assert "torch" not in python("-c", code, RELEASED / "hole-run").stdout.split()
+def test_a_rule_is_loaded_without_torch():
+    code = "import sys, ballgym_agents as a; a.load_agent('sprt:2'); print(*sys.modules)"
+    assert "torch" not in python("-c", code).stdout.split()
 
 
 def with_time(env):

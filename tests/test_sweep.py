@@ -15,12 +15,10 @@ import ballgym
 from ballgym import InputError
 from ballgym.cli.own_code import import_file
 from ballgym.sweeps import cluster, store, worker
-from ballgym.sweeps.grid import read_jobs
-from ballgym.sweeps.own_code import pack
+from ballgym.sweeps.grid import Evaluating, read_jobs
 from ballgym.sweeps.summary import summarise
 from ballgym.tasks import registry
 from ballgym_agents import Run
-from ballgym_agents.recipes import VERSION_1_RECIPES
 from support import RELEASED, ROOT, drawn
 
 CONFIG = """
@@ -59,8 +57,8 @@ def config(tmp_path):
 def sweep(config, address, monkeypatch):
     """Sweeps a config's text, with an evaluation that takes no time."""
 
-    def evaluate(run, exam):
-        return {"return": run.seed, "minus_baseline": exam.episodes, "simulations": exam.seed}
+    def evaluate(run, how):
+        return {"return": run.seed, "minus_baseline": how.episodes, "simulations": how.seed}
 
     def run(text=CONFIG, scheduler=address, **options):
         config.write_text(text)
@@ -103,7 +101,7 @@ def test_a_sweep_keeps_the_recipe_and_the_steps_that_it_began_with(sweep, config
     monkeypatch.setattr(store, "default_steps", lambda algo, settings: 256)
     sweep(text.replace("[0, 1]", "0"))
     monkeypatch.setattr(store, "default_steps", lambda algo, settings: 512)
-    monkeypatch.setattr(store, "default_recipe", lambda algo, steps, over_costs: {"gamma": 0.5})
+    monkeypatch.setattr(store, "default_recipe", lambda algo, steps: {"gamma": 0.5})
     result = sweep(text)
     old, new = (Run.read(config.parent / "out/runs" / name) for name in result.table["run"])
     assert (result.reused, new.steps, new.recipe) == (1, 256, old.recipe)
@@ -117,7 +115,8 @@ def test_a_sweep_of_the_first_release_resumes_and_grows_with_its_own_recipe(addr
     pd.testing.assert_frame_equal(pd.read_csv(out / "results.csv")[pinned.columns], pinned)
     (tmp_path / "more.toml").write_text("[grid]\nalgo = 'a2c'")
     (job,) = read_jobs(tmp_path / "more.toml", 0, store.Store(out).defaults)
-    assert (job.run.steps, job.run.recipe) == (8_000_000, VERSION_1_RECIPES["a2c"])
+    recipe = job.run.recipe
+    assert (job.run.steps, recipe["n_steps"], recipe["net_arch"]) == (8_000_000, 8, [64, 64])
 
 
 @pytest.mark.parametrize(("step", "trained_again"), [("train", 1), ("evaluate", 0)])
@@ -196,7 +195,48 @@ def test_a_local_cluster_is_private_replaces_a_dead_worker_and_needs_no_files(co
     assert outcome.error == ""
     env = json.loads(outcome.files["run.json"])["env"]
     assert (env["task"], env["model"], env["time_cost"]) == ("fence", {"class": "Hopeful"}, 0.1)
-    assert outcome.figures == worker.do_job(pack(jobs[0]), {}, ballgym.__version__).figures
+    assert outcome.figures == worker.do_job(worker.pack(jobs[0]), {}, ballgym.__version__).figures
+
+
+SECOND = RELEASED.with_name("0.2.0")
+
+
+def test_a_run_has_no_target_that_it_could_pass(address, tmp_path):
+    out = shutil.copytree(SECOND / "sweep", tmp_path / "out")
+    (tmp_path / "one.toml").write_text(
+        (SECOND / "sweep.toml").read_text().replace("[0.01, 0.03]", "0.01").split("data")[0]
+    )
+    table = ballgym.sweep(tmp_path / "one.toml", out, scheduler=address).table
+    assert table[["target", "minus_target"]].isna().to_numpy().tolist() == [[True, True]]
+    how = Evaluating(100, 0, None)
+    assert worker.evaluate(Run.read(RELEASED / "hole-run"), how)["target"] == "optimal:informed"
+    assert worker.evaluate(Run.read(SECOND / "dqn-run"), how)["target"] is None
+
+
+def define(folder, text):
+    folder.mkdir()
+    (folder / "model.py").write_text(text)
+    import_file(folder / "model.py")
+
+
+@pytest.mark.parametrize("edit", [("< 0.7", "< 0.71"), ("bounces=1", "bounces=2")])
+def test_runs_are_trained_again_only_if_an_edit_changes_what_a_class_does(edit, sweep, tmp_path):
+    code = (SECOND / "own/model.py").read_text().replace("Doubtful", "Edited")
+    text = CONFIG.replace("[0, 1]", "0\nmodel = 'Edited'")
+    versions = [code, f"# A remark.\n{code}", code.replace(*edit), code]
+    trained = []
+    for number, version in enumerate(versions):
+        define(tmp_path / str(number), version)
+        trained.append(sweep(text).trained)
+    assert trained == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(("chance", "reused"), [("0.7", True), ("0.6", False)])
+def test_a_released_run_is_used_again_if_its_class_is_unchanged(chance, reused, tmp_path):
+    define(tmp_path / "code", (SECOND / "own/model.py").read_text().replace("0.7", chance))
+    stored = store.Store(shutil.copytree(SECOND / "own/sweep", tmp_path / "out"))
+    (job,) = read_jobs(SECOND / "own/sweep.toml", 0, stored.defaults)
+    assert stored.folder_of(job).exists() == reused
 
 
 def test_the_summary_has_each_settings_mean_and_its_t_interval_over_seeds():
@@ -217,7 +257,7 @@ def test_the_evaluation_takes_what_load_people_takes_with_paths_beside_the_confi
         "stimuli = 'lab/stimuli.csv'\nwhere = {participant = 'simulated-002'}\nfar_out = false"
     )
     (job,) = read_jobs(tmp_path / "sweep.toml", 0, store.Store(tmp_path).defaults)
-    assert set(job.exam.people.responses["participant"]) == {"simulated-002"}
+    assert set(job.evaluating.people.responses["participant"]) == {"simulated-002"}
     assert job.run.recipe["net_arch"] == [8, 4]
 
 

@@ -5,13 +5,16 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from stable_baselines3 import A2C, DQN, PPO
 
 import ballgym
 from ballgym import InputError, InternalModel
 from ballgym.envs.sb3 import BallVecEnv
+from ballgym.named_values import read_named
 from ballgym_agents import Run, learning, load_agent
-from ballgym_agents.recipes import default_recipe
+from ballgym_agents.recipes import ACTIVATIONS, default_recipe
 from support import RELEASED, drawn, start, train_briefly, wait_for
 
 
@@ -148,13 +151,19 @@ def test_a_released_run_is_extended_with_the_recipe_that_it_began_with(name, tmp
     assert abs(after.minus(before).mean) < 0.01
 
 
-@pytest.mark.parametrize("options", [{"overwrite": True, "seed": 1}, {"resume": True}])
+@pytest.mark.parametrize(
+    "options", [{"overwrite": True, "seed": 1}, {"overwrite": True}, {"resume": True}]
+)
 def test_a_finished_run_stays_until_the_next_is_finished(options, tmp_path, monkeypatch):
     ballgym.train(tmp_path, steps=128, hyperparameters=QUICK)
     before = files(tmp_path)
     interrupt(monkeypatch, tmp_path, steps=512, hyperparameters=QUICK, **options)
     assert files(tmp_path) == before
-    ballgym.train(tmp_path, resume=True)
+    if "overwrite" in options:
+        with pytest.raises(InputError, match="was to replace it"):
+            ballgym.train(tmp_path, resume=True, steps=1024)
+        assert files(tmp_path) == before
+    ballgym.train(tmp_path, resume=True, overwrite="overwrite" in options)
     run = Run.read(tmp_path)
     assert (run.steps_done, run.seed) == (512, options.get("seed", 0))
     assert {path.name for path in tmp_path.iterdir()} == set(before)
@@ -186,6 +195,23 @@ def test_set_reaches_the_algorithm_and_the_record(tmp_path, cli):
 def test_a_typing_error_is_refused_before_any_work(change, message, tmp_path, cli):
     assert message in cli.error("train", "--out", tmp_path / "run", "--set", change)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["train --set", "fit --fix", "export sprt:2 --vary"])
+def test_a_name_that_is_given_twice_is_refused(command, tmp_path, cli):
+    option = command.split()[-1]
+    arguments = *command.split(), "lapse=0.1", option, " lapse =0.2", "--out", tmp_path / "a.toml"
+    assert f"{option} has lapse twice" in cli.error(*arguments)
+    assert "threshold_in twice" in cli.error("score", "sprt:2,threshold_in=3")
+
+
+SINGLE = st.integers() | st.floats(allow_nan=False) | st.booleans() | st.sampled_from(ACTIVATIONS)
+
+
+@given(st.dictionaries(st.sampled_from(["a", "b_c"]), SINGLE | st.lists(SINGLE)))
+def test_values_are_read_as_they_were_typed(values):
+    texts = [f"{name} = {value}".replace("'", "") for name, value in values.items()]
+    assert repr(read_named("--set", texts)) == repr(values)
 
 
 def test_tensorboard_gets_the_usual_logs(tmp_path):

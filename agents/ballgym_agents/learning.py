@@ -1,29 +1,34 @@
 """SB3's learning loop over a run, with its curve and its checkpoints."""
 
-import io
 import time
-import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
 
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import write_csv
 from ballgym.envs.sb3 import QuietVecEnv
 from ballgym.errors import InputError
 from ballgym.tasks.stimuli import Stimuli
+from ballgym.threads import one_torch_thread
 from ballgym_agents import runs
-from ballgym_agents.algorithms import build, entropy_bonus, one_thread
+from ballgym_agents.networks import read_zip
+from ballgym_agents.recipes import Recipe
 from ballgym_agents.runs import Run
 
+_ALGORITHMS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "dqn": DQN}
 _CURVE_POINTS = 100
 _CHECKPOINT_EVERY_S = 3
 
@@ -38,7 +43,7 @@ def learn(
     seed = run.seed
     if run.steps_done:  # The run's own seed would repeat the episodes that it has seen.
         seed = int(np.random.SeedSequence([seed, run.steps_done]).generate_state(1)[0])
-    with one_thread():
+    with one_torch_thread():
         keywords = {"task": run.settings.task, "purpose": "train", "render_mode": None}
         env = QuietVecEnv(run.recipe.get("n_envs", 1), run.settings.keywords() | keywords)
         model = build(run.algo, run.recipe, env, seed)
@@ -49,7 +54,7 @@ def learn(
             write_stimuli(run.settings.trials, draft / runs.STIMULI_FILE)
         curve = []
         if earlier:
-            _restore(model, earlier)
+            _restore(model, earlier.folder / runs.MODEL_FILE)
             points = earlier.learning_curve().itertuples(index=False, name=None)
             curve = [point for point in points if point[0] <= run.steps_done]
         recorder = _Recorder(run, curve, draft, advance)
@@ -61,19 +66,29 @@ def learn(
     return recorder.run
 
 
-def _restore(model: BaseAlgorithm, run: Run) -> None:
+def build(algo: str, recipe: Recipe, env: VecEnv, seed: int) -> BaseAlgorithm:
+    options = {k: v for k, v in recipe.items() if k not in ("n_envs", "ent_coef_fraction")}
+    final_share = options.pop("learning_rate_final_share", 1.0)
+    if rate := options.get("learning_rate"):
+        options["learning_rate"] = LinearSchedule(rate, rate * final_share, 1)
+    policy = {"net_arch": options.pop("net_arch", [64, 64])}
+    if "critic_arch" in options:
+        policy["net_arch"] = {"pi": policy["net_arch"], "vf": options.pop("critic_arch")}
+    if "activation_fn" in options:
+        policy["activation_fn"] = getattr(torch.nn, options.pop("activation_fn"))
+    model: BaseAlgorithm = _ALGORITHMS[algo](
+        "MlpPolicy", env, policy_kwargs=policy, seed=seed, device="cpu", **options
+    )
+    return model
+
+
+def _restore(model: BaseAlgorithm, path: Path) -> None:
     """Load the weights and the optimiser's state. SB3's own loaders may unpickle."""
-    path = run.folder / runs.MODEL_FILE
+    parts: Any = {name: read_zip(path, name)[1] for name in model.get_parameters()}
     try:
-        with zipfile.ZipFile(path) as archive:
-            parts = {name: archive.read(f"{name}.pth") for name in model.get_parameters()}
-        model.set_parameters(
-            {name: torch.load(io.BytesIO(raw), weights_only=True) for name, raw in parts.items()}
-        )
-    except Exception:  # A damaged pickle can raise almost anything.
-        raise InputError(
-            f"{path} does not hold the plain weights and optimiser of its run; train again."
-        ) from None
+        model.set_parameters(parts)
+    except (LookupError, RuntimeError, TypeError, ValueError):
+        raise InputError(f"{path} does not hold the network of its run; train again.") from None
 
 
 class _Recorder(BaseCallback):
@@ -94,7 +109,8 @@ class _Recorder(BaseCallback):
     def _on_rollout_start(self) -> None:
         run, steps = self.run, self.model.num_timesteps
         if isinstance(self.model, OnPolicyAlgorithm):
-            self.model.ent_coef = entropy_bonus(run.recipe, steps / run.steps)
+            left = 1 - steps / run.steps / run.recipe.get("ent_coef_fraction", np.inf)
+            self.model.ent_coef = run.recipe.get("ent_coef", 0.0) * max(0.0, left)
         if steps > run.steps_done and time.monotonic() - self._saved > _CHECKPOINT_EVERY_S:
             self._save()
 

@@ -1,10 +1,11 @@
 """Rules by name: "sprt:1,3", "fixed:5", or a user's "Collapsing:4,slope=0.2"."""
 
-import re
+import math
 from inspect import isabstract, signature
 from typing import Any
 
 from ballgym.errors import InputError
+from ballgym.named_values import read_named, read_value
 from ballgym.parameters import build, subclasses
 from ballgym_agents.fixed import FixedN
 from ballgym_agents.precision import Precision
@@ -35,14 +36,17 @@ def named_rule(text: str) -> Rule | None:
 
 def read_arguments(kind: type[Any], arguments: str, text: str) -> dict[str, Any]:
     """The numbers of "4,slope=0.2", by the names of a class's fields."""
-    names, values = iter(each for each in signature(kind).parameters if each != "task"), {}
-    for part in arguments.split(","):
-        name, _, number = (each.strip() for each in part.rpartition("="))
-        name = name or next(names, "")
-        if not name or not re.fullmatch(r"[+-]?(\d{1,9}\.?\d*|\.\d+)(e[+-]?\d{1,2})?", number):
-            raise InputError(
-                f"{text!r} is unknown; after the colon give numbers for the first of "
-                f"{', '.join(signature(kind).parameters)}, with commas between them."
-            )
-        values[name] = int(number) if number.lstrip("+-").isdigit() else float(number)
-    return values
+    names = [each for each in signature(kind).parameters if each != "task"]
+    parts = arguments.split(",")
+    numbers = [read_value(each.rpartition("=")[2]) for each in parts]
+    if len(parts) > len(names) or not all(map(_is_number, numbers)):
+        raise InputError(
+            f"{text!r} is unknown; after the colon give numbers for the first of "
+            f"{', '.join(names)}, with commas between them."
+        )
+    return read_named(repr(text), parts, names)
+
+
+def _is_number(value: Any) -> bool:
+    """A larger whole number would overflow a count."""
+    return type(value) in (int, float) and abs(value) < (1e9 if type(value) is int else math.inf)

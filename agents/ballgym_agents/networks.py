@@ -1,6 +1,11 @@
-"""SB3 MlpPolicy zips as agents, which act in NumPy."""
+"""SB3 MlpPolicy zips as agents. Nothing that a zip holds is ever run."""
 
+import base64
+import io
+import json
+import pickletools
 import re
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +15,10 @@ from scipy import special
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import View
 from ballgym.errors import InputError
-from ballgym_agents.activations import ACTIVATIONS
+from ballgym.threads import one_torch_thread
 from ballgym_agents.batch_agent import BatchAgent
+from ballgym_agents.recipes import ACTIVATIONS
 from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, STAMP, Run
-from ballgym_agents.sb3_zip import read_zip, stored_observations
 from ballgym_agents.spaces import AS_AN_OBJECT, check_finite, check_unchanged, identify
 
 _ACTIVATION_CLASSES = {f"<class 'torch.nn.modules.activation.{n}'>": n for n in ACTIVATIONS}
@@ -37,13 +42,13 @@ class Network(BatchAgent):
             self._read_spaces()
         except InputError:
             raise
-        except (LookupError, ValueError, TypeError, AttributeError):
+        except (LookupError, ValueError, TypeError, AttributeError, RuntimeError):
             raise InputError(
                 f"{path} is not a plain MlpPolicy of PPO, A2C or DQN with one of torch's "
                 "activations at its defaults, so it cannot be read without running its code; "
                 "if you trust it, load it with SB3 and pass the model to ballgym.compare."
             ) from None
-        check_finite(path, list(weights.values()))
+        check_finite(path, weights.values())
         if self.saved.get("_total_timesteps") and not self.saved.get("num_timesteps"):
             raise InputError(
                 f"{path} is a checkpoint from step 0, so its weights are random; continue it with "
@@ -75,17 +80,21 @@ class Network(BatchAgent):
                 f"({self._inputs} entries), and got {observations.shape[-1]} entries; "
                 f"use observation={self.observation!r}."
             )
-        values: Floats = observations.astype(np.float32)
-        for depth, (weight, bias) in enumerate(self._layers):
-            values = (ACTIVATIONS[self._activation](values) if depth else values) @ weight + bias
-        return values
+        with one_torch_thread():
+            inputs = self._layers[0][1].new_tensor(np.ascontiguousarray(observations))
+            for depth, (weight, bias) in enumerate(self._layers):
+                inputs = (self._activation(inputs) if depth else inputs) @ weight + bias
+        return np.asarray(inputs)
 
-    def _read_layers(self, weights: dict[str, Floats]) -> None:
+    def _read_layers(self, weights: dict[str, Any]) -> None:
+        import torch
+
         options = self.saved["policy_kwargs"]
         self._is_dqn = {_ACTOR_CRITIC: False, _DQN: True}[self.saved["policy_class"]["__module__"]]
-        self._activation = "ReLU" if self._is_dqn else "Tanh"
+        activation = "ReLU" if self._is_dqn else "Tanh"
         if "activation_fn" in options:
-            self._activation = _ACTIVATION_CLASSES[options["activation_fn"]]
+            activation = _ACTIVATION_CLASSES[options["activation_fn"]]
+        self._activation = getattr(torch.nn, activation)()
         if options.get("features_extractor_class", _FLATTEN) != _FLATTEN:
             raise ValueError
         # Any weight that a plain policy does not have leaves one of these names missing.
@@ -93,7 +102,8 @@ class Network(BatchAgent):
         stack = "q_net.q_net" if self._is_dqn else "mlp_extractor.policy_net"
         names = [f"{stack}.{2 * depth}" for depth in range(count)]
         names[-1] = names[-1] if self._is_dqn else "action_net"
-        self._layers = [(weights[f"{n}.weight"].T.copy(), weights[f"{n}.bias"]) for n in names]
+        floats = {name: each.detach().float() for name, each in weights.items()}
+        self._layers = [(floats[f"{n}.weight"].t(), floats[f"{n}.bias"]) for n in names]
         self._inputs = len(self._layers[0][0])
 
     def _read_spaces(self) -> None:
@@ -113,9 +123,32 @@ class Network(BatchAgent):
         _, self.observation, self.shows_cost = views[0]
         self.task = views[0].task if len(set(self.tasks)) == 1 else None
         if last_seen := self.saved.get("_last_obs"):
-            check_unchanged(self, views[0], stored_observations(last_seen, self._inputs))
+            check_unchanged(self, views[0], _stored_observations(last_seen, self._inputs))
         elif self.saved.get("_last_original_obs"):  # Loaded and saved again: we cannot tell.
             check_unchanged(self, views[0], None)
+
+
+def read_zip(path: Path, part: str = "policy") -> tuple[dict[str, Any], dict[str, Any]]:
+    """The JSON that SB3 writes around its pickles, and the tensors of one part of the model."""
+    import torch  # It takes seconds to load, and most agents do without it.
+
+    with path.open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            tensors = torch.load(io.BytesIO(archive.read(f"{part}.pth")), "cpu", weights_only=True)
+            return dict(json.loads(archive.read("data"))), dict(tensors)
+        except Exception:  # A damaged pickle can raise almost anything.
+            raise InputError(
+                f"{path} is not a stable-baselines3 model with plain weights; "
+                "give a zip that `model.save` wrote."
+            ) from None
+
+
+def _stored_observations(entry: dict[str, Any], size: int) -> Floats:
+    """A pickled batch of observations: the longest bytes in the pickle, which is only scanned."""
+    values = [value for _, value, _ in pickletools.genops(base64.b64decode(entry[":serialized:"]))]
+    raw = max((each for each in values if isinstance(each, bytes | bytearray)), key=len)
+    return np.frombuffer(raw, "<f8" if "f8" in values else "<f4").reshape(-1, size)
 
 
 def open_policy(path: Path) -> tuple[Network, Run | None] | None:
@@ -128,22 +161,18 @@ def open_policy(path: Path) -> tuple[Network, Run | None] | None:
     if not path.is_dir():
         return (Network(path), None) if path.exists() else None
     run = Run.read(path)
-    network = Network(path / MODEL_FILE)
-    check_belongs(network.saved, run)
-    if View.of(run.settings) not in network.views:
-        raise _stranger(run)
-    return network, run
+    return network_of(run), run
 
 
-def check_belongs(saved: dict[str, Any], run: Run) -> None:
-    """Refuse a zip from another run. One that is a checkpoint ahead of its record is fine."""
+def network_of(run: Run) -> Network:
+    """Refuses a zip from another run. One that is a checkpoint ahead of its record is fine."""
+    network = Network(run.folder / MODEL_FILE)
+    saved = network.saved
     same_start = (saved.get(STAMP), saved.get("seed")) == (run.stamp, run.seed)
-    if not same_start or saved.get("num_timesteps", 0) < run.steps_done:
-        raise _stranger(run)
-
-
-def _stranger(run: Run) -> InputError:
-    return InputError(
-        f"{run.folder / MODEL_FILE} is not the model that {RECORD_FILE} describes; put the run's "
-        "own back, or move the zip out of the folder and name it there."
-    )
+    same_env = View.of(run.settings) in network.views
+    if not same_start or not same_env or saved.get("num_timesteps", 0) < run.steps_done:
+        raise InputError(
+            f"{network} is not the model that {RECORD_FILE} describes; put the run's own back, "
+            "or move the zip out of the folder and name it there."
+        )
+    return network

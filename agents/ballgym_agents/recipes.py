@@ -6,10 +6,15 @@ from typing import Any
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, as_whole, check_choice, check_count, check_number
-from ballgym_agents.activations import ACTIVATIONS
 
 Recipe = dict[str, Any]
 """Hyper-parameters by name. One that is left out has SB3's default."""
+
+ACTIVATIONS = (
+    *("Tanh", "ReLU", "ELU", "LeakyReLU", "GELU"),
+    *("SiLU", "Mish", "SELU", "Sigmoid", "Softplus"),
+)
+"""The classes in `torch.nn` that a policy may use, with their default arguments."""
 
 _MOST_LAYERS, _MOST_UNITS, _MOST_ENVS = 16, 4096, 65_536
 
@@ -72,45 +77,31 @@ HYPERPARAMETERS: dict[str, _Checks] = {
 }
 """What each algorithm lets a recipe set, with the check of each value."""
 
-_FIRST_SHARED = {
+_USUAL = {
     "n_envs": 256,
-    "net_arch": [64, 64],
-    "activation_fn": "Tanh",
-    "learning_rate": 3e-3,
+    "activation_fn": "Tanh",  # ReLU is quicker, but PPO can then get stuck simulating to the cap.
+    "learning_rate": 0.003,
     "learning_rate_final_share": 0.01,
     "gamma": 1.0,  # A discount would be a second, hidden cost of simulating.
 }
 # High at first, or the policy settles on one sample before it learns what more would buy.
-_FIRST_ENTROPY = {"ent_coef": 0.08, "ent_coef_fraction": 0.8}
-VERSION_1_RECIPES: dict[str, Recipe] = {
-    "ppo": _FIRST_SHARED | _FIRST_ENTROPY | {"n_steps": 32, "batch_size": 2048, "n_epochs": 4},
-    "a2c": _FIRST_SHARED | _FIRST_ENTROPY | {"n_steps": 8, "gae_lambda": 0.95},
-    "dqn": _FIRST_SHARED
-    | {
-        "n_steps": 2,
-        "buffer_size": 500_000,
-        "learning_starts": 10_000,
-        "batch_size": 512,
-        "train_freq": 1,
-        "target_update_interval": 10_000,
-        "exploration_fraction": 0.3,
-        "exploration_final_eps": 0.01,
-    },
+_ENTROPY = {"ent_coef": 0.08, "ent_coef_fraction": 0.8}
+_REPLAY = {
+    "buffer_size": 500_000,
+    "learning_starts": 10_000,
+    "train_freq": 1,
+    "exploration_fraction": 0.3,
+    "exploration_final_eps": 0.01,
 }
-"""What runs of format version 1 were trained with. They do not record it."""
-
-
-# ReLU is quicker, but with it PPO can get stuck on simulating to the cap.
-_SMALL = _FIRST_SHARED | {"net_arch": [32, 32]}
-_RECIPES: dict[str, Recipe] = {
-    "ppo": _SMALL
-    | {"critic_arch": [64], "n_envs": 2048, "n_steps": 8, "batch_size": 4096, "n_epochs": 1}
-    | {"learning_rate": 0.015, "ent_coef": 0.14, "ent_coef_fraction": 0.65},
-    "a2c": _SMALL
-    | {"critic_arch": [32], "n_steps": 16, "gae_lambda": 0.95}
+_RECIPES: dict[tuple[str, str], Recipe] = {
+    ("ppo", "short"): _ENTROPY | {"n_steps": 32, "batch_size": 2048, "n_epochs": 4},
+    ("a2c", "short"): _ENTROPY | {"n_steps": 8, "gae_lambda": 0.95},
+    ("dqn", "short"): _REPLAY | {"n_steps": 2, "batch_size": 512, "target_update_interval": 10_000},
+    ("ppo", "long"): {"critic_arch": [64], "n_envs": 2048, "n_steps": 8, "batch_size": 4096}
+    | {"n_epochs": 1, "learning_rate": 0.015, "ent_coef": 0.14, "ent_coef_fraction": 0.65},
+    ("a2c", "long"): {"critic_arch": [32], "n_steps": 16, "gae_lambda": 0.95}
     | {"learning_rate": 0.006, "ent_coef": 0.04, "ent_coef_fraction": 0.8},
-    "dqn": VERSION_1_RECIPES["dqn"]
-    | _SMALL
+    ("dqn", "long"): _REPLAY
     | {"n_envs": 1024, "n_steps": 3, "batch_size": 1024, "target_update_interval": 30_000}
     | {"learning_rate": 0.005, "activation_fn": "ReLU"},
 }
@@ -125,13 +116,13 @@ def default_steps(algo: str, settings: Settings) -> int:
 
 
 def default_recipe(algo: str, steps: int, *, over_costs: bool = False) -> Recipe:
-    """The quick recipes need many steps. The first ones are slower, and make more of each step."""
-    recipes = VERSION_1_RECIPES if steps < SHORT_RUN_STEPS else _RECIPES
-    recipe = check_recipe(algo, recipes[check_choice("algo", algo, recipes)])
+    """A short run has a larger network and a slower recipe, which make more of each step."""
+    length, layers = ("short", [64, 64]) if steps < SHORT_RUN_STEPS else ("long", [32, 32])
+    recipe = _USUAL | {"net_arch": layers} | _RECIPES[check_choice("algo", algo, _STEPS), length]
     # Tanh falls short at both ends of a range, and a full run has time to get unstuck.
     if algo == "ppo" and over_costs and steps >= _STEPS[algo]:
         recipe["activation_fn"] = "ReLU"
-    return recipe
+    return check_recipe(algo, recipe)
 
 
 def check_recipe(algo: str, recipe: Mapping[str, Any]) -> Recipe:

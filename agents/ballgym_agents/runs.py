@@ -15,7 +15,7 @@ from ballgym.files import check_format_version
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Design
-from ballgym_agents.recipes import VERSION_1_RECIPES, Recipe, check_recipe
+from ballgym_agents.recipes import Recipe, check_recipe
 
 FORMAT_VERSION = 2
 MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
@@ -55,14 +55,15 @@ class Run(Result):
             drawn = env["trials"] in get_task(env["task"]).designs
             trials = env["trials"] if drawn else folder / STIMULI_FILE
             settings = Settings.of(**env | {"model": dict(env["model"]), "trials": trials})
-            algo, first = record["algo"], record["format_version"] == 1
+            algo = record["algo"]
+            trained = version_1_defaults(algo) if record["format_version"] == 1 else record
             return cls(
                 folder,
                 settings,
                 algo,
                 check_count("seed", record["seed"], 0),
                 check_count("steps", record["steps"], 1),
-                check_recipe(algo, VERSION_1_RECIPES[algo] if first else record["recipe"]),
+                check_recipe(algo, trained["recipe"]),
                 check_count("steps_done", record["steps_done"], 0),
                 check_number("seconds", record["seconds"], 0),
                 tuple(record.get("resumed_at", ())),
@@ -132,6 +133,11 @@ class Run(Result):
         (folder / RECORD_FILE).write_text(
             json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8"
         )
+
+
+def version_1_defaults(algo: str) -> Any:
+    """The `steps` and the `recipe` that runs and sweeps of that format had, and do not record."""
+    return json.loads(Path(__file__).with_name("version_1_defaults.json").read_bytes())[algo]
 
 
 def versions() -> dict[str, str]:

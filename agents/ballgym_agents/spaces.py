@@ -1,5 +1,6 @@
 """Which env a policy was made for, and whether it saw that env's observations unchanged."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,8 @@ def check_unchanged(name: object, view: View, last_seen: Floats | None) -> None:
     )
 
 
-def check_finite(name: object, weights: list[Floats]) -> None:
-    if not all(np.isfinite(each).all() for each in weights):
+def check_finite(name: object, tensors: Iterable[Any]) -> None:
+    if not all(each.isfinite().all() for each in tensors):
         raise InputError(
             f"{name} has weights that are NaN or infinite, so its training diverged; train it "
             "again with a lower learning rate."
@@ -84,7 +85,7 @@ def view_for(agent: Any, settings: Settings) -> View:
 def _check_sb3_object(name: str, model: Any, view: View) -> None:
     """`model` is an algorithm, or its policy alone."""
     policy = getattr(model, "policy", model)
-    check_finite(name, [each.detach().cpu().numpy() for each in policy.parameters()])
+    check_finite(name, policy.parameters())
     if (normalizer := getattr(model, "_vec_normalize_env", None)) is not None:
         if normalizer.norm_obs:
             check_unchanged(name, view, None)

@@ -19,11 +19,9 @@ from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
 from ballgym_agents import runs
 from ballgym_agents.learning import learn
-from ballgym_agents.networks import check_belongs
+from ballgym_agents.networks import network_of
 from ballgym_agents.recipes import check_recipe, default_recipe, default_steps
 from ballgym_agents.runs import Run
-from ballgym_agents.sb3_zip import read_zip
-from ballgym_agents.spaces import check_finite
 
 _WAITING = ".unfinished"
 """The subfolder in which a run is trained until it can take another's place."""
@@ -62,14 +60,13 @@ def train(
         hyperparameters: Changes to the recipe, such as `{"net_arch": [128, 128]}`.
         resume: Whether to continue the run in `out`, with its own settings.
         overwrite: Whether to replace the run in `out`, which stays until the new one is finished.
+            With `resume`, an interrupted replacement goes on.
         tensorboard: Whether to write SB3's logs under `out`/tensorboard.
         progress: Whether to show a progress bar on standard error.
         task: This and the arguments after it are the env's keywords, with the env's defaults.
     """
     env = env_keywords(locals())
     asked = _given(algo=algo, steps=steps, seed=seed, recipe=recipe)
-    if resume and overwrite:
-        raise InputError("--resume keeps the run and --overwrite replaces it; pass one of them.")
     if tensorboard and not find_spec("tensorboard"):
         raise InputError("--tensorboard needs its package; run `pip install tensorboard`.")
 
@@ -77,7 +74,7 @@ def train(
     waiting = folder / _WAITING
     with claim(folder, runs.RUN_FILES, overwrite=overwrite or resume) as output:
         if resume:
-            earlier = _checkpoint(waiting if (waiting / runs.RECORD_FILE).exists() else folder)
+            earlier = _checkpoint(folder, overwrite)
             run = _continued(earlier, env, hyperparameters or {}, **asked)
             replaces = earlier.finished or earlier.folder == waiting
         else:
@@ -126,15 +123,24 @@ def _planned(
     return replace(run, stamp=hashlib.sha256(json.dumps(run.choices()).encode()).hexdigest()[:12])
 
 
-def _checkpoint(folder: Path) -> Run:
-    """The run in a folder, if its zip is fit to go on from."""
-    if not (folder / runs.RECORD_FILE).exists():
+def _checkpoint(folder: Path, overwrite: bool) -> Run:
+    """The run to go on from: the one that waits to take the folder's place, or else its own."""
+    places = [each for each in (folder / _WAITING, folder) if (each / runs.RECORD_FILE).exists()]
+    if not places:
         raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume.")
-    run = Run.read(folder)
-    saved, weights = read_zip(folder / runs.MODEL_FILE)
-    check_belongs(saved, run)
-    check_finite(folder / runs.MODEL_FILE, list(weights.values()))
+    run = Run.read(places[0])
+    if len(places) > 1 and not overwrite and not _extends(run, Run.read(folder)):
+        raise InputError(
+            f"{folder} holds a run, and an interrupted one that was to replace it; pass --resume "
+            f"--overwrite to finish the new one, or delete {run.folder} to keep the old one."
+        )
+    network_of(run)  # It refuses a zip that is not fit to go on from.
     return run
+
+
+def _extends(later: Run, run: Run) -> bool:
+    history = (*run.resumed_at, run.steps_done)
+    return later.stamp == run.stamp and later.resumed_at[: len(history)] == history
 
 
 def _continued(earlier: Run, env: dict[str, Any], changes: Mapping[str, Any], **asked: Any) -> Run:

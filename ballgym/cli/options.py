@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ import typer
 from ballgym.cli.own_code import import_file, resolve
 from ballgym.cli.people_options import people_options
 from ballgym.errors import InputError
+from ballgym.named_values import read_value
 
 Keywords = dict[str, Any]
 Command = Callable[..., None]
@@ -75,15 +75,6 @@ def response_options(
     betas = beta_ms and read_value(beta_ms)
     own = given(beta_ms=betas, lapse=lapse, lapse_per_bounce=lapse_per_bounce, motor_sd=motor_sd)
     return {"response": own or None, "stochastic": stochastic}
-
-
-def read_value(text: str) -> Any:
-    """A number, several with commas between them, or else the text."""
-    if "," in text:
-        return [read_value(each) for each in text.split(",")]
-    with suppress(ValueError):
-        return int(text) if text.strip().lstrip("+-").isdigit() else float(text)
-    return text.strip()
 
 
 def _own_code_options(

@@ -17,14 +17,19 @@ from ballgym.cli.options import (
     Seed,
     Task,
     given,
-    read_value,
 )
-from ballgym.cli.output import command_line, name_report, say, show
-from ballgym.cli.people_options import Columns, Deadline, column_map, pair
+from ballgym.cli.output import command_line, say, show
+from ballgym.cli.people_options import Columns, Deadline, column_map
 from ballgym.errors import InputError
+from ballgym.named_values import read_named
 from ballgym.output import claim, claim_file
 
 _STIMULI_HELP = "A stimulus file, or the name of a data set."
+_FIT_FILES = (
+    *("parameters.csv", "policies.csv", "conditions.csv", "participants.csv", "rivals.csv"),
+    *("score.csv", "rt_quantiles.csv", "rt_distributions.svg", "quantile_probability.svg"),
+    *("by_stimulus.svg", "each_person.svg"),
+)
 
 
 def score(
@@ -73,35 +78,29 @@ def fit(
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out is {str(out)!r}; give a name that ends in .toml.")
-    claimed = claim_file(out, overwrite=overwrite) if out else nullcontext()
-    with claimed as draft, claim_report(report):
-        result = ballgym.fit(
-            rules=rules or (),
-            model=model,
-            fixed=_by_name("--fix", fix),
-            condition=condition,
-            deadline=deadline,
-            task=task,
-            seed=seed,
-            progress=True,
-            **people,
-        )
-        if draft:
-            result.file.write(draft)
+    with claim_report(report, "A fit", _FIT_FILES):
+        # The model file is in place before the report is begun, whatever befalls that.
+        with claim_file(out, overwrite=overwrite) if out else nullcontext() as draft:
+            result = ballgym.fit(
+                rules=rules or (),
+                model=model,
+                fixed=read_named("--fix", fix),
+                condition=condition,
+                deadline=deadline,
+                task=task,
+                seed=seed,
+                progress=True,
+                **people,
+            )
+            if draft:
+                result.file.write(draft)
         page = result.write_report(report, command_line()) if report else None
     show(as_json, result.to_json(), result.blocks)
     if page:
-        name_report(as_json, page)
+        say(as_json, f"The report is at {page}")
     if out:
-        say(
-            as_json,
-            f"Wrote {out}. Use it {'as an agent, or ' * bool(result.file.policy)}as --model {out}",
-        )
-
-
-def _by_name(option: str, texts: list[str] | None) -> Keywords:
-    pairs = (pair(option, each, "=", "NAME=VALUE") for each in texts or [])
-    return {name: read_value(text) for name, text in pairs}
+        uses = "as an agent, or " * bool(result.file.policy)
+        say(as_json, f"Wrote {out}. Use it {uses}as --model {out}")
 
 
 def simulate(
@@ -157,14 +156,14 @@ def export(
             stimuli,
             participants=participants,
             rt_noise=rt_noise,
-            vary=_by_name("--vary", vary),
+            vary=read_named("--vary", vary),
             deadline=deadline,
             seed=seed,
             **env,
             **response,
         )
         files = [str(path) for path in trials.write(out, overwrite=overwrite)]
-    show(as_json, {"files": files, "trials": len(trials.responses)}, [])
+    show(as_json, {"files": files, "trials": len(trials.responses)})
     say(as_json, f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}")
 
 
@@ -182,11 +181,9 @@ def replicate(
     from ballgym.commands.replicate import find_paper
     from ballgym.reports.html import claim_report
 
-    with claim_report(out, find_paper(paper).files):
+    known = find_paper(paper)
+    with claim_report(out, known.title, known.files):
         result = ballgym.replicate(paper, data, seed=seed, progress=True)
         report = result.write(out, command_line()) if out else None
     show(as_json, result.to_json(), result.blocks)
-    if report:
-        name_report(as_json, report)
-    else:
-        say(as_json, "For the figures too, pass --out FOLDER.")
+    say(as_json, f"The report is at {report}" if out else "For the figures too, pass --out FOLDER.")

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, dataclass
 
-import numpy as np
 import pandas as pd
+import torch
+from torch import nn
 
-from ballgym.arrays import Floats
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Cost, Settings, env_keywords
@@ -14,12 +14,13 @@ from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.results import Block, Result, TableBlock
-from ballgym.scoring.classifier import UPDATES, Classifier
 from ballgym.scoring.evaluation import Estimate
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.sources import TrialsLike
-from ballgym.threads import one_blas_thread
+from ballgym.threads import one_blas_thread, one_torch_thread
+
+_UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 0.01
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,17 +72,32 @@ def audit(
             f"audit is for tasks with two choices: in the {settings.task} task an answer with no "
             "sample always misses."
         )
-    inputs, answers = _first_observations(settings, Stream(seed, "train"))
-    classifier = Classifier(inputs.shape[1], np.random.default_rng(seed))
-    with progress_bar("Auditing", UPDATES, show=progress) as advance:
-        classifier.learn(inputs, answers, advance)
-
-    inputs, answers = _first_observations(settings, Stream(seed, "evaluate"))
-    right = (classifier.says_yes(inputs) == (answers > 0)).astype(float)
-    share = float(answers.mean())
+    with one_torch_thread(), torch.random.fork_rng([]):
+        classifier = _trained(*_first_observations(settings, Stream(seed, "train")), seed, progress)
+        inputs, answers = _first_observations(settings, Stream(seed, "evaluate"))
+        right = ((classifier(inputs) > 0) == (answers > 0)).double().numpy().ravel()
+    share = float(answers.double().mean())
     return Audit(settings.observation, *Estimate.of(right), max(share, 1 - share), len(right))
 
 
-def _first_observations(settings: Settings, stream: Stream) -> tuple[Floats, Floats]:
+def _first_observations(settings: Settings, stream: Stream) -> tuple[torch.Tensor, torch.Tensor]:
     pool = Pool(settings, stream)
-    return Episodes(pool, pool.size).observations, pool.trials["target"]["truth"].copy()
+    inputs, answers = Episodes(pool, pool.size).observations, pool.trials["target"]["truth"].copy()
+    return torch.tensor(inputs).float(), torch.tensor(answers[:, None]).float()
+
+
+def _trained(inputs: torch.Tensor, answers: torch.Tensor, seed: int, progress: bool) -> nn.Module:
+    """A network that gives the log odds of yes."""
+    torch.manual_seed(seed % 2**64)
+    hidden = nn.Linear(inputs.shape[1], _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH), nn.ReLU()
+    network = nn.Sequential(*hidden, nn.Linear(_WIDTH, 1))
+    optimiser = torch.optim.Adam(network.parameters(), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, _UPDATES)
+    with progress_bar("Auditing", _UPDATES, show=progress) as advance:
+        for batch in torch.randint(len(inputs), (_UPDATES, _BATCH)):
+            optimiser.zero_grad()
+            nn.BCEWithLogitsLoss()(network(inputs[batch]), answers[batch]).backward()
+            optimiser.step()
+            schedule.step()
+            advance(1)
+    return network

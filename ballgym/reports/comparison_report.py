@@ -29,6 +29,7 @@ FILES = (
     *(f"{name}.svg" for name, _, _ in _MEASURES.values()),
     *cost_curves.FILES,
 )
+TITLE = "When to stop simulating"
 _MARKERS = "osD^vP*X"
 
 
@@ -40,7 +41,7 @@ def write_report(
         blocks = list(_blocks(comparison))
     more = {"predictions": _predictions(scores)} if (scores := _scores(comparison)) else {}
     facts = {"seed": comparison.seed, **comparison.settings.to_json()}
-    title = f"When to stop simulating: the {comparison.settings.task} task"
+    title = f"{TITLE}: the {comparison.settings.task} task"
     return write_page(Path(folder), title, blocks, command, facts, more)
 
 

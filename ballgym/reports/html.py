@@ -5,8 +5,9 @@ import hashlib
 import io
 import platform
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from html import unescape
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import jinja2
 import pandas as pd
 
 from ballgym.data.tables.writing import csv_text
+from ballgym.errors import InputError
 from ballgym.output import Output, claim
 from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym_agents.runs import versions
@@ -23,15 +25,17 @@ _SIGNATURE = '<meta name="generator" content="ballgym">'
 
 
 def claim_report(
-    folder: Path | None, names: Iterable[str] = (), own: Iterable[str] = ()
+    folder: Path | None, title: str, names: Iterable[str], own: Iterable[str] = ()
 ) -> AbstractContextManager[Output | None]:
-    """Claim the page and `names`, if there is a folder. Only a report's files are replaced.
+    """Claim the page and `names`, if there is a folder. Only a report of this kind is replaced.
 
-    `own` names files that are known to be a report's, should its page have been deleted.
+    Args:
+        title: The report's title, whose first two words tell its kind.
+        own: Files that are known to be this report's, should no page list them.
     """
     if folder is None:
         return nullcontext()
-    return claim(folder, [PAGE, *names], overwrite=lambda: _report_files(folder, own))
+    return claim(folder, [PAGE, *names], overwrite=lambda: _report_files(folder, title, own))
 
 
 def write_page(
@@ -57,34 +61,29 @@ def write_page(
         files={name: _digest(contents) for name, contents in files.items()},
         facts={"command": command, **facts, "versions": software},
     )
-    with claim_report(folder, files) as output:
+    with claim_report(folder, title, files) as output:
         assert output
         for name, contents in (files | {PAGE: page.encode()}).items():
             (output.draft / name).write_bytes(contents)
     return folder / PAGE
 
 
-def _report_files(folder: Path, own: Iterable[str]) -> set[str]:
+def _report_files(folder: Path, title: str, own: Iterable[str]) -> set[str]:
     """The page in a folder and the files that it lists. One that was changed is the user's."""
     if not (folder / PAGE).is_file():
         return set(own)
     page = (folder / PAGE).read_text(encoding="utf-8", errors="replace")
     if _SIGNATURE not in page:
         return set()
+    earlier = unescape(page.partition("<title>")[2].partition("</title>")[0])
+    if earlier.split()[:2] != title.split()[:2]:
+        raise InputError(
+            f"{folder} holds another kind of report, {earlier!r}; choose a new folder."
+        )
     listed = re.findall(r'<meta name="file" content="(\w+) ([\w. -]+)">', page)
     present = {name: digest for digest, name in listed if (folder / name).is_file()}
     unchanged = {n for n, digest in present.items() if _digest((folder / n).read_bytes()) == digest}
-    return {PAGE, *(unchanged if listed else _files_of_unlisting_page(page))}
-
-
-def _files_of_unlisting_page(page: str) -> Iterator[str]:
-    """A page of 0.1.0 lists no files, but has a section for each, apart from two tables."""
-    for name, body in re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.DOTALL):
-        yield f"{name}.svg" if "<img" in body else f"{name}.csv"
-        if name == "leaderboard":
-            yield "predictions.csv"
-    if "<title>A sweep of" in page:
-        yield "results.csv"
+    return {PAGE, *(unchanged if listed else own)}
 
 
 def _digest(contents: bytes) -> str:

@@ -17,8 +17,7 @@ try:
     import dask
     import distributed
 
-    from ballgym.sweeps.own_code import pack
-    from ballgym.sweeps.worker import Outcome, do_job
+    from ballgym.sweeps.worker import Outcome, do_job, pack
 except ImportError:
     raise InputError(
         'Sweeps need Dask; in the folder of ballgym\'s source, run: pip install ".[sweep]"'

@@ -11,12 +11,16 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import ballgym
 from ballgym.data.datasets import READING_KEYWORDS, load_people
 from ballgym.data.people import People
 from ballgym.envs.settings import ENV_KEYWORDS, Settings
+from ballgym.envs.vector import BallVectorEnv
 from ballgym.errors import InputError, as_whole, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
+from ballgym.parameters import CLASS
 from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
 from ballgym.tasks.base import Task
@@ -25,18 +29,20 @@ from ballgym_agents.recipes import HYPERPARAMETERS, Recipe, check_recipe
 from ballgym_agents.runs import Run
 
 FORMAT_VERSION = 1
+_FIGURES_VERSION = 2  # Of what a run's figures mean. Older ones are worked out again.
 MAX_RUNS = 10_000
 _TRAINING = ("algo", "steps", "seed")
 _HYPERPARAMETERS = sorted({name for names in HYPERPARAMETERS.values() for name in names})
 _PATHS = ("model", "trials", "data", "stimuli")
 _LAYERS = ("net_arch", "critic_arch")
+_PROBE_EPISODES, _PROBE_SIMULATIONS = 8192, 8
 
 Defaults = Callable[[str, Settings, int | None], tuple[int, Recipe]]
 """Gives the steps and the recipe of an algorithm, where the config leaves them open."""
 
 
 @dataclass(frozen=True)
-class Exam:
+class Evaluating:
     """How every run of a task is evaluated. `people` is None if the task has no data."""
 
     episodes: int
@@ -49,17 +55,21 @@ class Exam:
         people = self.people and self.people.fingerprint
         if self.people and self.people.trials is not None:
             people = _digest(f"{people}{self.people.trials.to_csv()}")
-        version = ballgym.__version__
-        return {"episodes": self.episodes, "seed": self.seed, "people": people, "ballgym": version}
+        versions = {"ballgym": ballgym.__version__, "figures": _FIGURES_VERSION}
+        return {"episodes": self.episodes, "seed": self.seed, "people": people, **versions}
 
 
 @dataclass(frozen=True)
 class Job:
-    """A planned run, its exam and its `labels` in the table. It reaches a worker with no paths."""
+    """A planned run, with its `labels` in the table. It reaches a worker with no paths.
+
+    If the user's code is part of its env, `fingerprint` is a digest of what that code does.
+    """
 
     run: Run
-    exam: Exam
+    evaluating: Evaluating
     labels: dict[str, Any]
+    fingerprint: str
 
     @cached_property
     def identity(self) -> str:
@@ -69,14 +79,36 @@ class Job:
     def name(self) -> str:
         """Of the folder, if the run has none yet."""
         run, env = self.run, self.run.settings
-        return f"{run.algo}-{env.observation}-cost{env.cost:g}-seed{run.seed}-{self.identity}"
+        digest = _digest(self.identity + self.fingerprint) if self.fingerprint else self.identity
+        return f"{run.algo}-{env.observation}-cost{env.cost:g}-seed{run.seed}-{digest}"
 
 
 def identity(run: Run) -> str:
     """A digest of all that a policy depends on, the same for a planned run and a stored one."""
     choices: dict[str, Any] = run.choices() | {"steps": run.steps}
     choices["model"].pop("fitted_to", None)  # It changes no policy, and 0.1.0 did not record it.
+    if "unstored" in choices["model"]:  # As a class that is no dataclass is, once it has been read.
+        choices["model"] = {CLASS: choices["model"]["unstored"]}
     return _digest(json.dumps(choices, sort_keys=True, default=repr))
+
+
+def own_parts(settings: Settings) -> list[object]:
+    """The task and the models, as far as they are the user's."""
+    parts = settings.task, settings.task.default_model, settings.model
+    return [each for each in parts if not type(each).__module__.startswith("ballgym.")]
+
+
+def _fingerprint(settings: Settings) -> str:
+    """Seeded episodes show an edit wherever it was made: in a class, a module or a data file."""
+    costs = {"cost": 0, "bounce_cost": 0.01, "time_cost": 0.1}  # So that rewards show both.
+    keywords: Any = settings.keywords() | costs | {"max_simulations": _PROBE_SIMULATIONS}
+    env = BallVectorEnv(_PROBE_EPISODES, task=settings.task, **keywords)
+    env.reset(seed=0)
+    digest = hashlib.sha256()
+    for action in [0] * _PROBE_SIMULATIONS + [1]:
+        observations, rewards, *_ = env.step(np.full(_PROBE_EPISODES, action))
+        digest.update(np.column_stack([observations, rewards]).astype(np.float16).tobytes())
+    return digest.hexdigest()[:12]
 
 
 def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]:
@@ -96,15 +128,19 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
             "episodes", as_whole(evaluation.pop("episodes", EPISODES)), 2, MAX_EPISODES
         )
 
-        exams: dict[Task[Any], Exam] = {}
+        by_task: dict[Task[Any], Evaluating] = {}
+        fingerprints: dict[str, str] = {}
         jobs = []
         for cell in _cells(document["grid"]):
             run = _plan(_beside(path.parent, cell), defaults)
-            if (task := run.settings.task) not in exams:
+            if (task := run.settings.task) not in by_task:
                 reading = _beside(path.parent, evaluation)
                 people = load_people(task=task, **reading) if reading or task.datasets else None
-                exams[task] = Exam(episodes, evaluation_seed, people)
-            jobs.append(Job(run, exams[task], _labels(run, cell)))
+                by_task[task] = Evaluating(episodes, evaluation_seed, people)
+            env = str([cell.get(name) for name in ("task", "model", "trials", "observation")])
+            if env not in fingerprints:
+                fingerprints[env] = _fingerprint(run.settings) if own_parts(run.settings) else ""
+            jobs.append(Job(run, by_task[task], _labels(run, cell), fingerprints[env]))
         return list({job.identity: job for job in jobs}.values())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -67,10 +67,11 @@ def sweep(
     workers = cluster.workers_that_fit() if workers is None else check_count("workers", workers, 1)
     if wait_s is not None:
         check_number("wait", wait_s, 0)
-    with claim_report(folder, _REPORT_FILES, own=_REPORT_FILES if holds_a_sweep(folder) else ()):
+    own = _REPORT_FILES if holds_a_sweep(folder) else ()
+    with claim_report(folder, "A sweep", _REPORT_FILES, own):
         store = Store(folder)
         jobs = read_jobs(Path(config), seed, store.defaults)
-        reused = sum(map(store.is_trained, jobs))
+        untrained = [job for job in jobs if not store.trained(job)]
         failures: dict[str, str] = {}
         if waiting := [job for job in jobs if store.figures(job) is None]:
             with (
@@ -89,11 +90,14 @@ def sweep(
             errors = pd.DataFrame(sorted(failures.items()), columns=["run", "error"])
             note = "The same command tries them again."
             blocks.append(TableBlock("failures", "Failed runs", errors, note=note))
-        people = ", ".join(dict.fromkeys(job.exam.people.name for job in jobs if job.exam.people))
-        facts = {"seed": seed, "episodes": jobs[0].exam.episodes, "people": people or "none"}
+        people = ", ".join(
+            dict.fromkeys(job.evaluating.people.name for job in jobs if job.evaluating.people)
+        )
+        facts = {"seed": seed, "episodes": jobs[0].evaluating.episodes, "people": people or "none"}
         title = f"A sweep of {len(jobs)} runs"
         report = write_page(folder, title, blocks, command, facts, {"results": table})
-    return Sweep(table, failures, sum(map(store.is_trained, jobs)) - reused, reused, blocks, report)
+    trained = sum(store.trained(job) is not None for job in untrained)
+    return Sweep(table, failures, trained, len(jobs) - len(untrained), blocks, report)
 
 
 def _table(jobs: list[Job], store: Store) -> pd.DataFrame:

@@ -1,28 +1,24 @@
 """A sweep's folder: the recipes that it began with, and its runs with their figures."""
 
 import json
+import math
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import ballgym
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.files import check_format_version
 from ballgym.json_values import jsonable
 from ballgym.output import claim, claim_file
 from ballgym.sweeps.grid import FORMAT_VERSION, Job, identity
-from ballgym_agents.recipes import (
-    SHORT_RUN_STEPS,
-    VERSION_1_RECIPES,
-    Recipe,
-    default_recipe,
-    default_steps,
-)
-from ballgym_agents.runs import RUN_FILES, Run
+from ballgym_agents.recipes import SHORT_RUN_STEPS, Recipe, default_recipe, default_steps
+from ballgym_agents.runs import RUN_FILES, Run, version_1_defaults
 
 RECORD_FILE, RUNS_FOLDER, RESULT_FILE = "sweep.json", "runs", "result.json"
-_VERSION_1_STEPS = {"ppo": 4_000_000, "a2c": 8_000_000, "dqn": 3_000_000}
+_FINGERPRINT_FILE = "fingerprint.txt"
 
 Files = dict[str, bytes]
 
@@ -47,15 +43,11 @@ class Store:
 
     def defaults(self, algo: str, settings: Settings, steps: int | None) -> tuple[int, Recipe]:
         """The steps and the recipe that the sweep began with, even if ours have changed since."""
-        over_costs = isinstance(settings.cost, tuple)
-        key = f"{algo} {settings.task}" + " over costs" * over_costs
-        key += " short" * (steps is not None and steps < SHORT_RUN_STEPS)
-        if self._began_with_version_1:
-            usual, recipe = _VERSION_1_STEPS[algo], VERSION_1_RECIPES[algo]
-        else:
-            usual = default_steps(algo, settings)
-            recipe = default_recipe(algo, steps or usual, over_costs=over_costs)
-        return self._defaults.setdefault(key, (usual, recipe))
+        key = f"{algo} {settings.task}" + " short" * (steps is not None and steps < SHORT_RUN_STEPS)
+        usual = default_steps(algo, settings)
+        ours: Any = {"steps": usual, "recipe": default_recipe(algo, steps or usual)}
+        first = version_1_defaults(algo) if self._began_with_version_1 else ours
+        return self._defaults.setdefault(key, (first["steps"], first["recipe"]))
 
     def keep_defaults(self) -> None:
         tables = {
@@ -63,12 +55,13 @@ class Store:
         }
         _write_json(self._record, {"defaults": tables})
 
-    def is_trained(self, job: Job) -> bool:
-        return bool(self._folders[job.identity])
+    def trained(self, job: Job) -> Path | None:
+        """The folder of the job's run, if it has been trained on the user's code as that now is."""
+        return next((each for each in self._folders[job.identity] if _same_code(each, job)), None)
 
     def folder_of(self, job: Job) -> Path:
-        if self.is_trained(job):
-            return self._folders[job.identity][0]
+        if trained := self.trained(job):
+            return trained
         if (folder := self._runs / job.name).exists():
             raise InputError(
                 f"{folder} is damaged, or is no longer the run that the sweep trained; move that "
@@ -82,7 +75,7 @@ class Store:
         return {path.name: path.read_bytes() for path in paths if path.exists()}
 
     def figures(self, job: Job) -> dict[str, Any] | None:
-        """The stored figures, if they are sound and come from the job's exam."""
+        """The stored figures, if they are sound and come from the job's evaluation."""
         try:
             result = json.loads((self.folder_of(job) / RESULT_FILE).read_bytes())
             version, figures = result["format_version"], dict(result["figures"])
@@ -91,16 +84,21 @@ class Store:
         except (OSError, ValueError, LookupError, TypeError):
             return None
         check_format_version(version, FORMAT_VERSION)
-        return figures if result.get("evaluation") == job.exam.facts else None
+        return figures if result.get("evaluation") == job.evaluating.facts else None
 
     def add(self, job: Job, files: Files, figures: dict[str, Any] | None) -> None:
         """Store a new run's files, and the figures of a new run or an old one."""
-        folder, result = self.folder_of(job), {"evaluation": job.exam.facts, "figures": figures}
+        folder, result = (
+            self.folder_of(job),
+            {"evaluation": job.evaluating.facts, "figures": figures},
+        )
         if files:
             with claim(self._runs, [folder.name]) as output:
                 (draft := output.draft / folder.name).mkdir()
                 for name in files.keys() & RUN_FILES:
                     (draft / name).write_bytes(files[name])
+                if job.fingerprint:
+                    (draft / _FINGERPRINT_FILE).write_bytes(job.fingerprint.encode())
                 if figures:
                     _write_json(draft / RESULT_FILE, result)
             self._folders[job.identity].append(folder)
@@ -120,6 +118,30 @@ class Store:
             ) from None
         check_format_version(version, FORMAT_VERSION)
         return defaults
+
+
+def _same_code(folder: Path, job: Job) -> bool:
+    if not job.fingerprint:
+        return True
+    path = folder / _FINGERPRINT_FILE
+    if not path.exists() and _figures_repeat(folder, job.run.settings):
+        with claim_file(path) as draft:
+            draft.write_bytes(job.fingerprint.encode())
+    return path.exists() and path.read_bytes().strip() == job.fingerprint.encode()
+
+
+def _figures_repeat(folder: Path, settings: Settings) -> bool:
+    """A run of 0.2.0 has no fingerprint, but its return and its baseline's do as well."""
+    try:
+        result = json.loads((folder / RESULT_FILE).read_bytes())
+        figures, own = result["figures"], result["figures"]["return"]
+        stored = {folder: own, figures["baseline"]: own - figures["minus_baseline"]}
+        given = {name: result["evaluation"][name] for name in ("episodes", "seed")}
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    given |= settings.keywords() | {"task": settings.task}
+    found = {agent: ballgym.evaluate(agent, **given).mean_return.mean for agent in stored}
+    return all(math.isclose(found[agent], stored[agent], abs_tol=1e-6) for agent in stored)
 
 
 def _write_json(path: Path, record: dict[str, Any]) -> None:

@@ -36,11 +36,8 @@ def summarise(table: pd.DataFrame, labels: list[str]) -> list[Block]:
     for measure, name in names.items():
         mean, count = groups[measure].mean(), groups[measure].count()
         reach = groups[measure].sem() * stats.t.ppf(0.975, count - 1)
-        data[measure], data[f"{measure}_low"], data[f"{measure}_high"] = (
-            mean,
-            mean - reach,
-            mean + reach,
-        )
+        data[measure] = mean
+        data[f"{measure}_low"], data[f"{measure}_high"] = mean - reach, mean + reach
         text[name] = [with_span(m, (m - r, m + r)) for m, r in zip(mean, reach, strict=True)]
     data, text = data.reset_index(), text.reset_index()
     text[[*varied, cost]] = text[[*varied, cost]].astype(str)

@@ -1,28 +1,34 @@
 """One run of a sweep, as a worker does it."""
 
 import pickle
+import sys
+import sysconfig
 import tempfile
 import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import cloudpickle
 
 import ballgym
 from ballgym.physics.streams import Stream
 from ballgym.reports.leaderboard import human_columns
 from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
-from ballgym.sweeps.grid import Exam
-from ballgym.sweeps.own_code import is_own
+from ballgym.sweeps.grid import Evaluating, Job, own_parts
 from ballgym.sweeps.store import Files
 from ballgym.tasks.registry import register_task
+from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
-from ballgym_agents.named_agent import OPTIMA
 from ballgym_agents.runs import Run
 from ballgym_agents.tuning import tuned_baselines
 
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
+_INSTALLED = sysconfig.get_path("purelib"), sysconfig.get_path("stdlib")
+_TARGETS = {"evidence": "optimal", "trajectory": "optimal:informed"}
 
 
 @dataclass
@@ -32,6 +38,28 @@ class Outcome:
     files: Files = field(default_factory=dict)
     figures: dict[str, Any] | None = None
     error: str = ""
+
+
+def pack(job: Job) -> bytes:
+    """The job, with the user's classes and the modules beside them, which workers cannot see."""
+    parts = own_parts(job.run.settings)
+    folders = {_folder(sys.modules.get(type(part).__module__)) for part in parts} - {None}
+    loaded = list(sys.modules.values()) if folders else []
+    modules = {module.__name__: module for module in loaded if _folder(module) in folders}.values()
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(job))
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _folder(module: ModuleType | None) -> Path | None:
+    """None for an installed module, which the workers must have too."""
+    file = getattr(module, "__dict__", {}).get("__file__") or ""
+    is_installed = not file or file.startswith(_INSTALLED)
+    return None if is_installed else Path(file).parent
 
 
 def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:
@@ -44,14 +72,14 @@ def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:
     try:
         with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
             job, folder = pickle.loads(packed), Path(scratch)
-            if is_own(task := job.run.settings.task):
+            if (task := job.run.settings.task) in own_parts(job.run.settings):
                 register_task(task)
             for name, contents in stored.items():
                 (folder / name).write_bytes(contents)
             if not stored:
                 train(job.run, folder)
                 outcome.files = {path.name: path.read_bytes() for path in folder.iterdir()}
-            outcome.figures = evaluate(replace(job.run, folder=folder), job.exam)
+            outcome.figures = evaluate(replace(job.run, folder=folder), job.evaluating)
     except Exception as error:  # Whatever befalls one run, the others go on.
         outcome.error = f"{type(error).__name__}: {error}"
     return outcome
@@ -62,14 +90,16 @@ def train(plan: Run, folder: Path) -> None:
     ballgym.train(folder, task=plan.settings.task, **choices, **plan.settings.keywords())
 
 
-def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
-    settings, agents = run.settings, AgentSet([run], exam.seed, {"model": run.settings.model})
+def evaluate(run: Run, how: Evaluating) -> dict[str, Any]:
+    settings, agents = run.settings, AgentSet([run], how.seed, {"model": run.settings.model})
     references = [agents.player(each) for each in tuned_baselines(agents).references]
-    optima = [each for each in references if each.name in OPTIMA]
-    # The target is the optimum that sees most nearly what this run sees.
-    rivals = references[0], optima[0 if settings.observation == "evidence" else -1]
+    # Only an optimum that sees all that the run sees is a target. Unlike a run, it cannot learn
+    # a file's stimuli by heart from their trajectories.
+    by_heart = settings.observation != "evidence" and isinstance(settings.trials, Stimuli)
+    target = None if by_heart else _TARGETS.get(settings.observation)
+    rivals = [references[0], *(each for each in references if each.name == target)]
     own, *others = evaluate_all(
-        [*agents.players, *rivals], settings, exam.episodes, Stream(exam.seed, "evaluate")
+        [*agents.players, *rivals], settings, how.episodes, Stream(how.seed, "evaluate")
     )
     figures: dict[str, Any] = {
         **dict(zip(("return", "return_se"), own.mean_return, strict=True)),
@@ -77,9 +107,9 @@ def evaluate(run: Run, exam: Exam) -> dict[str, Any]:
         "simulations": own.simulations,
         "in_sample": own.in_sample,
     }
-    if exam.people:
-        figures |= human_columns(score_players(agents.players, settings, exam.people, exam.seed)[0])
-    for role, rival, other in zip(("baseline", "target"), rivals, others, strict=True):
-        names = role, f"minus_{role}", f"minus_{role}_se"
-        figures |= dict(zip(names, (rival.name, *own.minus(other)), strict=True))
+    if how.people:
+        figures |= human_columns(score_players(agents.players, settings, how.people, how.seed)[0])
+    found = [(rival.name, *own.minus(other)) for rival, other in zip(rivals, others, strict=True)]
+    for role, values in zip(("baseline", "target"), [*found, (None,) * 3], strict=False):
+        figures |= dict(zip((role, f"minus_{role}", f"minus_{role}_se"), values, strict=True))
     return figures

@@ -1,15 +1,15 @@
-"""The command that trains a policy."""
+"""The commands that train policies."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import ballgym
 from ballgym.cli.options import Json, Keywords, Overwrite
-from ballgym.cli.output import say, show
+from ballgym.cli.output import command_line, say, show
 from ballgym.errors import InputError
+from ballgym.named_values import read_named
 
 
 def train(
@@ -54,7 +54,7 @@ def train(
             algo=algo,
             steps=steps,
             seed=seed,
-            hyperparameters=dict(map(_hyperparameter, changes or [])),
+            hyperparameters=read_named("--set", changes),
             resume=resume,
             overwrite=overwrite,
             tensorboard=tensorboard,
@@ -62,23 +62,51 @@ def train(
             **env,
         )
     except KeyboardInterrupt:
-        again = f"ballgym train --out {out} --resume"
+        again = f"ballgym train --out {out} --resume" + " --overwrite" * overwrite
         typer.echo(f"Interrupted. If a checkpoint was reached, go on with: {again}", err=True)
         raise
-    show(as_json, {"out": str(out), **run.to_json()}, [])
+    show(as_json, {"out": str(out), **run.to_json()})
     say(
         as_json,
         f"Trained {run.steps_done:,} steps in {run.seconds:.0f} s. Next: ballgym compare {out}",
     )
 
 
-def _hyperparameter(text: str) -> tuple[str, Any]:
-    """A name with a number, a word, true or false, or a list, whose brackets may be left out."""
-    name, _, value = (part.strip() for part in text.partition("="))
-    if not name or not value:
-        raise InputError(f"--set is {text!r}; give it as NAME=VALUE.")
-    try:
-        values = json.loads(f"[{value.lower()}]")
-    except ValueError:
-        return name, value
-    return name, values[0] if len(values) == 1 else values
+def sweep(
+    config: Annotated[Path, typer.Argument(help="A TOML file with the grid.")],
+    out: Annotated[Path, typer.Option(help="The sweep's folder. The same one resumes.")],
+    scheduler: Annotated[
+        str | None, typer.Option(help="A Dask scheduler's address.", show_default="a local cluster")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Of the local cluster.", show_default="one a core")
+    ] = None,
+    wait: Annotated[
+        float | None,
+        typer.Option(
+            help="Seconds to wait while the cluster has no worker.",
+            show_default="3600 for the first, then 30",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Of the episodes on which all runs are scored.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Train and evaluate a grid of runs on Dask."""
+    result = ballgym.sweep(
+        config,
+        out,
+        scheduler=scheduler,
+        workers=workers,
+        wait_s=wait,
+        seed=seed,
+        progress=True,
+        command=command_line(),
+    )
+    show(as_json, result.to_json(), result.blocks)
+    say(
+        as_json, f"{result.trained} trained, {result.reused} reused, {len(result.failures)} failed."
+    )
+    for name, error in result.failures.items():
+        typer.echo(f"{name} failed: {error}", err=True)
+    say(as_json, f"The report is at {result.report}")
+    raise typer.Exit(1 if result.failures else 0)
