@@ -1,11 +1,12 @@
 """Files in the shapes that experiment software writes give the right trials, or name the cause."""
 
 import json
+import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ballgym
@@ -121,6 +122,23 @@ def test_files_of_one_name_are_named_by_their_folders(tmp_path):
     assert_same(load_people(tmp_path, STIMULI))
 
 
+def test_subfolders_are_read_and_other_files_are_skipped_with_a_note(tmp_path):
+    (tmp_path / "day2").mkdir()
+    (tmp_path / "ann.csv").write_text(text(CLEAN[:10]))
+    (tmp_path / "day2" / "bo.csv").write_text(text(CLEAN[10:]))
+    others = {"a.csv": "", "ages.csv": "participant,age\nann,30", "about.txt": 'Hi\n"a, b, c'}
+    for name, contents in others.items():
+        (tmp_path / name).write_text(contents)
+    people = load_people(tmp_path, STIMULI)
+    assert_same(people)
+    assert all(name in people.notes[0] for name in others)
+
+    (tmp_path / "merged.csv").write_text(text(CLEAN[::-1], sep=";"))
+    people = load_people(tmp_path, STIMULI)
+    assert_same(people)
+    assert people.left_out == {"saved twice": 20}
+
+
 def test_where_chooses_rows_before_any_cell_is_judged(tmp_path, cli):
     others = CLEAN.assign(stimulus="+", rt_ms="1,5", Screen=["fixation", "ball"] * 10, attempt=2)
     whole = pd.concat([CLEAN.assign(Screen=["ball", "Ball 2"] * 10, attempt=1.0), others])
@@ -175,8 +193,14 @@ def test_where_can_ask_for_the_practice(load):
         (text(), {"where": {"participant": "ann,bob"}}, "no row has 'bob'.*'ann', 'bo'"),
         (text(), {"where": {"colour": "red"}}, "no column 'colour'"),
         (text(CLEAN.assign(n="x")), {"columns": {"trial": "n"}}, "not a trial's number"),
+        ('p1,0,"{""stimulus"": ""hit"", ""response"": 1}"\n' * 2, {}, "has no header"),
+        (text(CLEAN.assign(deadline_ms=1.5)), {}, "implausible in milli.*deadline_s=deadline_ms"),
+        (text(CLEAN.assign(deadline_s=1500)), {}, "implausible in seconds"),
+        (text(CLEAN.assign(deadline_ms=700)), {}, "row 7, .*the answer came long after"),
+        (text(CLEAN.assign(deadline_ms="short")), {}, "is not a deadline"),
+        (text(CLEAN.assign(deadline=2)) + "bo,hit,timeout,,2", {}, "deadline_s=deadline"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_what_could_be_misread_is_refused(contents, options, message, load):
     with pytest.raises(InputError, match=message):
@@ -229,6 +253,73 @@ def test_trials_has_the_time_outs_and_far_out_times_that_responses_lacks():
     assert (len(trials), set(trials["cue"])) == (26, {"x"})
     assert list(trials[["response", "rt_ms"]].isna().sum()) == [4, 4]
     assert len(load_people(whole, STIMULI, far_out=False).responses) == 22
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "columns"),
+    [
+        ("deadline_ms", "1500,0", {}),
+        ("Deadline (s)", "1,5", {}),
+        ("max", "1,500", {"deadline_s": "max"}),
+    ],
+)
+def test_a_deadline_is_read_like_the_other_times(header, cell, columns, load):
+    people = load(text(CLEAN.assign(**{header: [cell] * 10 + [""] * 10}), sep=";"), columns=columns)
+    assert_same(people)
+    assert list(people.trials["deadline_ms"]) == [1500] * 10 + [np.inf] * 10
+
+
+def test_only_some_of_the_joined_files_need_a_deadline(load):
+    people = load(text(CLEAN[:10].assign(deadline_s=2)) + text(CLEAN[10:]))
+    assert list(people.trials["deadline_ms"]) == [2000] * 10 + [np.inf] * 10
+
+
+def with_times(rt_ms):
+    return pd.concat([CLEAN] * (len(rt_ms) // 20)).assign(rt_ms=rt_ms)
+
+
+@pytest.mark.parametrize("step", [0.1, 1000 / 60, 100])
+def test_a_pile_at_the_longest_time_is_time_outs(step):
+    times = (np.random.default_rng(0).lognormal(6.8, 0.5, 400) / step).round() * step
+    people = load_people(with_times(times.clip(max=1500)), STIMULI, far_out=False)
+    late = (times >= 1500).sum()
+    assert (people.left_out, people.trials["response"].isna().sum()) == ({"time-out": late}, late)
+    assert set(people.trials["deadline_ms"]) == {1500}
+    assert f"{late} answers took exactly the longest time, 1500 ms" in people.notes[0]
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    st.integers(0, 1000), st.sampled_from([1, 16, 100, 250, 1000]), st.sampled_from([1500, 9000])
+)
+def test_coarse_rounding_is_no_pile(seed, step, deadline):
+    times = np.random.default_rng(seed).lognormal(6.8, 0.5, 400)
+    times = np.ceil(times[times < deadline][:200] / step) * step
+    assert "time-out" not in load_people(with_times(times), STIMULI).left_out
+
+
+def test_someone_who_always_gives_one_answer_is_named_with_a_way_out(tmp_path, cli):
+    for name, rows in (OWN | {"cy d": pd.concat([OWN["bo"]] * 2).assign(response=1)}).items():
+        (tmp_path / f"{name}.csv").write_text(text(rows))
+    ballgym.write_stimuli(STIMULI, tmp_path / "stimuli.csv")
+    (note,) = load_people(tmp_path).notes
+    assert note.startswith("'cy d' gave the same answer")
+    options = shlex.split(note.partition(" pass ")[2].removesuffix("."))
+    assert cli.json("score", "fixed:1", "--data", tmp_path, *options)["n_responses"] == 20
+
+    always_in = pd.concat([CLEAN] * 4).assign(response=1)
+    for rows in (
+        CLEAN[:4].assign(response=1),
+        *(each for _, each in always_in.groupby("stimulus")),
+    ):
+        assert load_people(rows, STIMULI).notes == ()
+
+
+def test_a_pickled_scene_is_to_be_saved_as_json(tmp_path):
+    (tmp_path / "scene.ptr").write_bytes(b"\x80\x02")
+    for path in (tmp_path, tmp_path / "scene.ptr"):
+        with pytest.raises(InputError, match=r"scene\.ptr is a pickle.*as JSON"):
+            ballgym.read_stimuli(path)
 
 
 def test_a_slow_person_and_early_answers_are_kept():

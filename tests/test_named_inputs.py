@@ -52,6 +52,37 @@ def test_trials_are_used_or_refused_and_never_ignored(narrow):
         ballgym.score("sprt:2", trials=narrow.stimuli)
 
 
+def test_a_folder_is_never_scored_against_other_stimuli_than_its_own(tmp_path):
+    own, other = (
+        drawn(8).take(rows).named(np.array(list("abcd"))) for rows in np.split(np.arange(8), 2)
+    )
+    (tmp_path / "data").mkdir()
+    ballgym.export("sprt:2", own, participants=2).responses.to_csv(tmp_path / "data/responses.csv")
+    ballgym.write_stimuli(own, tmp_path / "data/stimuli.csv")
+    ballgym.write_stimuli(other, tmp_path / "other.csv")
+    for data in ("data", "data/responses.csv"):
+        with pytest.raises(InputError, match=r"other\.csv and another in .*stimuli\.csv"):
+            ballgym.load_people(tmp_path / data, tmp_path / "other.csv")
+    grouped = own.to_frame().round(3).assign(group=list("xxyy"))[::-1]
+    assert len(set(ballgym.load_people(tmp_path / "data", grouped).stimuli.group_index)) == 2
+
+
+def test_where_chooses_among_a_data_sets_trials_and_by_its_stimuli():
+    stimuli = drawn(8).to_frame().assign(group=list("xxxxyyyy"))
+    rows = ballgym.export("sprt:2", stimuli, participants=4, deadline=1.2).responses
+    rows = rows.assign(experiment=np.repeat([1, 2], 16))
+    whole = replace(ballgym.load_people(rows, stimuli), name="made up", deadline_s=1.2)
+    part = ballgym.load_people(whole, where={"experiment": 2, "group!=": "x"})
+    wanted = (rows["experiment"] == 2) & (np.arange(32) % 8 >= 4)
+    expected = ballgym.load_people(rows[wanted], stimuli)
+    pd.testing.assert_frame_equal(part.trials, expected.trials)
+    pd.testing.assert_frame_equal(part.means, expected.means)
+    assert (part.name, part.deadline_s) == ("made up", 1.2)
+    assert part.left_out == {"not chosen by --where": 24, **expected.left_out}
+    with pytest.raises(InputError, match="--where needs single trials"):
+        ballgym.load_people("hamrick2015", where={"hole_size": 100})
+
+
 def test_exports_share_one_rt_equation_and_no_people():
     quick, slow = (ballgym.export(f"sprt:{t}", participants=3).responses for t in (1, 6))
     assert slow["rt_ms"].mean() > 2 * quick["rt_ms"].mean()

@@ -41,9 +41,15 @@ def people_options(
     ] = None,
     where: Annotated[
         list[str] | None,
-        _option("Read only such rows. List values with commas. Repeat it.", metavar="COLUMN=VALUE"),
+        _option(
+            "Read only such rows, or with != all others. List values with commas. Repeat it.",
+            metavar="COLUMN=VALUE",
+        ),
     ] = None,
     keep_far_out: Annotated[bool, _option("Score far-out times too.", "--keep-far-out")] = False,
+    keep_unfinished: Annotated[
+        bool, _option("Read a web experiment's unfinished sittings too.", "--keep-unfinished")
+    ] = False,
 ) -> dict[str, Any]:
     """The arguments of `load_people`."""
     codes, data = missing or [], data or []
@@ -52,7 +58,7 @@ def people_options(
         header, equals, value = condition.partition("=")  # No value asks for the empty cells.
         if not equals:
             raise InputError(f"--where is {condition!r}; give it as COLUMN=VALUE.")
-        values.setdefault(header, []).append(value)
+        values.setdefault(f"{header}=" if header.endswith("!") else header, []).append(value)
     return {
         "data": data[0] if len(data) == 1 else data or None,
         "stimuli": stimuli,
@@ -61,6 +67,7 @@ def people_options(
         "answers": None if answers is None else pair("--answers", answers, ",", "YES,NO"),
         "where": values,
         "far_out": not keep_far_out,
+        "keep_unfinished": keep_unfinished,
     }
 
 

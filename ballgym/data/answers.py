@@ -9,7 +9,6 @@ from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded
 from ballgym.errors import InputError
 from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.stimuli import MAX_BOX_PX
 
 # People are far below chance with such an accuracy, if guessing would give it this rarely.
 _FAR_BELOW_CHANCE, _BY_GUESSING = 0.4, 0.001
@@ -25,7 +24,7 @@ def read_choices(
 
 
 def check_choices(
-    rows: Screening, choices: Floats, task: ChoiceTask[Any], truth: Bools, *, labels_known: bool
+    rows: Screening, choices: Floats, task: ChoiceTask[Any], truth: Bools, labels_known: bool
 ) -> None:
     """Refuse unknown answers, and labels that seem to mean the opposite of what we assume."""
     rows.refuse(
@@ -70,12 +69,6 @@ def _usual_labels(rows: Screening, task: ChoiceTask[Any]) -> tuple[set[str], set
         first_in_use(yes - rows.codes, yes),
         first_in_use(no - rows.codes, minus_one - rows.codes, no, minus_one),
     )
-
-
-def read_paddle_places(rows: Screening) -> tuple[Floats, Absences]:
-    """Pixels from the top of the box, with the rows that have no place."""
-    places = rows.table.numbers("paddle_y", (0, MAX_BOX_PX))
-    return places, rows.absent("paddle_y", places)
 
 
 def check_paddle_places(rows: Screening, places: Floats, heights: Floats) -> None:

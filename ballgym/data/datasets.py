@@ -1,7 +1,8 @@
 """From a data set's name, a folder, a file or a DataFrame to `People`."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from glob import glob
 from inspect import signature
 from itertools import chain
@@ -12,11 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballgym.data.participants import one_answer_notes
 from ballgym.data.people import People
-from ballgym.data.response_file import RESPONSE_COLUMNS, read_responses
-from ballgym.data.sittings import carried_stimuli, carries_stimuli
+from ballgym.data.response_file import RESPONSE_COLUMNS, read_responses, read_rows
+from ballgym.data.screening import Screening, choose_rows
+from ballgym.data.sittings import carried_stimuli
 from ballgym.data.stimulus_file import read_task_and_stimuli, stimulus_columns
-from ballgym.data.tables.reading import SUFFIXES, TableSource
+from ballgym.data.tables.reading import TableSource, read_table, tables_among
 from ballgym.errors import InputError, check_choice, checks_keywords
 from ballgym.tasks.base import Task
 from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, all_tasks, get_task
@@ -24,7 +27,7 @@ from ballgym.tasks.sources import task_with
 from ballgym.tasks.stimuli import Stimuli
 
 RESPONSES_FILE, STIMULI_FILE = "responses.csv", "stimuli.csv"
-_NOT_RESPONSES = re.compile(r"\.|~\$|__MACOSX|readme|stimuli\.", re.IGNORECASE)
+_ROUNDING = 0.01
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]
 StimuliLike = Stimuli | TableSource
@@ -55,38 +58,51 @@ def load_people(
         missing: Your own codes for a missing response or time.
         answers: Your own labels for yes ("in", "red") and for no.
         where: Your headers, each with the value, or a list of the values, of the rows to read.
+            With `!=` after a header, those rows are left out.
         far_out: Whether far-out times are left out of `responses` and `means`.
+        keep_unfinished: Whether to read the sittings of a web experiment that were not finished.
     """
     given = None if task is None else get_task(task)
-    _check_types(stimuli, columns, answers, where, far_out)
-    people = _ready_made(data, given)
-    if people is None:
-        source, stimuli, given = _with_stimuli(data, stimuli, given)
-        columns, of_stimuli = columns or {}, stimulus_columns(given)
-        for name in columns:
-            check_choice(
-                "a mapped column's name", name, dict.fromkeys([*RESPONSE_COLUMNS, *of_stimuli])
+    for name, value, kinds, fix in [
+        (
+            "stimuli",
+            stimuli,
+            Stimuli | str | PathLike | pd.DataFrame | None,
+            "give one stimulus file",
+        ),
+        ("columns", columns, Mapping | None, "map our names to your headers"),
+        ("where", where, Mapping | None, "map your headers to the values of the rows to read"),
+        ("far_out", far_out, bool, "give True or False"),
+        ("keep_unfinished", keep_unfinished, bool, "give True or False"),
+    ]:
+        if not isinstance(value, kinds):
+            raise InputError(f"{name} is {value!r}; {fix}.")
+    if answers is not None and np.shape(np.array(answers, object)) != (2,):
+        raise InputError(f"answers is {answers!r}; give a list of two labels, for yes and for no.")
+
+    if people := _ready_made(data, given):
+        if stimuli is not None or columns or missing or answers or not far_out:
+            raise InputError(
+                f"The data {people.name!r} come with their stimuli and codes; --stimuli, --column, "
+                "--missing, --answers and --keep-far-out go with a response file, given as --data."
             )
-        return read_responses(
-            source,
-            *load_stimuli(stimuli, given, _among(columns, of_stimuli)),
-            columns=_among(columns, RESPONSE_COLUMNS),
-            missing=[missing] if isinstance(missing, str | int | float) else missing,
-            answers=answers,
-            where=where or {},
-            far_out=far_out,
+        if given not in (None, own := people.task):
+            raise InputError(f"The data {people.name!r} are of the {own} task; pass --task {own}.")
+        return _chosen(people, where) if where else people
+
+    columns, of_stimuli = columns or {}, stimulus_columns(given)
+    for name in columns:
+        check_choice(
+            "a mapped column's name", name, dict.fromkeys([*RESPONSE_COLUMNS, *of_stimuli])
         )
-    if stimuli is not None or columns or missing or answers or where or not far_out:
-        raise InputError(
-            f"The data {people.name!r} come with their stimuli and codes; --stimuli, --column, "
-            "--missing, --answers, --where and --keep-far-out go with a response file, given as "
-            "--data."
-        )
-    if given not in (None, people.task):
-        raise InputError(
-            f"The data {people.name!r} are of the {people.task} task; pass --task {people.task}."
-        )
-    return people
+    missing = [missing] if isinstance(missing, str | int | float) else missing
+    source, beside = (data, []) if isinstance(data, pd.DataFrame) else _files(data, stimuli)
+    mapped = _among(columns, RESPONSE_COLUMNS)
+    rows = read_rows(source, mapped, missing, where or {}, keep_unfinished)
+    carried, given = carried_stimuli(rows.table, given, needed=stimuli is None)
+    sources = [each for each in (stimuli, *(carried or beside)) if each is not None]
+    own, shown = _agreed_stimuli(sources, given, _among(columns, of_stimuli))
+    return read_responses(rows, own, shown, mapped, answers, far_out)
 
 
 READING_KEYWORDS = tuple(name for name in signature(load_people).parameters if name != "task")
@@ -107,21 +123,6 @@ def load_stimuli(
     if isinstance(stimuli, str) and (people := _named(stimuli, task)):
         return task or people.task, people.stimuli
     return read_task_and_stimuli(stimuli, task, columns)
-
-
-def _check_types(
-    stimuli: object, columns: object, answers: object, where: object, far_out: object
-) -> None:
-    if not isinstance(stimuli, Stimuli | str | PathLike | pd.DataFrame | None):
-        raise InputError(f"stimuli is {stimuli!r}; give one stimulus file.")
-    if not isinstance(columns, Mapping | None):
-        raise InputError(f"columns is {columns!r}; map our names to your headers.")
-    if not isinstance(where, Mapping | None):
-        raise InputError(f"where is {where!r}; map your headers to the values of the rows to read.")
-    if not isinstance(far_out, bool):
-        raise InputError(f"far_out is {far_out!r}; give True or False.")
-    if answers is not None and np.shape(np.array(answers, object)) != (2,):
-        raise InputError(f"answers is {answers!r}; give a list of two labels, for yes and for no.")
 
 
 def _ready_made(data: DataLike | None, task: Task[Any] | None) -> People | None:
@@ -151,26 +152,54 @@ def _among(columns: Mapping[str, str], known: Collection[str]) -> dict[str, str]
     return {name: header for name, header in columns.items() if name in known}
 
 
-def _with_stimuli(
-    data: object, stimuli: StimuliLike | None, task: Task[Any] | None
-) -> tuple[pd.DataFrame | list[Path], StimuliLike, Task[Any] | None]:
-    """The response files, and the stimuli: those given, or that the files or their folders hold."""
-    source: pd.DataFrame | list[Path]
-    given = stimuli
-    if isinstance(data, pd.DataFrame):
-        source = data
-    else:
-        named = data if isinstance(data, Iterable) and not isinstance(data, str) else [data]
-        paths = [path for each in named for path in _matches(each)]
-        own = [path / STIMULI_FILE for path in paths]
-        if stimuli is None and all(map(Path.is_file, own)):
-            stimuli = own[0] if len({path.read_bytes() for path in own}) == 1 else None
-        source = _response_files(paths, stimuli)
-    if given is None and carries_stimuli(source):
-        return source, *carried_stimuli(source, task)
-    if stimuli is None:
+def _chosen(people: People, where: Mapping[str, object]) -> People:
+    """Some trials of a data set, chosen by their own columns or by their stimuli's."""
+    if people.responses is None:
+        raise InputError(f"The data {people.name!r} have only means; --where needs single trials.")
+    trials = pd.concat([people.responses, people.unscored], ignore_index=True)
+    shown = people.stimuli.to_frame().iloc[trials["stimulus_index"]].reset_index(drop=True)
+    table = read_table(pd.DataFrame(dict(shown) | dict(trials)), ["stimulus"])
+    rows = Screening(replace(table, source=people.name))
+    choose_rows(rows, where)
+    chosen = rows.kept.copy()
+    rows.leave_out("time-out", trials["response"].isna().to_numpy())
+    rows.leave_out("far-out time", np.arange(len(trials)) >= len(people.responses))
+    trials, scored = trials[chosen].drop(columns="stimulus"), rows.kept[chosen]
+    part = People.from_responses(people.name, people.task, people.stimuli, trials, None, scored)
+    own = {name: getattr(part, name) for name in ("stimuli", "means", "responses", "unscored")}
+    notes = [note for note in people.notes if note not in one_answer_notes(people)]
+    notes += [*rows.notes, *one_answer_notes(part)]
+    return replace(people, **own, left_out=dict(rows.left_out), published={}, notes=tuple(notes))
+
+
+def _agreed_stimuli(
+    sources: Sequence[StimuliLike], task: Task[Any] | None, columns: Mapping[str, str]
+) -> tuple[Task[Any], Stimuli]:
+    """The first source's stimuli, unless another has a different one under the same name."""
+    if not sources:
         raise InputError("A response file needs its stimulus file; pass it as --stimuli FILE.")
-    return source, stimuli, task
+    task, stimuli = load_stimuli(sources[0], task, columns)
+    for source in sources[1:]:
+        other = stimuli
+        with suppress(InputError):  # A file that cannot be read says nothing against another.
+            other = load_stimuli(source, task, columns)[1]
+        ours, theirs = (
+            each.to_frame().set_axis(each.stimulus.astype(str)) for each in (stimuli, other)
+        )
+        ours, theirs = ours.align(theirs, join="inner")
+        for name in ours:
+            if ours[name].dtype.kind in "iuf":
+                same = np.isclose(ours[name], theirs[name], rtol=0, atol=_ROUNDING, equal_nan=True)
+            else:  # A label, such as a group, may be changed.
+                same = (ours[name] == theirs[name]).to_numpy() | (name not in task.columns)
+            if name != "stimulus" and not same.all():
+                first = sources[0] if isinstance(sources[0], str | PathLike) else "stimuli"
+                raise InputError(
+                    f"Stimulus {ours.index[~same][0]!r} has one {name} in {first} and another "
+                    f"in {source if isinstance(source, Path) else 'the sittings'}, which came with "
+                    "the responses; give the files of one experiment, without --stimuli."
+                )
+    return task, stimuli
 
 
 def _matches(data: object) -> list[Path]:
@@ -188,7 +217,10 @@ def _matches(data: object) -> list[Path]:
     )
 
 
-def _response_files(paths: list[Path], stimuli: StimuliLike | None) -> list[Path]:
+def _files(data: object, stimuli: StimuliLike | None) -> tuple[list[Path], list[Path]]:
+    """The response files, and the stimulus files that were saved with them."""
+    named = data if isinstance(data, Iterable) and not isinstance(data, str) else [data]
+    paths = dict.fromkeys(path for each in named for path in _matches(each))
     files = {file.resolve(): file for path in paths for file in _files_in(path)}
     if isinstance(stimuli, str | PathLike) and len(files) > 1:
         files.pop(Path(stimuli).resolve(), None)
@@ -204,16 +236,19 @@ def _response_files(paths: list[Path], stimuli: StimuliLike | None) -> list[Path
                 f"{twin} and {file.name} look like the same trials saved twice; choose one kind "
                 f'with a pattern, such as --data "{file.parent / "*"}{twin.suffix}".'
             )
-    return list(files.values())
+    # A file that is named by itself may share its folder with other experiments.
+    folders = (f.parent for f in files.values() if f not in paths or f.name == RESPONSES_FILE)
+    beside = (folder / STIMULI_FILE for folder in dict.fromkeys(chain(paths, folders)))
+    distinct = {file.read_bytes(): file for file in beside if file.is_file()}
+    return list(files.values()), list(distinct.values())
 
 
 def _files_in(path: Path) -> list[Path]:
-    """A file itself. Of a folder: responses.csv, else its tables, else those of its folders."""
+    """A file itself, or the tables in a folder and below, but none beside a responses.csv."""
     if not path.is_dir():
         return [path]
-    if (path / RESPONSES_FILE).is_file():
-        return [path / RESPONSES_FILE]
-    inside = sorted(each for each in path.iterdir() if not _NOT_RESPONSES.match(each.name))
-    tables = [each for each in inside if each.suffix.lower() in SUFFIXES and each.is_file()]
-    folders = (each for each in inside if each.is_dir() and not each.is_symlink())
-    return tables or [file for folder in folders for file in _files_in(folder)]
+    inside = tables_among(each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    ours = {file.parent for file in inside if file.name == RESPONSES_FILE}
+    return [
+        path / each for each in inside if each.name == RESPONSES_FILE or each.parent not in ours
+    ]

@@ -1,117 +1,145 @@
 """Response files: one row a trial."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.data.answers import (
-    check_choices,
-    check_paddle_places,
-    read_choices,
-    read_paddle_places,
-)
-from ballgym.data.other_columns import other_columns, trial_numbers
-from ballgym.data.participants import read_participants
+from ballgym.data import screening, sittings, times
+from ballgym.data.answers import check_choices, check_paddle_places, read_choices
+from ballgym.data.participants import check_one_person_a_file, one_answer_notes, with_participants
 from ballgym.data.people import People
-from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
-from ballgym.data.selection import check_phases, choose_rows, leave_out_practice
-from ballgym.data.sittings import SITTING_VERSION, STIMULUS_COLUMNS, leave_out_repeats
+from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded, only_item
+from ballgym.data.tables.parts import find_column
 from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
-from ballgym.data.times import (
-    MS_PER_UNIT,
-    check_unit,
-    far_out_times,
-    positive_times,
-    read_times,
-    time_column,
-)
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.place import PlaceTask
 from ballgym.tasks.registry import all_tasks
-from ballgym.tasks.stimuli import Stimuli
+from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
 
 FORMAT_VERSION = 1
 NO_SUCH_STIMULUS = "is not in the stimulus file; add it there"
 
-_ANSWER_COLUMNS = (ChoiceTask.response_column, PlaceTask.response_column)
-_OPTIONAL_COLUMNS = (*MS_PER_UNIT, "phase", "trial", "format_version")
-RESPONSE_COLUMNS = ("participant", "stimulus", *_ANSWER_COLUMNS, *_OPTIONAL_COLUMNS)
+_MEASURED = (ChoiceTask.response_column, PlaceTask.response_column, *times.RT_COLUMNS)
+_OPTIONAL = (*times.DEADLINE_COLUMNS, "phase", "trial", "format_version")
+RESPONSE_COLUMNS = ("participant", "stimulus", *_MEASURED, *_OPTIONAL)
+_OURS = {"participant", "stimulus", "stimulus_index", "response", "rt_ms", "trial", "deadline_ms"}
+_NO_NUMBER = ["", "NA", "None", "null"]
+_EXACT_IN_A_FLOAT = 2**53
+
+
+def read_rows(
+    source: pd.DataFrame | list[Path],
+    columns: Mapping[str, str],
+    missing: Collection[object],
+    where: Mapping[str, object],
+    keep_unfinished: bool,
+) -> Screening:
+    """The rows that are wanted, before any cell is judged. `load_people` documents the options."""
+    # Unless it is mapped, `trial` may be any lab's word for anything, so it cannot be refused.
+    known = [name for name in RESPONSE_COLUMNS if name != "trial" or name in columns]
+    table = read_table(source, known, columns, optional=times.DEADLINE_COLUMNS)
+    from_the_web = sittings.holds_sittings(table)
+    if "format_version" in table:
+        latest = sittings.SITTING_VERSION if from_the_web else FORMAT_VERSION
+        newer = table.numbers("format_version") > latest
+        table.refuse(newer, "format_version", "is a later format than this; upgrade ballgym")
+    rows = Screening(with_participants(table), missing)
+    screening.choose_rows(rows, where)
+    if from_the_web:
+        sittings.screen_sittings(rows, keep_unfinished)
+    else:
+        _leave_out_copies(rows, table)
+    table = rows.table.take(rows.kept)
+    items = {name: table.convert(name, only_item, object) for name in _MEASURED if name in table}
+    rows.table, rows.kept = replace(table, cells=table.cells | items), rows.kept[rows.kept]
+    return rows
+
+
+def _leave_out_copies(rows: Screening, table: Table) -> None:
+    """A backup, or a file that merges the others, repeats all of a person's trials."""
+    file = pd.Series(table.files.codes)
+    # With neither names nor times, two people may well have the same file.
+    if file.any() and table.cells.keys() - {"stimulus", "response", "phase"}:
+        cells = pd.DataFrame({name: table.labels(name) for name in table.cells}, dtype=object)
+        hashes = pd.util.hash_pandas_object(cells, index=False)
+        digest = hashes.groupby([file, rows.table.cells["participant"]]).transform("sum")
+        first = file.where(rows.kept).groupby(digest).transform("min")
+        rows.leave_out("saved twice", (file > first).to_numpy())
 
 
 def read_responses(
-    source: pd.DataFrame | list[Path],
+    rows: Screening,
     task: Task[Any],
     stimuli: Stimuli,
-    *,
-    columns: Mapping[str, str],
-    missing: Collection[object],
+    mapped: Collection[str],
     answers: tuple[str, str] | None,
-    where: Mapping[str, object],
     far_out: bool,
 ) -> People:
-    """Read response files or a DataFrame. `load_people` documents the options."""
-    # Unless it is mapped, `trial` may be any lab's word for anything, so it cannot be refused.
-    known = [name for name in RESPONSE_COLUMNS if name != "trial" or name in columns]
-    whole = read_table(source, known, columns)
-    _check_columns(whole, task)
-    table, chosen_by = choose_rows(whole, where)
-    for name in table.cells.keys() & {*_ANSWER_COLUMNS, *MS_PER_UNIT}:
-        table.cells[name] = table.convert(name, only_item, object)
-    rows, rt_column = Screening(table, missing), time_column(table, columns)
-    rows.left_out += Counter({"not chosen by --where": len(whole) - len(table)})
-    leave_out_repeats(rows)
-    leave_out_practice(rows, chosen_by)
+    """Judge the rows' cells, and make `People` of the trials."""
+    table = rows.table
+    _check_columns(table, task)
+    if "phase" in table and table.headers["phase"] not in rows.chosen_by:
+        rows.leave_out("practice or control", table.is_among("phase", ["practice", "control"]))
 
     stimulus = match_stimuli(table, "stimulus", stimuli)
+    rt_column, untimed = times.time_column(table, mapped), np.full(len(table), np.nan)
+    rt_ms, no_time = times.read_times(rows, rt_column) if rt_column else (untimed, {})
     if isinstance(task, ChoiceTask):
         response, no_answer = read_choices(rows, task, answers)
+        timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
         labels_known = bool(answers) or "format_version" in table
-        truth = task.is_yes(stimuli)[stimulus]
-        check = partial(check_choices, task=task, truth=truth, labels_known=labels_known)
+        check_choices(rows, response, task, task.is_yes(stimuli)[stimulus], labels_known)
     else:
         assert isinstance(task, PlaceTask)
-        response, no_answer = read_paddle_places(rows)
-        check = partial(check_paddle_places, heights=task.extent(stimuli)[stimulus])
-    rt_ms, no_time = read_times(rows, rt_column) if rt_column else (np.full(len(table), np.nan), {})
-    timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
-    check(rows, response)
+        response = table.numbers("paddle_y", (0, MAX_BOX_PX))
+        no_answer = rows.absent("paddle_y", response)
+        timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
+        check_paddle_places(rows, response, task.extent(stimuli)[stimulus])
     if rt_column:
-        rt_ms = positive_times(rows, rt_column, rt_ms, response)
+        rt_ms = times.positive_times(rows, rt_column, rt_ms, response)
     rows.refuse(stimulus < 0, "stimulus", f"{NO_SUCH_STIMULUS}, or {CHOOSE_ROWS}")
-    check_phases(rows, chosen_by)
+    screening.check_phases(rows)
 
-    participant = read_participants(rows)
-    is_trial = rows.kept | (timed_out & (participant != ""))
+    participant = table.cells["participant"]
+    rows.refuse(participant == "", "participant", "names nobody; fill in every row")
+    if table.headers["participant"] not in table.all_headers:
+        check_one_person_a_file(rows)
+    is_trial, person = rows.kept | (timed_out & (participant != "")), pd.factorize(participant)[0]
     if rt_column:
-        person, far = pd.factorize(participant)[0], np.zeros(len(table), bool)
-        check_unit(rows, rt_column, rt_ms, person)
-        if far_out:
-            far[rows.kept] = far_out_times(rt_ms[rows.kept], person[rows.kept])
+        times.check_unit(rows, rt_column, rt_ms, person)
+    deadlines = times.read_deadlines(rows, mapped, rt_ms, bool(timed_out.any()))
+    if rt_column and isinstance(task, ChoiceTask):
+        timed_out |= times.leave_out_piles(rows, rt_ms, deadlines)
+    if rt_column and far_out:
+        far = np.zeros(len(table), bool)
+        far[rows.kept] = times.far_out_times(rt_ms[rows.kept], person[rows.kept])
         rows.leave_out("far-out time", far)
 
     trials = pd.DataFrame({"participant": participant, "stimulus_index": stimulus})
     trials["response"], trials["rt_ms"] = np.where(timed_out, np.nan, [response, rt_ms])
-    used = ["participant", "stimulus", task.response_column, rt_column, "trial", "format_version"]
-    headers = {table.headers[name] for name in used if name and name in table}
-    table = table.take(is_trial)
-    trials = trials[is_trial]
-    if numbered := trial_numbers(table):
+    if np.isfinite(deadlines).any() or table.cells.keys() & times.DEADLINE_COLUMNS:
+        trials["deadline_ms"] = deadlines
+    used = {"participant", "stimulus", task.response_column, rt_column, *_OPTIONAL} - {"phase"}
+    headers = {header for name, header in table.headers.items() if name in used}
+    table, trials = table.take(is_trial), trials[is_trial]
+    if numbered := _trial_numbers(table):
         headers.add(numbered[0])
         trials = trials.assign(trial=numbered[1])
-    others = other_columns(table, {*headers, STIMULUS_COLUMNS})
-    left_out = dict(rows.left_out)
-    return People.from_responses(
-        table.source, task, stimuli, trials, left_out, rows.kept[is_trial], others
+    others = _other_columns(table, {*headers, sittings.STIMULUS_COLUMNS})
+    people = People.from_responses(
+        table.source, task, stimuli, trials, dict(rows.left_out), rows.kept[is_trial], others
     )
+    notes = (*rows.notes, *one_answer_notes(people, table.headers["participant"]))
+    return replace(people, notes=notes)
 
 
 def _leave_out_absent(
@@ -147,12 +175,59 @@ def match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
 
 
 def _check_columns(table: Table, task: Task[Any]) -> None:
-    if "format_version" in table:
-        known = SITTING_VERSION if "sitting" in table.all_headers else FORMAT_VERSION
-        newer = table.numbers("format_version") > known
-        table.refuse(newer, "format_version", "is a later format than this; upgrade ballgym")
     fix = "name your own header with --column NAME=THEIRS"
     if task.response_column not in table:
         others = [each for each in all_tasks() if each.response_column in table][:1]
         fix += "".join(f", or pass --task {each} to read {each.response_column}" for each in others)
     table.require(["stimulus", task.response_column], fix)
+
+
+def _trial_numbers(table: Table) -> tuple[str, Floats] | None:
+    """The header and the numbers of the column `trial`, if there is one that holds numbers."""
+    unread = table.unread_headers
+    alike = (unread[place] for place in find_column(unread, "trial"))
+    if not (header := table.headers.get("trial") or next(alike, None)):
+        return None
+    column = table.only(header)
+    numbers = column.numbers(header, (1000, np.inf))
+    text = np.isnan(numbers) & ~column.is_among(header, BLANKS)
+    column.refuse(text & ("trial" in table), header, "is not a trial's number; map another column")
+    return None if text.any() else (header, numbers)
+
+
+def _other_columns(table: Table, used: Collection[str]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Each column under its own header, with "file_" before one that a column of ours has."""
+    headers = table.all_headers
+    for header in headers:
+        if header not in used:
+            name = header
+            while name in _OURS or (name != header and name in headers):
+                name = f"file_{name}"
+            yield name, _typed(table.under(header))
+
+
+def _typed(cells: NDArray[Any]) -> NDArray[Any]:
+    """Numbers if every cell is one or is empty, and otherwise the cells as they are."""
+    if cells.dtype != object:
+        return cells
+    if (numbers := _numbers(cells)) is not None:  # The usual case, and the quickest.
+        return numbers
+    codes, distinct = pd.factorize(cells)
+    distinct = np.append(distinct, "")  # A NaN's code is -1.
+    values = _numbers(np.where(pd.Index(distinct).isin(_NO_NUMBER), np.nan, distinct))
+    if values is None:
+        values = np.where(distinct == "", np.nan, distinct)
+    return values[codes]
+
+
+def _numbers(cells: NDArray[Any]) -> NDArray[Any] | None:
+    # Python reads 1_2 as twelve and True as one, and a long ID would lose its last digits.
+    if any(isinstance(cell, bool) or "_" in str(cell) for cell in cells[:: len(cells) // 500 + 1]):
+        return None
+    try:
+        numbers = cells.astype(float)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    if (np.abs(numbers) > _EXACT_IN_A_FLOAT).any():
+        return None
+    return numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers

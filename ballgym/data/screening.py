@@ -1,34 +1,30 @@
 """Which rows of a response file are kept, and why the others are not."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ballgym.arrays import Bools, Floats
-from ballgym.data.tables.cells import evident_marks, folded, to_number
+from ballgym.data.tables.cells import evident_marks, folded, label, listed, to_number
+from ballgym.data.tables.parts import find_column
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
 
-_DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}"}
-BLANKS = {
-    "",
-    ".",
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    "none",
-    "missing",
-    "undefined",
-    *_DASHES,
-}
+BLANKS = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", "undefined"}
+BLANKS |= {"-", "\N{EN DASH}", "\N{EM DASH}"}
 TIME_OUTS = {"timeout", "time out", "time-out", "time_out", "timed out", "no response", "too slow"}
 TIME_OUTS |= {"timedout", "timed_out", "noresponse", "no_response", "too_slow"}
 
 CHOOSE_ROWS = "choose the rows that are trials with --where COLUMN=VALUE"
+
+_LIKE_PRACTICE = r"(?<![a-z])(?:prac|train|warm.?up|demo(?![a-z])|tutorial|familiari|example|übung)"
+_LIKE_A_PHASE = (
+    r"(^|_)(phase|block|procedure|running|stage|part|display|task|sender|trial_?type|practice"
+    r"|json_list)(_|$)"
+)
 
 Absences = dict[str, Bools]
 
@@ -36,39 +32,98 @@ Absences = dict[str, Bools]
 class Screening:
     """A table, the rows still `kept`, and the count of the others by the first reason found."""
 
-    def __init__(self, table: Table, missing: Collection[object]) -> None:
+    def __init__(self, table: Table, missing: Collection[object] = ()) -> None:
         self.table = table
         self.codes = {folded(code) for code in missing}
         self.kept = np.ones(len(table), bool)
         self.left_out: Counter[str] = Counter()
+        self.notes = list(table.notes)
+        self.chosen_by: set[str] = set()
 
     def leave_out(self, reason: str, rows: Bools) -> None:
         self.left_out += Counter({reason: int((rows & self.kept).sum())})
         self.kept &= ~rows
         if not self.kept.any():
             counts = ", ".join(f"{count:,} {why}" for why, count in self.left_out.items())
-            raise InputError(f"{self.table.source} has no trial to score. Left out: {counts}.")
-
-    def declared(
-        self, column: str, numbers: Floats | None = None, spared: Collection[str] = ()
-    ) -> Bools:
-        """Which cells hold one of the user's codes, unless it is `spared` as an answer."""
-        declared = self.table.is_among(column, self.codes.difference(spared))
-        if numbers is not None:  # However the cell spells the number.
-            values = [to_number(c, mark) for c in self.codes for mark in evident_marks([c]) or "."]
-            declared |= np.isin(numbers, values)
-        return declared
+            message = f"{self.table.source} has no trial to score. Left out: {counts}."
+            raise InputError(" ".join([message, *self.notes]))
 
     def absent(
         self, column: str, numbers: Floats | None = None, spared: Collection[str] = ()
     ) -> Absences:
-        """A column's time-outs, codes and blanks, under the reason to leave each out."""
-        return {
-            "time-out": self.table.is_among(column, TIME_OUTS.difference(spared)),
-            "declared missing": self.declared(column, numbers, spared),
-            "blank": self.table.is_among(column, BLANKS.difference(spared)),
-        }
+        """A column's time-outs, codes and blanks, unless they are `spared` as an answer."""
+        words = {"time-out": TIME_OUTS, "declared missing": self.codes, "blank": BLANKS}
+        absent = {why: self.table.is_among(column, words[why] - {*spared}) for why in words}
+        if numbers is not None:  # However the cell spells the number.
+            values = [to_number(c, mark) for c in self.codes for mark in evident_marks([c]) or "."]
+            absent["declared missing"] |= np.isin(numbers, values)
+        return absent
 
     def refuse(self, bad: Bools, column: str, fault: str) -> None:
         """As `Table.refuse`, for the rows that are still kept."""
         self.table.refuse(bad & self.kept, column, fault)
+
+
+def choose_rows(rows: Screening, where: Mapping[str, object]) -> None:
+    """Keep the rows that have one of the values in each column, or none if its name ends in !=."""
+    table = rows.table
+    # The participants are as ballgym names them, which may be after their files.
+    ours = {header: name for name, header in table.headers.items()}
+    headers = list(dict.fromkeys([*table.all_headers, *ours]))
+    for key, wanted in where.items():
+        name = str(key).removesuffix("!=")
+        found = [headers[place] for place in find_column(headers, name)]
+        if not found and name in table:
+            found = [table.headers[name]]
+        if len(found) != 1:
+            raise InputError(
+                f"{table.source} has no column {name!r} for --where; name one of "
+                f"{', '.join(headers)}."
+            )
+        header = found[0]
+        cells = table.cells[ours[header]] if header in ours else table.under(header)
+        has_one = _has_one_of(rows, replace(table, cells={header: cells}), header, wanted)
+        rows.leave_out("not chosen by --where", has_one if str(key).endswith("!=") else ~has_one)
+        rows.chosen_by.add(header)
+
+
+def _has_one_of(rows: Screening, table: Table, header: str, wanted: object) -> Bools:
+    values = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    codes: list[str] = []
+    for code in (folded("" if value is None else value) for value in values):
+        codes += [code] if table.is_among(header, [code]).any() else map(folded, code.split(","))
+    has_one = table.is_among(header, codes)
+    for code in [code for code in codes if not table.is_among(header, [code]).any()]:
+        # A count or a flag may just not have come up, but a word is likely misspelt.
+        if not (has_one.any() and (code.isdigit() or code in ("true", "false"))):
+            raise InputError(
+                f"{table.source}: no row has {code!r} in column {header!r}; give --where some "
+                f"of {listed(table.labels(header))}."
+            )
+        rows.notes.append(f"--where lists {code} for the column {header!r}, and no row has it.")
+    return has_one
+
+
+def check_phases(rows: Screening) -> None:
+    """Refuse trials of several phases, unless it is plain that none of them is practice."""
+    table = rows.table
+    phase = table.headers.get("phase")
+    for header in [*filter(None, [phase]), *table.unread_like(_LIKE_A_PHASE)]:
+        if header in rows.chosen_by:
+            continue
+        labels = pd.Series([label(cell) for cell in pd.unique(table.under(header)[rows.kept])])
+        codes = labels.map(folded).drop_duplicates()
+        practice = codes.str.contains(_LIKE_PRACTICE)
+        if header == phase:
+            marked = table.is_among("phase", ["practice"]).any()
+            doubtful = practice.any() or ((~codes.isin(BLANKS)).sum() > 1 and not marked)
+        else:
+            is_flag = folded(header).endswith("practice") and len(codes) == 2
+            doubtful = is_flag or (practice.any() and not practice.all())
+        if doubtful:
+            example = ",".join(labels[codes.index[~practice]][-1:]) or "VALUE"
+            raise InputError(
+                f"{table.source}: column {header!r} has the labels {listed(labels)}, and some may "
+                f'be practice; name those to score, as in --where "{header}={example}", with '
+                "commas between several."
+            )

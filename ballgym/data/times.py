@@ -1,4 +1,4 @@
-"""Response times: their column, their unit, and those that cannot be real."""
+"""Response times: their unit, their deadline, and those that cannot be real."""
 
 from collections.abc import Collection
 
@@ -10,11 +10,12 @@ from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
 
-MS_PER_UNIT = {"rt_ms": 1, "rt_s": 1000}
+RT_COLUMNS, DEADLINE_COLUMNS = ("rt_ms", "rt_s"), ("deadline_ms", "deadline_s")
 
 _LOOKS_LIKE_RT = (
     r"(^|_)(rt(\d|s|m?secs?)?|latency|(reaction|response|resp|decision)_?time)(_|$)|^time_m?s$"
 )
+_LOOKS_LIKE_DEADLINE = r"^(resp(onse)?_)?(deadline|time_?limit)(_(m?s|m?secs?))?$"
 _SHORTEST_MS, _LONGEST_MS = 20, 100_000
 _LONGEST_LOGGED_MS = 900_000
 # So many implausible times, and such a share of one person's, point to another unit.
@@ -29,24 +30,33 @@ _GAP_FACTOR, _FAR_FACTOR, _LEAST_MEDIAN_MS = 3, 30, 500
 # So many different negative times, and such a share of all, are neither codes nor slips.
 _SIGNED_TIMES, _SIGNED_SHARE = 3, 0.02
 _SD_PER_MAD = 1.4826
+# Answers contradict a deadline if such a share of them took this many times as long.
+_LATE_SHARE, _LATE_FACTOR = 0.1, 1.1
+# A pile has this many times the answers of the next two times, and comes so rarely by chance at
+# the rate of so many next times.
+_PILE_FACTOR, _PILE_BY_CHANCE, _PILE_NEIGHBOURS = 2.5, 1e-4, 5
 
 
 def time_column(table: Table, mapped: Collection[str]) -> str | None:
     """The column that holds times, if any does. One that the user mapped comes first."""
-    present = [name for name in [*mapped, *MS_PER_UNIT] if name in MS_PER_UNIT and name in table]
-    if not present and (headers := table.unread_like(_LOOKS_LIKE_RT)):
-        header = headers[0]
-        raise InputError(
-            f"{table.source}: column {header!r} looks like response times, with no unit that "
-            f'ballgym knows; pass --column "rt_ms={header}" or --column "rt_s={header}", or '
-            "remove it to score without times."
-        )
+    present = [name for name in [*mapped, *RT_COLUMNS] if name in RT_COLUMNS and name in table]
+    if not present:
+        _refuse_no_unit(table, table.unread_like(_LOOKS_LIKE_RT), "rt", "response times")
     return next((name for name in present if not table.is_among(name, BLANKS).all()), None)
+
+
+def _refuse_no_unit(table: Table, headers: list[str], stem: str, what: str) -> None:
+    if headers:
+        raise InputError(
+            f"{table.source}: column {headers[0]!r} looks like {what}, with no unit that ballgym "
+            f'knows; pass --column "{stem}_ms={headers[0]}" or --column "{stem}_s={headers[0]}", '
+            "or remove it to score without them."
+        )
 
 
 def read_times(rows: Screening, column: str) -> tuple[Floats, Absences]:
     """The times in ms, with the rows that have none."""
-    unit = MS_PER_UNIT[column]
+    unit = 1000 if column.endswith("_s") else 1
     times = rows.table.numbers(column, (_SHORTEST_MS / unit, _LONGEST_LOGGED_MS / unit))
     return times * unit, rows.absent(column, times)
 
@@ -81,13 +91,66 @@ def check_unit(rows: Screening, column: str, rt_ms: Floats, person: Ints) -> Non
         _WRONG_UNIT_SHARE_IF_EARLY if _could_answer_early(rt_ms[rows.kept]) else _WRONG_UNIT_SHARE
     )
     often = ((count >= _WRONG_UNIT_TRIALS) & (share > most)) | (odd[rows.kept].mean() > 0.5)
-    unit, other = ("milliseconds", "rt_s") if column == "rt_ms" else ("seconds", "rt_ms")
-    rows.refuse(
-        odd & often,
-        column,
-        f"is implausible in {unit}, as are many of this participant's times; if the unit is wrong, "
-        f'pass --column "{other}={rows.table.headers[column]}", and if it is a code, --missing',
-    )
+    _refuse_unit(rows, column, odd & often, "as are many of this participant's times")
+
+
+def _refuse_unit(rows: Screening, column: str, bad: Bools, why: str) -> None:
+    stem, _, suffix = column.partition("_")
+    unit, other = ("seconds", "ms") if suffix == "s" else ("milliseconds", "s")
+    fix = f'pass --column "{stem}_{other}={rows.table.headers[column]}", or --missing for a code'
+    rows.refuse(bad, column, f"is implausible in {unit}, {why}; if the unit is wrong, {fix}")
+
+
+def read_deadlines(
+    rows: Screening, mapped: Collection[str], rt_ms: Floats, any_timed_out: bool
+) -> Floats:
+    """Each row's deadline in ms, or inf. Joined files may each have their own column for it."""
+    table, deadlines = rows.table, np.full(len(rt_ms), np.inf)
+    present = [name for name in DEADLINE_COLUMNS if name in table]
+    if any_timed_out and not present:
+        alike = table.unread_like(_LOOKS_LIKE_DEADLINE)
+        numeric = [header for header in alike if (table.only(header).numbers(header) > 0).any()]
+        _refuse_no_unit(table, numeric, "deadline", "deadlines")
+    for column in [name for name in present if name in mapped] or present:
+        own, absent = read_times(rows, column)
+        none = np.any([*absent.values(), own <= 0, table.is_among(column, ["inf", "infinity"])], 0)
+        own[none] = np.inf
+        table.refuse(np.isnan(own), column, "is not a deadline; give one plain number, or a blank")
+        # A very long deadline in ms is a way to set none, unless someone reached it.
+        long = ~none & (own > _LONGEST_MS) & (any_timed_out or column == "deadline_s")
+        _refuse_unit(rows, column, (own < _SHORTEST_MS) | long, "for a deadline")
+        late = rows.kept & (rt_ms > _LATE_FACTOR * own)
+        if late.sum() > _LATE_SHARE * (rows.kept & ~none).sum():
+            rows.refuse(late, column, "is a deadline that the answer came long after; correct it")
+        deadlines = np.minimum(deadlines, own)
+    return deadlines
+
+
+def leave_out_piles(rows: Screening, rt_ms: Floats, deadlines: Floats) -> Bools:
+    """Find the time-outs that were logged as answers at the deadline, and fill in `deadlines`."""
+    piled = np.zeros(len(rt_ms), bool)
+    for deadline, times in pd.Series(rt_ms)[rows.kept].groupby(deadlines[rows.kept]):
+        if _ends_in_a_pile(times.to_numpy()):
+            under, longest = deadlines == deadline, times.max()
+            pile = rows.kept & under & (rt_ms == longest)
+            piled, deadlines[under] = piled | pile, longest
+            rows.notes.append(
+                f"{pile.sum():,} answers took exactly the longest time, {longest:g} ms. They are "
+                "read as time-outs that were logged with the deadline as their time."
+            )
+    rows.leave_out("time-out", piled)
+    return piled
+
+
+def _ends_in_a_pile(rt_ms: Floats) -> bool:
+    """Whether the longest time is commoner than the next ones and the clock's step explain."""
+    times, counts = (each[-_PILE_NEIGHBOURS - 1 :] for each in np.unique(rt_ms, return_counts=True))
+    if len(times) <= _PILE_NEIGHBOURS or counts[-1] < _PILE_FACTOR * counts[-3:-1].mean():
+        return False
+    from scipy.special import pdtrc  # Slow to load, and seldom needed.
+
+    in_one_step = counts[:-1].sum() * np.diff(times).min() / np.ptp(times)
+    return bool(times[-1] <= _LONGEST_MS and pdtrc(counts[-1] - 1, in_one_step) < _PILE_BY_CHANCE)
 
 
 def far_out_times(rt_ms: Floats, person: Ints) -> Bools:

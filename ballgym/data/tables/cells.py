@@ -17,6 +17,7 @@ _NUMBER = {
     for mark, group in (".,", ",.")
 }
 _ITEM = r"""u?'([^']*)'|"([^"]*)"|np\.\w+\(([^,()]*)\)|([^\s,\[\]()]*)"""
+_LABELS_LISTED = 12
 _LIST = re.compile(rf"[\[(]{{1,3}} ?(?:{_ITEM}),? ?[\])]{{1,3}}")
 
 
@@ -32,6 +33,14 @@ def label(cell: object) -> str:
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     text = unicodedata.normalize("NFC", str(cell)).translate(_UNSEEN)
     return " ".join(text.split()).removeprefix("'")
+
+
+def listed(labels: Iterable[str], longest: int = 40) -> str:
+    """The first few distinct labels, for a message."""
+    distinct = list(dict.fromkeys(labels))
+    shown = ", ".join(repr(each[:longest]) for each in distinct[:_LABELS_LISTED])
+    more = len(distinct) - _LABELS_LISTED
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def _plain_forms(cell: object) -> str:
@@ -73,9 +82,5 @@ def has_two_readings(text: str) -> bool:
 
 def evident_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some of these numbers can only be read with."""
-    marks = set()
-    for text in texts:
-        fitting = [mark for mark in ".," if _NUMBER[mark].fullmatch(text)]
-        if len(fitting) == 1:
-            marks.add(fitting[0])
-    return marks
+    fitting = ([mark for mark in ".," if _NUMBER[mark].fullmatch(text)] for text in texts)
+    return {marks[0] for marks in fitting if len(marks) == 1}

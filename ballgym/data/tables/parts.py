@@ -1,6 +1,6 @@
-"""Runs of rows under one header, which every kind of file is read into."""
+"""Our columns among a user's headers, and the runs of rows under each header of a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -8,12 +8,69 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ballgym.data.tables.cells import label
-from ballgym.data.tables.columns import SURE_HEADER, Columns, Row
-from ballgym.errors import InputError
+from ballgym.data.tables.cells import header_key, label
+from ballgym.errors import InputError, check_choice
 
+Row = Sequence[Any]
+
+LIKELY_HEADER, SURE_HEADER = 2, 3
+"""How many of our columns' names make a row a header."""
+HEADER_WITHIN_ROWS = 50
+# Two files have this column, and a user's own header for it may stand in just one of them.
+_SHARED_COLUMN = "stimulus"
 _CELLS_IN_A_PART = 20_000
 _SEPARATOR = "\0"
+
+
+def _key(cell: object) -> str:
+    return header_key(cell).replace("_", "")
+
+
+def find_column(headers: Sequence[str], wanted: str) -> list[int]:
+    """The places of the headers that are spelt as `wanted`, or else of those spelt alike."""
+    exact = [place for place, header in enumerate(headers) if header == label(wanted)]
+    key = _key(wanted)
+    return exact or [place for place, header in enumerate(headers) if key and _key(header) == key]
+
+
+class Columns:
+    """The columns that we know, of which `theirs` maps some to the user's own headers."""
+
+    def __init__(self, known: Collection[str], theirs: Mapping[str, str]) -> None:
+        for name in theirs:
+            check_choice("a mapped column's name", name, known)
+        self.known, self.theirs = known, theirs
+        self._keys = {_key(header) for header in [*known, *theirs.values()]} - {""}
+
+    def count(self, row: Iterable[Any]) -> int:
+        texts = (str(cell)[:200] for cell in row)  # A piece of JSON, with its ":, is no header.
+        return len(self._keys.intersection(_key(text) for text in texts if '":' not in text))
+
+    def find_header(self, rows: Iterable[Row]) -> tuple[tuple[int, int], int]:
+        """The merit and the place of the first sure header, or else of the row most like one."""
+        merits = []
+        for row in islice(rows, HEADER_WITHIN_ROWS):
+            merits.append((self.count(row), sum(cell != "" for cell in row)))
+            if merits[-1][0] >= SURE_HEADER:
+                break
+        best = max(merits, default=(0, 0))
+        return best, merits.index(best) if merits else 0
+
+    def positions(self, headers: Sequence[str], source: str) -> dict[str, int]:
+        found = {name: find_column(headers, header) for name, header in self.theirs.items()}
+        taken = {place for places in found.values() for place in places}
+        free = ["" if place in taken else _key(header) for place, header in enumerate(headers)]
+        for name in self.known:
+            if name not in found or (name == _SHARED_COLUMN and not found[name]):
+                found[name] = [place for place, key in enumerate(free) if key == _key(name)]
+        for name, places in found.items():
+            if len(places) > 1:
+                raise InputError(
+                    f"{source} has {len(places)} columns for {name} "
+                    f"({', '.join(headers[place] for place in places)}); keep one, or name it "
+                    f"with --column {name}=THEIRS."
+                )
+        return {name: places[0] for name, places in found.items() if places}
 
 
 @dataclass(frozen=True)
@@ -51,7 +108,7 @@ def parts_of_rows(
     if delimiter == " " and header[:1] in (["#"], ["%"]):  # NumPy and MATLAB comment a header out.
         del header[0]
     ours = {cell for cell in header if columns.count([cell])}
-    sure, joined = max(2, min(SURE_HEADER, len(ours))), False
+    sure, joined = max(LIKELY_HEADER, min(SURE_HEADER, len(ours))), False
     body: list[Row] = []
     numbers: list[int] = []
 
@@ -64,7 +121,7 @@ def parts_of_rows(
         return made
 
     for number, row in enumerate(rows, start=header_at + 2):
-        if _is_blank(row):
+        if not (row and str(row[0]).strip()) and _is_blank(row):  # The first cell mostly tells.
             continue
         width = len(header)
         if not ours.isdisjoint(row):
@@ -93,7 +150,7 @@ def parts_of_rows(
 
 
 def _is_blank(row: Row) -> bool:
-    return not (row and str(row[0]).strip()) and not any(str(cell).strip() for cell in row)
+    return not any(str(cell).strip() for cell in row)
 
 
 def _packed(column: Row) -> str | NDArray[Any]:

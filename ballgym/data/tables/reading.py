@@ -1,10 +1,12 @@
-"""Finding the table in text, JSON or xlsx files, or in a DataFrame."""
+"""Finding the table in text, JSON, xlsx or zip files, or in a DataFrame."""
 
 import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice, takewhile
 from os import PathLike
 from pathlib import Path
@@ -15,9 +17,16 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from ballgym.data.tables.cells import label
-from ballgym.data.tables.columns import HEADER_WITHIN_ROWS, SURE_HEADER, Columns, Row
-from ballgym.data.tables.parts import Part, parts_of_rows
+from ballgym.data.tables.cells import label, listed
+from ballgym.data.tables.parts import (
+    HEADER_WITHIN_ROWS,
+    LIKELY_HEADER,
+    SURE_HEADER,
+    Columns,
+    Part,
+    Row,
+    parts_of_rows,
+)
 from ballgym.data.tables.records import read_records
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
@@ -29,9 +38,10 @@ MAX_BYTES = 300_000_000
 # Excel's encodings that can be told apart. Offered every code page, the guess garbles names.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _DELIMITERS = ",;\t|"
-_FEWEST_COLUMNS = 2
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *_WORKBOOKS)
+_ARCHIVES = (".zip", ".jrzip")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *_WORKBOOKS, *_ARCHIVES)
+_NOT_TRIALS = re.compile(r"\.|~\$|__MACOSX|readme|stimuli\.|metadata\.json", re.IGNORECASE)
 _JSON_START = re.compile(r'[\s\[]*(\{\s*["}]|\[\s*(\]|null|\[\s*"))')
 
 
@@ -39,30 +49,80 @@ def read_table(
     source: TableSource | list[Path],
     known: Collection[str],
     theirs: Mapping[str, str] | None = None,
+    optional: Collection[str] = (),
 ) -> Table:
-    """Read a table, or several files as one. `theirs` maps `known` columns to users' headers."""
+    """Read a table, or several files as one. `theirs` maps `known` columns to users' headers.
+
+    Only some of the files need have the `optional` columns. Those that are empty, or that hold
+    some other table, are skipped with a note.
+    """
     columns = Columns(known, theirs or {})
     if isinstance(source, pd.DataFrame):
         name = "The DataFrame"
-        parts = [_from_frame(source, name)]
+        files = {name: [_from_frame(source, name)]}
     else:
         paths = source if isinstance(source, list) else [Path(source)]
-        name = str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
-        for path in paths:
-            if not path.is_file():
-                raise InputError(f"There is no file {str(path)!r}; give a CSV, JSON or xlsx file.")
-        _check_size(sum(path.stat().st_size for path in paths), MAX_BYTES, "bytes", name)
-        parts = []
-        for path in paths:
-            read = _from_workbook if path.suffix.lower() in _WORKBOOKS else _from_text
-            parts += read(path, columns)
-            _check_size(sum(map(len, parts)), MAX_ROWS, "rows", name)
-    if not any(parts):
+        name, files, rows = (
+            str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1),
+            {},
+            0,
+        )
+        for file, data in _contents(paths, name):
+            read = _from_workbook if file.suffix.lower() in _WORKBOOKS else _from_text
+            files[str(file)] = [part for part in read(data, file, columns) if part]
+            rows += sum(map(len, files[str(file)]))
+            _check_size(rows, MAX_ROWS, "rows", name)
+    counts = {file: columns.count(parts[0].headers) for file, parts in files.items() if any(parts)}
+    if not counts:
         raise InputError(f"{name} has no rows under a header; give a table with both.")
-    table = Table.of(name, [part for part in parts if part], columns)
+    if not (most := max(counts.values())):
+        first = files[next(iter(counts))][0]
+        raise InputError(
+            f"{first.source} has no header with a column that ballgym knows: it starts with "
+            f"{listed(first.headers)}. Add a header row, or name yours with --column NAME=THEIRS."
+        )
+    fewest = max(min(most, LIKELY_HEADER), most / 2)
+    skipped = [file for file in files if counts.get(file, 0) < fewest]
+    parts = [part for file in counts if counts[file] >= fewest for part in files[file]]
+    table = Table.of(name, parts, columns, optional)
     for column, header in columns.theirs.items():
         table.require([column], f"it is mapped to {header!r}, so check that header")
-    return table
+    note = f"These files hold no trials, and were skipped: {listed(skipped, 200)}."
+    return replace(table, notes=(note,)) if skipped else table
+
+
+def tables_among(files: Iterable[Path]) -> list[Path]:
+    """Those files of a folder or an archive that may hold trials, with 2 before 10."""
+    tables = (
+        file
+        for file in files
+        if file.suffix.lower() in _SUFFIXES and not any(map(_NOT_TRIALS.match, file.parts))
+    )
+    return sorted(tables, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
+
+
+def _contents(paths: list[Path], source: str) -> Iterator[tuple[Path, bytes]]:
+    """Each file's bytes, with an archive's files in its place."""
+    size = 0
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"There is no file {str(path)!r}; give a CSV, JSON or xlsx file.")
+        is_archive = path.suffix.lower() in _ARCHIVES
+        try:
+            if not (is_archive or zipfile.is_zipfile(path)):
+                _check_size(size := size + path.stat().st_size, MAX_BYTES, "bytes", source)
+                yield path, path.read_bytes()
+                continue
+            with zipfile.ZipFile(path) as archive:
+                members = {Path(each.filename): each for each in archive.infolist()}
+                size += sum(each.file_size for each in members.values())
+                _check_size(size, MAX_BYTES, "bytes unpacked", source)
+                if is_archive:
+                    yield from ((path / n, archive.read(members[n])) for n in tables_among(members))
+                else:
+                    yield path, path.read_bytes()
+        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            raise InputError(f"{path} cannot be unpacked ({error}); save it again.") from None
 
 
 def _check_size(size: int, limit: int, unit: str, source: str) -> None:
@@ -89,20 +149,16 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Part:
     return Part(source, [label(name) for name in frame.columns], frame.index.to_numpy(), columns)
 
 
-def _from_workbook(path: Path, columns: Columns) -> list[Part]:
+def _from_workbook(data: bytes, path: Path, columns: Columns) -> list[Part]:
     try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            _check_size(unpacked, MAX_BYTES, "bytes unpacked", str(path))
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             sheets = {
                 name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                     skip_empty_area=False
                 )
                 for name in book.sheet_names
             }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise InputError(f"{path} is not a workbook ({error}); save it again as xlsx.") from None
     headers = {name: columns.find_header(rows) for name, rows in sheets.items()}
     sure = [name for name, ((known, _), _) in headers.items() if known >= SURE_HEADER]
@@ -119,8 +175,7 @@ def encoding_of(data: bytes) -> str | None:
     return chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
 
 
-def _from_text(path: Path, columns: Columns) -> list[Part]:
-    data = path.read_bytes()
+def _from_text(data: bytes, path: Path, columns: Columns) -> list[Part]:
     is_json = path.suffix.lower() == ".json"  # Indented, it has many lines to a row.
     if not is_json:
         _check_size(max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS, "rows", str(path))
@@ -156,11 +211,13 @@ def _from_delimited(lines: TextIO, source: str, columns: Columns) -> list[Part]:
     headers = {delimiter: columns.find_header(rows(delimiter)) for delimiter in _DELIMITERS}
     delimiter = max(headers, key=lambda each: headers[each][0])
     (known, _), header_at = headers[delimiter]
-    if known < _FEWEST_COLUMNS:  # Spaces come last, as titles and headers are full of them.
+    if known < LIKELY_HEADER:  # Spaces come last, as titles and headers are full of them.
         (spaced, _), spaced_at = columns.find_header(rows(" "))
-        if spaced >= _FEWEST_COLUMNS:
+        if spaced >= LIKELY_HEADER:
             delimiter, header_at = " ", spaced_at
     first = list(islice(rows(delimiter), header_at, header_at + HEADER_WITHIN_ROWS))
+    if first and not columns.count(first[0]):  # Prose or another table: its shape is no fault.
+        return [_from_frame(pd.DataFrame(first[:1], columns=list(first[0])), source)]
     lines.seek(0)
     # An unquoted decimal comma also makes one cell too many, but R quotes its row names.
     may_be_named = delimiter != "," or lines.read(1) == '"'
@@ -171,7 +228,7 @@ def _from_delimited(lines: TextIO, source: str, columns: Columns) -> list[Part]:
 
 def _has_row_names(rows: Sequence[Row], columns: Columns) -> bool:
     """Whether each row starts with a number of its own that has no header, as R writes them."""
-    body = list(takewhile(lambda row: columns.count(row) < _FEWEST_COLUMNS, filter(None, rows[1:])))
+    body = list(takewhile(lambda row: columns.count(row) < LIKELY_HEADER, filter(None, rows[1:])))
     return (
         any(row[-1] for row in body)
         and all(len(row) == len(rows[0]) + 1 and row[0][:1].isdigit() for row in body)

@@ -3,17 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 import pandas as pd
 
-from ballgym.data.tables.columns import Columns
+from ballgym.data.tables.parts import LIKELY_HEADER, Columns
 from ballgym.errors import InputError
 
 LIST_COLUMN = "json_list"
 """Tells a file's lists of trials apart, by key or by number, where it has several."""
 _SPACE = re.compile(r"[\s\ufeff]*")
-_COLUMNS_OF_A_TRIAL = 2
 
 Record = dict[str, Any]
 
@@ -51,8 +51,7 @@ def _flat(record: Record, prefix: str = "") -> Record:
 
 class _Search:
     def __init__(self, columns: Columns) -> None:
-        self._columns = columns
-        self._known: dict[tuple[str, ...], bool] = {}
+        self._count = cache(columns.count)
 
     def lists(self, value: Any, key: str, shared: Record) -> Iterator[tuple[str, list[Record]]]:
         """Each list of records under its key, with the plain fields of the objects around it."""
@@ -87,17 +86,14 @@ class _Search:
             return []
         if not all(isinstance(each, dict) for each in value.values()):
             return [value]
-        return [
-            {str(name): cell for name, cell in row.items()}
-            for row in pd.DataFrame(value, dtype=object).to_dict("records")
-        ]
+        return cast(list[Record], pd.DataFrame(value, dtype=object).to_dict("records"))
 
     def _spread(self, record: Record) -> list[Record]:
         """A record itself, or one for each trial if it has a list for each of our columns."""
         lists = {k: v for k, v in record.items() if isinstance(v, list) and len(v) > 1}
         if not self._is_trial(lists):
             return [record]
-        size = next(len(each) for name, each in lists.items() if self._columns.count([name]))
+        size = next(len(each) for name, each in lists.items() if self._count((name,)))
         lists = {k: v for k, v in lists.items() if len(v) == size}
         return [record | {k: v[row] for k, v in lists.items()} for row in range(size)]
 
@@ -105,12 +101,7 @@ class _Search:
         return all(isinstance(cell, str) for cell in row) and self._is_trial(dict.fromkeys(row))
 
     def _is_trial(self, value: Any) -> bool:
-        if not isinstance(value, dict):
-            return False
-        keys = tuple(value)
-        if keys not in self._known:
-            self._known[keys] = self._columns.count(keys) >= _COLUMNS_OF_A_TRIAL
-        return self._known[keys]
+        return isinstance(value, dict) and self._count(tuple(value)) >= LIKELY_HEADER
 
     def _wraps_trials(self, value: Record) -> bool:
         return any(

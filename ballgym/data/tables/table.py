@@ -21,8 +21,7 @@ from ballgym.data.tables.cells import (
     number_text,
     to_number,
 )
-from ballgym.data.tables.columns import Columns
-from ballgym.data.tables.parts import Part
+from ballgym.data.tables.parts import Columns, Part
 from ballgym.errors import InputError
 
 
@@ -35,16 +34,22 @@ class Table:
     rows: Ints
     cells: dict[str, NDArray[Any]]
     headers: dict[str, str]
-    _folded: dict[str, "pd.Series[Any]"] = field(default_factory=dict, init=False)
+    notes: tuple[str, ...] = ()
+    _distinct: dict[str, tuple[Ints, NDArray[Any]]] = field(default_factory=dict, init=False)
+    _folded: dict[str, "pd.Index[Any]"] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, source: str, parts: Sequence[Part], columns: Columns) -> "Table":
+    def of(
+        cls, source: str, parts: Sequence[Part], columns: Columns, optional: Collection[str]
+    ) -> "Table":
+        """Every part must have the same ones of our columns, but for the `optional` ones."""
         kinds = {tuple(part.headers): part for part in reversed(parts)}
         found = {key: columns.positions(key, part.source) for key, part in kinds.items()}
-        places = [found[tuple(part.headers)] for part in parts]
         headers = {name: key[place] for key in found for name, place in found[key].items()}
-        for part, own in zip(parts, places, strict=True):
-            if lacking := [headers[name] for name in headers if name not in own]:
+        pieces: dict[str, list[NDArray[Any]]] = {name: [] for name in headers}
+        for part in parts:
+            own = found[tuple(part.headers)]
+            if lacking := [headers[n] for n in headers if n not in own and n not in optional]:
                 other = next((each for each in parts if each.follows_a_second_header), None)
                 raise InputError(
                     f"{other.source}, row {other.row_numbers[0] - 1} is a second header, and the "
@@ -53,12 +58,10 @@ class Table:
                     else f"{part.source} lacks the column {', '.join(lacking)}, which other files "
                     "have; add it, or name the files to read with a pattern."
                 )
-        cells = {
-            name: np.concatenate(
-                [_shared(part.cells(own[name])) for part, own in zip(parts, places, strict=True)]
-            )
-            for name in headers
-        }
+            for name in headers:
+                codes, distinct = pd.factorize(part.cells(own.get(name)), use_na_sentinel=False)
+                pieces[name].append(distinct.astype(object)[codes])  # Equal cells are stored once.
+        cells = {name: np.concatenate(each) for name, each in pieces.items()}
         return cls(source, parts, np.arange(sum(map(len, parts))), cells, headers)
 
     def __len__(self) -> int:
@@ -76,10 +79,15 @@ class Table:
         return [header for header in self.all_headers if header not in self.headers.values()]
 
     @property
-    def part_of_row(self) -> Ints:
-        return np.repeat(np.arange(len(self.parts)), [len(part) for part in self.parts])[self.rows]
+    def files(self) -> "pd.Categorical[str]":
+        """Each row's file."""
+        names = [part.source for part in self.parts]
+        sources = pd.Categorical(names, list(dict.fromkeys(names)))
+        return sources.repeat([len(part) for part in self.parts])[self.rows]
 
     def take(self, chosen: Bools) -> "Table":
+        if chosen.all():
+            return self
         cells = {name: column[chosen] for name, column in self.cells.items()}
         return replace(self, rows=self.rows[chosen], cells=cells)
 
@@ -89,16 +97,17 @@ class Table:
         return replace(self, cells=cells, headers={name: self.headers[name] for name in cells})
 
     def under(self, header: str) -> NDArray[Any]:
-        """The raw cells under any of the user's headers."""
+        """The raw cells under any of the user's headers, and blanks where a file lacks it."""
         columns = [
             part.cells(part.headers.index(header) if header in part.headers else None)
             for part in self.parts
         ]
         return np.concatenate(columns)[self.rows]
 
-    def only(self, header: str) -> "Table":
-        """A table of one of the user's columns, under its own header."""
-        return replace(self, cells={header: self.under(header)}, headers={header: header})
+    def only(self, *headers: str) -> "Table":
+        """A table of some of the user's columns, under their own headers."""
+        cells = {header: self.under(header) for header in headers}
+        return replace(self, cells=cells, headers={header: header for header in headers})
 
     def require(self, columns: Collection[str], fix: str = "add it") -> None:
         if missing := [column for column in columns if column not in self]:
@@ -118,18 +127,20 @@ class Table:
             cell = label(self.cells[column][row])
             shown = repr(cell[:60]) if cell else "a blank or NaN"
             number = [number for part in self.parts for number in part.row_numbers][self.rows[row]]
+            more = f" {others:,} more {'row is' if others == 1 else 'rows are'} like it."
             raise InputError(
-                f"{self.parts[self.part_of_row[row]].source}, row {number}, column "
-                f"{self.headers[column]!r}: {shown} {fault}."
-                + (
-                    f" {others:,} more {'row is' if others == 1 else 'rows are'} like it."
-                    * (others > 0)
-                )
+                f"{self.files[row]}, row {number}, column {self.headers[column]!r}: {shown} "
+                f"{fault}.{more if others else ''}"
             )
+
+    def _factorized(self, column: str) -> tuple[Ints, NDArray[Any]]:
+        if column not in self._distinct:
+            self._distinct[column] = pd.factorize(self.cells[column], use_na_sentinel=False)
+        return self._distinct[column]
 
     def convert(self, column: str, function: Callable[[Any], Any], dtype: type) -> NDArray[Any]:
         """Apply `function` to a column, once for each distinct cell."""
-        codes, distinct = pd.factorize(self.cells[column], use_na_sentinel=False)
+        codes, distinct = self._factorized(column)
         converted: NDArray[Any] = np.array([function(cell) for cell in distinct], dtype)[codes]
         return converted
 
@@ -162,12 +173,13 @@ class Table:
 
     def is_among(self, column: str, codes: Collection[str]) -> Bools:
         """Which cells, once folded, are among `codes`."""
+        places, distinct = self._factorized(column)
         if column not in self._folded:
-            self._folded[column] = pd.Series(self.convert(column, folded, object), dtype=object)
-        return self._folded[column].isin(codes).to_numpy(copy=True)
+            self._folded[column] = pd.Index([folded(cell) for cell in distinct], dtype=object)
+        return self._folded[column].isin(codes)[places]
 
     def _number_texts(self, column: str) -> list[str]:
-        cells = pd.unique(self.cells[column])
+        cells = self._factorized(column)[1]
         return [number_text(c) for c in cells if isinstance(c, str) and ("." in c or "," in c)]
 
     def _decimal_mark(self, column: str, plausible: tuple[float, float]) -> str:
@@ -197,10 +209,3 @@ class Table:
                 "points, no thousands marks, and commas between the columns",
             )
         return "."
-
-
-def _shared(cells: NDArray[Any]) -> NDArray[Any]:
-    """The cells as objects, with equal ones stored once."""
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    shared: NDArray[Any] = distinct.astype(object)[codes]
-    return shared

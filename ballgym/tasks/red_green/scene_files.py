@@ -28,7 +28,12 @@ _LAYOUT = (
 
 def holds_scenes(path: Path) -> bool:
     """Whether a path is a folder of JSON files, or one that is a scene and not a table."""
-    files = _json_files(path)
+    files = _files(path)
+    if not files and (pickles := _files(path, ".ptr")):
+        raise InputError(
+            f"{pickles[0]} is a pickle, which could run code; save each scene as JSON, with "
+            "physicsTable's jsonify()."
+        )
     return bool(files) and (path.is_dir() or b'"Dims"' in path.read_bytes().replace(b"\0", b""))
 
 
@@ -37,7 +42,7 @@ def read_scenes(path: Path) -> RedGreenStimuli:
 
     A scene is named by its `Name`, or by its file's if the `Name`s do not tell all scenes apart.
     """
-    found = {file: _read_json(file) for file in _json_files(path)}
+    found = {file: _read_json(file) for file in _files(path)}
     documents = {file: each for file, each in found.items() if isinstance(each, dict)}
     if not documents:
         raise InputError(f"{path} holds no physicsTable scene; give one JSON object in each file.")
@@ -70,9 +75,9 @@ def read_scenes(path: Path) -> RedGreenStimuli:
         raise InputError(f"{path}: {error}") from None
 
 
-def _json_files(path: Path) -> list[Path]:
+def _files(path: Path, suffix: str = ".json") -> list[Path]:
     files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-    return [file for file in files if file.suffix.lower() == ".json" and file.is_file()]
+    return [file for file in files if file.suffix.lower() == suffix and file.is_file()]
 
 
 def _read_json(file: Path) -> Any:
