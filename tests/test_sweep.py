@@ -4,6 +4,7 @@ import shutil
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import dask
 import distributed
@@ -14,6 +15,7 @@ import pytest
 import ballgym
 from ballgym import InputError
 from ballgym.cli.own_code import import_file
+from ballgym.papers.download import DownloadError, Source
 from ballgym.sweeps import cluster, store, worker
 from ballgym.sweeps.grid import Evaluating, read_jobs
 from ballgym.sweeps.summary import summarise
@@ -290,6 +292,17 @@ def test_a_sweep_replaces_no_file_of_the_users(name, config, tmp_path):
     (tmp_path / name).write_text("{}")
     with pytest.raises(InputError, match=name):
         ballgym.sweep(config, tmp_path)
+
+
+def test_a_sweep_needs_no_download_unless_it_names_the_data(config, monkeypatch, capsys):
+    monkeypatch.setattr(Source, "folder", mock.Mock(side_effect=DownloadError("No network.")))
+    config.write_text("[grid]\ntask = 'red-green'")
+    (job,) = read_jobs(config, 0, store.Store(config.parent).defaults)
+    assert job.evaluating.people is None
+    assert "no likeness to people. No network." in capsys.readouterr().err
+    config.write_text("[grid]\ntask = 'red-green'\n[evaluation]\ndata = 'smith2017'")
+    with pytest.raises(InputError, match="No network"):
+        read_jobs(config, 0, store.Store(config.parent).defaults)
 
 
 def test_the_example_config_is_sound(tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 import pandas as pd
 import torch
 from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
@@ -96,7 +97,10 @@ def _trained(inputs: torch.Tensor, answers: torch.Tensor, seed: int, progress: b
     with progress_bar("Auditing", _UPDATES, show=progress) as advance:
         for batch in torch.randint(len(inputs), (_UPDATES, _BATCH)):
             optimiser.zero_grad()
-            nn.BCEWithLogitsLoss()(network(inputs[batch]), answers[batch]).backward()
+            log_odds = network(inputs.index_select(0, batch))
+            binary_cross_entropy_with_logits(log_odds, answers[batch]).backward()
+            for weights in optimiser.param_groups[0]["params"]:
+                weights.grad += 1e-12  # Or a dead unit's moments decay into slow, subnormal floats.
             optimiser.step()
             schedule.step()
             advance(1)

@@ -4,6 +4,7 @@ import glob
 import hashlib
 import json
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ from ballgym.envs.settings import ENV_KEYWORDS, Settings
 from ballgym.envs.vector import BallVectorEnv
 from ballgym.errors import InputError, as_whole, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
+from ballgym.papers.download import DownloadError
 from ballgym.parameters import CLASS
 from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
@@ -134,8 +136,7 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
         for cell in _cells(document["grid"]):
             run = _plan(_beside(path.parent, cell), defaults)
             if (task := run.settings.task) not in by_task:
-                reading = _beside(path.parent, evaluation)
-                people = load_people(task=task, **reading) if reading or task.datasets else None
+                people = _people(task, _beside(path.parent, evaluation))
                 by_task[task] = Evaluating(episodes, evaluation_seed, people)
             env = str([cell.get(name) for name in ("task", "model", "trials", "observation")])
             if env not in fingerprints:
@@ -144,6 +145,16 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
         return list({job.identity: job for job in jobs}.values())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _people(task: Task[Any], reading: dict[str, Any]) -> People | None:
+    try:
+        return load_people(task=task, **reading) if reading or task.datasets else None
+    except DownloadError as error:
+        if reading:
+            raise
+        print(f"There will be no likeness to people. {error}", file=sys.stderr)
+        return None
 
 
 def _cells(grid: dict[str, Any]) -> list[dict[str, Any]]:

@@ -45,15 +45,13 @@ class Store:
         """The steps and the recipe that the sweep began with, even if ours have changed since."""
         key = f"{algo} {settings.task}" + " short" * (steps is not None and steps < SHORT_RUN_STEPS)
         usual = default_steps(algo, settings)
-        ours: Any = {"steps": usual, "recipe": default_recipe(algo, steps or usual)}
+        ours = {"steps": usual, "recipe": default_recipe(algo, steps or usual)}
         first = version_1_defaults(algo) if self._began_with_version_1 else ours
-        return self._defaults.setdefault(key, (first["steps"], first["recipe"]))
+        kept = self._defaults.setdefault(key, first)
+        return kept["steps"], kept["recipe"]
 
     def keep_defaults(self) -> None:
-        tables = {
-            key: {"steps": n, "recipe": recipe} for key, (n, recipe) in self._defaults.items()
-        }
-        _write_json(self._record, {"defaults": tables})
+        _write_json(self._record, {"defaults": self._defaults})
 
     def trained(self, job: Job) -> Path | None:
         """The folder of the job's run, if it has been trained on the user's code as that now is."""
@@ -105,13 +103,13 @@ class Store:
         elif figures:
             _write_json(folder / RESULT_FILE, result)
 
-    def _read_defaults(self) -> dict[str, tuple[int, Recipe]]:
+    def _read_defaults(self) -> dict[str, Any]:
         if not self._record.exists():
             return {}
         try:
             record = json.loads(self._record.read_bytes())
             version, tables = record["format_version"], record["defaults"].items()
-            defaults = {key: (each["steps"], dict(each["recipe"])) for key, each in tables}
+            defaults = {k: {"steps": v["steps"], "recipe": dict(v["recipe"])} for k, v in tables}
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(
                 f"{self._record} is damaged, or is no sweep's record; choose another --out."
