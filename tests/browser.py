@@ -3,7 +3,7 @@
 import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from threading import Event, Thread
 
 # Notes when the prompt changes, and finds the pixels of a colour.
 WATCHER = """
@@ -51,6 +51,10 @@ class Participant:
             event = {"type": kind, "key": letter, "code": code or f"Key{letter.upper()}"}
             self.devtools.send("Input.dispatchKeyEvent", event | {"timestamp": at})
 
+    def is_warned_on_leaving(self):
+        leaving = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+        return self.page.evaluate(leaving)
+
     def pixels_of(self, colour):
         return self.page.evaluate("pixelsOf", list(colour))
 
@@ -64,25 +68,40 @@ class Participant:
 
 class Handler(SimpleHTTPRequestHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        if self.server.status == 200:
+        self.receive(self.rfile.read(int(self.headers["Content-Length"])).decode())
+
+    def receive(self, body):
+        self.server.answering.wait()
+        if (status := self.server.status) == 200:
             self.server.received.append((self.path, body))
-        self.send_response(self.server.status)
+        self.reply(status)
+
+    def reply(self, status, text=""):
+        self.send_response(status)
         self.end_headers()
+        self.wfile.write(text.encode())
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
 
     def log_message(self, *arguments):
         pass
 
 
 class Server(ThreadingHTTPServer):
-    """Serves a folder, and keeps what is posted to it for as long as `status` is 200."""
+    """Serves a folder. Posts wait for `answering`, and are kept for as long as `status` is 200."""
+
+    handler = Handler
 
     def __init__(self, folder):
-        super().__init__(("127.0.0.1", 0), partial(Handler, directory=folder))
+        super().__init__(("127.0.0.1", 0), partial(self.handler, directory=folder))
         self.address = f"http://127.0.0.1:{self.server_port}"
-        self.status, self.received = 200, []
+        self.status, self.received, self.answering = 200, [], Event()
+        self.answering.set()
         Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *error):
+        self.answering.set()
         self.shutdown()
         self.server_close()

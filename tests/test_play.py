@@ -39,8 +39,8 @@ class ScriptedPlayer:
             return [pygame.Event(pygame.KEYDOWN, key=key) for key in (pygame.K_p, pygame.K_SPACE)]
         if self.trials - 1 == self.leaves_after:
             return [pygame.Event(pygame.QUIT)]
-        if self.now - self.hidden_at < 0.5 + 0.25 * (self.trials % 3):
-            return []
+        if self.now - self.hidden_at < 0.5 + 0.25 * (self.trials % 3):  # Nor must Ctrl+P.
+            return [pygame.Event(pygame.KEYDOWN, key=pygame.K_p, mod=pygame.KMOD_LCTRL)]
         key = pygame.K_q if self.trials % 2 else pygame.K_p
         return [
             pygame.Event(pygame.KEYDOWN, key=key),
@@ -95,6 +95,25 @@ def test_red_green_is_played_with_points_a_deadline_and_the_swap_undone(slowness
     rows = pd.read_csv(tmp_path / "responses.csv")
     assert set(zip(rows["response"], rows["points"], strict=True)) == {result}
     assert set(rows["colours_swapped"]) == {0, 1}
+
+
+def test_a_labs_own_stimuli_need_no_data_set(tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        pytest.fail("people's data were read")
+
+    monkeypatch.setattr(ballgym.People, "__init__", refuse)
+    task, player = get_task("red-green"), LeftHandedPlayer()
+    screens = Screens(player, task.procedure, lambda: player.now)
+    assert ballgym.play(tmp_path, trials=GOALS_ON_THE_SIDES, practice=1, procedure=screens).finished
+    assert ballgym.experiment(tmp_path / "site", GOALS_ON_THE_SIDES).page.exists()
+
+
+def test_the_red_green_figures_to_measure_up_against_are_those_of_its_people():
+    people = ballgym.load_people("smith2017")
+    trials, (_, accuracy, rt_ms) = people.responses, people.task.procedure.published
+    rows, responses = trials["stimulus_index"].to_numpy(), trials["response"].to_numpy()
+    assert round(people.task.is_right(people.stimuli, rows, responses).mean(), 3) == accuracy
+    assert round(np.exp(np.log(trials["rt_ms"]).mean())) == rt_ms
 
 
 def test_a_users_task_is_played_with_no_more_code(tmp_path, cli):

@@ -82,6 +82,9 @@ def experiment(
         str | None,
         typer.Option(help="Where to post the data, if there is no JATOS.", metavar="URL"),
     ] = None,
+    datapipe: Annotated[
+        str | None, typer.Option(help="The DataPipe experiment that takes the data.", metavar="ID")
+    ] = None,
     completion: Annotated[
         str | None, typer.Option(help="The link that ends the study.", metavar="URL")
     ] = None,
@@ -101,6 +104,7 @@ def experiment(
         task=task,
         consent=consent,
         upload=upload,
+        datapipe=datapipe,
         completion=completion,
         jspsych=jspsych,
         length=length,

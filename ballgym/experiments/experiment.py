@@ -12,14 +12,13 @@ from ballgym.data.datasets import STIMULI_FILE, StimuliLike, load_stimuli
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.reading import encoding_of
 from ballgym.errors import InputError, checks_keywords
+from ballgym.experiments import web
 from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
-from ballgym.experiments.web import JSPSYCH_ADDRESS, check_address, page_data, page_files
 from ballgym.output import claim
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.registry import TaskLike, get_task
 
-PAGE = "index.html"
-FILES = (PAGE, "plugin.js", "sitting.js", "jspsych.js", STIMULI_FILE)
+FILES = (web.PAGE, web.SCRIPT, web.JSPSYCH, STIMULI_FILE)
 _LONGEST_CONSENT_BYTES = 200_000
 
 
@@ -32,9 +31,12 @@ class Experiment(Result):
 
     @property
     def blocks(self) -> list[Block]:
-        words = self.facts | {
+        words = dict(self.facts)
+        if words.pop("datapipe"):
+            words["upload"] = f"DataPipe, where you must set {web.LISTS} conditions"
+        words |= {
             "consent": "asked" if self.facts["consent"] else "not asked: pass --consent FILE",
-            "upload": f"JATOS if it is there, or else {self.facts['upload'] or 'a download'}",
+            "upload": f"JATOS if it is there, or else {words['upload'] or 'a download'}",
             "completion": self.facts["completion"] or "no link",
         }
         table = pd.DataFrame(
@@ -54,6 +56,7 @@ def experiment(
     task: TaskLike | None = None,
     consent: str | PathLike[str] | None = None,
     upload: str | None = None,
+    datapipe: str | None = None,
     completion: str | None = None,
     jspsych: str | PathLike[str] | None = None,
     length: int | None = None,
@@ -68,24 +71,28 @@ def experiment(
         task: By default, the task whose columns the stimuli have.
         consent: A plain text file, which people must agree to before anything is recorded.
         upload: The address to which the data are posted, where there is no JATOS.
+        datapipe: The ID of a DataPipe experiment, which takes the data in place of `upload`.
         completion: The address of the link that ends the study, such as Prolific's.
         jspsych: A local copy of jsPsych 8, to serve beside the page in place of its CDN's.
         length: The most trials to score a person on. By default there is one of each trajectory.
         practice: How many trials come first, and are not scored.
         seed: Decides the orders of trials.
     """
+    if datapipe is not None and (upload or not re.fullmatch(r"[\w-]+", str(datapipe))):
+        raise InputError(f"datapipe is {datapipe!r}; give the experiment's ID, and no --upload.")
     links = {
-        "upload": check_address("upload", upload),
-        "completion": check_address("completion", completion),
+        "upload": web.check_address("upload", upload),
+        "datapipe": datapipe,
+        "completion": web.check_address("completion", completion),
     }
     paragraphs = [] if consent is None else _paragraphs(Path(consent))
     if stimuli is not None:
         task, stimuli = load_stimuli(stimuli, None if task is None else get_task(task))
     plan = Plan(*stimuli_to_show(task, stimuli, length, seed), length, practice)
     with claim(out, FILES, overwrite=overwrite) as output:
-        data: dict[str, Any] = page_data(plan, seed) | links | {"consent": paragraphs}
+        data = web.page_data(plan, seed, {**links, "consent": paragraphs})
         local = None if jspsych is None else Path(jspsych)
-        for name, contents in page_files(data, plan.procedure.instructions[0], local).items():
+        for name, contents in web.page_files(data, plan.procedure.instructions[0], local).items():
             (output.draft / name).write_bytes(contents)
         write_stimuli(plan.stimuli, output.draft / STIMULI_FILE)
     facts = {
@@ -95,9 +102,9 @@ def experiment(
         "scored_trials": plan.scored,
         "consent": bool(paragraphs),
         **links,
-        "jspsych": "jspsych.js" if local else JSPSYCH_ADDRESS,
+        "jspsych": web.JSPSYCH if local else web.JSPSYCH_ADDRESS,
     }
-    return Experiment(Path(out, PAGE), facts)
+    return Experiment(Path(out, web.PAGE), facts)
 
 
 def _paragraphs(path: Path) -> list[str]:

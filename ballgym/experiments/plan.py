@@ -9,7 +9,7 @@ import numpy as np
 from ballgym.arrays import Bools, Ints
 from ballgym.data.datasets import load_people
 from ballgym.data.response_file import FORMAT_VERSION
-from ballgym.errors import InputError, check_count
+from ballgym.errors import check_count
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
@@ -57,11 +57,7 @@ class Plan:
             "practice": design.episodes(Stream(0, "train"), 0, practice) if practice else None,
             "control": self.procedure.controls,
         }
-        # The stimulus files of release 0.1.0's sittings list the unscored trials too.
-        earlier = [f"{phase}-{number}" for phase in unscored for number in range(1, 9)]
-        self.stimuli = task.as_shown(stimuli.take(~np.isin(stimuli.stimulus.astype(str), earlier)))
-        if not len(self.stimuli):
-            raise InputError("Every stimulus is named as practice or control; give other names.")
+        self.stimuli = task.as_shown(stimuli)
         self._rows = [
             (phase, part, row)
             for phase, part in ({"test": self.stimuli} | unscored).items()
@@ -87,6 +83,7 @@ class Plan:
 
         Practice comes first. Then comes one stimulus of each trajectory, in a random order and with
         controls among them. The groups take each trajectory's stimuli in turn, as a Latin square.
+        Half of the scored trials are swapped, and half of the others.
         """
         square = [own[(turn + group) % len(own)] for turn, own in enumerate(self._trajectories)]
         scored = generator.permutation(square)[: self.scored]
@@ -97,8 +94,10 @@ class Plan:
         places = np.arange(gap, len(scored) + 1, gap)[: len(controls)]
         mixed = np.insert(scored, places, generator.permutation(controls)[: len(places)])
         order = np.concatenate([practice, mixed])
-        halves = generator.permutation((np.arange(len(order)) + group) % 2 == 1)
-        return order, halves & self.procedure.swaps_colours
+        swaps = np.zeros(len(order), bool)
+        for part in (order < len(self.stimuli), order >= len(self.stimuli)):
+            swaps[part] = generator.permutation((np.arange(part.sum()) + group) % 2)
+        return order, swaps & self.procedure.swaps_colours
 
     def prompt(self, keys: Sequence[str]) -> str:
         """What is shown while an answer is awaited, with the keys in their order on a keyboard."""

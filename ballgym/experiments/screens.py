@@ -19,6 +19,7 @@ SCENE_SIZE = 900, 650
 WINDOW_SIZE = 900, 720
 _FRAME_MS, _IDLE_MS = 8, 100
 _LETTERS_A_LINE = 76
+_SHORTCUTS = pygame.KMOD_CTRL | pygame.KMOD_ALT | pygame.KMOD_GUI
 
 
 class ParticipantQuitError(Exception):
@@ -104,7 +105,8 @@ class Screens:
             events = self._events(math.ceil(min(_IDLE_MS, 1000 * (deadline_s - waited))))
             waited = self._clock() - began
             for event in events:
-                if (key := which_key(event, *KEYS)) is not None and waited <= deadline_s:
+                key, shortcut = which_key(event, *KEYS), getattr(event, "mod", 0) & _SHORTCUTS
+                if key is not None and not shortcut and waited <= deadline_s:
                     return key, waited
                 if event.type == pygame.WINDOWEXPOSED:
                     self._window.flip()

@@ -13,6 +13,7 @@ import jinja2
 import numpy as np
 
 from ballgym.arrays import Bools, Ints
+from ballgym.data.sittings import SITTING_VERSION
 from ballgym.errors import InputError
 from ballgym.experiments.plan import Plan
 from ballgym.json_values import jsonable
@@ -24,6 +25,8 @@ JSPSYCH_SCRIPT = "dist/index.browser.min.js"
 JSPSYCH_ADDRESS = f"https://unpkg.com/jspsych@{JSPSYCH_VERSION}/{JSPSYCH_SCRIPT}"
 # The browser runs the downloaded script only if it has this hash.
 _JSPSYCH_INTEGRITY = "sha384-PPMNzYQfqrWFhrOxhpwxXmKK+LDH//fBCLsvA/JIRHOfiuOcZ2j8wJhqo87V4R4B"
+DATAPIPE_API = "https://pipe.jspsych.org/api/"
+PAGE, SCRIPT, JSPSYCH = "index.html", "experiment.js", "jspsych.js"
 
 LISTS = 240
 """So many orders of trials are drawn. Most Latin squares go into it evenly."""
@@ -31,8 +34,8 @@ LISTS = 240
 _MOST_STIMULI, _MOST_TRIALS = 10_000, 1000
 
 
-def page_data(plan: Plan, seed: int) -> dict[str, Any]:
-    """The procedure, the trials and their orders."""
+def page_data(plan: Plan, seed: int, site: dict[str, Any]) -> dict[str, Any]:
+    """The procedure, the trials and their orders, with the `site`'s consent and addresses."""
     if len(plan.stimuli) > _MOST_STIMULI or plan.scored > _MOST_TRIALS:
         raise InputError(
             f"There are {len(plan.stimuli):,} stimuli, and {plan.scored:,} trials a person; a page "
@@ -45,13 +48,14 @@ def page_data(plan: Plan, seed: int) -> dict[str, Any]:
     ]
     columns = jsonable(plan.stimuli.to_frame())
     told = (f.name for f in fields(plan.procedure) if f.name not in ("controls", "published"))
-    data = {
+    data = site | {
         "procedure": {name: getattr(plan.procedure, name) for name in told} | {"codes": plan.codes},
         "colours": [choice.colour for choice in plan.choices or ()],
         "pages": plan.pages(len(lists[0]["order"])),
         "trials": [_trial(plan, row, columns) for row in used.tolist()],
         "lists": lists,
-        "facts": plan.facts,
+        "facts": plan.facts | {"format_version": SITTING_VERSION},
+        "datapipe_api": site["datapipe"] and DATAPIPE_API,
     }
     text = json.dumps(data, default=lambda array: array.tolist(), allow_nan=False)
     # A browser resumes a sitting only of the very same experiment.
@@ -81,12 +85,14 @@ def _trial(plan: Plan, row: int, columns: list[dict[str, Any]]) -> dict[str, Any
 def page_files(data: dict[str, Any], title: str, jspsych: Path | None) -> dict[str, bytes]:
     """Each file's contents, by name."""
     folder = files(__package__) / "page"
-    contents = {name: (folder / name).read_bytes() for name in ("plugin.js", "sitting.js")}
+    # As one file, the scripts arrive whole or not at all.
+    scripts = sorted((each for each in folder.iterdir() if each.name.endswith(".js")), key=str)
+    contents = {SCRIPT: b"\n".join(each.read_bytes() for each in scripts)}
     source = {"jspsych": JSPSYCH_ADDRESS, "integrity": _JSPSYCH_INTEGRITY}
     if jspsych is not None:
-        contents["jspsych.js"], source = _local_jspsych(jspsych), {"jspsych": "jspsych.js"}
-    template = jinja2.Template((folder / "index.html").read_text("utf-8"), autoescape=True)
-    return contents | {"index.html": template.render(source, title=title, plan=data).encode()}
+        contents[JSPSYCH], source = _local_jspsych(jspsych), {"jspsych": JSPSYCH}
+    template = jinja2.Template((folder / PAGE).read_text("utf-8"), autoescape=True)
+    return contents | {PAGE: template.render(source, title=title, plan=data).encode()}
 
 
 def _local_jspsych(path: Path) -> bytes:

@@ -1,121 +1,7 @@
 // One trial as a jsPsych plugin. It plays back a path that Python wrote, and has no physics.
 "use strict";
 
-const FOOTER_PX = 64, MARGIN_PX = 8;
-const BALL = "rgb(20,70,235)", FAINT = "rgb(110,110,110)";
 const VERDICT_COLOURS = ["rgb(213,94,0)", "rgb(0,114,178)"];
-
-/** Strings among the children become text, never markup. */
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function showPage(display, [heading, ...lines], ...controls) {
-  const paragraphs = lines.map((line) => element("p", {}, line));
-  const parts = [element("h1", {}, heading), ...paragraphs, ...controls];
-  display.replaceChildren(element("div", { className: "page" }, ...parts));
-}
-
-function space() {
-  return new Promise((resolve) => {
-    addEventListener("keydown", function listener(event) {
-      if (event.code !== "Space" || event.repeat) return;
-      event.preventDefault();
-      removeEventListener("keydown", listener);
-      resolve();
-    });
-  });
-}
-
-/** Which of the keys was pressed, or -1: by its letter, or else by its place on a US keyboard. */
-function whichKey(event, keys) {
-  const byLetter = keys.indexOf(event.key.toUpperCase());
-  return byLetter >= 0 ? byLetter : keys.findIndex((key) => event.code === `Key${key}`);
-}
-
-/** A scene on a canvas that fills the window. */
-class Stage {
-  constructor(display, scene, traces) {
-    Object.assign(this, { scene, traces, paddleY: scene.height / 2 });
-    this.canvas = element("canvas", {});
-    this.prompt = element("span", { className: "prompt" });
-    this.progress = element("span", { className: "progress" });
-    this.footer = element("footer", {}, this.prompt, this.progress);
-    display.replaceChildren(element("div", { className: "trial" }, this.canvas, this.footer));
-  }
-
-  follow({ clientY }) {
-    const y = (clientY - this.canvas.getBoundingClientRect().top) / this.scale;
-    this.paddleY = Math.min(Math.max(y, 0), this.scene.height);
-  }
-
-  /** Draw the ball `travelled` px along its path. With null, draw an empty box. */
-  draw(travelled, hidden = false) {
-    const { scene } = this, pen = this.fit(), { width, height, paddle, visible_px } = scene;
-    const fill = ([left, top, right, bottom, colour], y = 0) => {
-      pen.fillStyle = `rgb(${colour})`;
-      pen.fillRect(left, y + top, right - left, bottom - top);
-    };
-    const line = (corners, colour, thickness) => {
-      Object.assign(pen, { strokeStyle: colour, lineWidth: (thickness * width) / 900 });
-      pen.beginPath();
-      corners.forEach(([x, y]) => pen.lineTo(x, y));
-      pen.stroke();
-    };
-    fill([0, 0, width, height, [255, 255, 255]]);
-    if (travelled !== null) {
-      const occluded = hidden && scene.occluder;
-      if (occluded) fill(scene.occluder);
-      scene.rectangles.forEach((rectangle) => fill(rectangle));
-      if (this.traces) line(this.part(0, Math.min(travelled, visible_px)), "rgb(150,150,150)", 4);
-      if (travelled > visible_px) line(this.part(visible_px, travelled), FAINT, 4);
-      if (paddle) {
-        line([[paddle[2], 0], [paddle[2], height]], FAINT, 1);
-        fill(paddle, this.paddleY);
-      }
-      if (!occluded) {
-        pen.fillStyle = BALL;
-        pen.beginPath();
-        pen.arc(...this.at(travelled), scene.radius, 0, 2 * Math.PI);
-        pen.fill();
-      }
-    }
-    line([[0, 0], [width, 0], [width, height], [0, height], [0, 0]], "black", 4);
-  }
-
-  /** Size the canvas to the window, and return a pen that draws in the scene's own pixels. */
-  fit() {
-    const { canvas, scene } = this, room = innerHeight - FOOTER_PX - MARGIN_PX;
-    this.scale = Math.min((innerWidth - 2 * MARGIN_PX) / scene.width, room / scene.height);
-    const width = scene.width * this.scale, height = scene.height * this.scale;
-    const left = (innerWidth - width) / 2, top = MARGIN_PX + room - height;
-    canvas.style.cssText = `left:${left}px; top:${top}px; width:${width}px; height:${height}px`;
-    this.footer.style.width = `${width}px`;
-    const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
-    if (canvas.width !== across || canvas.height !== down) {
-      Object.assign(canvas, { width: across, height: down });
-    }
-    const pen = canvas.getContext("2d");
-    pen.setTransform(across / scene.width, 0, 0, down / scene.height, 0, 0);
-    pen.lineJoin = "round";
-    return pen;
-  }
-
-  at(distance) {
-    const { path, along } = this.scene, next = along.findIndex((each) => each > distance);
-    if (next < 0) return path.at(-1);
-    const share = (distance - along[next - 1]) / (along[next] - along[next - 1]);
-    return path[next - 1].map((from, axis) => from + share * (path[next][axis] - from));
-  }
-
-  part(start, end) {
-    const { path, along } = this.scene;
-    const between = path.filter((_, corner) => along[corner] > start && along[corner] < end);
-    return [this.at(start), ...between, this.at(end)];
-  }
-}
 
 class BallgymPlugin {
   static get info() {
@@ -132,31 +18,39 @@ class BallgymPlugin {
         keys: OBJECT, // For no and for yes.
         prompt: STRING,
         swapped: BOOL, // Whether the scene's colours were swapped, so that a key means the other.
-        page: OBJECT, // Lines to show first, or null.
+        pages: OBJECT, // The pages of text to show first.
         progress: FUNCTION,
+        on_motion: FUNCTION, // Called as the ball sets off.
         on_response: FUNCTION, // Called before the feedback, so that a reload loses nothing.
       }),
       data: typed({
         response: STRING, rt_ms: FLOAT, paddle_y: FLOAT, correct: INT, points: INT, key: STRING,
-        frame_ms: FLOAT, dropped_frames: INT, lost_focus: INT, scale: FLOAT,
+        frame_ms: FLOAT, dropped_frames: INT, lost_focus: INT, scale: FLOAT, mouse_moved: BOOL,
       }),
     };
   }
 
-  async trial(display, trial) {
+  async trial(parent, trial) {
     const { procedure, scene, keys } = trial, listening = new AbortController();
     const withKeys = (text) => text.replaceAll("{no}", keys[0]).replaceAll("{yes}", keys[1]);
-    if (trial.page) {
-      showPage(display, [...trial.page.map(withKeys), "Press space to go on."]);
-      await space();
+    for (const lines of trial.pages) {
+      parent.replaceChildren(page([...lines.map(withKeys), "Press space to go on."]));
+      await spaceInLargeWindow();
     }
-    const stage = (this.stage = new Stage(display, scene, procedure.traces));
+    const stage = (this.stage = new Stage(parent, scene, procedure.traces));
     this.listen = (type, listener) => addEventListener(type, listener, { signal: listening.signal });
-    this.listen("pointermove", (event) => this.answered || stage.follow(event));
+    this.listen("pointermove", (event) => {
+      if (this.answered) return;
+      this.mouseMoved = true;
+      stage.follow(event);
+    });
+    // Safari beeps at a key that nothing has taken, and Firefox may start to search.
+    this.listen("keydown", (event) => whichKey(event, keys) >= 0 && event.preventDefault());
     stage.progress.textContent = trial.progress();
     stage.prompt.textContent = "Press space to start.";
     const waiting = await this.untilSpace(() => stage.draw(procedure.previews ? 0 : null));
 
+    trial.on_motion();
     let lostFocus = document.hidden;
     this.listen("blur", () => (lostFocus = true));
     this.listen("visibilitychange", () => (lostFocus = true));
@@ -219,7 +113,8 @@ class BallgymPlugin {
       return left > 0;
     });
     const y = rounded(stage.paddleY, 1);
-    return { paddle_y: y, correct: Number(right[0] <= y && y <= right[1]) };
+    const correct = Number(right[0] <= y && y <= right[1]);
+    return { paddle_y: y, correct, mouse_moved: Boolean(this.mouseMoved) };
   }
 
   /** The clock places the ball, so the refresh rate changes nothing but smoothness. */
@@ -234,28 +129,8 @@ class BallgymPlugin {
 
   untilSpace(draw) {
     let pressed = false;
-    space().then(() => (pressed = true));
+    spaceInLargeWindow().then(() => (pressed = true));
     draw();
     return everyFrame(() => !pressed && (draw(), true));
   }
-}
-
-/** Call `step` in each frame until it returns false. Resolves to the gaps between the frames. */
-async function everyFrame(step) {
-  const times = [];
-  do times.push(await new Promise(requestAnimationFrame));
-  while (step(times.at(-1)));
-  return times.slice(1).map((time, frame) => time - times[frame]);
-}
-
-/** The display's period is the usual gap, and a longer one while the ball moves dropped frames. */
-function frameQuality(waiting, moving) {
-  const gaps = [...waiting, ...moving].filter((gap) => gap > 0).sort((a, b) => a - b);
-  const period = gaps[Math.floor((gaps.length - 1) / 2)];
-  const dropped = moving.map((gap) => Math.max(Math.round(gap / period) - 1, 0));
-  return { frame_ms: rounded(period, 1), dropped_frames: dropped.reduce((a, b) => a + b, 0) };
-}
-
-function rounded(number, digits) {
-  return number === undefined ? null : Number(number.toFixed(digits));
 }
