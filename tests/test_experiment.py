@@ -286,7 +286,7 @@ def test_at_a_shared_computer_one_person_carries_on_and_the_next_starts_afresh(
     answer(ada, "q")
     ada.page.reload()
     ada.page.click("text=That was me")
-    assert ada.sees("You have done 1 of 2").startswith("Will the ball")
+    assert ada.sees("You have done 1 of 2").startswith("Will the ball go")
     ada.page.reload()
     ada.page.click("text=start afresh")
     ada.page.click("text=I agree")

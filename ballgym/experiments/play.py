@@ -1,5 +1,6 @@
 """Being the participant."""
 
+import os
 import re
 import time
 import zlib
@@ -14,12 +15,14 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Bools, Ints
+from ballgym.data.datasets import RESPONSES_FILE, STIMULI_FILE
+from ballgym.data.stimulus_file import write_stimuli
+from ballgym.data.tables.writing import csv_text
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
-from ballgym.experiments.recording import FILES, Recording
 from ballgym.experiments.screens import WINDOW_SIZE, ParticipantQuitError, Screens
 from ballgym.json_values import jsonable
-from ballgym.output import claim
+from ballgym.output import Output, claim
 from ballgym.physics.streams import Stream
 from ballgym.render.window import Window
 from ballgym.results import Block, Result, TableBlock
@@ -33,6 +36,7 @@ from ballgym.tasks.sources import TrialsLike
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
 
+FILES = (RESPONSES_FILE, STIMULI_FILE)
 _GROUPS = 8
 _RIVAL_EPISODES = 20_000
 
@@ -65,6 +69,30 @@ class Sitting(Result):
             "finished": self.finished,
             "summary": jsonable(self.summary),
         }
+
+
+class Recording:
+    """Puts each trial on the disk as it ends. Each row has `who` first and `facts` last."""
+
+    def __init__(
+        self, output: Output, stimuli: Stimuli, who: dict[str, Any], facts: dict[str, Any]
+    ) -> None:
+        self._output, self._stimuli, self._who, self._facts = output, stimuli, who, facts
+        self.rows: list[dict[str, Any]] = []
+
+    def append(self, trial: dict[str, Any], result: dict[str, Any]) -> None:
+        row, output = self._who | trial | result | self._facts, self._output
+        line = csv_text(pd.DataFrame([row]), header=not self.rows).encode()
+        if self.rows:
+            with (output.folder / RESPONSES_FILE).open("ab") as file:
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+        else:
+            write_stimuli(self._stimuli, output.draft / STIMULI_FILE)
+            (output.draft / RESPONSES_FILE).write_bytes(line)
+            output.checkpoint()
+        self.rows.append(row)
 
 
 @checks_keywords
