@@ -98,9 +98,7 @@ def _trained(inputs: torch.Tensor, answers: torch.Tensor, seed: int, progress: b
         for batch in torch.randint(len(inputs), (_UPDATES, _BATCH)):
             optimiser.zero_grad()
             log_odds = network(inputs.index_select(0, batch))
-            binary_cross_entropy_with_logits(log_odds, answers[batch]).backward()
-            for weights in optimiser.param_groups[0]["params"]:
-                weights.grad += 1e-12  # Or a dead unit's moments decay into slow, subnormal floats.
+            binary_cross_entropy_with_logits(log_odds, answers[batch]).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
             schedule.step()
             advance(1)
