@@ -106,6 +106,7 @@ def test_an_unfinished_sitting_counts_only_when_asked_for(load, tmp_path, cli):
 def test_where_does_not_make_a_sitting_unfinished(load):
     people = load(sitting("a", dropped_frames=0), where={"trial": "1,2", "dropped_frames": "0,1"})
     assert times(people) == {"ann": 1600}
+    assert times(load(sitting("a", lost_focus=0), where={"lost_focus!=": 1})) == {"ann": 3200}
     with pytest.raises(InputError, match="no row has '1'"):
         load(sitting("a", dropped_frames=0), where={"dropped_frames": "1,2"})
 

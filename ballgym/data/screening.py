@@ -82,26 +82,27 @@ def choose_rows(rows: Screening, where: Mapping[str, object]) -> None:
             )
         header = found[0]
         cells = table.cells[ours[header]] if header in ours else table.under(header)
-        has_one = _has_one_of(rows, replace(table, cells={header: cells}), header, wanted)
-        rows.leave_out("not chosen by --where", has_one if str(key).endswith("!=") else ~has_one)
+        column = replace(table, cells={header: cells})
+        chosen = _meets(rows, column, header, wanted, str(key).endswith("!="))
+        rows.leave_out("not chosen by --where", ~chosen)
         rows.chosen_by.add(header)
 
 
-def _has_one_of(rows: Screening, table: Table, header: str, wanted: object) -> Bools:
+def _meets(rows: Screening, table: Table, header: str, wanted: object, negated: bool) -> Bools:
     values = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     codes: list[str] = []
     for code in (folded("" if value is None else value) for value in values):
         codes += [code] if table.is_among(header, [code]).any() else map(folded, code.split(","))
-    has_one = table.is_among(header, codes)
+    chosen = table.is_among(header, codes) ^ negated
     for code in [code for code in codes if not table.is_among(header, [code]).any()]:
         # A count or a flag may just not have come up, but a word is likely misspelt.
-        if not (has_one.any() and (code.isdigit() or code in ("true", "false"))):
+        if not (chosen.any() and (code.isdigit() or code in ("true", "false"))):
             raise InputError(
                 f"{table.source}: no row has {code!r} in column {header!r}; give --where some "
                 f"of {listed(table.labels(header))}."
             )
         rows.notes.append(f"--where lists {code} for the column {header!r}, and no row has it.")
-    return has_one
+    return chosen
 
 
 def check_phases(rows: Screening) -> None:

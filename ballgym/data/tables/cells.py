@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from numbers import Real
 
 _WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?e\+\d\d?")
@@ -63,24 +64,27 @@ def header_key(cell: object) -> str:
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
-def number_text(cell: str) -> str:
+def number_text(cell: object) -> str:
     return _GROUP_SPACE.sub("", _plain_forms(cell).replace("\u2212", "-"))
 
 
-def to_number(text: str, decimal_mark: str) -> float:
-    """The number that `text` spells with this decimal mark, or NaN."""
-    if not _NUMBER[decimal_mark].fullmatch(text):
+def to_number(cell: object, decimal_mark: str) -> float:
+    """The number that a cell holds, or spells with this decimal mark, or else NaN."""
+    if isinstance(cell, Real) and not isinstance(cell, bool):
+        return float(cell)
+    if not _NUMBER[decimal_mark].fullmatch(text := number_text(cell)):
         return math.nan
     group_mark = "," if decimal_mark == "." else "."
     return float(text.replace(group_mark, "").replace(",", "."))
 
 
-def has_two_readings(text: str) -> bool:
-    """Whether `text` is like 1,234: just over one, or over a thousand."""
-    return _GROUPED.fullmatch(text) is not None
+def has_two_readings(cell: object) -> bool:
+    """Whether a cell is text like 1,234: just over one, or over a thousand."""
+    return isinstance(cell, str) and _GROUPED.fullmatch(number_text(cell)) is not None
 
 
-def evident_marks(texts: Iterable[str]) -> set[str]:
+def evident_marks(cells: Iterable[object]) -> set[str]:
     """The decimal marks that some of these numbers can only be read with."""
+    texts = (number_text(c) for c in cells if isinstance(c, str) and ("." in c or "," in c))
     fitting = ([mark for mark in ".," if _NUMBER[mark].fullmatch(text)] for text in texts)
     return {marks[0] for marks in fitting if len(marks) == 1}

@@ -15,7 +15,7 @@ Row = Sequence[Any]
 
 LIKELY_HEADER, SURE_HEADER = 2, 3
 """How many of our columns' names make a row a header."""
-HEADER_WITHIN_ROWS = 50
+_HEADER_WITHIN_ROWS = 50
 # Two files have this column, and a user's own header for it may stand in just one of them.
 _SHARED_COLUMN = "stimulus"
 _CELLS_IN_A_PART = 20_000
@@ -49,7 +49,7 @@ class Columns:
     def find_header(self, rows: Iterable[Row]) -> tuple[tuple[int, int], int]:
         """The merit and the place of the first sure header, or else of the row most like one."""
         merits = []
-        for row in islice(rows, HEADER_WITHIN_ROWS):
+        for row in islice(rows, _HEADER_WITHIN_ROWS):
             merits.append((self.count(row), sum(cell != "" for cell in row)))
             if merits[-1][0] >= SURE_HEADER:
                 break
@@ -99,7 +99,6 @@ def parts_of_rows(
     header_at: int,
     columns: Columns,
     delimiter: str = "",
-    *,
     row_names: bool = False,
 ) -> Iterator[Part]:
     """Split rows at each header, as files joined end to end have several."""

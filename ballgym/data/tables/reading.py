@@ -18,15 +18,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ballgym.data.tables.cells import label, listed
-from ballgym.data.tables.parts import (
-    HEADER_WITHIN_ROWS,
-    LIKELY_HEADER,
-    SURE_HEADER,
-    Columns,
-    Part,
-    Row,
-    parts_of_rows,
-)
+from ballgym.data.tables.parts import LIKELY_HEADER, SURE_HEADER, Columns, Part, Row, parts_of_rows
 from ballgym.data.tables.records import read_records
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
@@ -37,7 +29,7 @@ MAX_ROWS = 2_000_000
 MAX_BYTES = 300_000_000
 # Excel's encodings that can be told apart. Offered every code page, the guess garbles names.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_DELIMITERS = ",;\t|"
+_DELIMITERS, _ROWS_SAMPLED = ",;\t|", 50
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _ARCHIVES = (".zip", ".jrzip")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *_WORKBOOKS, *_ARCHIVES)
@@ -62,11 +54,8 @@ def read_table(
         files = {name: [_from_frame(source, name)]}
     else:
         paths = source if isinstance(source, list) else [Path(source)]
-        name, files, rows = (
-            str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1),
-            {},
-            0,
-        )
+        name = str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
+        files, rows = {}, 0
         for file, data in _contents(paths, name):
             read = _from_workbook if file.suffix.lower() in _WORKBOOKS else _from_text
             files[str(file)] = [part for part in read(data, file, columns) if part]
@@ -87,17 +76,14 @@ def read_table(
     table = Table.of(name, parts, columns, optional)
     for column, header in columns.theirs.items():
         table.require([column], f"it is mapped to {header!r}, so check that header")
-    note = f"These files hold no trials, and were skipped: {listed(skipped, 200)}."
+    note = f"These files are empty or hold another table, and were skipped: {listed(skipped, 200)}."
     return replace(table, notes=(note,)) if skipped else table
 
 
 def tables_among(files: Iterable[Path]) -> list[Path]:
     """Those files of a folder or an archive that may hold trials, with 2 before 10."""
-    tables = (
-        file
-        for file in files
-        if file.suffix.lower() in _SUFFIXES and not any(map(_NOT_TRIALS.match, file.parts))
-    )
+    shown = (file for file in files if not any(map(_NOT_TRIALS.match, file.parts)))
+    tables = (file for file in shown if file.suffix.lower() in _SUFFIXES)
     return sorted(tables, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 
 
@@ -152,12 +138,8 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Part:
 def _from_workbook(data: bytes, path: Path, columns: Columns) -> list[Part]:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            sheets = {
-                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-                for name in book.sheet_names
-            }
+            found = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            sheets = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in found}
     except CalamineError as error:
         raise InputError(f"{path} is not a workbook ({error}); save it again as xlsx.") from None
     headers = {name: columns.find_header(rows) for name, rows in sheets.items()}
@@ -215,7 +197,7 @@ def _from_delimited(lines: TextIO, source: str, columns: Columns) -> list[Part]:
         (spaced, _), spaced_at = columns.find_header(rows(" "))
         if spaced >= LIKELY_HEADER:
             delimiter, header_at = " ", spaced_at
-    first = list(islice(rows(delimiter), header_at, header_at + HEADER_WITHIN_ROWS))
+    first = list(islice(rows(delimiter), header_at, header_at + _ROWS_SAMPLED))
     if first and not columns.count(first[0]):  # Prose or another table: its shape is no fault.
         return [_from_frame(pd.DataFrame(first[:1], columns=list(first[0])), source)]
     lines.seek(0)

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.data.tables.cells import (
-    evident_marks,
-    folded,
-    has_two_readings,
-    header_key,
-    label,
-    number_text,
-    to_number,
-)
+from ballgym.data.tables import cells as spelling
+from ballgym.data.tables.cells import folded, header_key, label, to_number
 from ballgym.data.tables.parts import Columns, Part
 from ballgym.errors import InputError
 
@@ -155,15 +147,7 @@ class Table:
         `plausible` settles whether 1,234 is about one or about a thousand, if nothing else does.
         """
         mark = self._decimal_mark(column, plausible)
-
-        def read(cell: object) -> float:
-            if isinstance(cell, str):
-                return to_number(number_text(cell), mark)
-            return (
-                float(cell) if isinstance(cell, Real) and not isinstance(cell, bool) else math.nan
-            )
-
-        return self.convert(column, read, float)
+        return self.convert(column, lambda cell: to_number(cell, mark), float)
 
     def complete_numbers(self, column: str, plausible: tuple[float, float]) -> Floats:
         """As `numbers`, for a column in which every cell must be one."""
@@ -178,32 +162,23 @@ class Table:
             self._folded[column] = pd.Index([folded(cell) for cell in distinct], dtype=object)
         return self._folded[column].isin(codes)[places]
 
-    def _number_texts(self, column: str) -> list[str]:
-        cells = self._factorized(column)[1]
-        return [number_text(c) for c in cells if isinstance(c, str) and ("." in c or "," in c)]
-
     def _decimal_mark(self, column: str, plausible: tuple[float, float]) -> str:
-        texts = self._number_texts(column)
-        marks = evident_marks(texts)
-        if len(marks) == 1 or not texts:
-            return marks.pop() if marks else "."
-        if marks:
+        distinct = self._factorized(column)[1]
+        if len(marks := spelling.evident_marks(distinct)) > 1:
             with_comma = self.convert(column, lambda cell: "," in str(cell), bool)
             self.refuse(with_comma, column, "has a decimal comma, and others a point; use one")
+        if marks or not (doubtful := [*filter(spelling.has_two_readings, distinct)]):
+            return marks.pop() if marks else "."
 
-        doubtful = [text for text in texts if has_two_readings(text)]
         low, high = plausible
-        marks = {
-            m for m in ".," if all(low <= abs(to_number(text, m)) <= high for text in doubtful)
-        }
+        marks = {m for m in ".," if all(low <= abs(to_number(c, m)) <= high for c in doubtful)}
         if len(marks) != 1:
-            marks = evident_marks(text for name in self.cells for text in self._number_texts(name))
+            marks = spelling.evident_marks(c for n in self.cells for c in self._factorized(n)[1])
         if len(marks) == 1:
             return marks.pop()
-        semicolons = any(part.delimiter == ";" for part in self.parts)
-        if semicolons or any("," in text for text in doubtful):
+        if any(part.delimiter == ";" for part in self.parts) or "," in "".join(doubtful):
             self.refuse(
-                self.convert(column, lambda cell: has_two_readings(number_text(cell)), bool),
+                self.convert(column, spelling.has_two_readings, bool),
                 column,
                 "could have a decimal mark or a thousands mark; save the file with decimal "
                 "points, no thousands marks, and commas between the columns",
