@@ -26,7 +26,7 @@ from .physics.model import Model as Model
 from .physics.model_file import ModelFile as ModelFile
 from .physics.samples import Samples as Samples
 from .reports.comparison_report import write_report as write_report
-from .scoring.response import Response as Response
+from .response.model import Response as Response
 from .sweeps.running import sweep as sweep
 from .tasks.base import Task as Task
 from .tasks.box.trial_set import TrialSet as TrialSet

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Collection
 from functools import wraps
 from numbers import Integral, Real
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, get_args
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -42,15 +42,27 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
 
 
 def checks_keywords(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Make a misspelt keyword an `InputError` that lists the right ones."""
-    known = [name for name in inspect.signature(function).parameters if name not in ("self", "cls")]
+    """Make a misspelt keyword an `InputError` that lists the right ones.
+
+    The keys of `**keywords: Unpack[SomeTypedDict]` are spelt out in the signature, for `help`.
+    """
+    signature = inspect.signature(function)
+    *parameters, last = signature.parameters.values()
+    keys = get_args(last.annotation)[0].__annotations__ if last.kind is last.VAR_KEYWORD else {}
+    parameters += [
+        inspect.Parameter(name, last.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in keys.items()
+    ] or [last]
+    known = [each.name for each in parameters if each.name not in ("self", "cls")]
 
     @wraps(function)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
         for name in keywords:
             check_choice("a keyword", name, known)
-        return function(*arguments, **keywords)
+        given = {name: x for name, x in keywords.items() if x is not None or name not in keys}
+        return function(*arguments, **given)  # type: ignore[arg-type]
 
+    checked.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return checked
 
 

@@ -9,17 +9,17 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+from ballgym.fitting.timed import TimedFitter
+from ballgym.response.estimate import Estimate
 
 import ballgym
 from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.timed import TimedFitter
-from ballgym.likelihood import rivals, timing
-from ballgym.likelihood.estimate import Estimate
 from ballgym.papers import smith2017
 from ballgym.parameters import field_values
+from ballgym.response import rivals, timing
 from ballgym.results import with_span
+from ballgym.scoring.likelihood import TimedChoices
 from ballgym.scoring.resampling import Bootstrap
-from ballgym.scoring.timed import TimedChoices
 from benchmarks.common import RUNS, describe_machine, table
 
 FITTED = RUNS / "smith2017.toml"

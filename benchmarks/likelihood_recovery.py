@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from ballgym.fitting.timed import TimedFitter
 
 import ballgym
 from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.timed import TimedFitter
 from ballgym.parameters import field_values
-from ballgym.scoring.timed import TimedChoices
+from ballgym.scoring.likelihood import TimedChoices
 from ballgym_agents import VoteRule
 from benchmarks.common import describe_machine, table
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,11 @@ import pandas as pd
 import ballgym
 from ballgym.cli.own_code import import_file
 from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.means import MeansFitter, best_of
+from ballgym.fitting.driver import best_of
+from ballgym.fitting.means import means_objective
+from ballgym.fitting.trials import TrialsObjective
 from ballgym.physics.streams import Stream, Use
+from ballgym.scoring.likelihood import TimedChoices
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.registry import all_tasks, get_task
 from ballgym_agents.recipes import default_recipe
@@ -38,7 +42,16 @@ def drawn(count, design=HAMRICK2015, seed=0):
 def fit_to_all(people, rules=(), model=None, **fixed):
     """What `fit` reports as its parameters, without its folds."""
     candidates = choose_candidates(people, rules, model, fixed)
-    return best_of(MeansFitter(people, 0).fit_all(candidates, np.ones(len(people.stimuli), bool)))
+    if people.has_timed_choices:
+        objective = TrialsObjective(TimedChoices(people, people.task, 0, ballgym.Response()))
+    else:
+        objective = means_objective(people, 0)
+    return best_of(objective.fit_parts(candidates, [np.ones(len(people.stimuli), bool)])[0])
+
+
+def as_means(people):
+    """The same people with only each stimulus's means, as a paper's figures give them."""
+    return replace(people, responses=None, unscored=None)
 
 
 def example(name):

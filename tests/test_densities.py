@@ -1,30 +1,45 @@
 """The densities of timed choices, against integrals, differences, draws, episodes and PyDDM."""
 
+from dataclasses import replace
+
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 import ballgym
-from ballgym.likelihood import rivals, timing
-from ballgym.likelihood.diffusion import time_density
-from ballgym.likelihood.estimate import Estimate
-from ballgym.likelihood.group import Group
-from ballgym.likelihood.trials import TIMED_OUT, Trials, trial_rows
+from ballgym.response import rivals
+from ballgym.response.density import Stopping
+from ballgym.response.diffusion import time_density
+from ballgym.response.effects import trials_of
+from ballgym.response.group import Group
+from ballgym.response.hierarchy import Estimate
+from ballgym.response.process import TIMED_OUT, Trials
 from ballgym.scoring.behaviour import observe
-from ballgym.scoring.groups import group_of
 from ballgym_agents.loading import AgentSet
 from support import GOALS_ON_THE_SIDES
 
 VOTES = np.array([[0.1, 0.8], [0.45, 0.3], [0.98, 0.0]])
-WORK = np.array([[1.0, 2.0], [5.0, 6.0], [9.0, 3.0]])
-TRIALS = Trials(trial_rows([0], 0, 0, 0.5, 0.3), np.zeros(1, int), {"still": np.array([0, 1, 0.0])})
-ENDINGS = np.random.default_rng(0).dirichlet(np.ones(12), (2, 3)).reshape(2, 3, 6, 2)
-STOPPING = timing.Stopping(ENDINGS, WORK)
+WORK = np.array([[1.0, 2.0, 0], [5.0, 6.0, 3], [9.0, 3.0, 1]])
+ENDINGS = np.random.default_rng(0).dirichlet(np.ones(12), (2, 2, 3)).reshape(2, 2, 3, 6, 2)
+STOPPING = Stopping(ENDINGS, WORK)
+
+
+def trials(stimulus, answer=0, seconds=0.5):
+    """One person's, in the second of two conditions, with effects on the time and on lapses."""
+    stimulus, answer, seconds = (x.ravel() for x in np.broadcast_arrays(stimulus, answer, seconds))
+    table = pd.DataFrame({"stimulus_index": stimulus, "response": answer, "seconds": seconds})
+    table = table.assign(person=0, condition_index=1, still=stimulus == 1, load=stimulus - 0.7)
+    return trials_of(table, ["still", "lapse ~ load"], {}, ("a", "b"))
+
+
+TRIALS = trials(np.arange(3))
+TERMS = STOPPING.terms(TRIALS)
 PROCESSES = {
-    "a rule": STOPPING.process(timing.simulation_terms(TRIALS, STOPPING)),
+    "a rule": STOPPING.process([*TERMS, *TRIALS.contrasts(TERMS[:2])]),
     "people only": rivals.people_only(TRIALS, 3),
     "regression": rivals.regression(TRIALS, VOTES, WORK, symmetric=False),
     "diffusion": rivals.diffusion(TRIALS, VOTES, WORK, symmetric=False),
@@ -38,9 +53,9 @@ def values_near_the_start(process, seed):
     return process.start + np.random.default_rng(seed).normal(0, 0.3, (1, len(process.terms)))
 
 
-def share_by(group, stimulus, answer, rt_ms):
-    """The chance of this answer by each of these times."""
-    mass = np.exp(group.log_density(stimulus, answer, 1000 * TIMES)) * WIDTHS
+def share_by(group, rt_ms, at_each_time):
+    """The chance of one answer by each of these times, from a trial with it at each of `TIMES`."""
+    mass = np.exp(group.estimate.predict(at_each_time)) * WIDTHS
     return np.interp(rt_ms, 1000 * EDGES[1:], mass.cumsum())
 
 
@@ -52,7 +67,7 @@ def test_densities_integrate_to_one_and_a_time_out_is_the_mass_beyond(name, seed
     values = values_near_the_start(process, seed)
 
     def height(answer, seconds):
-        return np.exp(process(trial_rows(0, stimulus, answer, seconds, 0.3), values)[:, 0])
+        return np.exp(process(trials(stimulus, answer, seconds), values)[:, 0])
 
     mass = (height(0, TIMES) + height(1, TIMES)) * WIDTHS
     assert mass.sum() == pytest.approx(1, abs=1e-3)
@@ -68,7 +83,7 @@ def test_densities_integrate_to_one_and_a_time_out_is_the_mass_beyond(name, seed
 def test_slopes_are_those_of_the_log_likelihood(name, seed):
     process, generator = PROCESSES[name], np.random.default_rng(seed)
     stimulus, answer = generator.integers(3, size=(2, 50))
-    rows = trial_rows(0, stimulus, answer, generator.uniform(0.01, 2, 50), 0.3)
+    rows = trials(stimulus, answer, generator.uniform(0.01, 2, 50))
     values = values_near_the_start(process, seed)
     slopes = process(rows, values)[:, 1:]
     for index, step in enumerate(1e-6 * np.eye(len(process.terms))):
@@ -78,15 +93,21 @@ def test_slopes_are_those_of_the_log_likelihood(name, seed):
 
 
 def test_draws_follow_the_density_with_lapses_strays_a_shift_and_two_policies():
-    process = PROCESSES["a rule"].fixing(
-        {"stray": 0.2, "lapse": 0.3, "shift_ms": 900, "still": 0.4}
-    )
-    group = Group(STOPPING, Estimate.first(process, np.zeros(1, int)))
-    drawn = group.draw(trial_rows(0, np.ones(40_000, int)), np.random.default_rng(0))
+    held = {"stray": 0.2, "lapse": 0.3, "lapse_per_bounce": 0.1, "shift_ms": 900, "still": 0.4}
+    process = STOPPING.process([t.held_at(held.get(t.name, t.value)) for t in TERMS])
+    group = Group(STOPPING, Estimate.first(process, 1, [0.3, 0.7]))
+    drawn = group.draw(trials(np.ones(200_000, int)), np.random.default_rng(0))
     limits = np.array([20, 100, 300, 600, 1000, 2000, 5000, 1e9])
     for answer, own in drawn.groupby("response"):
         shares = (own["rt_ms"].to_numpy()[:, None] < limits).sum(axis=0) / len(drawn)
-        np.testing.assert_allclose(shares, share_by(group, 1, answer, limits), atol=0.007)
+        np.testing.assert_allclose(
+            shares, share_by(group, limits, trials(1, answer, TIMES)), atol=0.003
+        )
+
+    alone = Group(Stopping(ENDINGS[:1], WORK), Estimate.first(replace(process, strategies=1), 1))
+    drawn = alone.draw(trials(np.zeros(200_000, int)), np.random.default_rng(0))
+    means = drawn["response"].mean(), drawn["simulations"].mean(), stats.gmean(drawn["rt_ms"])
+    np.testing.assert_allclose(np.ravel(alone.by_stimulus(trials(0))), means, rtol=0.01)
 
 
 def test_the_density_matches_episodes_of_the_real_env_with_undecided_simulations():
@@ -110,7 +131,9 @@ def test_the_density_matches_episodes_of_the_real_env_with_undecided_simulations
     limits = np.array([500, 600, 800, 1000, 1200, 3000])
     for answer in (0, 1):
         shares = (rt_ms[answers == answer, None] < limits).sum(axis=0) / len(rt_ms)
-        expected = share_by(group_of(behaviour), 0, answer, limits)
+        expected = share_by(
+            behaviour.group(behaviour.trials()), limits, Trials.of(0, 0, answer, TIMES)
+        )
         np.testing.assert_allclose(shares, expected, atol=0.03)
 
 
@@ -128,6 +151,6 @@ def test_the_diffusion_is_pyddms(drift, bound):
     solved, times = model.solve(), model.t_domain()[1:]
     theirs = (solved.pdf("correct") + solved.pdf("error"))[1:]
     inputs = np.tile([0, np.log(1000 * bound**2), 300, np.log(200)], (len(times), 1))
-    ours = time_density(trial_rows(0, 0, 0, times), np.full(len(times), drift * bound), inputs)
+    ours = time_density(Trials.of(0, 0, 0, times).rows, np.full(len(times), drift * bound), inputs)
     np.testing.assert_allclose(ours[:, 0], theirs, atol=0.01 * theirs.max())
     assert solved.prob("correct") == pytest.approx(1 / (1 + np.exp(-drift * bound)), abs=0.005)

@@ -1,16 +1,14 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
-from ballgym.fitting.means import MeansFitter
+from ballgym.fitting.means import means_objective
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
 from ballgym.scoring.resampling import group_folds
 from ballgym.tasks.box.landings import Landings
-from support import drawn, fit_to_all
+from support import as_means, drawn, fit_to_all
 
 NOISE = {"position_sd": 15, "heading_kappa": 100, "drift_kappa": 200_000, "bounce_kappa": 70}
 
@@ -33,8 +31,7 @@ def test_thresholds_noise_and_rt_coefficients_are_recovered_far_from_where_the_s
     truth = ModelFile(model, {"threshold_in": 3, "threshold_miss": 1}, {"beta_ms": [400, 120, 30]})
     simulated = ballgym.export(truth, participants=100)
     people = ballgym.load_people(simulated.responses, simulated.stimuli)
-    means = people.means.assign(rt_ms=people.responses.groupby("stimulus_index")["rt_ms"].mean())
-    found = fit_to_all(replace(people, means=means, responses=None), ["sprt"]).parameters
+    found = means_objective(people, 0).parameters(fit_to_all(as_means(people), ["sprt"]))
     assert (found["threshold_in"], found["threshold_miss"]) == (3, 1)
     assert found["beta_ms"] == pytest.approx([400, 120, 30], rel=0.15)
     assert [found["edge_tolerance"], found["bounce_kappa"]] == pytest.approx([35, 12], rel=0.25)
@@ -47,8 +44,8 @@ def test_the_catch_fit_recovers_the_prior_and_its_file_predicts_what_it_did():
     found = fit_to_all(people, sd_scale=1, motor_sd=0)
     assert found.values["prior_sd"] == pytest.approx(400, rel=0.25)
     fitted, run = (
-        MeansFitter(people, 0).predict(found),
-        ballgym.score(found.file, people).predictions,
+        means_objective(people, 0).predict(found),
+        ballgym.score(means_objective(people, 0).file(found), people).predictions,
     )
     assert abs(fitted["mean_y"] - run["mean_y"]).mean() < 3
     assert (fitted["sd_y"] / run["sd_y"]).mean() == pytest.approx(1, abs=0.01)

@@ -8,12 +8,9 @@ import pytest
 
 import ballgym
 from ballgym import InputError, ModelFile, Response
-from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.timed import TimedFitter
-from ballgym.likelihood import trials as trials_module
-from ballgym.scoring.timed import TimedChoices
+from ballgym.response import process as trials_module
 from ballgym_agents import load_agent
-from support import drawn, example
+from support import drawn, example, fit_to_all
 
 STIMULI = drawn(150)
 RESPONSE = {"beta_ms": [400, 100, 30], "rt_noise": 0.2, "lapse": 0.04, "stray": 0.02}
@@ -29,9 +26,7 @@ def score(responses, agent="sprt:2", **options):
 
 
 def fit_without_folds(responses, rule, **fixed):
-    people = ballgym.load_people(responses, STIMULI)
-    candidate = choose_candidates(people, [rule], None, NOISE | fixed, timed=True)[-1]
-    return TimedFitter(people, 0).fit(candidate, TimedChoices.of(people, 0).trials, None)
+    return fit_to_all(ballgym.load_people(responses, STIMULI), [rule], **NOISE | fixed)
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +57,9 @@ def test_a_fit_finds_each_conditions_rule_and_time_with_time_outs_censored(instr
     conditions = fit.conditions.set_index("condition")
     assert conditions["threshold_in"].to_dict() == {"accuracy": 3, "speed": 1}
     assert conditions["base_ms"].tolist() == pytest.approx([500, 250], rel=0.2)
-    assert conditions["base_ms_low"]["accuracy"] > conditions["base_ms_high"]["speed"]
+    assert fit.explanations["differs"][0] == "rule and base_ms"
+    low, high = fit.contrasts.set_index("measure")["interval"]["base_ms"]
+    assert low < -250 < high < 0
     for name, truth in {"position_sd": 31.02, "rt_noise": 0.2, "per_bounce": 0.3}.items():
         assert fit.intervals[name][0] < truth < fit.intervals[name][1]
     assert (fit.parameters["shift_ms"], "shift_ms" in fit.intervals) == (0, False)
@@ -97,7 +94,9 @@ def test_thresholds_come_back_from_people_who_differ_in_them_and_in_speed():
     vary = {"threshold": [1, 2, 4], "base_ms": 0.3, "simulation_ms": 0.3}
     made_up = simulated(participants=14, vary=vary)
     fit = fit_without_folds(made_up.responses, "sprt", position_sd=31.02)
-    found = [fit.policies[each].values["threshold_in"] for each in fit.estimate.weights.argmax(0)]
+    found = [
+        fit.strategies[each][0].values["threshold_in"] for each in fit.estimate.weights.argmax(0)
+    ]
     assert made_up.participants["threshold"].nunique() == 3
     assert (made_up.participants["threshold"] == found).sum() >= 13
 
@@ -105,7 +104,7 @@ def test_thresholds_come_back_from_people_who_differ_in_them_and_in_speed():
 def test_a_hard_rule_of_ones_own_is_found_among_its_hundreds_of_policies():
     kind = example("own_rule.py").Collapsing
     responses = simulated(kind(4.5, 0.4), participants=12).responses
-    (policy,) = fit_without_folds(responses, kind, position_sd=31.02).policies
+    (policy,) = fit_without_folds(responses, kind, position_sd=31.02).hypothesis.centre
     for name, truth in {"start": 4.5, "slope": 0.4}.items():
         low, high = policy.same_within[name]
         assert 0.6 * truth < low <= 1.03 * truth
@@ -139,9 +138,8 @@ def test_neither_the_order_of_rows_nor_the_scale_of_time_changes_the_gain(respon
 
 
 def test_practice_needs_a_trial_column_and_the_baseline_has_it_too(responses):
-    place = responses.groupby("participant").cumcount() + 1
-    faster = responses.assign(rt_ms=responses["rt_ms"] * place**-0.3 * 3)
-    without, numbered = score(faster), score(faster.assign(trial=place))
+    faster = responses.assign(rt_ms=responses["rt_ms"] * responses["trial"] ** -0.3 * 3)
+    without, numbered = score(faster.drop(columns="trial")), score(faster)
     assert "practice" not in without.tables["participants"]
     assert numbered.tables["participants"]["practice"].mean() == pytest.approx(-0.3, abs=0.03)
     assert numbered["log_likelihood_baseline"] > without["log_likelihood_baseline"] + 0.1

@@ -17,7 +17,7 @@ from ballgym.scoring import evaluation
 from ballgym_agents import PlaceRule, VoteRule, load_agent
 from ballgym_agents.rules import walk_rules
 from ballgym_agents.thresholds import ListedStops
-from support import RELEASED, ROOT, drawn, example, fit_to_all, python
+from support import RELEASED, ROOT, as_means, drawn, example, fit_to_all, python
 
 Collapsing = example("own_rule.py").Collapsing
 NoBounces = example("own_model.py").NoBounces
@@ -50,7 +50,8 @@ class Hesitant(ballgym.Model):
 
 def people_like(agent, stimuli=None, participants=150, **keywords):
     simulated = ballgym.export(agent, stimuli, participants=participants, **keywords)
-    return ballgym.load_people(simulated.responses, simulated.stimuli, task=keywords.get("task"))
+    people = ballgym.load_people(simulated.responses, simulated.stimuli, task=keywords.get("task"))
+    return as_means(people) if people.has_timed_choices else people
 
 
 def stops_of(rule):

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ballgym
-from ballgym.scoring.choices import score_choices
+from ballgym.response.density import fit_mean_times
 from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
-from ballgym.scoring.response import fit_betas
 from ballgym.tasks.hole import hamrick2015
 from support import drawn
 
@@ -20,7 +19,8 @@ def test_the_papers_model_gives_the_paper_back(cli):
     assert abs(p_in - hamrick2015.conditions()["paper_p_sample"]).mean() < 0.015
     score = cli.json("score", "sprt:2", "--model", "hamrick2015")
     assert [score["choice_r"], score["rt_r"]] == pytest.approx([0.78, 0.75], abs=0.02)
-    assert score["beta_ms"] == pytest.approx([684, 46, 64], abs=15)
+    # The paper's 684, 46 and 64 are of arithmetic means, which lie above the geometric.
+    assert score["beta_ms"] == pytest.approx([636, 62, 68], abs=15)
     assert [score["choice_ceiling"], score["rt_ceiling"]] == pytest.approx([0.98, 0.86], abs=0.01)
     assert score["rt_r_bounces_only"] == pytest.approx(0.73, abs=0.01)
     assert (score["n_stimuli"], len(score["rt_r_by_bounces"])) == (384, 3)
@@ -44,21 +44,25 @@ def test_folds_keep_trajectories_whole_and_bounces_even(seed):
 
 
 def test_a_folds_own_times_never_reach_its_predictions():
-    predictions = ballgym.score("sprt:2", repeats=100).predictions.drop(columns="rt_ms")
     own = group_folds(PEOPLE.stimuli, 0) == 0
     altered = hamrick2015.people()
     altered.means.loc[own, "rt_ms"] *= 2
-    before, after = (score_choices(each, predictions, 0).predictions for each in (PEOPLE, altered))
+    before, after = (
+        ballgym.score("sprt:2", each, repeats=100).predictions for each in (PEOPLE, altered)
+    )
     assert ((before["rt_ms"] == after["rt_ms"]) == own).all()
 
 
 @given(st.floats(100, 900), st.floats(-50, 50), st.floats(0, 90))
 def test_rt_coefficients_are_recovered_and_never_negative(b0, b1, b2):
-    samples, bounces = np.random.default_rng(0).uniform(1, 9, (2, 50))
-    fitted = fit_betas(np.array([samples, bounces]), b0 + b1 * samples + b2 * bounces)
+    generator = np.random.default_rng(0)
+    by_count, bounces = generator.dirichlet(np.ones(9) / 5, 50), generator.uniform(0, 3, (50, 1))
+    times = b0 + 450 + np.arange(9) * (b1 + b2 * bounces)
+    rt_ms = np.exp((by_count * np.log(times)).sum(axis=1))
+    fitted = fit_mean_times(by_count, bounces, bounces[:, :0], rt_ms, np.ones(50))[0]
     assert min(fitted[1:]) >= 0
     if b1 >= 0:
-        assert fitted == pytest.approx((b0, b1, b2), abs=1e-6)
+        assert fitted == pytest.approx((b0 + 450, b1, b2), abs=0.05)
 
 
 def test_intervals_resample_whole_trajectories():

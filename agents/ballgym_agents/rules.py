@@ -24,6 +24,7 @@ from ballgym.tasks.registry import get_task
 from ballgym_agents.batch_agent import BatchAgent
 
 _DRAWN_SIMULATIONS = 50
+_PROBED_COUNTS, _PROBED_COPIES = 12, 16
 
 
 class Rule(BatchAgent):
@@ -50,6 +51,35 @@ class Rule(BatchAgent):
     def up_to(self, cap: int) -> Self:
         """A copy that gives its own answer at the cap, where the env would give the majority's."""
         return self._knowing(_cap=cap)
+
+    @property
+    def is_built_in(self) -> bool:
+        return type(self).__module__.startswith("ballgym_agents.")
+
+    def tosses_coins(self, times: int = 60) -> bool:
+        """Whether it draws random numbers of its own, so that it can only be simulated."""
+        if self.is_built_in:
+            return False
+        first, second = np.indices((_PROBED_COUNTS,) * 2).reshape(2, -1).repeat(_PROBED_COPIES, 1)
+        asked = np.array([self._probe(first, second) for _ in range(times)])
+        asked = asked.reshape(times, -1, _PROBED_COPIES, asked.shape[-1])
+        between_calls, within_a_call = (bool(np.ptp(asked, axis).any()) for axis in (0, 2))
+        if between_calls != within_a_call:
+            raise InputError(
+                f"{type(self).__name__} draws random numbers that repeat, or that many episodes "
+                "share; return the chance of stopping instead, and ballgym draws for it."
+            )
+        return between_calls
+
+    @property
+    def checksum(self) -> float:
+        """Its chances in many states, summed with weights that have no pattern."""
+        chances = self._probe(*np.indices((2 * _PROBED_COUNTS,) * 2).reshape(2, -1)).ravel()
+        return float(chances @ (2 + np.sin(np.arange(len(chances)) ** 2)))
+
+    def _probe(self, first: Ints, second: Ints) -> Floats:
+        """Its chances, a row for each of the states that two small numbers stand for."""
+        return np.zeros((len(first), 1))
 
     def act(self, observations: Floats) -> Ints:
         tasks = [get_task(self.task)] if self.task else self._tasks_that_show(observations)
@@ -133,6 +163,9 @@ class VoteRule(Rule):
     def chances(self, observations: Floats, n: Ints) -> Floats:
         return self.on_votes(*read_votes(observations), n)
 
+    def _probe(self, first: Ints, second: Ints) -> Floats:
+        return self.on_votes(first, second, first + second)
+
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
         assert isinstance(task, ChoiceTask)
         n, lead = np.tril_indices(_DRAWN_SIMULATIONS + 1)
@@ -174,6 +207,9 @@ class PlaceRule(Rule):
     def chances(self, observations: Floats, n: Ints) -> Floats:
         stop = self.on_samples(n, read_samples(observations)[1])
         return np.array([1 - stop, stop]).T
+
+    def _probe(self, first: Ints, second: Ints) -> Floats:
+        return self.on_samples(first, 2.0 * second**2)[:, None]
 
 
 def walk_rules(rules: Sequence[VoteRule], cap: int, tie: float, *, undecided: bool) -> list[Walk]:

@@ -64,11 +64,14 @@ class SPRT(VoteRule):
         return up, down, scale, series
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SymmetricSPRT(VoteRule):
     """SPRT with one threshold for both answers, as a family to fit."""
 
     threshold: int = parameter(2, low=1, high=5)
+
+    def __repr__(self) -> str:
+        return f"sprt:{self.threshold}"
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
         return abs(yes - no) >= self.threshold

@@ -28,7 +28,7 @@ _STIMULI_HELP = "A stimulus file, or the name of a data set."
 _FIT_FILES = (
     *("parameters.csv", "policies.csv", "conditions.csv", "participants.csv", "rivals.csv"),
     *("score.csv", "rt_quantiles.csv", "rt_distributions.svg", "quantile_probability.svg"),
-    *("by_stimulus.svg", "each_person.svg"),
+    *("by_stimulus.svg", "each_person.svg", "explanations.csv", "contrasts.csv"),
 )
 
 
@@ -64,6 +64,14 @@ def fit(
     condition: Annotated[
         str | None, typer.Option(help="Let parameters differ by this column.", metavar="COLUMN")
     ] = None,
+    effects: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--effect",
+            help="Let a parameter follow columns, as in 'base_ms ~ load * age'. Repeat it.",
+            metavar="FORMULA",
+        ),
+    ] = None,
     deadline: Deadline = None,
     model: Model = None,
     task: Task = None,
@@ -86,6 +94,7 @@ def fit(
                 model=model,
                 fixed=read_named("--fix", fix),
                 condition=condition,
+                effects=effects or (),
                 deadline=deadline,
                 task=task,
                 seed=seed,

@@ -19,7 +19,7 @@ Columns = Annotated[
 ]
 Deadline = Annotated[
     float | None,
-    _option("The seconds allowed for an answer, so that time-outs count.", metavar="SECONDS"),
+    _option("The seconds allowed for an answer.", metavar="SECONDS"),
 ]
 
 
@@ -72,7 +72,10 @@ def people_options(
 
 
 def column_map(mappings: list[str] | None) -> dict[str, str]:
-    return dict(pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings or [])
+    pairs = [pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings or []]
+    if len(dict(pairs)) < len(set(pairs)):
+        raise InputError("--column gives two headers for one name; give each name once.")
+    return dict(pairs)
 
 
 def pair(option: str, text: str, separator: str, form: str) -> tuple[str, str]:

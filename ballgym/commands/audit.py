@@ -1,6 +1,7 @@
 """Can a two-choice task be answered without simulating?"""
 
 from dataclasses import asdict, dataclass
+from typing import Unpack
 
 import pandas as pd
 import torch
@@ -9,16 +10,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
-from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, checks_keywords
-from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.results import Block, Result, TableBlock
 from ballgym.scoring.evaluation import Estimate
 from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
 from ballgym.threads import one_blas_thread, one_torch_thread
 
 _UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 0.01
@@ -53,21 +51,14 @@ def audit(
     *,
     seed: int = 0,
     progress: bool = False,
-    task: TaskLike | None = None,
-    cost: Cost | None = None,
-    bounce_cost: float | None = None,
-    time_cost: float | None = None,
-    max_simulations: int | None = None,
-    observation: str | None = None,
-    model: ModelLike | None = None,
-    trials: TrialsLike | None = None,
+    **env: Unpack[EnvKeywords],
 ) -> Audit:
     """Train a classifier on the first observations of "train" episodes, and test it on others.
 
     With a stimulus file, both hold the same stimuli, as they do for an agent: so answers that can
     be learnt by heart count as given away. The other keywords are the env's.
     """
-    settings = Settings.of(**env_keywords(locals()))
+    settings = Settings.of(**env)
     if not isinstance(settings.task, ChoiceTask):
         raise InputError(
             f"audit is for tasks with two choices: in the {settings.task} task an answer with no "

@@ -1,33 +1,33 @@
 """The baselines and any other agents, on the same episodes and against people."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
+from os import PathLike
+from typing import Unpack
 
 import numpy as np
 
-from ballgym.data.datasets import DataLike, StimuliLike, reading_keywords
-from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.commands.inputs import ScoringKeywords, people_for
+from ballgym.data.datasets import DataLike, StimuliLike
+from ballgym.envs.settings import Settings, env_keywords
 from ballgym.errors import check_count, checks_keywords
 from ballgym.papers.download import DownloadError
-from ballgym.physics.model_file import ModelLike
 from ballgym.physics.samples import horizon_note
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.reports.comparison import Comparison, Row
+from ballgym.response.model import ResponseLike
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.players import Player
-from ballgym.scoring.response import ResponseLike
 from ballgym.scoring.score import Score
 from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.registry import TaskLike, get_task
-from ballgym.tasks.sources import TrialsLike, episode_trials
+from ballgym.tasks.registry import get_task
+from ballgym.tasks.sources import episode_trials
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.named_agent import AgentLike, Agents
+from ballgym_agents.loading import AgentLike, Agents, AgentSet
 from ballgym_agents.rules import Rule
-from ballgym_agents.runs import Run
 from ballgym_agents.tuning import tuned_baselines
 
 _PROBES = 1000
@@ -46,20 +46,7 @@ def compare(
     deadline: float | None = None,
     seed: int = 0,
     progress: bool = False,
-    task: TaskLike | None = None,
-    cost: Cost | None = None,
-    bounce_cost: float | None = None,
-    time_cost: float | None = None,
-    max_simulations: int | None = None,
-    observation: str | None = None,
-    model: ModelLike | None = None,
-    trials: TrialsLike | None = None,
-    columns: Mapping[str, str] | None = None,
-    missing: Collection[object] = (),
-    answers: tuple[str, str] | None = None,
-    where: Mapping[str, object] | None = None,
-    far_out: bool = True,
-    keep_unfinished: bool = False,
+    **keywords: Unpack[ScoringKeywords],
 ) -> Comparison:
     """Run `agents` and the baselines on the same "evaluate" episodes, and against people.
 
@@ -70,14 +57,14 @@ def compare(
     Args:
         agents: Names, paths, rules or objects with SB3's `predict`: a list, or a dict by name.
     """
-    given, reading = env_keywords(locals()), reading_keywords(locals())
     check_count("episodes", episodes, 2, MAX_EPISODES)
     listed = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
-    chosen = AgentSet(listed, seed, given, response, stochastic)
+    listed = listed if isinstance(listed, Mapping) else list(listed)
+    chosen = AgentSet(listed, seed, env_keywords(keywords), response, stochastic)
     people, notes = None, []
     if data is not None or stimuli is not None or not chosen.task or chosen.task.datasets:
         try:
-            people = chosen.load_people(reading)
+            people = people_for(chosen, data, stimuli, keywords)
         except DownloadError as error:
             notes.append(f"There is no likeness to people. {error}")
             _go_on_without_people(chosen, error, stimuli)
@@ -85,8 +72,8 @@ def compare(
     with progress_bar("Comparing", 3, show=progress) as advance:
         _ = settings.single_cost, chosen.players  # A bad one is refused before the long work.
         roles, references = tuned_baselines(chosen)
-        lineup = _line_up(chosen, roles)
-        players = [player for player, _, _ in lineup]
+        lineup = _line_up(chosen, listed, roles)
+        players = [player for player, _ in lineup]
         advance(1)
         evaluations = evaluate_all(players, settings, episodes, Stream(seed, "evaluate"))
         advance(1)
@@ -94,10 +81,7 @@ def compare(
         if people:
             scores = score_players(players, settings, people, seed, deadline=deadline)
         advance(1)
-    rows = [
-        Row(player, role, run, evaluation, human)
-        for (player, role, run), evaluation, human in zip(lineup, evaluations, scores, strict=True)
-    ]
+    rows = [Row(*own, x, y) for own, x, y in zip(lineup, evaluations, scores, strict=True)]
     notes = [*filter(None, [*notes, _horizon_note(settings, seed)])]
     return Comparison(settings, episodes, seed, rows, [str(each) for each in references], notes)
 
@@ -120,16 +104,13 @@ def _horizon_note(settings: Settings, seed: int) -> str:
     return horizon_note(task.vote_chances(shown, stream, 8)(settings.model).undecided.mean())
 
 
-def _line_up(chosen: AgentSet, roles: dict[Rule, str]) -> list[tuple[Player, str, Run | None]]:
-    """Each row's player, role and run. A name typed twice is one row; other twins are numbered."""
-    standing = {str(rule): (chosen.player(rule), role, None) for rule, role in roles.items()}
-    lineup: dict[str, tuple[Player, str, Run | None]] = {}
-    for named, player in zip(chosen.named, chosen.players, strict=True):
-        names = chain([named.name], (f"{named.name} ({number})" for number in count(2)))
-        name = next(each for each in names if named.typed or each not in lineup | standing)
-        lineup[name] = (
-            replace(player, name=name),
-            named.run.description if named.run else "",
-            named.run,
-        )
+def _line_up(chosen: AgentSet, agents: Agents, roles: dict[Rule, str]) -> list[tuple[Player, str]]:
+    """Each row's player and role. A name typed twice is one row; other twins are numbered."""
+    standing = {str(rule): (chosen.player(rule), role) for rule, role in roles.items()}
+    lineup: dict[str, tuple[Player, str]] = {}
+    for given, player in zip(agents, chosen.players, strict=True):
+        is_typed = isinstance(given, str | PathLike) and not isinstance(agents, Mapping)
+        names = chain([player.name], (f"{player.name} ({number})" for number in count(2)))
+        name = next(each for each in names if is_typed or each not in lineup | standing)
+        lineup[name] = replace(player, name=name), player.run.description if player.run else ""
     return list((lineup | standing).values())

@@ -1,50 +1,44 @@
 """An agent's trials as a response file, and as the frames that PyDDM and HSSM take."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from ballgym.commands.inputs import stimuli_for
+from ballgym.commands.population import Population, Vary
 from ballgym.data.datasets import (
     RESPONSES_FILE,
     STIMULI_FILE,
     StimuliLike,
     load_people,
-    load_stimuli,
 )
-from ballgym.data.people import timed_choices
+from ballgym.data.people import People
 from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.data.tables.writing import write_csv
-from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, check_count, check_number, checks_keywords
-from ballgym.fitting.search import Values
-from ballgym.likelihood.trials import trial_rows
 from ballgym.output import claim
-from ballgym.parameters import build, field_values
-from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
+from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Block, Result, TableBlock
-from ballgym.scoring.behaviour import ChoiceBehaviour, PlaceBehaviour, observe
-from ballgym.scoring.groups import group_of
+from ballgym.scoring.behaviour import PlaceBehaviour, observe
 from ballgym.scoring.players import Player
-from ballgym.scoring.response import ResponseLike
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike, load_trials
+from ballgym.tasks.sources import load_trials
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.named_agent import AgentLike
+from ballgym_agents.loading import AgentLike, AgentSet
 
 PARTICIPANTS = 40
 FILES = (RESPONSES_FILE, STIMULI_FILE, "pyddm.csv", "hssm.csv", "participants.csv")
@@ -70,11 +64,11 @@ class SimulatedTrials(Result):
 
     def to_pyddm(self) -> pd.DataFrame:
         """For `pyddm.Sample.from_pandas_dataframe`: `rt` in seconds, and `choice` 1 for yes."""
-        return self._timed_choices("choice", says_no=0)
+        return self._in_order(People.to_pyddm)
 
     def to_hssm(self) -> pd.DataFrame:
         """For `hssm.HSSM`: `rt` in seconds, and `response` 1 for yes and -1 for no."""
-        return self._timed_choices("response", says_no=-1)
+        return self._in_order(People.to_hssm)
 
     def write(self, folder: str | PathLike[str], *, overwrite: bool = False) -> list[Path]:
         """Write the response file, its stimulus file and, for two choices, the two frames."""
@@ -89,14 +83,13 @@ class SimulatedTrials(Result):
                 write_csv(table, output.draft / name)
         return [Path(folder, name) for name in [STIMULI_FILE, *tables]]
 
-    def _timed_choices(self, column: str, says_no: int) -> pd.DataFrame:
-        trials = None
-        if isinstance(self.task, ChoiceTask):
-            table = self.responses
-            rows = pd.Index(self.stimuli.stimulus).get_indexer(pd.Index(table["stimulus"]))
-            says_yes = table["response"].isin([1, self.task.yes])
-            trials = table[["participant", "rt_ms"]].assign(stimulus_index=rows, response=says_yes)
-        return timed_choices(self.task, self.stimuli, trials, column, says_no)
+    def _in_order(self, frame_of: Callable[[People], pd.DataFrame]) -> pd.DataFrame:
+        return frame_of(self._people).sort_values("row", ignore_index=True).drop(columns="row")
+
+    @cached_property
+    def _people(self) -> People:
+        table = self.responses.drop(columns="simulations").assign(row=range(len(self.responses)))
+        return load_people(table, self.stimuli, task=self.task, far_out=False)
 
 
 @checks_keywords
@@ -107,19 +100,12 @@ def export(
     *,
     participants: int = PARTICIPANTS,
     rt_noise: float | None = None,
-    vary: Mapping[str, float | Sequence[float]] | None = None,
+    vary: Vary | None = None,
     deadline: float | None = None,
     response: ResponseLike | None = None,
     stochastic: bool = False,
     seed: int = 0,
-    task: TaskLike | None = None,
-    cost: Cost | None = None,
-    bounce_cost: float | None = None,
-    time_cost: float | None = None,
-    max_simulations: int | None = None,
-    observation: str | None = None,
-    model: ModelLike | None = None,
-    trials: TrialsLike | None = None,
+    **env: Unpack[EnvKeywords],
 ) -> SimulatedTrials:
     """Let `participants` copies of an agent, each named as simulated, answer every stimulus once.
 
@@ -131,121 +117,92 @@ def export(
         vary: What differs between people: the SD of a parameter of the response model (of its log,
             or log odds), or a list of values for a field of the rule, such as "threshold".
         deadline: The seconds after which a trial is a time-out.
-        response: The RT coefficients and lapses. By default they are a model file's, or else the
-            task's own coefficients, which are the same for every agent.
+        response: What to change in the response model: a model file's, or else the task's own.
     """
-    agents = AgentSet([agent], seed, env_keywords(locals()), response, stochastic)
-    shown = _stimuli(agents, stimuli, trials)
+    agents = AgentSet([agent], seed, env, response, stochastic)
+    shown = _stimuli(agents) if stimuli is None else stimuli_for(agents, stimuli)
     check_count("participants", participants, 1, MAX_ROWS // len(shown))
     deadline_ms = np.inf if deadline is None else 1000 * check_number("deadline", deadline, 0.001)
-    if not isinstance(vary, Mapping | None):
-        raise InputError(f"vary is {vary!r}; map the names of parameters to SDs or lists.")
-    settings = agents.settings
-    player, mixes = _varied(agents.players[0], settings, vary or {})
+    settings, (player,), task = agents.settings, agents.players, agents.settings.task
     if rt_noise is not None:
-        rt_noise = check_number("rt_noise", rt_noise, 0, 3)
-        player = replace(player, response=replace(player.response, rt_noise=rt_noise))
+        noise = {"rt_noise": check_number("rt_noise", rt_noise, 0, 3)}
+        player = replace(player, response=player.response.changed(noise))
 
     # Exports that differ in anything share no names and no noise, so they can be joined.
-    facts = player.name, player.response, stochastic, seed, mixes, deadline, settings.to_json()
-    digest = hashlib.sha256(f"{facts}{shown.to_frame().to_csv()}".encode()).hexdigest()
-    own_seed = int(digest[:15], 16)
-    generator, repeats = np.random.default_rng(own_seed), None
-    if isinstance(settings.task, PlaceTask):
-        repeats = max(participants, 2)
-    (behaviour,) = observe([player], settings, shown, own_seed, repeats)
-    if isinstance(behaviour, ChoiceBehaviour):
-        columns, truth = _choices(behaviour, participants, mixes, deadline_ms, generator)
+    facts = player.name, player.response, stochastic, seed, vary, deadline, participants
+    digest = hashlib.sha256(f"{facts}{settings.to_json()}{shown.to_frame().to_csv()}".encode())
+    own_seed, tag = int(digest.hexdigest()[:15], 16), digest.hexdigest()[:6]
+    generator = np.random.default_rng(own_seed)
+    if isinstance(task, ChoiceTask):
+        population = Population.of({"": player}, settings, shown, vary or {}, own_seed)
+        layout = population.behaviour.response
+        plan = _each_once(participants, len(shown), len(layout.conditions), generator)
+        table, truth = population.answer(plan.assign(deadline_ms=deadline_ms), generator)
+        written = task.written(table["response"].fillna(0).to_numpy(int))
+        if (late := table["response"].isna()).any():
+            written = np.where(late, "timeout", written.astype(object))
+        table["response"] = written
     else:
-        columns, truth = _places(behaviour, settings.task, generator), pd.DataFrame()
-    names = [f"simulated-{digest[:6]}-{number + 1:03}" for number in range(participants)]
-    frame = pd.DataFrame(columns).head(participants * len(shown))
-    frame.insert(0, "participant", np.repeat(np.array(names, object), len(shown)))
-    frame, truth = frame.assign(format_version=FORMAT_VERSION), truth.reindex(range(participants))
-    truth.insert(0, "participant", names)
-    return SimulatedTrials(settings.task, shown, frame, truth)
+        if vary or rt_noise is not None or deadline is not None:
+            raise InputError(
+                f"vary, rt_noise and deadline need timed choices, which {task} has not."
+            )
+        layout, truth = Response(), pd.DataFrame({"person": range(participants)})
+        table = _places(player, settings, shown, participants, generator, own_seed)
+    names = np.array([f"simulated-{tag}-{number + 1:03}" for number in range(participants)], object)
+    table.insert(1, "stimulus", shown.stimulus[table.pop("stimulus_index")])
+    for each in table, truth:
+        each.insert(0, "participant", names[each.pop("person")])
+        numbers = each.pop("condition_index") if "condition_index" in each else None
+        if layout.conditions:
+            each.insert(1, layout.condition, np.array([*layout.conditions], object)[numbers])
+    table = table.drop(
+        columns=[n for n in table.filter(["deadline_ms"]) if np.isinf(table[n]).all()]
+    )
+    return SimulatedTrials(task, shown, table.assign(format_version=FORMAT_VERSION), truth)
 
 
-def _stimuli(agents: AgentSet, stimuli: StimuliLike | None, trials: TrialsLike | None) -> Stimuli:
-    task, design = agents.task, None
-    if stimuli is not None:
-        task, shown = load_stimuli(stimuli, task)
-        design = stimuli if isinstance(stimuli, str) and stimuli in task.designs else None
+def _stimuli(agents: AgentSet) -> Stimuli:
+    """The trials if they are stimuli, those of the task's own data, or else some of a design."""
+    task, source = load_trials(agents.given.get("trials"), agents.task)
+    design = None if isinstance(source, Stimuli) else source.name
+    if isinstance(source, Stimuli):
+        shown = source
+    elif design == next(iter(task.datasets), None):
+        shown = load_people(task=task).stimuli
     else:
-        task, source = load_trials(trials, task)
-        if isinstance(source, Stimuli):
-            shown = source
-        elif (design := source.name) == next(iter(task.datasets), None):
-            shown = load_people(task=task).stimuli
-        else:
-            shown = source.episodes(Stream(agents.seed, "evaluate"), 0, _DRAWN_STIMULI)
+        shown = source.episodes(Stream(agents.seed, "evaluate"), 0, _DRAWN_STIMULI)
     agents.use_stimuli(task, shown, design)
-    if trials is not None:
-        agents.refuse_unused_trials(shown, design)
     return shown
 
 
-def _varied(
-    player: Player, settings: Settings, vary: Mapping[str, Any]
-) -> tuple[Player, list[Values]]:
-    """The player with these SDs and a policy for each mix of the listed values, and those mixes."""
-    task = settings.task
-    if vary and not isinstance(task, ChoiceTask):
-        raise InputError(f"vary is for tasks with two choices, which the {task} task has not.")
-    lists = {name: each for name, each in vary.items() if isinstance(each, list | tuple)}
-    rule, own, response = player.agent, field_values(player.agent), player.response
-    sds = {name: each for name, each in vary.items() if name not in lists}
-    # "threshold" stands for both of SPRT's.
-    fields = {name: [f for f in own if f"{f}_".startswith(f"{name}_")] for name in vary}
-    for name in vary:
-        if bool(fields[name]) != bool(lists.get(name)) or lists.get(name) in ([], ()):
-            raise InputError(
-                f"vary has {name}={vary[name]!r}; give a list of values for a field of the rule "
-                f"({', '.join(own) or 'it has none'}), or an SD for a parameter of the response."
-            )
-    if sds:
-        response = replace(response, sd={**response.sd, **sds}, correlations=())
-    if not lists:
-        return replace(player, response=response), []
-    mixes = [dict(zip(lists, each, strict=True)) for each in product(*lists.values())]
-    rules: list[Any] = [
-        build(type(rule), own | {f: mix[n] for n in mix for f in fields[n]}) for mix in mixes
-    ]
-    policies = tuple(each.for_task(task).up_to(settings.max_simulations).chances for each in rules)
-    response = replace(response, shares=[1 / len(rules)] * len(rules), conditions={})
-    return replace(player, response=response, policies=policies), mixes
+def _each_once(
+    people: int, stimuli: int, conditions: int, generator: np.random.Generator
+) -> pd.DataFrame:
+    """Everyone answers every stimulus, in an order of their own, and in any conditions in turn."""
+    person, stimulus = np.indices((people, stimuli))
+    columns = {"person": person, "stimulus_index": stimulus}
+    columns["trial"] = generator.permuted(stimulus, axis=1) + 1
+    columns["condition_index"] = (person + stimulus) % (conditions or 1)
+    return pd.DataFrame({name: each.ravel() for name, each in columns.items()})
 
 
-def _choices(
-    behaviour: ChoiceBehaviour,
-    participants: int,
-    mixes: list[Values],
-    deadline_ms: float,
+def _places(
+    player: Player,
+    settings: Settings,
+    shown: Stimuli,
+    people: int,
     generator: np.random.Generator,
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The trials' columns, and each person's parameters."""
-    group = group_of(behaviour).newcomers(participants, generator)
-    rows = trial_rows(np.arange(participants)[:, None], np.arange(len(behaviour.stimuli))).ravel()
-    drawn, truth = group.draw(rows, generator), group.by_person(rows)
-    if mixes:
-        truth = truth.join(pd.DataFrame([mixes[each] for each in group.estimate.weights.argmax(0)]))
-    late, written = (
-        drawn["rt_ms"] > deadline_ms,
-        behaviour.task.written(drawn["response"].to_numpy()),
-    )
-    columns = {
-        "stimulus": behaviour.stimuli.stimulus[rows["stimulus"]],
-        "response": np.where(late, "timeout", written.astype(object)) if late.any() else written,
-        "rt_ms": drawn["rt_ms"].round(1).clip(lower=0.1).mask(late),
-        "simulations": drawn["simulations"],
-    }
-    return columns | ({"deadline_ms": deadline_ms} if deadline_ms < np.inf else {}), truth
-
-
-def _places(behaviour: PlaceBehaviour, task: Any, generator: np.random.Generator) -> dict[str, Any]:
+    seed: int,
+) -> pd.DataFrame:
+    (behaviour,), task = observe([player], settings, shown, seed, max(people, 2)), settings.task
+    assert isinstance(behaviour, PlaceBehaviour)
+    assert isinstance(task, PlaceTask)
     places = generator.normal(behaviour.episodes["response"], behaviour.response.motor_sd)
-    return {
-        "stimulus": behaviour.stimuli.stimulus[behaviour.stimulus],
-        "paddle_y": places.clip(0, task.extent(behaviour.stimuli)[behaviour.stimulus]).round(1),
+    columns = {
+        "person": np.arange(len(places)) // len(shown),
+        "stimulus_index": behaviour.stimulus,
+        "paddle_y": places.clip(0, task.extent(shown)[behaviour.stimulus]).round(1),
         "simulations": behaviour.episodes["simulations"],
     }
+    return pd.DataFrame(columns).head(people * len(shown))

@@ -1,21 +1,21 @@
 """Fitting a model, a rule and a response model to people."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
-from ballgym.data.datasets import DataLike, StimuliLike, load_people, reading_keywords
+from ballgym.commands.inputs import ReadingKeywords
+from ballgym.data.datasets import DataLike, StimuliLike, load_people
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.cross_validation import fit_means
 from ballgym.fitting.families import RuleLike
+from ballgym.fitting.means import means_objective
 from ballgym.fitting.result import Fit
-from ballgym.fitting.timed import RIVALS
-from ballgym.fitting.timed_result import fit_timed
+from ballgym.fitting.trials import TrialsObjective
 from ballgym.physics.model_file import ModelLike, load_model
-from ballgym.progress import progress_bar
+from ballgym.response.formulas import layout_of
+from ballgym.scoring.likelihood import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
-from ballgym.scoring.timed import TimedChoices
+from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.registry import TaskLike
 from ballgym.threads import one_blas_thread
 
@@ -32,16 +32,12 @@ def fit(
     model: ModelLike | None = None,
     fixed: Mapping[str, Any] | None = None,
     condition: str | None = None,
+    effects: Sequence[str] | str = (),
     deadline: float | None = None,
     task: TaskLike | None = None,
     seed: int = 0,
     progress: bool = False,
-    columns: Mapping[str, str] | None = None,
-    missing: Collection[object] = (),
-    answers: tuple[str, str] | None = None,
-    where: Mapping[str, object] | None = None,
-    far_out: bool = True,
-    keep_unfinished: bool = False,
+    **reading: Unpack[ReadingKeywords],
 ) -> Fit:
     """Fit a model, a stopping rule and a response model to people.
 
@@ -56,10 +52,12 @@ def fit(
         model: A class, or a preset, file or instance from whose values the search starts. If it is
             a class of your own, the task's default model is fitted beside it.
         fixed: Parameters of the model, the rule or the response model to hold, by name.
-        condition: A column by whose values the rule and each person's parameters may differ.
-        deadline: The seconds that people had to answer. With it, time-outs count in the likelihood.
+        condition: A column by whose values the rule and the response model may differ.
+        effects: Formulas such as "base_ms ~ load * age", which let a parameter of the response
+            model follow columns of the data.
+        deadline: The seconds that people had to answer, if the data do not say.
     """
-    people = load_people(task=task, **reading_keywords(locals()))
+    people = load_people(data, stimuli, task=task, **reading)
     groups = int(people.stimuli.group_index.max()) + 1
     if not FOLDS <= groups <= MAX_GROUPS:
         raise InputError(
@@ -68,18 +66,16 @@ def fit(
         )
     if not isinstance(fixed, Mapping | None):
         raise InputError(f"fixed is {fixed!r}; map the names of parameters to their values.")
-    timed = TimedChoices.of(people, check_count("seed", seed, 0), deadline, condition)
+    check_count("seed", seed, 0)
+    refuse_untimed(people, condition=condition, effect=effects, deadline=deadline is not None)
     candidates = choose_candidates(
         people,
         rules if isinstance(rules, list | tuple) else [rules],  # type: ignore[list-item]
         None if model is None else load_model(model, people.task.default_model),
         fixed or {},
-        timed is not None,
     )
-    fits = (FOLDS + 1) * len(candidates) + FOLDS * len(RIVALS) * (timed is not None)
-    with progress_bar("Fitting", fits, show=progress) as advance:
-        if timed is None:
-            result = fit_means(people, candidates, seed, advance)
-        else:
-            result = fit_timed(timed, candidates, advance)
-    return replace(result, fixed=list(fixed or ()))
+    if people.has_timed_choices and isinstance(people.task, ChoiceTask):
+        layout = layout_of(people, condition, [effects] if isinstance(effects, str) else effects)
+        timed = TimedChoices(people, people.task, seed, layout, deadline)
+        return TrialsObjective(timed).cross_validate(candidates, progress)
+    return means_objective(people, seed).cross_validate(candidates, progress)

@@ -6,24 +6,21 @@ from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Unpack
 
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
-from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.errors import check_count, check_number, checks_keywords
 from ballgym.output import claim_file
-from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
 from ballgym.render import animation, film
 from ballgym.render.frame import frame_size
 from ballgym.render.snapshot import Snapshot
 from ballgym.scoring.evaluation import play
 from ballgym.scoring.players import Player
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.named_agent import AgentLike
+from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.rules import Rule
 
 _FILM_EPISODES = 3
@@ -42,14 +39,7 @@ def watch(
     seed: int = 0,
     overwrite: bool = False,
     stochastic: bool = False,
-    task: TaskLike | None = None,
-    cost: Cost | None = None,
-    bounce_cost: float | None = None,
-    time_cost: float | None = None,
-    max_simulations: int | None = None,
-    observation: str | None = None,
-    model: ModelLike | None = None,
-    trials: TrialsLike | None = None,
+    **env: Unpack[EnvKeywords],
 ) -> int:
     """Animate an agent, or two on the same trials and samples. Returns the episodes shown.
 
@@ -62,8 +52,7 @@ def watch(
         overwrite: Whether `out` may replace a file.
         stochastic: Whether a trained policy samples its actions.
     """
-    given = env_keywords(locals())
-    agents = AgentSet([agent] if rival is None else [agent, rival], seed, given, None, stochastic)
+    agents = AgentSet([agent] if rival is None else [agent, rival], seed, env, None, stochastic)
     count = len(agents.players)
     if scale is not None:
         check_number("scale", scale, 0.25, 2)

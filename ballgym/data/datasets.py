@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from glob import glob
-from inspect import signature
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -103,14 +102,6 @@ def load_people(
     sources = [each for each in (stimuli, *(carried or beside)) if each is not None]
     own, shown = _agreed_stimuli(sources, given, _among(columns, of_stimuli))
     return read_responses(rows, own, shown, mapped, answers, far_out)
-
-
-READING_KEYWORDS = tuple(name for name in signature(load_people).parameters if name != "task")
-
-
-def reading_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a function's arguments that say which people to load, and how."""
-    return {name: arguments[name] for name in READING_KEYWORDS}
 
 
 def load_stimuli(

@@ -1,7 +1,9 @@
 """What people did with a set of stimuli."""
 
+import base64
 import hashlib
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,11 +13,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.errors import InputError
+from ballgym.data.tables.cells import folded, label
+from ballgym.errors import InputError, check_choice
 from ballgym.physics.model import Model
+from ballgym.physics.streams import child
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.stimuli import Stimuli
+
+MAX_CONDITIONS = 12
+_KEYS_A_PERSON, _KEYS = 16, (256, 16_384)
+# The share of trials that must recur. By chance, few times do in another study, but many answers.
+_RECURRING_TIMED, _RECURRING_UNTIMED = 0.05, 0.95
+_NO_CONDITIONS = ("participant", "stimulus_index", "response", "rt_ms")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,7 +35,8 @@ class People:
     Attributes:
         means: `stimulus` (its name), `count`, and then the share of yes (`p_in`, `p_red`) and
             `rt_ms`, or for the catch task `mean_y` and `sd_y`. `rt_ms` is a geometric mean, with
-            each person's own speed removed. What the data lack is NaN.
+            each person's own speed removed. What the data lack is NaN, as for a stimulus that
+            has only time-outs.
         responses: The trials behind the means, if the data have them: `participant`, `stimulus`,
             `stimulus_index` (its position in `stimuli`), `response` (1 for yes, or the paddle's
             place), `rt_ms`, and then the file's other columns.
@@ -71,21 +82,116 @@ class People:
         return trials.take(_order(trials)).reset_index(drop=True)
 
     @cached_property
+    def participants(self) -> "pd.Index[Any]":
+        """Their names, in order."""
+        return pd.Index([] if self.trials is None else self.trials["participant"].unique())
+
+    @property
+    def has_timed_choices(self) -> bool:
+        timed = self.responses is not None and self.responses["rt_ms"].notna().any()
+        return bool(timed) and isinstance(self.task, ChoiceTask)
+
+    def labels(self, column: str) -> list[str]:
+        """The conditions in a column, in order. Labels that `--where` takes as one are one."""
+        assert self.trials is not None
+        check_choice("condition", column, [n for n in self.trials if n not in _NO_CONDITIONS])
+        counts = self.trials[column].value_counts(dropna=False).rename(label).sort_index()
+        usual = {folded(each): each for each in counts.sort_values(kind="stable").index}
+        if "" in usual or len(usual) > MAX_CONDITIONS:
+            raise InputError(
+                f"The column {column!r} has {len(usual):,} values{', one empty' * ('' in usual)}; "
+                f"a condition needs at most {MAX_CONDITIONS}, none empty. Use --where."
+            )
+        return sorted(usual.values())
+
+    def numbered(self, column: str = "", conditions: Sequence[str] = ()) -> pd.DataFrame:
+        """`trials` with each one's `person`, its `condition_index`, and whether it `is_far_out`."""
+        assert self.responses is not None
+        trials = pd.concat([self.responses, self.unscored], ignore_index=True)
+        trials["is_far_out"] = (trials.index >= len(self.responses)) & trials["rt_ms"].notna()
+        trials["person"] = self.participants.get_indexer(pd.Index(trials["participant"]))
+        trials["condition_index"], known = 0, [folded(each) for each in conditions]
+        if conditions:
+            if unknown := [each for each in self.labels(column) if folded(each) not in known]:
+                raise InputError(
+                    f"The column {column!r} has {unknown[0]!r}, and the model knows only "
+                    f"{', '.join(conditions)}; relabel those rows, or choose others with --where."
+                )
+            codes, labels = pd.factorize(trials[column])
+            trials["condition_index"] = np.array([known.index(folded(x)) for x in labels])[codes]
+        return trials.sort_values("person", kind="stable", ignore_index=True)
+
+    @cached_property
     def fingerprint(self) -> str:
-        """The same for the same means of the same stimuli, whatever file they came from."""
-        means = self.means.drop(columns="stimulus")
+        """A digest of the means and the stimuli and, after a colon, keys to some of the trials."""
+        if self.responses is None:
+            return self._digest
+        kept = np.clip(_KEYS_A_PERSON * len(self.participants), *_KEYS)
+        return f"{self._digest}:{base64.b64encode(self._keys[:kept].tobytes()).decode()}"
+
+    def went_into(self, fingerprint: str) -> bool:
+        """Whether the data that had this fingerprint share trials with these, or are these."""
+        digest, _, text = fingerprint.partition(":")
+        if not text or self.responses is None:
+            return bool(digest) and digest == self._digest
+        try:
+            theirs = np.frombuffer(base64.b64decode(text), self._keys.dtype)
+            ours = self._keys[self._keys <= theirs.max()]
+        except ValueError:
+            raise InputError("The model file's fitted_to is damaged; delete that line.") from None
+        has_many_values = self.has_timed_choices or not isinstance(self.task, ChoiceTask)
+        share = _RECURRING_TIMED if has_many_values else _RECURRING_UNTIMED
+        return bool(np.isin(ours, theirs).sum() >= max(share * min(len(ours), len(theirs)), 2))
+
+    @cached_property
+    def _digest(self) -> str:
+        means, stimuli = self.means.drop(columns="stimulus"), self.stimuli
         if self.responses is not None:
             means = _stimulus_means(self.task, self.responses)
-        text = self.stimuli.to_frame().join(means).to_csv(float_format="%.9g", lineterminator="\n")
+            means, stimuli = means.reset_index(drop=True), stimuli.take(means.index.to_numpy())
+        text = stimuli.to_frame().join(means).to_csv(float_format="%.9g", lineterminator="\n")
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
+    @cached_property
+    def _keys(self) -> NDArray[np.uint32]:
+        """A hash of each response, in order. The lowest are a fair sample of any part of them."""
+        assert self.responses is not None
+        keys = np.zeros(len(self.responses), np.uint64)
+        for column in ("participant", "stimulus"):
+            codes, names = pd.factorize(self.responses[column])
+            keys = child(keys, np.array([zlib.crc32(folded(n).encode()) for n in names])[codes])
+        for column in ("response", "rt_ms"):
+            keys = child(keys, self.responses[column].fillna(0).round().to_numpy(np.int64))
+        return np.unique(keys.astype("<u4"))
+
     def to_pyddm(self) -> pd.DataFrame:
-        """For `pyddm.Sample.from_pandas_dataframe`: `rt` in seconds, and `choice` 1 for yes."""
-        return timed_choices(self.task, self.stimuli, self.trials, "choice", says_no=0)
+        """For `pyddm.Sample.from_pandas_dataframe`: `rt` in seconds, and `choice` 1 for yes.
+
+        It has the scored trials and the time-outs, whose `rt` and `choice` are NaN.
+        """
+        return self._for_other_tools("choice", says_no=0, time_outs=True)
 
     def to_hssm(self) -> pd.DataFrame:
-        """For `hssm.HSSM`: `rt` in seconds, and `response` 1 for yes and -1 for no."""
-        return timed_choices(self.task, self.stimuli, self.trials, "response", says_no=-1)
+        """For `hssm.HSSM`, the scored trials: `rt` in seconds, `response` 1 for yes, -1 for no."""
+        return self._for_other_tools("response", says_no=-1, time_outs=False)
+
+    def _for_other_tools(self, column: str, says_no: int, time_outs: bool) -> pd.DataFrame:
+        if not self.has_timed_choices or not isinstance(task := self.task, ChoiceTask):
+            raise InputError(
+                "PyDDM and HSSM model timed single trials with two choices; give those."
+            )
+        trials = self.numbered()
+        trials = trials[~trials["is_far_out"] & (time_outs | trials["response"].notna())]
+        rows = trials["stimulus_index"].to_numpy()
+        ours = {
+            "rt": trials["rt_ms"] / 1000,
+            column: trials["response"].map({1: 1, 0: says_no}),
+            "participant_id": trials["participant"],
+            **{name: each[rows] for name, each in task.covariates(self.stimuli).items()},
+        }
+        left_out = {*_NO_CONDITIONS, "person", "condition_index", "is_far_out", *ours}
+        others = {name: trials[name] for name in trials if name not in left_out}
+        return pd.DataFrame(ours | others).reset_index(drop=True)
 
     def log_times(self, known: Bools) -> Floats:
         """Each response's log RT, moved from its person's mean to everyone's.
@@ -104,7 +210,8 @@ class People:
         if self.responses is None:
             return np.where(known, self.means["rt_ms"], np.nan)
         stimulus = self._timed[1]
-        return np.exp(np.bincount(stimulus, self.log_times(known)) / np.bincount(stimulus))
+        sums, counts = (np.bincount(stimulus, x, len(known)) for x in (self.log_times(known), None))
+        return np.exp(sums / np.where(counts, counts, np.nan))
 
     @cached_property
     def _timed(self) -> tuple[Ints, Ints, Floats]:
@@ -123,14 +230,16 @@ class People:
         scored: Bools | None = None,
         others: Iterable[tuple[str, NDArray[Any]]] = (),
     ) -> "People":
-        """Keep the stimuli that have responses, in an order that no file's row order affects.
+        """Keep the stimuli that have trials, in an order that no file's row order affects.
 
         `trials` has `participant`, `stimulus_index`, `response` and `rt_ms`, and those that are
         `scored` make the means. `others` are more columns, taken one at a time to save memory.
         """
         scored = np.ones(len(trials), bool) if scored is None else scored
         index = trials["stimulus_index"].to_numpy()
-        used = np.unique(index[scored])
+        # A time-out or a far-out time informs a likelihood, which only timed choices have.
+        is_timed = isinstance(task, ChoiceTask) and trials["rt_ms"].notna().any()
+        used = np.unique(index if is_timed else index[scored])
         seen = stimuli.take(used)
         order = seen.canonical_order()
         seen = seen.take(order)
@@ -150,29 +259,12 @@ class People:
             pd.DataFrame(dict(trials.take(group).reset_index(drop=True)) | columns, copy=False)
             for columns, group in zip(more, groups, strict=True)
         )
-        means = _stimulus_means(task, responses)
+        means = _stimulus_means(task, responses).reindex(range(len(seen)))
+        means["count"] = means["count"].fillna(0).astype(int)
         people = cls(name, task, seen, means, responses, left_out=left_out or {}, unscored=unscored)
         if "rt_ms" in means:
             people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
         return people
-
-
-def timed_choices(
-    task: Task[Any], stimuli: Stimuli, trials: pd.DataFrame | None, column: str, says_no: int
-) -> pd.DataFrame:
-    """The answered trials, with the task's covariates and their other columns, for other tools."""
-    if not isinstance(task, ChoiceTask) or trials is None or trials["rt_ms"].isna().all():
-        raise InputError("PyDDM and HSSM model timed single trials with two choices; give those.")
-    trials = trials.dropna(subset=["response", "rt_ms"]).reset_index(drop=True)
-    rows = trials["stimulus_index"].to_numpy()
-    ours = {
-        "rt": trials["rt_ms"] / 1000,
-        column: np.where(trials["response"] == 1, 1, says_no),
-        "participant_id": trials["participant"],
-        **{name: each[rows] for name, each in task.covariates(stimuli).items()},
-    }
-    others = trials.drop(columns=["participant", "stimulus_index", "response", "rt_ms"])
-    return pd.DataFrame(ours | {name: each for name, each in others.items() if name not in ours})
 
 
 def _order(trials: pd.DataFrame) -> Ints:
@@ -181,7 +273,7 @@ def _order(trials: pd.DataFrame) -> Ints:
 
 
 def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
-    """The plain means of some trials, for the stimuli that they cover."""
+    """The plain means of some trials, by the `stimulus_index` of those that they cover."""
     answers = responses.groupby("stimulus_index")["response"]
     columns: dict[str, Any]
     if not isinstance(task, ChoiceTask):
@@ -189,4 +281,4 @@ def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
     else:
         log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
         columns = {task.share_column: answers.mean(), "rt_ms": np.exp(log_rt)}
-    return pd.DataFrame({"count": answers.size(), **columns}).reset_index(drop=True)
+    return pd.DataFrame({"count": answers.size(), **columns})

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypedDict
 
 from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
 from ballgym.physics.model import Model
@@ -20,6 +20,19 @@ DEFAULT_COST, COST_LIMIT, LOWEST_COST_IN_A_RANGE = 0.01, 1000, 1e-6
 
 Cost = float | tuple[float, float]
 """One cost, or the range from which each episode draws its own, evenly in the logarithm."""
+
+
+class EnvKeywords(TypedDict, total=False):
+    """The task and the env keywords, as every command takes them. None is as if left out."""
+
+    task: TaskLike | None
+    cost: Cost
+    bounce_cost: float
+    time_cost: float
+    max_simulations: int
+    observation: str
+    model: ModelLike
+    trials: TrialsLike | None
 
 
 @dataclass(frozen=True)
@@ -93,7 +106,7 @@ class Settings:
         }
 
 
-ENV_KEYWORDS = tuple(field.name for field in fields(Settings))
+ENV_KEYWORDS = tuple(EnvKeywords.__annotations__)
 
 
 def env_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:

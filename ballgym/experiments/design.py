@@ -2,14 +2,13 @@
 
 from contextlib import nullcontext
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats
-from ballgym.commands.predict import predictions_of
-from ballgym.envs.settings import Cost, env_keywords
+from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.experiments.balance import check_size, draw_pairs, draw_stimuli, labelled, load_design
 from ballgym.experiments.hypotheses import Hypothesis, hypothesis_name, load_hypotheses
@@ -17,18 +16,15 @@ from ballgym.experiments.information import (
     divergences,
     information,
     most_informative,
-    power,
     press_chances,
 )
 from ballgym.experiments.stimulus_set import FILES, Contrast, StimulusSet
 from ballgym.output import claim
-from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
+from ballgym.response.model import ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
-from ballgym.scoring.response import ResponseLike
 from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
 from ballgym_agents.loading import AgentSet
 
@@ -49,14 +45,7 @@ def design(
     seed: int = 0,
     overwrite: bool = False,
     progress: bool = False,
-    task: TaskLike | None = None,
-    cost: Cost | None = None,
-    bounce_cost: float | None = None,
-    time_cost: float | None = None,
-    max_simulations: int | None = None,
-    observation: str | None = None,
-    model: ModelLike | None = None,
-    trials: str | None = None,
+    **env: Unpack[EnvKeywords],
 ) -> StimulusSet:
     """Choose the `n` stimuli whose answers and times best tell two agents apart.
 
@@ -70,17 +59,23 @@ def design(
         response: The RT coefficients and lapses of both, in place of any that they bring.
         trials: The design that generates the candidates. By default it is the task's first.
     """
-    given = env_keywords(locals())
+    task, trials = env.get("task"), cast("str | None", env.get("trials"))
     if (agent is None) != (rival is None):
         raise InputError("One agent is named; give two to tell apart, or none for a plain set.")
     with nullcontext() if out is None else claim(out, FILES, overwrite=overwrite):
         if agent is None or rival is None:
-            if unused := sorted(given.keys() - {"task", "trials"}) + ["response"] * bool(response):
+            if unused := sorted(env.keys() - {"task", "trials"}) + ["response"] * bool(response):
                 raise InputError(f"Only agents use {unused[0]}; name two, or leave it out.")
             own = load_design(trials, task)[0]
             chosen = StimulusSet(own, draw_stimuli(n, task=own, trials=trials, seed=seed))
         else:
-            pair = load_hypotheses((agent, rival), seed, given, response, stochastic)
+            pair = load_hypotheses(
+                (agent, rival),
+                seed,
+                env,
+                response,
+                stochastic,
+            )
             own, source = load_design(trials, pair[0].task)
             if not isinstance(own, ChoiceTask):
                 raise InputError(
@@ -128,16 +123,11 @@ def _measure(
     chances = {key: [press_chances(each) for each in behaviours[key]] for key in sets}
     nats = {key: information(divergences(*chances[key])) for key in sets}
 
-    trajectories = {key: np.array(task.trajectories(sets[key])) for key in sets}
-    length = min(len(trajectories["chosen"]), task.procedure.length or len(stimuli))
-    generator = np.random.default_rng(seed)
-    shares = {key: power(chances[key], trajectories[key], length, generator) for key in sets}
-
     table = pd.DataFrame({"stimulus": stimuli.stimulus, "information": nats["chosen"]})
     for letter, behaviour in zip("ab", behaviours["chosen"], strict=True):
-        own = predictions_of(behaviour)[[task.share_column, "simulations", "rt_ms"]]
+        own = behaviour.predictions()[[task.share_column, "simulations", "rt_ms"]]
         table = table.join(own.add_suffix(f"_{letter}"))
-    return Contrast(names, table, float(nats["random"].mean()), length, pd.DataFrame(shares))
+    return Contrast(names, table, float(nats["random"].mean()))
 
 
 def _behaviours(

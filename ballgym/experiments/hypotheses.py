@@ -1,6 +1,7 @@
 """The two agents that a design is to tell apart, each under its own model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,8 @@ from typing import Any
 from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.physics.model_file import ModelFile
-from ballgym.scoring.response import Response, ResponseLike
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.named_agent import AgentLike, NamedAgent
+from ballgym.response.model import Response, ResponseLike
+from ballgym_agents.loading import AgentLike, AgentSet, open_agent
 
 Hypothesis = AgentLike | Model | type[Model]
 
@@ -27,18 +27,22 @@ def load_hypotheses(
 ) -> list[AgentSet]:
     """What one leaves open, it takes from the other, so that they differ only as they say."""
     parts = [_split(each) for each in pair]
-    named = [NamedAgent(agent) for agent, _ in parts]
-    owns = [each.remembered | keywords for each, (_, keywords) in zip(named, parts, strict=True)]
+    named = [open_agent(agent) for agent, _ in parts]
+    owns = [
+        {**each.remembered, **keywords} for each, (_, keywords) in zip(named, parts, strict=True)
+    ]
     if "model" in given and any("model" in keywords for _, keywords in parts):
         raise InputError("A model is being compared, so --model would replace it; leave it out.")
-    stated = [getattr(each.agent, "response", None) for each in named]
-    stated = [each if isinstance(each, Response) and each.to_table() else None for each in stated]
+    stated = [each.response if each.response.to_table() else None for each in named]
+    # Only its own policies can be shared out among an agent's people.
+    lent = [each and replace(each.pooled, shares=()) for each in stated]
+    bases = [stated[0] or lent[1] or Response(), stated[1] or lent[0] or Response()]
     return [
         AgentSet(
             [parts[one][0]],
             seed,
             owns[other] | owns[one] | dict(given),
-            response or stated[one] or stated[other],
+            bases[one].changed(response or {}),
             stochastic,
         )
         for one, other in ((0, 1), (1, 0))

@@ -28,7 +28,6 @@ from ballgym.render.window import Window
 from ballgym.results import Block, Result, TableBlock
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.scoring.response import effort_of, response_times
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.registry import TaskLike
@@ -182,8 +181,7 @@ def _summary(task: Task[Any], responses: pd.DataFrame, seen: Stimuli) -> pd.Data
     if isinstance(task, ChoiceTask):
         own_ms = np.exp(np.log(responses["rt_ms"].clip(lower=0.1)).mean())
         predictions = observe(agents.players, agents.settings, seen, 0, 200)[0].predictions()
-        totals = predictions[["simulations", "bounces", "duration_s"]].mean()
-        rival_ms = float(response_times(task.beta_ms, effort_of(task, *totals)))
+        rival_ms = np.exp(np.log(predictions["rt_ms"]).mean())
     rows = [
         ("you", responses["correct"].mean(), own_ms),
         task.procedure.published,

@@ -9,7 +9,6 @@ import pandas as pd
 from ballgym.data.datasets import STIMULI_FILE
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import write_csv
-from ballgym.experiments.information import MOST_PEOPLE, ODDS, POWER, people_needed
 from ballgym.json_values import jsonable
 from ballgym.output import claim
 from ballgym.render.contact_sheet import write_contact_sheet
@@ -18,12 +17,7 @@ from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.stimuli import Stimuli
 
-FILES = _, SHEET, PREDICTIONS, POWER_FILE = (
-    STIMULI_FILE,
-    "contact_sheet.png",
-    "predictions.csv",
-    "power.csv",
-)
+FILES = _, SHEET, PREDICTIONS = STIMULI_FILE, "contact_sheet.png", "predictions.csv"
 _MOST_ON_THE_SHEET = 120
 
 
@@ -34,16 +28,11 @@ class Contrast:
     Attributes:
         predictions: A row a stimulus: its `information` in nats, and each agent's predictions.
         information_random: The mean information of a stimulus in a random set of the same form.
-        trials: How many of the stimuli one person gets.
-        power: By number of people, the share of simulated studies that succeed, with the `chosen`
-            stimuli and with `random` ones.
     """
 
     agents: list[str]
     predictions: pd.DataFrame
     information_random: float
-    trials: int
-    power: pd.DataFrame
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,21 +50,11 @@ class StimulusSet(Result):
             truth = {"stimulus": self.stimuli.stimulus, **self.task.describe(self.stimuli)}
             first = pd.DataFrame(truth).dropna(axis=1).head(6)
             return [TableBlock("stimuli", f"{title}, of which the first are", first, digits=1)]
-        table = pd.DataFrame(
-            {
-                "set": ["chosen", "random"],
-                "information": [facts["information"], facts["information_random"]],
-                "people needed": [
-                    str(facts[name] or f"{MOST_PEOPLE}+") for name in ("people", "people_random")
-                ],
-            }
-        )
+        nats = [facts["information"], facts["information_random"]]
+        table = pd.DataFrame({"set": ["chosen", "random"], "information": nats})
         note = (
             "Information is the expected log-likelihood ratio of one trial, in nats, with the "
-            "agents matched in overall speed. With that "
-            f"many people, of {self.contrast.trials} trials each and unknown speeds, {POWER:.0%} "
-            f"of simulated studies favour the true agent by {ODDS} to 1. Fitting the agents' "
-            "other parameters will take more."
+            "agents matched in overall speed. `ballgym power` says how many people a study needs."
         )
         title += ", to tell " + " from ".join(self.contrast.agents)
         return [TableBlock("design", title, table, note=note)]
@@ -88,14 +67,11 @@ class StimulusSet(Result):
             "agents": contrast.agents,
             "information": float(contrast.predictions["information"].mean()),
             "information_random": contrast.information_random,
-            "trials_a_person": contrast.trials,
-            "people": people_needed(contrast.power["chosen"]),
-            "people_random": people_needed(contrast.power["random"]),
             "predictions": jsonable(contrast.predictions),
         }
 
     def write(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the stimulus file, its contact sheet and, if there are agents, the two tables."""
+        """Write the stimulus file, its contact sheet and any agents' predictions."""
         rows = range(min(len(self.stimuli), _MOST_ON_THE_SHEET))
         scenes = [self.task.scene(self.stimuli.take([row])) for row in rows]
         heading = f"{len(rows)} of {len(self.stimuli)} stimuli. The hidden path is blue."
@@ -104,7 +80,6 @@ class StimulusSet(Result):
             if self.contrast is not None:
                 heading += " A is {}, and B is {}.".format(*self.contrast.agents)
                 write_csv(self.contrast.predictions, output.draft / PREDICTIONS)
-                write_csv(self.contrast.power.reset_index(), output.draft / POWER_FILE)
             captions = [self._caption(row) for row in rows]
             write_contact_sheet(heading, scenes, captions, output.draft / SHEET)
 

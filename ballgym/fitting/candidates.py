@@ -9,10 +9,11 @@ from ballgym.data.people import People
 from ballgym.errors import InputError, check_choice
 from ballgym.fitting.families import Family, RuleLike, family_of
 from ballgym.fitting.search import Values, spread_evenly, values_at
-from ballgym.likelihood.timing import TERM_NAMES
 from ballgym.parameters import Parameter, field_values, parameters_of
 from ballgym.physics.model import InternalModel, Model
-from ballgym.scoring.response import Response
+from ballgym.response.density import PARAMETERS
+from ballgym.response.effects import PRACTICE
+from ballgym.response.model import Response
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 
@@ -95,13 +96,12 @@ def choose_candidates(
     rules: Sequence[RuleLike],
     model: Model | None,
     fixed: Mapping[str, Any],
-    timed: bool = False,
 ) -> list[Candidate]:
     """The task's own candidates, or those that the user names, with the usual ones as rivals."""
     candidates = people.task.candidates(people) or usual_candidates(
         people.task, people.task.default_model
     )
-    if timed:
+    if people.has_timed_choices:
         candidates = _timed_candidates(candidates[0], people)
     if rules or model is not None:
         candidates = _named_candidates(candidates[0], people, rules, model)
@@ -139,7 +139,7 @@ def _timed_candidates(usual: Candidate, people: People) -> list[Candidate]:
     task = people.task
     assert isinstance(task, ChoiceTask)
     free = tuple(each for each in usual.free if each.name not in _RESPONSE_FIELDS)
-    names = [*TERM_NAMES, *task.time_covariates(people.stimuli)]
+    names = [*PARAMETERS, PRACTICE, *task.time_covariates(people.stimuli)]
     terms = tuple(name for name in names if name not in _RESPONSE_FIELDS)
     families = (family_of(name, task) for name in _TIMED_FAMILIES)
     return [replace(usual, name=f.name, family=f, free=free, terms=terms) for f in families]

@@ -7,7 +7,7 @@ moves. So the ranges are sampled densely, and the samples that behave alike beco
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from math import prod
 from typing import Any
@@ -17,19 +17,17 @@ import numpy as np
 from ballgym.arrays import Floats
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.fitting.averaging import Averaging
 from ballgym.fitting.search import Values, spread_evenly, values_at
 from ballgym.parameters import Parameter, build, field_values, parameters_of
 from ballgym.physics.model import InternalModel
-from ballgym.scoring.behaviour import can_be_walked, walk_of
+from ballgym.scoring.behaviour import walk_of
 from ballgym.scoring.walk import Walk
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.fitted import rule_to_table
 from ballgym_agents.fixed import FixedN, FixedSamples
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.named_agent import AgentLike
+from ballgym_agents.loading import OPTIMA, AgentLike, AgentSet, open_agent
 from ballgym_agents.names import SHORT_NAMES, rule_class
 from ballgym_agents.optimum import Optimum
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules
@@ -45,6 +43,44 @@ REACHES = (0.12, 0.04)
 
 _COSTS = (0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.045)
 _COSTS_IN_A_RANGE = 9
+_SDS, _SEQUENCES = np.geomspace(2, 600, 24), 200
+
+
+@dataclass(frozen=True, eq=False)
+class Averaging:
+    """How a rule for a place narrows its answer: the mean of 1 / n, for each of a range of SDs.
+
+    The mean of normal samples is independent of their spread. So whenever a rule stops, the answer
+    has the samples' mean, and their variance over n.
+    """
+
+    mean_inverse: Floats
+
+    @classmethod
+    def of(cls, rule: PlaceRule, cap: int) -> "Averaging":
+        errors = np.multiply.outer(_SDS, _standard_errors(cap))
+        n = np.broadcast_to(np.arange(cap + 1), errors.shape)
+        stop = rule.on_samples(n.ravel(), errors.ravel()).reshape(errors.shape)
+        if stop[..., 0].any():
+            raise InputError(f"{rule} can stop with no sample, and so with no place to fit.")
+        stop[..., -1] = 1
+        ends = -np.diff(np.cumprod(1 - stop, axis=2), axis=2)
+        return cls((ends / n[..., 1:]).sum(axis=2).mean(axis=1))
+
+    @property
+    def signature(self) -> bytes:
+        return self.mean_inverse.round(6).tobytes()
+
+    def answer_sd(self, sample_sd: Floats) -> Floats:
+        return sample_sd * np.sqrt(np.interp(sample_sd, _SDS, self.mean_inverse))
+
+
+@cache
+def _standard_errors(cap: int) -> Floats:
+    """After each count from 0 to `cap`, in some sequences of standard normal samples."""
+    samples, n = np.random.default_rng(0).standard_normal((_SEQUENCES, cap)), np.arange(1, cap + 1)
+    squares = np.cumsum(samples**2, axis=1) - np.cumsum(samples, axis=1) ** 2 / n
+    return np.pad(np.sqrt(squares.clip(0) / (n - 1).clip(1) / n), [(0, 0), (1, 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +98,17 @@ class Policy:
     stops: Walk | Averaging
     same_within: dict[str, tuple[float, float]] = field(default_factory=dict)
 
+    @property
+    def walk(self) -> Walk:
+        assert isinstance(self.stops, Walk)
+        return self.stops
+
+    @property
+    def name(self) -> str:
+        return str(self.agent) + "".join(
+            f" at cost {x:g}" for n, x in self.values.items() if n == "cost"
+        )
+
     def table(self, settings: Settings) -> dict[str, Any]:
         """Its [policy] in a model file. A trained network has none."""
         rule, stops = self.agent, self.stops
@@ -71,7 +118,7 @@ class Policy:
             return rule_to_table(rule)
         if not isinstance(rule, VoteRule) or not isinstance(stops, Walk):
             return {}
-        ours = type(rule).__module__.startswith("ballgym_agents.")
+        ours = rule.is_built_in
         # A stand-in for a user's class must also agree with it under models that are undecided.
         walked = partial(_walks, settings=settings, undecided=not ours or _undecided(settings))
         (stops,) = walked([rule])
@@ -172,11 +219,9 @@ class OneAgent(Family):
     """An agent that is taken as it is. A run on a range of costs has the cost as a parameter."""
 
     def __init__(self, agent: AgentLike) -> None:
-        self._agent, (named,) = agent, AgentSet([agent], 0, {}).named
-        self.name, self.needs_pilot = named.name, named.is_solved
-        if named.run and not named.run.finished:
-            self.name += f" ({named.run.description})"
-        self._cost_range = named.cost_range
+        self._agent, player = agent, open_agent(agent)
+        self.name, self.needs_pilot = player.title, player.agent in OPTIMA
+        self._cost_range = player.cost_range
         self.parameters = ("cost",) if self._cost_range else ()
 
     def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
@@ -192,13 +237,14 @@ class OneAgent(Family):
         (player,) = agents.players
         if isinstance(rule := player.agent, VoteRule | PlaceRule):
             return Policy(field_values(rule), rule, _stops([rule], settings)[0])
-        if not isinstance(settings.task, ChoiceTask) or not can_be_walked(player):
+        if not isinstance(settings.task, ChoiceTask) or not player.is_exact or player.policies[1:]:
             raise InputError(
-                f"{self.name} cannot be fitted, as it can only be simulated; give a rule, "
+                f"{self.name} cannot be fitted, as it is no one exact policy; give a rule, "
                 'or a two-choice policy with no memory that does not see the "scene".'
             )
         assert isinstance(settings.trials, Stimuli)
-        stops = walk_of(player, agents.settings, settings.trials, undecided=_undecided(settings))
+        own = player.policies[0], agents.settings, settings.trials
+        stops = walk_of(player, *own, undecided=_undecided(settings))
         return Policy(values, player.agent, stops)
 
 
@@ -218,6 +264,11 @@ def family_of(rule: RuleLike, task: Task[Any]) -> Family:
 
 
 def _stops(rules: list[Any], settings: Settings) -> Sequence[Walk | Averaging]:
+    if any(each.tosses_coins(times=20) for each in rules[:: len(rules) // 4 + 1]):
+        raise InputError(
+            f"{type(rules[0]).__name__} draws random numbers, so it cannot be fitted; return the "
+            "chance of stopping instead, and ballgym draws for it."
+        )
     if isinstance(settings.task, ChoiceTask):
         return _walks(rules, settings)
     return [Averaging.of(rule, settings.max_simulations) for rule in rules]
@@ -240,6 +291,5 @@ def _undecided(settings: Settings) -> bool:
 
 
 def _is_hard(policy: Policy) -> bool:
-    stops = policy.stops
-    assert isinstance(stops, Walk)
+    stops = policy.walk
     return bool(np.isin(policy.agent.on_votes(stops.yes, stops.no, stops.n)[:, 0], (0, 1)).all())

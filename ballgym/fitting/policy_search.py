@@ -1,164 +1,200 @@
-"""Which of a family's policies people follow, by the likelihood of their timed choices."""
+"""Which of a family's policies people follow in each condition, by the evidence for each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ballgym.arrays import Floats
 from ballgym.fitting.families import Policy
-from ballgym.likelihood.estimate import Estimate
-from ballgym.likelihood.hierarchy import fit_people
-from ballgym.likelihood.process import Process
-from ballgym.likelihood.trials import Trials
 from ballgym.physics.samples import VoteChances
-from ballgym.scoring.walk import Walk
+from ballgym.response.hierarchy import FOR_A_SEARCH, Estimate, fit_people
+from ballgym.response.process import Process, Trials
 
-SEARCHING = 5
-"""The roughness of the fits that a search compares."""
+Strategy = tuple[Policy, ...]
+"""A policy for each condition."""
 
-_SPREAD, _NEIGHBOURS, _MOST_POLICIES, _PROBES = 5, 5, 8, 16
-_SPREAD_FOR_PEOPLE = 25
-# The group's values suit the policies kept so far, so some rounds let people stray far from them.
-_LOOSENESS = (16, 0, 16, 0, 16)
+PRIOR_OF_A_CHANGE, _PRIOR_OF_A_SPREAD = 0.4, 0.3
+_SHARES_BY_STEP = {-2: 0.1, -1: 0.2, 0: 0.4, 1: 0.2, 2: 0.1}
+_STARTS, _NEIGHBOURS, _PROBES, _MOST_FITS = 5, 4, 16, 150
+_LEAST_STEP, _WEIGHT_OF_A_LEAN = np.log(1.2), 300
+_HOPELESS = 4  # Nats, beyond the margin.
+
+
+class Hypothesis(NamedTuple):
+    """Everyone follows the `centre`, or with `spread` they lie up to two steps on either side."""
+
+    centre: Strategy
+    spread: bool = False
 
 
 class PolicySearch:
-    """A family may hold hundreds of policies, so it climbs among those that behave alike."""
+    """A family may hold hundreds of policies, so it climbs among those that behave alike.
+
+    A step leads to the most similar policy that simulates clearly more, or less: for SPRT, to the
+    next threshold. Someone who is a step above the centre in one condition is so in the others.
+    """
 
     def __init__(
         self,
         policies: Sequence[Policy],
         votes: VoteChances,
-        process_of: Callable[[Sequence[Policy]], Process],
+        process_of: Callable[[Sequence[Strategy]], Process],
         trials: Trials,
     ) -> None:
-        self._process_of, self._trials = process_of, trials
-        order = np.argsort(votes.yes - votes.no, kind="stable")
-        probes = order[np.linspace(0, len(order) - 1, _PROBES).astype(int)]
-        self._probes = VoteChances(*(each[probes] for each in votes))
-        self._traits: dict[Policy, Floats] = {}
-        self.alone: dict[Policy, Estimate] = {}
-        """The fit of each policy that was tried, as everyone's."""
+        self._votes, self._process_of, self._trials = votes, process_of, trials
+        self._policies: list[Policy] = []
+        self._traits = np.zeros((0, 2 + 3 * _PROBES))
+        self._steps: dict[tuple[Policy, int], Policy] = {}
+        self.fits: dict[Hypothesis, Estimate] = {}
+        self._merits: dict[Hypothesis, float] = {}
         self.add(policies)
 
     def add(self, policies: Sequence[Policy]) -> None:
-        known = {_walk(each).signature for each in self._traits}
-        for each in policies:
-            if _walk(each).signature not in known:
-                known.add(_walk(each).signature)
-                self._traits[each] = _traits(_walk(each), self._probes)
+        known = {each.walk.signature for each in self._policies}
+        if new := [
+            *{p.walk.signature: p for p in policies if p.walk.signature not in known}.values()
+        ]:
+            self._policies += new
+            self._traits = np.vstack([self._traits, *(_traits(p, self._votes) for p in new)])
 
-    def best(self, start: Policy | None = None) -> Policy:
-        """The policy that fits best if everyone follows it."""
-        untried = [start] if start else self._spread(_SPREAD)
-        while True:
-            for each in untried:
-                first = Estimate.first(self._process_of([each]), self._trials.condition)
-                self.alone[each] = fit_people(first, self._trials, roughness=SEARCHING)
-            best = max(self.alone, key=lambda each: self.alone[each].log_evidence)
-            if not (untried := [each for each in self._nearest(best) if each not in self.alone]):
-                return best
-
-    def mixture(self, best: Policy) -> tuple[list[Policy], Estimate]:
-        """The few policies that people follow between them. Each has to earn its `price`."""
-        kept, estimate = [best], self.alone[best]
-        if len(self._traits) == 1 or len(self._trials.condition) == 1 or self._trials.are_few_each:
-            return kept, estimate
-        failures = 0
-        for looseness in _LOOSENESS:
-            chosen, start = self._screen(estimate, kept, looseness)
-            failures += 1
-            if {*chosen} != {*kept}:
-                mixed = fit_people(start, self._trials, roughness=SEARCHING)
-                gain = mixed.log_evidence - estimate.log_evidence
-                if gain > self.price * (len(chosen) - len(kept)):
-                    kept, estimate, failures = chosen, mixed, 0
-            if failures == 2:
+    def climb(
+        self,
+        start: tuple[Hypothesis, Estimate] | None = None,
+        *,
+        spread: bool = False,
+        margin: float = 0,
+    ) -> Hypothesis:
+        """Fit the neighbours of each hypothesis within `margin` nats of the best, and give that."""
+        spread &= self._trials.people > 1 and not self._trials.are_few_each
+        if start:
+            self.add(start[0].centre)
+            self._fit(start[0], start, np.inf)
+        elif not self.fits:
+            for policy in self._unlike_each_other():
+                self._fit(Hypothesis((policy,) * (len(self._trials.conditions) or 1)), None, margin)
+        done: set[Hypothesis] = set()
+        while len(self.fits) < _MOST_FITS:
+            if not (left := [each for each in self.likely(margin) if each not in done]):
                 break
-        first = Estimate.first(self._process_of(kept), self._trials.condition)
-        afresh = (
-            fit_people(first, self._trials, roughness=SEARCHING) if kept != [best] else estimate
-        )
-        return kept, max(estimate, afresh, key=lambda each: each.log_evidence)
+            done.add(here := left[0])
+            for each in self._neighbours(here, spread):
+                if each not in self.fits:
+                    self._fit(each, (here, self.fits[here]), margin)
+        return self.likely(0)[0]
 
-    def _screen(
-        self, estimate: Estimate, kept: list[Policy], looseness: float
-    ) -> tuple[list[Policy], Estimate]:
-        """Try many policies on each person. Returns those that are needed, and a start for them."""
-        near = (other for each in kept for other in self._nearest(each))
-        tried = list(dict.fromkeys([*near, *self._spread(_SPREAD_FOR_PEOPLE)]))
-        start = estimate.for_policies(self._process_of(tried))
-        # Each person starts out simulating for as long in all as they do now.
-        before, after = (
-            np.log([_walk(each).means(self._probes)[1].mean() + 0.1 for each in some])
-            for some in (kept, tried)
-        )
-        pace = [term.name == "simulation_ms" and term.sd > 0 for term in start.process.terms]
-        offsets = start.offsets + (before @ estimate.weights - after[:, None])[..., None] * pace
-        between = start.between + looseness * Estimate.first(start.process, start.condition).between
-        start = replace(start, offsets=offsets, between=between)
-        everyone = fit_people(start, self._trials, keep_group=True, roughness=SEARCHING)
-        places = _needed(everyone, self.price / 2)
-        chosen = [tried[each] for each in places]
-        return chosen, replace(_only(everyone, places), process=self._process_of(chosen))
+    def likely(self, margin: float) -> list[Hypothesis]:
+        """Those within `margin` nats of the best, with the best first."""
+        ranked = sorted(self._merits, key=lambda each: -self._merits[each])
+        return [each for each in ranked if self._merits[each] >= self._merits[ranked[0]] - margin]
 
-    @property
-    def price(self) -> float:
-        """The nats that it takes to say which policy, and one more for its share."""
-        return float(np.log(len(self._traits))) + 1
+    def strategies(self, hypothesis: Hypothesis) -> dict[Strategy, float]:
+        """The strategies that people follow under it, with each one's expected share."""
+        shares: dict[Strategy, float] = {}
+        for steps, share in (_SHARES_BY_STEP if hypothesis.spread else {0: 1.0}).items():
+            own = tuple(self._step(each, steps) for each in hypothesis.centre)
+            shares[own] = shares.get(own, 0) + share
+        return shares
+
+    def log_prior(self, hypothesis: Hypothesis) -> float:
+        """Where a condition changes the policy, half the prior is on the steps up and down."""
+        first, *others = hypothesis.centre
+        count = len(self._policies)
+        if count == 1:
+            return 0.0
+        prior = (_PRIOR_OF_A_SPREAD if hypothesis.spread else 1 - _PRIOR_OF_A_SPREAD) / count
+        if {*others} - {first}:
+            steps = {self._step(first, each) for each in range(-4, 5)} - {first}
+            chances = [(1 / count + (each in steps) / max(len(steps), 1)) / 2 for each in others]
+            prior *= PRIOR_OF_A_CHANGE * float(np.prod(chances))
+        elif others:
+            prior *= 1 - PRIOR_OF_A_CHANGE
+        return float(np.log(prior))
+
+    def _fit(
+        self, hypothesis: Hypothesis, near: tuple[Hypothesis, Estimate] | None, margin: float
+    ) -> None:
+        shares, trials = self.strategies(hypothesis), self._trials
+        start = Estimate.first(self._process_of([*shares]), trials.people, [*shares.values()])
+        if near:
+            start = self._warmed(start, hypothesis, *near)
+        prior = self.log_prior(hypothesis)
+        to_beat = max(self._merits.values(), default=-np.inf) - margin - _HOPELESS - prior
+        self.fits[hypothesis] = fit = fit_people(start, trials, FOR_A_SEARCH, to_beat=to_beat)
+        self._merits[hypothesis] = fit.log_evidence + prior
+
+    def _warmed(self, start: Estimate, new: Hypothesis, old: Hypothesis, fit: Estimate) -> Estimate:
+        """Another hypothesis's values, with people simulating for about as long as they did."""
+        if new == old and len(fit.shares) == len(start.shares):
+            return replace(fit, process=start.process)
+        group, offsets = fit.group.copy(), start.offsets + fit.mean_offsets
+        slower = 0.8 * (self._levels(old.centre) - self._levels(new.centre))
+        for index, term in enumerate(start.process.terms):
+            if term.free and term.name == "simulation_ms":
+                group[index] += slower.mean()
+            elif term.contrast and term.contrast[0] == "simulation_ms":
+                group[index] += slower[term.contrast[1]] - slower[0]
+        return replace(start, group=group, between=fit.between, offsets=offsets)
+
+    def _neighbours(self, here: Hypothesis, spread: bool) -> Iterator[Hypothesis]:
+        centre = here.centre
+        centres = [tuple(self._step(each, way) for each in centre) for way in (-1, 1)]
+        centres += [(each,) * len(centre) for each in centre]
+        if len(set(centre)) == 1:
+            centres += [(each,) * len(centre) for each in self._nearest(centre[0])]
+        for place, policy in enumerate(centre if centre[1:] else ()):
+            others = [self._step(policy, -1), self._step(policy, 1)]
+            others += [] if here.spread else self._nearest(policy)
+            centres += [(*centre[:place], each, *centre[place + 1 :]) for each in others]
+        yield from (Hypothesis(each, here.spread) for each in centres)
+        if spread and len(self.strategies(Hypothesis(centre, True))) > 1:
+            yield Hypothesis(centre, not here.spread)
+
+    def _levels(self, strategy: Strategy) -> Floats:
+        return self._traits[[self._policies.index(each) for each in strategy], 0]
+
+    def _distances(self, policy: Policy) -> Floats:
+        own = self._traits[self._policies.index(policy)]
+        distances: Floats = ((self._traits - own)[:, 2:] ** 2).sum(axis=1)
+        return distances
 
     def _nearest(self, policy: Policy) -> list[Policy]:
-        """Starting with itself."""
-        own = self._traits[policy]
-        ranked = sorted(self._traits, key=lambda each: ((self._traits[each] - own) ** 2).sum())
-        return list(dict.fromkeys([policy, *ranked[: 1 + _NEIGHBOURS]]))
+        ranked = np.argsort(self._distances(policy), kind="stable")
+        return [self._policies[each] for each in ranked[1 : 1 + _NEIGHBOURS]]
 
-    def _spread(self, count: int) -> list[Policy]:
+    def _step(self, policy: Policy, steps: int) -> Policy:
+        """The policy so many steps up or down, or the last one that there is."""
+        if not steps:
+            return policy
+        if (policy, way := int(np.sign(steps))) not in self._steps:
+            level, lean = (self._traits - self._traits[self._policies.index(policy)])[:, :2].T
+            costs = self._distances(policy) + _WEIGHT_OF_A_LEAN * abs(lean)
+            costs[way * level < _LEAST_STEP] = np.inf
+            self._steps[policy, way] = (
+                self._policies[costs.argmin()] if costs.min() < np.inf else policy
+            )
+        return self._step(self._steps[policy, way], steps - way)
+
+    def _unlike_each_other(self) -> list[Policy]:
         """The most usual policy, and then each time the one least like those before."""
-        policies, traits = list(self._traits), np.array([*self._traits.values()])
-        places = [int(((traits - traits.mean(axis=0)) ** 2).sum(axis=1).argmin())]
-        for _ in range(min(count, len(policies)) - 1):
-            gaps = ((traits[:, None] - traits[places]) ** 2).sum(axis=2).min(axis=1)
-            places.append(int(gaps.argmax()))
-        return [policies[each] for each in dict.fromkeys(places)]
+        middle = ((self._traits - self._traits.mean(axis=0)) ** 2).sum(axis=1).argmin()
+        chosen = [self._policies[middle]]
+        for _ in range(_STARTS - 1):
+            chosen.append(self._policies[np.min([*map(self._distances, chosen)], axis=0).argmax()])
+        return list(dict.fromkeys(chosen))
 
 
-def _walk(policy: Policy) -> Walk:
-    assert isinstance(policy.stops, Walk)
-    return policy.stops
-
-
-def _traits(stops: Walk, probes: VoteChances) -> Floats:
-    """The chance of yes, and the mean and SD of the log count, on a few stimuli."""
-    if stops.owner is not None:  # A policy that tells stimuli apart is alone in its family.
-        return np.zeros(1)
-    chances = stops.chances(probes)
-    by_count, logs = chances.sum(axis=2), np.log1p(np.arange(chances.shape[1]))
-    mean = by_count @ logs
-    sd = np.sqrt(abs(by_count @ logs**2 - mean**2))
-    return np.concatenate([3 * chances[..., 1].sum(axis=1), mean, sd])
-
-
-def _needed(everyone: Estimate, price: float) -> list[int]:
-    """Drop policies, the rarest first, unless that costs more than the price."""
-    now = everyone.with_shares_fitted(50)
-    places = np.argsort(now.shares.sum(axis=0), kind="stable").tolist()
-    now = _only(now, places)
-    for place in list(places):
-        if len(places) > 1:
-            rest = _only(now, [i for i, each in enumerate(places) if each != place])
-            rest = rest.with_shares_fitted()
-            if now.log_evidence - rest.log_evidence < price:
-                now, places = rest, [each for each in places if each != place]
-    return sorted(places[-_MOST_POLICIES:])
-
-
-def _only(estimate: Estimate, places: list[int]) -> Estimate:
-    shares = estimate.shares[:, places]
-    return replace(
-        estimate,
-        shares=shares / shares.sum(axis=1, keepdims=True),
-        offsets=estimate.offsets[places],
-        evidence=estimate.evidence[places],
-    )
+def _traits(policy: Policy, votes: VoteChances) -> Floats:
+    """Its log mean count, its lean to yes, and then on a few stimuli its answers and counts."""
+    order = np.argsort(votes.yes - votes.no, kind="stable")
+    probes = order[np.linspace(0, len(order) - 1, _PROBES).astype(int)]
+    if policy.walk.owner is None:  # The last probe's votes are a coin's.
+        chances = policy.walk.chances(VoteChances(*(np.append(x[probes], 0.5) for x in votes)))
+    else:
+        chances = np.pad(policy.walk.chances(votes)[probes], [(0, 1), (0, 0), (0, 0)])
+    says_yes, by_count = chances[..., 1].sum(axis=1), chances[:-1].sum(axis=2)
+    counts = np.arange(by_count.shape[1])
+    mean, square = by_count @ np.log1p(counts), by_count @ np.log1p(counts) ** 2
+    level = np.log((by_count @ counts).mean() + 0.1)
+    return np.r_[level, says_yes[-1], 3 * says_yes[:-1], mean, np.sqrt(abs(square - mean**2))]  # type: ignore[no-any-return]

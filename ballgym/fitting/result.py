@@ -12,8 +12,7 @@ from ballgym.json_values import jsonable
 from ballgym.physics.model_file import ModelFile
 from ballgym.results import Block, FigureBlock, Result, TableBlock, with_span
 from ballgym.scoring.resampling import Statistic
-from ballgym.scoring.score import Score
-from ballgym.scoring.score_tables import LABELS, participant_table
+from ballgym.scoring.score import LABELS, Score, participant_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +37,10 @@ class Fit(Result):
             measurably, on its fitted scale.
         participants: For timed choices, a row for each person in each of their conditions.
         policies: For timed choices, the policies that people follow, with the `share` of each.
-        conditions: A row for each condition, if parameters were let differ by one.
+        conditions: A row for each condition, if there are any.
+        explanations: What `differs` between the conditions, each with its `probability`.
+        contrasts: For each `measure` and pair of `conditions`, the second's value minus the
+            first's, as `difference` with a 95% `interval`.
     """
 
     chosen: str
@@ -48,13 +50,15 @@ class Fit(Result):
     at_limits: list[str]
     file: ModelFile
     held_out: Score
-    chosen_by_fold: list[str]
-    rivals: dict[str, Measures]
+    chosen_by_fold: list[str] = field(default_factory=list)
+    rivals: dict[str, Measures] = field(default_factory=dict)
     fixed: list[str] = field(default_factory=list)
     between_people: dict[str, float] = field(default_factory=dict)
     participants: pd.DataFrame | None = None
     policies: pd.DataFrame | None = None
     conditions: pd.DataFrame | None = None
+    explanations: pd.DataFrame | None = None
+    contrasts: pd.DataFrame | None = None
 
     def lead_over(self, rival: str) -> Measures:
         """The held-out measures minus a rival's, in pairs."""
@@ -86,7 +90,14 @@ class Fit(Result):
         ]
         timed = {
             name: getattr(self, name)
-            for name in ("between_people", "participants", "policies", "conditions")
+            for name in (
+                "between_people",
+                "participants",
+                "policies",
+                "conditions",
+                "explanations",
+                "contrasts",
+            )
         }
         return {
             "chosen": self.chosen,

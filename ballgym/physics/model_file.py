@@ -15,7 +15,7 @@ from ballgym.output import claim_file
 from ballgym.parameters import CLASS, build, check_part, find_class, stored_values, subclasses
 from ballgym.physics.model import PRESETS, InternalModel, Model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,6 @@ class Row(Result):
 
     player: Player
     role: str
-    run: Run | None
     evaluation: Evaluation
     human: Score | None
 
@@ -32,8 +31,12 @@ class Row(Result):
         return self.player.name
 
     @property
+    def run(self) -> Run | None:
+        return self.player.run  # type: ignore[no-any-return]
+
+    @property
     def agent(self) -> Agent:
-        return self.player.agent
+        return self.player.agent  # type: ignore[no-any-return]
 
     @property
     def blocks(self) -> list[Block]:

@@ -12,8 +12,7 @@ from ballgym.reports.figures import panels, short
 from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
-from ballgym.scoring.score import ranking_measures
-from ballgym.scoring.score_tables import LABELS
+from ballgym.scoring.score import LABELS, ranking_measures
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.tuning import tuned_baselines
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ballgym.results import TableBlock, number, span
-from ballgym.scoring.score import Score
-from ballgym.scoring.score_tables import LABELS, describe_likelihood, describe_people
+from ballgym.scoring.score import LABELS, Score, describe_likelihood, describe_people
 
 if TYPE_CHECKING:
     from ballgym.reports.comparison import Comparison, Row

@@ -12,8 +12,8 @@ from ballgym.errors import InputError
 from ballgym.reports import figures
 from ballgym.reports.figures import COLOURS, GREY, house_style, label_all, panels, short
 from ballgym.results import FigureBlock
+from ballgym.scoring.likelihood import QUANTILES
 from ballgym.scoring.score import Score
-from ballgym.scoring.timed import QUANTILES
 from ballgym.tasks.choice import ChoiceTask
 
 NAMES = ("rt_distributions", "quantile_probability", "by_stimulus", "each_person")
@@ -143,7 +143,7 @@ def _by_stimulus(score: Score) -> FigureBlock:
 
 
 def _each_person(participants: pd.DataFrame) -> FigureBlock:
-    own = participants.loc[:, "mean_simulations":]
+    own = participants.loc[:, "mean_simulations":].select_dtypes("number")
     figure, grid = panels(own.shape[1], 4, (2.1, 1.9))
     groups = own.groupby(participants.get("condition", pd.Series("", own.index)))
     for axes, column in zip(grid, own, strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,17 @@ import pandas as pd
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.envs.pool import trial_features
 from ballgym.envs.settings import Settings
-from ballgym.errors import check_count
+from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
+from ballgym.response.density import Stopping
+from ballgym.response.effects import PRACTICE, practice, trials_of
+from ballgym.response.group import Group
+from ballgym.response.model import RT_NOISE, Response
+from ballgym.response.process import Trials
 from ballgym.scoring.evaluation import MAX_EPISODES, Evaluation, evaluate_all
-from ballgym.scoring.players import Player
-from ballgym.scoring.response import Response
-from ballgym.scoring.walk import Walk, means_of, walk
+from ballgym.scoring.players import Chances, Player
+from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.sources import shuffled_rounds
 from ballgym.tasks.stimuli import Stimuli
@@ -28,26 +33,74 @@ _SIMULATIONS_A_REPEAT = 5
 
 @dataclass(frozen=True)
 class ChoiceBehaviour:
-    """How an agent's episodes of a two-choice task end, before any lapse.
+    """How an agent's episodes of a two-choice task end, and its response model.
 
     Attributes:
-        chances: Of each ending, indexed [stimulus, simulations, answer], with no before yes.
+        chances: For each of its policies, [stimulus, simulations, answer], with no before yes.
         votes: What one simulation of each stimulus does.
         exact: Whether `chances` were worked out from `votes`, and not counted in episodes.
-        by_policy: If people follow several policies, the chances of each. `chances` is their mean.
     """
 
     task: ChoiceTask[Any]
     stimuli: Stimuli
-    chances: Floats
+    chances: Sequence[Floats]
     votes: VoteChances
     response: Response
-    exact: bool
-    by_policy: Sequence[Floats] = ()
+    exact: bool = True
 
-    def predictions(self) -> pd.DataFrame:
-        means = means_of(self.chances)
-        return choice_predictions(self.task, self.stimuli, *means, self.votes, self.response)
+    def __post_init__(self) -> None:
+        betas, wanted = self.response.beta_ms, coefficients(self.task)
+        if betas is not None and len(betas) != wanted:
+            raise InputError(f"beta_ms is {betas}; the {self.task} task takes {wanted} numbers.")
+
+    @cached_property
+    def whole(self) -> Response:
+        """Its response model. What that leaves open is the task's usual timing."""
+        usual = {"beta_ms": self.task.beta_ms, "rt_noise": RT_NOISE}
+        return replace(self.response, **usual | self.response.to_table())
+
+    def places(self) -> tuple[Ints, Floats]:
+        """Each strategy's policies, as [strategy, condition], and the share who follow it.
+
+        Whoever simulates more than others in one condition does so in the other conditions too.
+        """
+        response = self.response
+        by_condition = [*map(response.in_condition, response.conditions)] or [response]
+        counts = [each.sum(axis=(0, 2)) @ np.arange(each.shape[1]) for each in self.chances]
+        order = np.argsort(counts, kind="stable")
+        ends = np.array([each.shares or [1] for each in by_condition], float)[:, order].cumsum(1)
+        ends = (ends / ends[:, -1:]).round(9)
+        cuts = np.unique(ends[ends > 0])
+        places = np.transpose([order[np.searchsorted(each, cuts)] for each in ends])
+        return places, np.diff(cuts, prepend=0)
+
+    def strategies(self) -> tuple[Stopping, Floats]:
+        """What its people do, and the share who follow each strategy."""
+        (places, shares), work = self.places(), work_of(self.task, self.stimuli, self.votes)
+        return Stopping.of([[self.chances[each] for each in row] for row in places], work), shares
+
+    def trials(self, table: pd.DataFrame | None = None) -> Trials:
+        """A table's trials or, with none, one person's of every stimulus in every condition."""
+        if table is None:
+            grid = np.indices((len(self.response.conditions) or 1, len(self.stimuli))).reshape(
+                2, -1
+            )
+            table = pd.DataFrame(
+                {"person": 0, "condition_index": grid[0], "stimulus_index": grid[1]}
+            )
+        return trials_in(table, self.task, self.stimuli, self.response)
+
+    def group(self, trials: Trials) -> Group:
+        """The people that it describes, of whom person 0 has the group's own values."""
+        stopping, shares = self.strategies()
+        start = self.whole.start(stopping, trials, shares).for_people(1)
+        between = self.whole.between(start.process.terms, guessed=False)
+        return Group(stopping, replace(start, between=between))
+
+    def predictions(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A row a stimulus, over trials like the table's."""
+        trials = self.trials(table)
+        return predictions_of(self.group(trials), trials, self.task, self.stimuli, self.votes)
 
 
 @dataclass(frozen=True)
@@ -59,7 +112,7 @@ class PlaceBehaviour:
     stimulus: Ints
     response: Response
 
-    def predictions(self) -> pd.DataFrame:
+    def predictions(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row a stimulus: mean `simulations` and `bounces`, and `mean_y` and `sd_y`."""
         columns = {name: self._mean(self.episodes[name]) for name in ("simulations", "bounces")}
         answers = self.episodes["response"].astype(float)
@@ -76,22 +129,45 @@ class PlaceBehaviour:
 Behaviour = ChoiceBehaviour | PlaceBehaviour
 
 
-def choice_predictions(
-    task: ChoiceTask[Any],
-    stimuli: Stimuli,
-    says_yes: Floats,
-    simulations: Floats,
-    votes: VoteChances,
-    response: Response,
+def coefficients(task: ChoiceTask[Any]) -> int:
+    """How many numbers the task's `beta_ms` has."""
+    return 3 + task.timed_by_duration
+
+
+def work_of(task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances) -> Floats:
+    """As `Stopping` has it. The seconds are 0 if the task's times do not follow them."""
+    seconds = votes.duration_s * task.timed_by_duration
+    return np.column_stack([votes.bounces, seconds, stimuli.true_bounces])
+
+
+def trials_in(
+    table: pd.DataFrame, task: ChoiceTask[Any], stimuli: Stimuli, response: Response
+) -> Trials:
+    """The trials, with the effects of practice, of the task's covariates, and of the response's."""
+    rows = table["stimulus_index"].to_numpy()
+    usual = {name: each[rows] for name, each in task.time_covariates(stimuli).items()}
+    usual[PRACTICE] = practice(table)
+    for name in response.effects:
+        if " ~ " not in name:
+            check_choice("an effect", name, usual)
+    named = (name for each in (response, *response.conditions.values()) for name in each.effects)
+    effects, conditions = dict.fromkeys([*usual, *named]), tuple(response.conditions)
+    return trials_of(table.assign(**usual), effects, response.centres, conditions)
+
+
+def predictions_of(
+    group: Group, trials: Trials, task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances
 ) -> pd.DataFrame:
-    """A row a stimulus: the mean totals of an episode, and the share of key presses for yes."""
+    """A row a stimulus: an episode's mean totals, the share of yes, and the geometric mean RT."""
+    says_yes, simulations, rt_ms = group.by_stimulus(trials)
     return pd.DataFrame(
         {
             "stimulus": stimuli.stimulus,
             "simulations": simulations,
             "bounces": simulations * votes.bounces,  # Wald's identity.
             "duration_s": simulations * votes.duration_s,
-            task.share_column: response.chance_of_yes(says_yes, stimuli.true_bounces),
+            task.share_column: says_yes,
+            "rt_ms": rt_ms,
         }
     )
 
@@ -119,42 +195,29 @@ def observe(
     votes = task.vote_chances(stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
     behaviours: list[Behaviour] = []
     for player in players:
-        each = [replace(player, chances=policy) for policy in player.policies]
-        by_policy = [walk_of(own, settings, stimuli, votes).chances(votes) for own in each]
-        exact, response = can_be_walked(player), player.response
-        if by_policy:
-            longest = max(own.shape[1] for own in by_policy)
-            padded = [
-                np.pad(own, [(0, 0), (0, longest - own.shape[1]), (0, 0)]) for own in by_policy
-            ]
-            chances = np.average(padded, axis=0, weights=response.shares)
-        elif exact:
-            chances = walk_of(player, settings, stimuli, votes).chances(votes)
+        if player.is_exact:
+            walks = (walk_of(player, each, settings, stimuli, votes) for each in player.policies)
+            chances = [each.chances(votes) for each in walks]
         else:
-            chances = _count_endings(player, settings, stimuli, stream, repeats)
+            chances = [_count_endings(player, settings, stimuli, stream, repeats)]
         behaviours.append(
-            ChoiceBehaviour(task, stimuli, chances, votes, response, exact, by_policy)
+            ChoiceBehaviour(task, stimuli, chances, votes, player.response, player.is_exact)
         )
     return behaviours
 
 
-def can_be_walked(player: Player) -> bool:
-    """It has no memory, and sees nothing of a stimulus that changes from episode to episode."""
-    return player.chances is not None and player.view.observation != "scene"
-
-
 def walk_of(
     player: Player,
+    chances: Chances,
     settings: Settings,
     stimuli: Stimuli,
     votes: VoteChances | None = None,
     *,
     undecided: bool = True,
 ) -> Walk:
-    """Where a player stops on these stimuli: under these `votes`, or else under any."""
-    task, view, chances = settings.task, player.view, player.chances
+    """Where one of a player's policies stops on these stimuli, under these `votes` or any."""
+    task, view = settings.task, player.view
     assert isinstance(task, ChoiceTask)
-    assert chances is not None
     own = settings.replace(observation=view.observation)
     undecided = undecided if votes is None else bool(votes.undecided.any())
     alike = view.observation == "evidence"

@@ -1,6 +1,5 @@
 """Scoring predictions against people's mean choices and response times."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,10 +7,16 @@ import pandas as pd
 
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.people import People
-from ballgym.physics.samples import VoteChances
-from ballgym.scoring.ceilings import NO_CEILING, split_half_ceiling
-from ballgym.scoring.resampling import Bootstrap, correlation, group_folds, own_fold
-from ballgym.scoring.response import Betas, effort_of, fit_betas, response_times, varies
+from ballgym.response.density import fit_mean_times
+from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients, work_of
+from ballgym.scoring.resampling import (
+    NO_CEILING,
+    Bootstrap,
+    correlation,
+    group_folds,
+    own_fold,
+    split_half_ceiling,
+)
 from ballgym.scoring.score import Score
 from ballgym.tasks.choice import ChoiceTask
 
@@ -19,92 +24,105 @@ _REPORTED_BOUNCES = (3, 5)
 _FLAT_MS = 1
 
 
-def score_choices(
-    people: People,
-    predictions: pd.DataFrame,
-    seed: int,
-    betas: Betas | None = None,
-    *,
-    votes: VoteChances | None = None,
-    times_by_fold: Floats | None = None,
-    effects: Mapping[str, float] | None = None,
-) -> Score:
-    """Score the share of yes, and the RTs that follow from the simulations.
+class ChoiceScorer:
+    """Scores any number of predictions against the same people, on the same folds and resamples."""
 
-    Args:
-        betas: The RT coefficients. Without them, each fold's are fitted to the other folds.
-        votes: What one simulation does, for the baselines that have no stopping rule.
-        times_by_fold: RTs that are predicted already: a row for each fold's model, or one for all.
-        effects: With `betas`, what each of the task's covariates adds to the log of a time.
-    """
-    task, stimuli = people.task, people.stimuli
-    assert isinstance(task, ChoiceTask)
-    counts, shares, rt_ms = people.means[["count", task.share_column, "rt_ms"]].to_numpy(float).T
-    folds, bootstrap = group_folds(stimuli, seed), Bootstrap(stimuli, seed, counts)
-    effort = effort_of(task, *predictions[["simulations", "bounces", "duration_s"]].to_numpy().T)
-    named = task.time_covariates(stimuli)
-    covariates = np.reshape(list(named.values()), (-1, len(stimuli)))
-    factor = np.exp([(effects or {}).get(name, 0) for name in named] @ covariates)
-    terms = np.vstack([effort, covariates])
-    shown_betas = np.array(betas or fit_betas(terms, rt_ms, counts)[: len(effort) + 1])
-    if betas is None:
-        shown_betas[~varies(effort[[0, *range(len(effort))]])] = np.nan
-    lines = _HeldOutLines(people, folds)
-    if times_by_fold is None:
-        times_by_fold = (
-            lines(terms) if betas is None else factor * response_times(betas, effort)[None]
-        )
-    model_shares, model_rt = (
-        predictions[task.share_column].to_numpy(),
-        own_fold(times_by_fold, folds),
-    )
-
-    def rt_r(*own: Any, also: Any = covariates) -> Any:
-        times = lines(np.array([*own, *also], float))
-        return bootstrap.correlation(own_fold(times, folds), rt_ms)
-
-    cells = task.design_cells(stimuli)
-    statistics = {
-        "choice_r": bootstrap.correlation(model_shares, shares),
-        "choice_rmse": bootstrap.rmse(model_shares, shares),
-        "rt_r": bootstrap.correlation(model_rt, rt_ms),
-        "rt_r_bounces_only": rt_r(stimuli.true_bounces),
-        "choice_r_cell_means": bootstrap.correlation(_cell_means(cells, shares, folds), shares),
-        "rt_r_cell_means": bootstrap.correlation(_cell_means(cells, rt_ms, folds), rt_ms),
-    }
-    if covariates.any():
-        statistics["rt_r_effort_only"] = rt_r(*effort, also=())
-        statistics["rt_r_covariates_only"] = rt_r()
-    if task.timed_by_duration:
-        statistics["rt_r_true_path"] = rt_r(stimuli.true_bounces, stimuli.true_duration_s)
-    if votes is not None:
-        once = votes.yes + task.tie * votes.undecided
-        statistics["choice_r_one_simulation"] = bootstrap.correlation(once, shares)
-        one = effort_of(task, np.ones(len(once)), votes.bounces, votes.duration_s)
-        statistics["rt_r_one_simulation"] = rt_r(*one)
-    figures = {
-        "rt_r_by_bounces": _within_bounces(people, times_by_fold, folds),
-        "beta_ms": shown_betas,
-        "choice_ceiling": split_half_ceiling(people, task.share_column, seed),
-        "rt_ceiling": split_half_ceiling(people, "rt_ms", seed),
-    }
-    reasons = _reasons(timed=bool(np.isfinite(rt_ms).any()))
-    return Score(people, predictions.assign(rt_ms=model_rt), statistics, figures, reasons)
-
-
-class _HeldOutLines:
-    """Predicts every stimulus's RT from some terms, with each fold held out in turn."""
-
-    def __init__(self, people: People, folds: Ints) -> None:
-        self._counts, self._rt_ms = people.means[["count", "rt_ms"]].to_numpy(float).T
+    def __init__(self, people: People, task: ChoiceTask[Any], seed: int) -> None:
+        self._people, self._task, stimuli = people, task, people.stimuli
+        means = people.means[["count", task.share_column, "rt_ms"]].to_numpy(float)
+        self._counts, self._shares, self._rt_ms = means.T
+        self._folds = folds = group_folds(stimuli, seed)
+        self._bootstrap = Bootstrap(stimuli, seed, self._counts)
         self._known = [people.times_within(folds != fold) for fold in range(folds.max() + 1)]
+        self._covariates = covariates_of(people, task)
+        self._once = np.tile([0.0, 1.0], (len(stimuli), 1))
+        self._ceilings = {
+            "choice_ceiling": split_half_ceiling(people, task.share_column, seed),
+            "rt_ceiling": split_half_ceiling(people, "rt_ms", seed),
+        }
+        cells, true_path = (
+            task.design_cells(stimuli),
+            [stimuli.true_bounces, stimuli.true_duration_s],
+        )
+        self._baselines = {
+            "rt_r_bounces_only": self._rt_r(self._once, true_path[0][:, None]),
+            **{
+                f"{name}_cell_means": self._bootstrap.correlation(_cell_means(cells, x, folds), x)
+                for name, x in (("choice_r", self._shares), ("rt_r", self._rt_ms))
+            },
+        }
+        if self._covariates.any():
+            self._baselines["rt_r_covariates_only"] = self._rt_r(self._once, self._once[:, :0])
+        if task.timed_by_duration:
+            self._baselines["rt_r_true_path"] = self._rt_r(self._once, np.transpose(true_path))
 
-    def __call__(self, terms: Floats) -> Floats:
+    def of_behaviour(self, behaviour: ChoiceBehaviour, trials: pd.DataFrame | None) -> Score:
+        """An agent's score. If it has no RT coefficients, each fold's are fitted to the others."""
+        predictions = behaviour.predictions(trials)
+        betas: Any = behaviour.response.beta_ms
+        stopping, shares = behaviour.strategies()
+        by_count = np.zeros((len(predictions), max(each.shape[2] for each in stopping.chances)))
+        for share, each in zip(shares, stopping.chances, strict=True):
+            by_count[:, : each.shape[2]] += share * each.sum(axis=3).mean(axis=0)
+        task, votes = self._task, behaviour.votes
+        work = work_of(task, behaviour.stimuli, votes)[:, : coefficients(task) - 2]
+        times = predictions["rt_ms"].to_numpy()[None]
+        if betas is None:
+            times, betas = self._held_out(by_count, work), self._coefficients(by_count, work)
+        score = self.of_predictions(predictions, times, betas)
+        once = self._bootstrap.correlation(votes.yes + task.tie * votes.undecided, self._shares)
+        score.statistics["choice_r_one_simulation"] = once
+        score.statistics["rt_r_one_simulation"] = self._rt_r(self._once, work)
+        if self._covariates.any():
+            score.statistics["rt_r_effort_only"] = self._rt_r(by_count, work, covariates=False)
+        return score
+
+    def of_predictions(self, predictions: pd.DataFrame, times: Floats, betas: Any = None) -> Score:
+        """`times` has a row of RTs for each fold's model, or one for all."""
+        shares, rt_ms = (
+            predictions[self._task.share_column].to_numpy(),
+            own_fold(times, self._folds),
+        )
+        statistics = {
+            "choice_r": self._bootstrap.correlation(shares, self._shares),
+            "choice_rmse": self._bootstrap.rmse(shares, self._shares),
+            "rt_r": self._bootstrap.correlation(rt_ms, self._rt_ms),
+        }
+        figures = {
+            "rt_r_by_bounces": _within_bounces(self._people, times, self._folds),
+            "beta_ms": np.full(coefficients(self._task), np.nan if betas is None else betas),
+        }
+        return Score(
+            self._people,
+            predictions.assign(rt_ms=rt_ms),
+            statistics | self._baselines,
+            figures | self._ceilings,
+            _reasons(timed=bool(np.isfinite(self._rt_ms).any())),
+        )
+
+    def _rt_r(self, by_count: Floats, work: Any, *, covariates: bool = True) -> Any:
+        times = own_fold(self._held_out(by_count, work, covariates), self._folds)
+        return self._bootstrap.correlation(times, self._rt_ms)
+
+    def _held_out(self, by_count: Floats, work: Floats, covariates: bool = True) -> Floats:
+        """Every stimulus's RT, with each fold held out in turn."""
+        terms = by_count, work, self._covariates[:, : None if covariates else 0]
+        times = [fit_mean_times(*terms, x, self._counts)[2] for x in (self._rt_ms, *self._known)]
         # With no slope, the predictions would differ by fold alone, and correlate by accident.
-        if not any(fit_betas(terms, self._rt_ms, self._counts)[1:]):
-            return np.full((1, len(self._rt_ms)), np.nan)
-        fitted = (fit_betas(terms, times, self._counts) for times in self._known)
-        return np.array([response_times(betas, terms) for betas in fitted])
+        return np.array(times[1:] if np.ptp(times[0]) > 1e-3 else [times[0] * np.nan])
+
+    def _coefficients(self, by_count: Floats, work: Floats) -> Floats:
+        """Fitted to all the stimuli. With a constant count, b0 and b1 cannot be told apart."""
+        betas = fit_mean_times(by_count, work, self._covariates, self._rt_ms, self._counts)[0]
+        count = by_count @ np.arange(by_count.shape[1])
+        varies = np.ptp(np.column_stack([count, count, work]), axis=0) > 0.01
+        return np.where(varies, betas, np.nan)
+
+
+def covariates_of(people: People, task: ChoiceTask[Any]) -> Floats:
+    """[stimulus, covariate]: the task's covariates of RT."""
+    named = task.time_covariates(people.stimuli)
+    return np.reshape(list(named.values()), (-1, len(people.stimuli))).T
 
 
 def _within_bounces(people: People, times_by_fold: Floats, folds: Ints) -> list[float]:

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+
+import numpy as np
+import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
-from ballgym.likelihood.group import Group
-from ballgym.likelihood.hierarchy import ROUGH, fit_people
-from ballgym.scoring.behaviour import Behaviour, ChoiceBehaviour, observe
-from ballgym.scoring.choices import score_choices
-from ballgym.scoring.groups import starting_from, stopping_of
+from ballgym.physics.samples import horizon_note
+from ballgym.response.model import Response
+from ballgym.scoring.behaviour import ChoiceBehaviour, observe
+from ballgym.scoring.choices import ChoiceScorer
+from ballgym.scoring.likelihood import TimedChoices, refuse_untimed
 from ballgym.scoring.places import score_places
 from ballgym.scoring.players import Player
+from ballgym.scoring.resampling import correlation
 from ballgym.scoring.score import Score
-from ballgym.scoring.timed import TimedChoices
-from ballgym.scoring.trial_level import participant_scores
+from ballgym.tasks.choice import ChoiceTask
 
 
 def score_players(
@@ -27,58 +29,99 @@ def score_players(
     deadline: float | None = None,
 ) -> list[Score]:
     """Run the players on the stimuli that `people` saw, with the same samples, and score each."""
-    timed = TimedChoices.of(people, seed, deadline)
+    refuse_untimed(people, deadline=deadline is not None)
     behaviours = observe(players, settings, people.stimuli, seed, repeats)
+    if choices := [each for each in behaviours if isinstance(each, ChoiceBehaviour)]:
+        scores = _score_choices(choices, people, seed, deadline)
+    else:
+        scores = [
+            with_participants(score_places(people, b.predictions(), seed)) for b in behaviours
+        ]
     return [
         replace(
-            _with_likelihood(_score(behaviour, people, seed), behaviour, timed, deadline),
+            score,
             title=f"{player.title} against people",
             caveat=player.caveat,
             in_sample_because=_seen_before(player, settings, people),
         )
-        for player, behaviour in zip(players, behaviours, strict=True)
+        for player, score in zip(players, scores, strict=True)
     ]
 
 
-def _score(behaviour: Behaviour, people: People, seed: int) -> Score:
-    predictions = behaviour.predictions()
-    if isinstance(behaviour, ChoiceBehaviour):
-        betas, effects = behaviour.response.betas_in(behaviour.task), behaviour.response.effects
-        score = score_choices(
-            people, predictions, seed, betas, votes=behaviour.votes, effects=effects
-        )
-    else:
-        score = score_places(people, predictions, seed)
+def with_participants(score: Score) -> Score:
+    """With how each person did, and how well the predictions follow their single trials."""
+    people, task = score.people, score.people.task
     if people.responses is None:
         return score
-    return replace(score, tables={"participants": participant_scores(score)})
+    stimulus = people.responses["stimulus_index"].to_numpy()
+    answer, rt_ms = people.responses[["response", "rt_ms"]].to_numpy(float).T
+    correct = task.is_right(people.stimuli, stimulus, answer)
+    compared = {"mean_r": ("mean_y", answer)}
+    if isinstance(task, ChoiceTask):
+        compared = {"choice_r": (task.share_column, answer), "rt_r": ("rt_ms", np.log(rt_ms))}
+    pairs = {
+        measure: (score.predictions[column].to_numpy()[stimulus], observed)
+        for measure, (column, observed) in compared.items()
+    }
+    table = pd.DataFrame(
+        {
+            "participant": name,
+            "trials": len(rows),
+            "accuracy": correct[rows].mean(),
+            "rt_ms": np.exp(np.log(rt_ms[rows]).mean()),
+            **{measure: correlation(x[rows], y[rows]) for measure, (x, y) in pairs.items()},
+        }
+        for name, rows in people.responses.groupby("participant").indices.items()
+    )
+    return replace(score, tables={"participants": table})
 
 
-def _with_likelihood(
-    score: Score, behaviour: Behaviour, timed: TimedChoices | None, deadline: float | None
-) -> Score:
-    if timed is None or not isinstance(behaviour, ChoiceBehaviour):
-        return score
-    response, stopping = behaviour.response, stopping_of(behaviour)
-    responses = [response]
-    if timed.has_conditions(response.condition, response.conditions):
-        timed = TimedChoices.of(timed.people, timed.seed, deadline, response.condition) or timed
-        responses = [response.in_condition(name) for name in timed.conditions]
-    keep_group = response.rt_noise is not None and response.beta_ms is not None
-    start = partial(starting_from, responses, stopping)
-    by_fold = timed.by_fold(start, keep_group)
-    # Where the trials are many, one fold's group is as good as any.
-    keep_group |= bool(by_fold) and timed.trials.are_many
-    known = by_fold[0] if by_fold else start(timed.trials)
-    overall = fit_people(known, timed.trials, keep_group=keep_group, roughness=ROUGH)
-    return timed.added_to(score, timed.held_out(by_fold), Group(stopping, overall), behaviour.exact)
+def _score_choices(
+    behaviours: list[ChoiceBehaviour], people: People, seed: int, deadline: float | None
+) -> list[Score]:
+    task, scores = behaviours[0].task, []
+    scorer, timed = ChoiceScorer(people, task, seed), dict[str, TimedChoices]()
+    for behaviour in behaviours:
+        response, notes = _suited(behaviour.response, people)
+        behaviour, table = replace(behaviour, response=response), None
+        # Agents with the same conditions and effects share their trials, and so their baseline.
+        layout = repr(
+            [response.condition, *response.conditions, *response.effects, response.centres]
+        )
+        if people.has_timed_choices and layout not in timed:
+            timed[layout] = TimedChoices(people, task, seed, response, deadline)
+        if people.trials is not None and (response.conditions or response.centres):
+            table = people.numbered(response.condition, list(response.conditions))
+        notes += filter(None, [horizon_note(behaviour.votes.undecided.mean())])
+        score = with_participants(
+            replace(scorer.of_behaviour(behaviour, table), notes=tuple(notes))
+        )
+        scores.append(timed[layout].with_agent(score, behaviour) if timed else score)
+    return scores
+
+
+def _suited(response: Response, people: People) -> tuple[Response, list[str]]:
+    """The response model as it can be used on these data, and what that changed."""
+    columns, notes = () if people.trials is None else people.trials.columns, []
+    if response.conditions and response.condition not in columns:
+        notes.append(
+            f"The model differs by the column {response.condition!r}, which these data lack, so "
+            "its values are those of all its conditions together."
+        )
+        response = response.pooled
+    if lacking := {name.partition("=")[0] for name in response.centres}.difference(columns):
+        notes.append(f"These data lack {', '.join(sorted(lacking))}, so that has no effect here.")
+    if response.beta_ms and min(response.beta_ms) < 0:
+        notes.append("The model's RT coefficients allow times under 0, so they are fitted anew.")
+        response = replace(response, beta_ms=None)
+    return response, notes
 
 
 def _seen_before(player: Player, settings: Settings, people: People) -> tuple[str, ...]:
     model = settings.model
     reasons = {
-        "the agent was fitted to these data": player.fitted_to == people.fingerprint,
-        "its model was fitted to these data": model.fitted_to == people.fingerprint
+        "the agent was fitted to these data": people.went_into(player.fitted_to),
+        "its model was fitted to these data": people.went_into(model.fitted_to)
         or model in people.fitted_models,
         "it was trained on these stimuli": player.knows(people.stimuli),
     }

@@ -5,8 +5,7 @@ import pandas as pd
 
 from ballgym.arrays import Floats
 from ballgym.data.people import People
-from ballgym.scoring.ceilings import NO_CEILING, split_half_ceiling
-from ballgym.scoring.resampling import Bootstrap
+from ballgym.scoring.resampling import NO_CEILING, Bootstrap, split_half_ceiling
 from ballgym.scoring.score import Score
 from ballgym.tasks.place import PlaceTask
 

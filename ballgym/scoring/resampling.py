@@ -1,17 +1,21 @@
-"""Folds and bootstrap intervals. Both treat a group of stimuli, such as a trajectory, as one."""
+"""Folds and intervals, which treat a group of stimuli as one, and split-half ceilings."""
 
 import math
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from ballgym.arrays import Floats, Ints
+from ballgym.data.people import People
 from ballgym.tasks.stimuli import Stimuli
 
 FOLDS = 6
-_RESAMPLES = 1000
+NO_CEILING = "too few people saw each stimulus, or their two halves do not agree"
+_RESAMPLES, _SPLITS = 1000, 20
 _TINY_VARIANCE = 1e-12
 
 Interval = tuple[float, float]
@@ -114,3 +118,44 @@ def _correlation_of(sums: Floats) -> Floats:
     return np.where(
         defined, np.clip((xy - x * y) / np.sqrt(variance_x * variance_y), -1, 1), np.nan
     )
+
+
+def split_half_ceiling(people: People, measure: str, seed: int) -> float:
+    """The highest correlation that any model could expect with means as noisy as these.
+
+    It is the root of the Spearman-Brown reliability, over random halves of the people.
+    """
+    responses, size = people.responses, len(people.stimuli)
+    if responses is None:
+        return _estimated_ceiling(people, measure)
+    everything, counts = np.ones(size, bool), people.means["count"].to_numpy(float)
+    values = (
+        people.log_times(everything) if measure == "rt_ms" else responses["response"].to_numpy()
+    )
+    person, names = pd.factorize(responses["participant"], sort=True)
+    places, shape = (responses["stimulus_index"].to_numpy(), person), (size, len(names))
+    sums = [csr_array((values**power, places), shape) for power in range(3)]
+    generator, agreements = np.random.default_rng(seed), []
+    for _ in range(_SPLITS):
+        in_half = np.eye(2)[generator.permutation(len(names)) % 2]
+        count, total, squares = (np.asarray(each @ in_half) for each in sums)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            halves: Floats = total / count
+            if measure == "sd_y":
+                halves = np.sqrt((squares - total * halves) / (count - 1))
+        halves = np.exp(halves) if measure == "rt_ms" else halves
+        agreements.append(correlation(halves[:, 0], halves[:, 1], counts))
+    agreement = float(np.mean(agreements))
+    return math.sqrt(2 * agreement / (1 + agreement)) if agreement > 0 else math.nan
+
+
+def _estimated_ceiling(people: People, measure: str) -> float:
+    """For published means, from the noise that so many responses must have."""
+    means, count = people.means[measure], people.means["count"]
+    if measure.startswith("p_"):
+        noise = means * (1 - means) / (count - 1)
+    elif measure == "rt_ms" and people.log_rt_sd is not None:
+        noise = (means * people.log_rt_sd) ** 2 / count
+    else:
+        return math.nan
+    return math.sqrt(1 - noise.mean() / means.to_numpy().var(ddof=1))

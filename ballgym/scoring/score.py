@@ -1,4 +1,4 @@
-"""The form that every score against people takes."""
+"""The form that every score against people takes, and the tables that show it."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -7,14 +7,41 @@ import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.json_values import jsonable
-from ballgym.results import Block, Result
+from ballgym.results import Block, Result, TableBlock, number, span
 from ballgym.scoring.resampling import Statistic
-from ballgym.scoring.score_tables import score_tables
 from ballgym.tasks.base import Task
 from ballgym.tasks.choice import ChoiceTask
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+LABELS = {
+    "log_likelihood": "log-likelihood",
+    "log_likelihood_baseline": "  people only",
+    "log_likelihood_gain": "gain",
+    "choice_r": "choice r",
+    "choice_r_one_simulation": "  one simulation",
+    "choice_r_cell_means": "  table of cell means",
+    "choice_ceiling": "  ceiling",
+    "choice_rmse": "choice RMSE",
+    "rt_r": "RT r",
+    "rt_r_effort_only": "  without the covariates",
+    "rt_r_covariates_only": "  the covariates alone",
+    "rt_r_bounces_only": "  bounces alone",
+    "rt_r_true_path": "  the true path",
+    "rt_r_one_simulation": "  one simulation",
+    "rt_r_cell_means": "  table of cell means",
+    "rt_ceiling": "  ceiling",
+    "rt_r_by_bounces": "RT r within 0 / 1 / ... bounces",
+    "beta_ms": "b0 / b1 / ... (ms)",
+    "mean_r": "r of means",
+    "mean_r_true_path": "  the true end point",
+    "mean_ceiling": "  ceiling",
+    "sd_r": "r of SDs",
+    "sd_ceiling": "  ceiling",
+    "log_likelihood_share": "share of oracle's gain",
+}
+_SHOWN_PARTICIPANTS, _SHOWN_COLUMNS = 10, 8
 
 
 def ranking_measures(task: Task[Any]) -> tuple[str, ...]:
@@ -38,6 +65,7 @@ class Score(Result):
         draws: The answers and times that the model, fitted to all of them, gives in such trials.
         in_sample_because: How these data, or their stimuli, went into the agent or its model.
         caveat: What else must be said with the figures, such as that a run is unfinished.
+        notes: What was assumed or noticed in scoring, in sentences.
     """
 
     people: People
@@ -51,6 +79,7 @@ class Score(Result):
     title: str = "Against people"
     in_sample_because: tuple[str, ...] = ()
     caveat: str = ""
+    notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Any:
         return jsonable(
@@ -63,7 +92,7 @@ class Score(Result):
 
     @property
     def blocks(self) -> list[Block]:
-        return list(score_tables(self))
+        return list(_tables(self))
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -100,9 +129,97 @@ class Score(Result):
             "in_sample": self.in_sample,
             "in_sample_because": list(self.in_sample_because),
             "caveat": self.caveat or None,
+            "notes": [*self.people.notes, *self.notes],
             "left_out": self.people.left_out,
             **{name: self[name] for name in [*self.statistics, *self.figures]},
             "intervals": {name: self.interval(name) for name in self.statistics},
             "why_null": self.why_null(),
             **jsonable(self.tables),
         }
+
+
+def _tables(score: Score) -> list[TableBlock]:
+    rows = []
+    for name, label in LABELS.items():
+        if name in score.statistics or name in score.figures:
+            values = score[name] if isinstance(score[name], list) else [score[name]]
+            rows.append(
+                {
+                    "measure": label,
+                    "value": " / ".join(number(v, 0 if name == "beta_ms" else 3) for v in values),
+                    "95% interval": span(score.interval(name)) if name in score.statistics else "",
+                }
+            )
+    notes = "\n".join([describe_people(score), *describe_likelihood([score]), *_reasons(score)])
+    title = score.title + f" (in-sample: {'; '.join(score.in_sample_because)})" * score.in_sample
+    blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
+    if (quantiles := score.tables.get("rt_quantiles")) is not None:
+        note = "The agent's times are drawn from its response model, with each person's parameters."
+        text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
+        blocks.append(
+            TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
+        )
+    if (people := score.tables.get("participants")) is not None:
+        blocks.append(participant_table(people))
+    return blocks
+
+
+def participant_table(people: pd.DataFrame) -> TableBlock:
+    text = people.iloc[:_SHOWN_PARTICIPANTS, :_SHOWN_COLUMNS].dropna(axis="columns", how="all")
+    text = text.rename(columns={"log_likelihood_gain": "gain", "mean_simulations": "simulations"})
+    for name in text.filter(regex="_ms$"):
+        text[name] = [number(each, 0) for each in text[name]]
+    text = text.map(lambda cell: ", ".join(map(str, cell)) if isinstance(cell, list) else cell)
+    whole = len(text) == len(people) and people.shape[1] <= _SHOWN_COLUMNS
+    note = "" if whole else f"All {len(people):,} rows and every column are in the JSON."
+    return TableBlock("participants", "Each participant", people, text, note)
+
+
+def _reasons(score: Score) -> list[str]:
+    names: dict[str, dict[str, None]] = {}  # Two measures can share a label.
+    for name, reason in score.why_null().items():
+        names.setdefault(reason, {})[LABELS.get(name, name).strip()] = None
+    notes = [f"n/a for {', '.join(map(repr, own))}: {reason}." for reason, own in names.items()]
+    known = {name: each.value for name, each in score.statistics.items()} | score.figures
+    pairs = (
+        (known.get(f"{n}_r"), known.get(f"{n}_ceiling")) for n in ("choice", "rt", "mean", "sd")
+    )
+    if any(r and ceiling and r > ceiling for r, ceiling in pairs):
+        notes.append(
+            "A ceiling is itself an estimate, which a good model can pass in a small study."
+        )
+    if known.get("log_likelihood_share", 0) < 0:
+        notes.append(
+            "The oracle knows each stimulus's mean and SD. A share under 0 is worse than one "
+            "Gaussian for all, as when an agent varies far less than people; see --motor-sd."
+        )
+    return notes
+
+
+def describe_likelihood(scores: list[Score]) -> list[str]:
+    if (trials := scores[0].trials) is None:
+        return []
+    simulated = [
+        s.title.removesuffix(" against people") for s in scores if not s["log_likelihood_exact"]
+    ]
+    return [
+        f"Gain is the held-out log-likelihood, in nats for each of {trials['response'].count():,} "
+        f"answers, minus the {number(scores[0]['log_likelihood_baseline'])} of people only."
+        + f" It is simulated, not exact, for {', '.join(simulated)}."
+        * bool(simulated)
+    ]
+
+
+def describe_people(score: Score) -> str:
+    people = score.people
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
+    task = people.task
+    covariates = task.time_covariates(people.stimuli) if isinstance(task, ChoiceTask) else {}
+    used = ", ".join(name for name, values in covariates.items() if values.any())
+    return (
+        f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
+        f"{len(people.stimuli):,} stimuli."
+        + (f" Left out: {left_out}." if left_out else "")
+        + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
+        + "".join(f" {note}" for note in (*people.notes, *score.notes))
+    )

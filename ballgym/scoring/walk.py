@@ -61,11 +61,14 @@ class Walk:
         return chances
 
     def means(self, votes: VoteChances) -> tuple[Floats, Floats]:
-        """Each stimulus's chance of the answer yes, and its mean simulations."""
+        """Each stimulus's chance of the answer yes, and its chance of each count of simulations."""
         if self.owner is None and not votes.undecided.any():  # A fit asks thousands of times.
-            says_yes, simulations = (np.interp(votes.yes, _GRID, each) for each in self._curves)
-            return says_yes, simulations
-        return means_of(self.chances(votes))
+            below, above = np.divmod(votes.yes * (len(_GRID) - 1), 1)
+            rows = below.astype(int)
+            table = self._on_the_grid[0][rows] + above[:, None] * self._on_the_grid[1][rows]
+        else:
+            table = _summed(self.chances(votes))
+        return table[:, 0], table[:, 1:]
 
     def blind(self, mirrored: Self) -> "Walk":
         """Half the time this, and half the time the walk that has the two answers swapped."""
@@ -101,15 +104,16 @@ class Walk:
         return _log_orders(self._counts)
 
     @cached_property
-    def _curves(self) -> tuple[Floats, Floats]:
+    def _on_the_grid(self) -> tuple[Floats, Floats]:
+        """What `means` gives at each of some chances of a vote, and its rise to the next."""
         own = self.yes + self.no == self.n
         decided = Walk(None, self.yes[own], self.no[own], self.n[own], self.share[own])
-        return means_of(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID)))
+        table = _summed(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID)))
+        return table, np.diff(table, axis=0, append=0)
 
 
-def means_of(chances: Floats) -> tuple[Floats, Floats]:
-    """The chance of yes and the mean simulations, from the chance of each ending."""
-    return chances[..., 1].sum(axis=1), chances.sum(axis=2) @ np.arange(chances.shape[1])
+def _summed(chances: Floats) -> Floats:
+    return np.column_stack([chances[..., 1].sum(axis=1), chances[..., 0] + chances[..., 1]])
 
 
 def walk(

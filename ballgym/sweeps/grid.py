@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 import ballgym
-from ballgym.data.datasets import READING_KEYWORDS, load_people
+from ballgym.commands.inputs import ReadingKeywords
+from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.envs.settings import ENV_KEYWORDS, Settings
 from ballgym.envs.vector import BallVectorEnv
@@ -125,7 +126,11 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
             raise InputError("there is no [grid] table; add one, such as cost = [0.01, 0.02].")
         evaluation = document.get("evaluation", {})
         for name in evaluation:
-            check_choice("a key of [evaluation]", name, ["episodes", *READING_KEYWORDS])
+            check_choice(
+                "a key of [evaluation]",
+                name,
+                ["episodes", "data", "stimuli", *ReadingKeywords.__annotations__],
+            )
         episodes = check_count(
             "episodes", as_whole(evaluation.pop("episodes", EPISODES)), 2, MAX_EPISODES
         )

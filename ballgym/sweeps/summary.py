@@ -8,7 +8,7 @@ from scipy import stats
 
 from ballgym.reports import figures
 from ballgym.results import Block, FigureBlock, TableBlock, with_span
-from ballgym.scoring.score_tables import LABELS
+from ballgym.scoring.score import LABELS
 
 _NOTE = "Means over seeds, with 95% t intervals where there are two seeds or more."
 _COSTS = {"cost": "a simulation", "time_cost": "a simulated second", "bounce_cost": "a bounce"}

@@ -14,8 +14,8 @@ from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.fitting.candidates import NOISE
-from ballgym.fitting.cross_validation import stitch
-from ballgym.fitting.means import MeansFitter
+from ballgym.fitting.driver import stitch
+from ballgym.fitting.means import means_objective
 from ballgym.progress import progress_bar
 from ballgym.results import Block, TableBlock, span
 from ballgym.scoring.places import PaddleLikelihood
@@ -122,13 +122,11 @@ def paper() -> Paper:
 
 def _redo(data: Any, seed: int, progress: bool) -> list[Block]:
     people = load_people(SMITH_VUL2013.name if data is None else data, task="catch")
-    table, fitter = _trajectories(people), MeansFitter(people, seed)
+    table, fitter = _trajectories(people), means_objective(people, seed)
     folds, everything = group_folds(people.stimuli, seed, _QUARTERS), np.ones(len(table), bool)
     training_sets = [folds != fold for fold in range(_QUARTERS)]
     with progress_bar("Fitting", (_QUARTERS + 1) * len(_PHYSICAL), show=progress) as advance:
-        *quarters, fits = (
-            fitter.fit_all(_PHYSICAL, known, advance) for known in [*training_sets, everything]
-        )
+        *quarters, fits = fitter.fit_parts(_PHYSICAL, [*training_sets, everything], advance)
     held_out = {name: stitch([fitter.predict(q[name]) for q in quarters], folds) for name in fits}
     held_out["regression"] = stitch([_regression(table, known) for known in training_sets], folds)
     table = table.join(fitter.predict(fits["full"]).add_prefix("full_"))

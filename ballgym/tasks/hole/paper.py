@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import nnls
 
 from ballgym.arrays import Floats
 from ballgym.errors import InputError
@@ -14,7 +15,6 @@ from ballgym.physics.prior import combine_with_prior, truncated_mass
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, TableBlock, number
 from ballgym.scoring.resampling import correlation
-from ballgym.scoring.response import fit_betas, response_times
 from ballgym.tasks.base import Paper
 from ballgym.tasks.box.landings import Landings
 from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS
@@ -67,9 +67,11 @@ class Analysis:
             SPRT(threshold).chance_of_in(p),
             SPRT(threshold).expected_simulations(p),
         )
-        effort = np.array([self.samples, self.samples * simulations.bounces])
-        self.betas = fit_betas(effort, _RT_MS)
-        self.rt_ms = response_times(self.betas, effort)
+        # The paper's equation is of mean effort. With T = 1 the count is constant, and joins b0.
+        count = self.samples * (threshold > 1)
+        terms = np.column_stack([np.ones(len(p)), count, self.samples * simulations.bounces])
+        self.betas = nnls(terms, _RT_MS)[0]
+        self.rt_ms = terms @ self.betas
         self.terms = 2 if threshold == 1 else 3
 
     def rt_r(self, bounces: int | None = None) -> float:

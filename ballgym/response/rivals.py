@@ -1,24 +1,33 @@
-"""Accounts to measure a stopping rule against. They have its nuisance terms and simulations."""
+"""Models to measure a stopping rule against. They have its nuisance terms and simulations."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from ballgym.arrays import Floats, Records
-from ballgym.likelihood import timing
-from ballgym.likelihood.diffusion import time_density
-from ballgym.likelihood.process import Process, Term, effect
-from ballgym.likelihood.trials import TIMED_OUT, Trials
+from ballgym.response.density import (
+    INPUTS,
+    TIME,
+    TIME_INPUTS,
+    Stopping,
+    lapse_term,
+    time_effects,
+    time_terms,
+)
+from ballgym.response.diffusion import time_density
+from ballgym.response.process import TIMED_OUT, Process, Term, Trials, effect
 
 _CHOICE_INPUTS = ("evidence", "gain", "lapse")
-_TIME_INPUTS = timing.INPUTS[:4]
+_BY_CONDITION = ("base_ms", "rt_noise", "gain", "lapse", "bound_ms", "delay")
 _SMALLEST_CHANCE = 0.01
 
 
 def people_only(trials: Trials, stimuli: int) -> Process:
-    """Each person's own distribution of times, and a coin for the choice."""
-    return timing.no_simulation(stimuli).process(timing.own_time_terms(trials))
+    """Each person's own distribution of times, with every covariate, and a coin for the choice."""
+    terms = _by_condition([*time_terms(trials), *time_effects(trials)], trials)
+    return _coin(trials, stimuli).process(terms)
 
 
 def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -> Process:
@@ -26,27 +35,27 @@ def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) 
 
     `votes` is [stimulus, 2], the chances of no and yes. If `symmetric`, neither answer is favoured.
     """
-    lead, coin = votes[:, 1] - votes[:, 0], timing.no_simulation(len(votes))
+    lead, coin = votes[:, 1] - votes[:, 0], _coin(trials, len(votes))
     features = _standardised(certainty=abs(lead), certainty_squared=lead**2, **_work(votes, work))
     features["agreement"] = lead[:, None] * [-1, 1, 0]
     if not symmetric:
         features["yes"] = np.ones((len(votes), 1)) * [-1, 1, 0]
     terms = [
-        *timing.own_time_terms(trials),
-        *timing.covariate_terms(trials),
+        *time_terms(trials),
+        *time_effects(trials),
         *_choice_terms(votes, work, symmetric),
         *(
-            effect(name, "factor", feature, 0.05 * (name in ("certainty", "bounces")))
+            effect(name, TIME, feature, 0.05 * (name in ("certainty", "bounces")))
             for name, feature in features.items()
         ),
     ]
 
     def density(rows: Records, inputs: Floats, _: int) -> Floats:
-        padded = np.pad(inputs[:, 3:], ((0, 0), (0, len(timing.INPUTS) - len(_TIME_INPUTS))))
-        times = coin.density(rows, padded, 0)[:, : 1 + len(_TIME_INPUTS)]
+        padded = np.pad(inputs[:, 3:], ((0, 0), (0, len(INPUTS) - len(TIME_INPUTS))))
+        times = coin.density(rows, padded, 0)[:, : 1 + len(TIME_INPUTS)]
         return _with_choice(rows, inputs, np.insert(times, [1, 1, 1], 0, axis=1))
 
-    return Process(tuple(terms), _CHOICE_INPUTS + _TIME_INPUTS, density, len(votes))
+    return _process(terms, TIME_INPUTS, density, trials, len(votes))
 
 
 def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -> Process:
@@ -56,16 +65,19 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
     is uniform over `delay_range_ms`, and may be negative, since deciding can precede the prompt.
     """
     median, features = trials.median_ms, _standardised(**_work(votes, work))
-    shared = [*timing.own_time_terms(trials), *timing.covariate_terms(trials)]
+    shared = [*time_terms(trials), *time_effects(trials)]
     terms = [
-        *(term for term in shared if term.name not in _TIME_INPUTS),
+        *(term for term in shared if term.name not in TIME_INPUTS),
         *_choice_terms(votes, work, symmetric),
         Term("bound_ms", 3 * median, 0.4),
         Term("delay_range_ms", 0.5 * median, 0.4),
         effect("delay", "delay", median, 0.3, value=0.3),
         *(effect(f"bound_{name}", "bound_ms", x) for name, x in features.items()),
         *(effect(f"delay_{name}", "delay", median * x) for name, x in features.items()),
-        *(effect(f"delay_{name}", "delay", median * x) for name, x in trials.covariates.items()),
+        *(
+            replace(term, name=f"delay_{term.name}", sd=0, acts_on="delay", feature=median)
+            for term in time_effects(trials)
+        ),
     ]
 
     def density(rows: Records, inputs: Floats, _: int) -> Floats:
@@ -77,8 +89,23 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
         columns = [height, by_strength * gain, by_strength * strength, 0 * height, *others]
         return _with_choice(rows, inputs, np.column_stack(columns))
 
-    inputs = (*_CHOICE_INPUTS, "factor", "bound_ms", "delay", "delay_range_ms")
-    return Process(tuple(terms), inputs, density, len(votes))
+    inputs = TIME, "bound_ms", "delay", "delay_range_ms"
+    return _process(terms, inputs, density, trials, len(votes))
+
+
+def _coin(trials: Trials, stimuli: int) -> Stopping:
+    return Stopping.at_once(stimuli, len(trials.conditions) or 1)
+
+
+def _by_condition(terms: list[Term], trials: Trials) -> tuple[Term, ...]:
+    return *terms, *trials.contrasts([term for term in terms if term.name in _BY_CONDITION])
+
+
+def _process(
+    terms: list[Term], inputs: tuple[str, ...], density: Any, trials: Trials, stimuli: int
+) -> Process:
+    sizes = stimuli, len(trials.conditions) or 1
+    return Process(_by_condition(terms, trials), _CHOICE_INPUTS + inputs, density, *sizes)
 
 
 def _choice_terms(votes: Floats, work: Floats, symmetric: bool) -> list[Term]:
@@ -92,7 +119,7 @@ def _choice_terms(votes: Floats, work: Floats, symmetric: bool) -> list[Term]:
         *([] if symmetric else [effect("bias", "evidence", 1, 0.1)]),
         Term("gain", 2.5, 0.3),
         *(effect(f"gain_{name}", "gain", feature) for name, feature in features.items()),
-        timing.lapse_term(),
+        lapse_term(),
     ]
 
 
@@ -110,7 +137,7 @@ def _with_choice(rows: Records, inputs: Floats, with_a_coin: Floats) -> Floats:
 
 
 def _work(votes: Floats, work: Floats) -> dict[str, Floats]:
-    bounces, seconds = np.log1p(work.T)
+    bounces, seconds = np.log1p(work.T[:2])
     return {"bounces": bounces, "seconds": seconds, "undecided": 1 - votes.sum(axis=1)}
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Records
-from ballgym.likelihood.trials import TIMED_OUT
 from ballgym.physics.compiling import compiled, inlined
+from ballgym.response.process import TIMED_OUT
 
 # In units of the squared bound, almost nothing has arrived by `_EARLIEST` at any drift allowed.
 _EARLIEST, _STRONGEST = 0.004, 20.0

@@ -1,0 +1,141 @@
+"""Simulated people: an agent for each condition, and what differs from one person to the next."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError, check_choice
+from ballgym.parameters import build, field_values
+from ballgym.response.model import Response
+from ballgym.scoring.behaviour import ChoiceBehaviour, observe
+from ballgym.scoring.players import Player
+from ballgym.tasks.stimuli import Stimuli
+from ballgym_agents.sprt import SPRT
+
+Vary = Mapping[str, float | Sequence[float]]
+
+_LEAST_SLOPE = 1e-5
+
+
+@dataclass(frozen=True)
+class Population:
+    """`labels` has, for each of the behaviour's policies, the rule's values that were varied."""
+
+    behaviour: ChoiceBehaviour
+    labels: list[dict[str, Any]]
+    varied: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        players: Mapping[str, Player],
+        settings: Settings,
+        stimuli: Stimuli,
+        vary: Vary,
+        seed: int,
+    ) -> "Population":
+        """`players` has one for each condition, or one under "" for all."""
+        if not isinstance(vary, Mapping):
+            raise InputError(f"vary is {vary!r}; map the names of parameters to SDs or lists.")
+        of_rules = {
+            "threshold",
+            *(n for each in players.values() for n in field_values(each.agent)),
+        }
+        lists = {n: x for n, x in vary.items() if isinstance(x, list | tuple) or n in of_rules}
+        sds: dict[str, Any] = {name: each for name, each in vary.items() if name not in lists}
+        for condition in {name.rpartition(".")[0] for name in lists} - {""}:
+            check_choice("the condition before a dot in vary", condition, players.keys() - {""})
+        pairs = [_with_values(each, name, lists, settings) for name, each in players.items()]
+        behaviours: Any = observe([player for player, _ in pairs], settings, stimuli, seed)
+        chances = [each for own in behaviours for each in own.chances]
+        labels = [each for _, own in pairs for each in own]
+        response = _joined(dict(zip(players, behaviours, strict=True)))
+        behaviour = replace(behaviours[0], chances=chances, response=_with_sds(response, sds))
+        return cls(behaviour, labels, tuple(sds))
+
+    def answer(
+        self, plan: pd.DataFrame, generator: np.random.Generator
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """New people's trials, and their true values in each of their conditions.
+
+        Args:
+            plan: Has `person`, `stimulus_index`, `trial` and `deadline_ms`, and for a behaviour
+                with conditions `condition_index`. A time-out has NaN for `response` and `rt_ms`.
+        """
+        trials = self.behaviour.trials(plan)
+        group = self.behaviour.group(trials).newcomers(trials.people, generator)
+        drawn, truth = group.draw(trials, generator), group.by_person(trials)
+        drawn["rt_ms"] = drawn["rt_ms"].round(1).clip(lower=0.1)
+        if self.varied:
+            given = plan.assign(response=drawn["response"], seconds=drawn["rt_ms"] / 1000)
+            slopes = group.estimate.process(self.behaviour.trials(given), group.estimate.values(0))
+            for name, slope in zip(group.estimate.process.names, slopes.T[1:], strict=True):
+                if name in self.varied and abs(slope).max() < _LEAST_SLOPE:
+                    raise InputError(
+                        f"vary has {name}, which is 0 or plays no part in these trials, so people "
+                        "cannot differ in it; give it a value, as with --lapse, or leave it out."
+                    )
+        strategy = group.estimate.weights.argmax(axis=0)[truth["person"]]
+        followed = self.behaviour.places()[0][strategy, truth["condition_index"]]
+        truth = truth.join(pd.DataFrame(self.labels).take(followed).reset_index(drop=True))
+        late = drawn["rt_ms"] > plan["deadline_ms"]
+        return plan.join(drawn.assign(**drawn[["response", "rt_ms"]].mask(late))), truth
+
+
+def _with_values(
+    player: Player, condition: str, lists: Mapping[str, Any], settings: Settings
+) -> tuple[Player, list[dict[str, Any]]]:
+    """The player with a policy for each mix of the listed values, and those mixes."""
+    parts = ((*name.rpartition("."), each) for name, each in lists.items())
+    if not (own := {name: each for where, _, name, each in parts if where in ("", condition)}):
+        return player, [{}] * len(player.policies or [None])
+    rule, held = player.agent, field_values(player.agent)
+    fields = {name: [name] for name in held}
+    fields |= {"threshold": [*held]} if isinstance(rule, SPRT) else {}
+    for name, values in own.items():
+        if name not in fields or not (isinstance(values, list | tuple) and values):
+            raise InputError(
+                f"vary has {name}={values!r}; give a list of values for a field of the rule "
+                f"({', '.join(fields) or 'it has none'}), or an SD for a parameter of the response."
+            )
+    mixes = [dict(zip(own, each, strict=True)) for each in product(*own.values())]
+    rules: list[Any] = [
+        build(type(rule), held | {f: mix[n] for n in mix for f in fields[n]}) for mix in mixes
+    ]
+    ready = (each.for_task(settings.task).up_to(settings.max_simulations) for each in rules)
+    response = player.response.changed({"shares": [1 / len(rules)] * len(rules)})
+    return replace(player, response=response, policies=tuple(r.chances for r in ready)), mixes
+
+
+def _joined(behaviours: Mapping[str, ChoiceBehaviour]) -> Response:
+    """One response model, over the policies of all. A model that has a condition uses its own."""
+    if "" in behaviours:
+        return behaviours[""].response
+    own = {
+        name: each.whole.in_condition(name) if name in each.whole.conditions else each.whole.pooled
+        for name, each in behaviours.items()
+    }
+    shares = block_diag(*(np.array(each.shares or [1.0]) for each in own.values())).tolist()
+    first = next(iter(own.values()))
+    between: dict[str, Any] = {"sd": first.sd, "correlations": first.correlations}
+    conditions = {
+        name: replace(each, shares=row, **between)
+        for (name, each), row in zip(own.items(), shares, strict=True)
+    }
+    # What one condition leaves open is nothing there, and not another condition's value.
+    return Response(**between, centres=first.centres, condition="condition", conditions=conditions)
+
+
+def _with_sds(response: Response, sds: Mapping[str, float]) -> Response:
+    """A parameter that gets its first SD is independent of the others."""
+    new = np.eye(len(sds.keys() - response.sd.keys()))
+    padded = (
+        block_diag(np.array(response.correlations), new).tolist() if response.correlations else ()
+    )
+    return response.changed({"sd": {**response.sd, **sds}, "correlations": padded})

@@ -1,0 +1,326 @@
+"""What timed choices say of each parameter and person, allowing for doubt about the policies.
+
+Each likely hypothesis has a normal posterior of its own, by Laplace's approximation. They are mixed
+by their evidence, and intervals are read from draws of that mixture.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, softmax
+
+from ballgym.arrays import Floats, Records
+from ballgym.envs.settings import Settings
+from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.driver import Z_95, Fitted, Precision
+from ballgym.fitting.families import Policy
+from ballgym.fitting.policy_search import Strategy
+from ballgym.fitting.result import Fit
+from ballgym.fitting.search import Values
+from ballgym.physics.model_file import ModelFile
+from ballgym.response.density import Stopping
+from ballgym.response.group import Group
+from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, fit_people
+from ballgym.response.model import Response
+from ballgym.response.process import Trials, effect
+from ballgym.scoring.likelihood import TimedChoices
+from ballgym.scoring.score import Score
+
+NOTHING, RULE, SIMULATIONS = "nothing", "rule", "mean_simulations"
+PRIOR_OF_A_DIFFERENCE = {"simulation_ms": 0.25, "base_ms": 0.25, "lapse": 0.05, "rt_noise": 0.05}
+
+_DRAWS, _TAIL, _LEAST_LISTED = 4000, 0.025, 0.01
+_PRIOR_SD_IN_A_RANGE, _LEAST_RELIABILITY = 0.5, 1 / 3
+_WIDEST = {"log": math.log(20), "logit": 0.3, "linear": 1.0}
+
+
+@dataclass(frozen=True)
+class Option:
+    """One hypothesis about the policies, fitted.
+
+    Attributes:
+        wide: The estimate with the model's free parameters as further terms, in shares of their
+            ranges and counted from their fitted values.
+        slopes: [parameter, strategy, condition, stimulus]: of the mean simulations, in those.
+    """
+
+    fit: Fitted
+    centre: Strategy
+    strategies: Sequence[Strategy]
+    log_prior: float
+    group: Group
+    wide: Estimate
+    slopes: Floats
+
+    @classmethod
+    def of(
+        cls,
+        fit: Fitted,
+        centre: Strategy,
+        strategies: Sequence[Strategy],
+        log_prior: float,
+        group: Group,
+        nearby: Mapping[str, tuple[Stopping, Stopping, float]],
+        trials: Trials,
+    ) -> "Option":
+        """`nearby` has, for each of the model's parameters, two models and the gap between them."""
+        estimate, process, more = group.estimate, group.estimate.process, (0, len(nearby))
+
+        def density(rows: Records, inputs: Floats, strategy: int) -> Floats:
+            own = rows, inputs[:, : len(process.inputs)], strategy
+            ends = nearby.values()
+            slopes = [(b.density(*own)[:, 0] - a.density(*own)[:, 0]) / gap for a, b, gap in ends]
+            return np.column_stack([process.density(*own), *slopes])
+
+        if names := tuple(f"model's {name}" for name in nearby):
+            terms = (replace(effect(n, n, 1), prior_sd=_PRIOR_SD_IN_A_RANGE) for n in names)
+            inputs = process.inputs + names
+            wider = replace(process, terms=(*process.terms, *terms), inputs=inputs, density=density)
+            padded: dict[str, Any] = {
+                name: np.pad(getattr(estimate, name), more) for name in ("group", "between")
+            }
+            offsets = np.pad(estimate.offsets, [(0, 0), (0, 0), more])
+            start = replace(estimate, process=wider, offsets=offsets, **padded)
+            estimate = fit_people(
+                start, trials, math.inf
+            )  # One step, as the slopes hold only here.
+        rises = [(b.simulations() - a.simulations()) / gap for a, b, gap in nearby.values()]
+        slopes = np.reshape(rises, (-1, *group.stopping.simulations().shape))
+        return cls(fit, centre, strategies, log_prior, group, estimate, slopes)
+
+    @property
+    def of_the_model(self) -> slice:
+        """The places of the model's parameters among the terms of `wide`."""
+        return slice(len(self.group.estimate.group), None)
+
+    def explanations(self) -> dict[str, float]:
+        """The log evidence and prior of each set of differences, by Savage and Dickey's ratio."""
+        terms, wide, logs = self.wide.process.terms, self.wide, {}
+        changed = [term.contrast and term.contrast[0] for term in terms]
+        priors = {n: prior for n, prior in PRIOR_OF_A_DIFFERENCE.items() if n in changed}
+        for flags in product((False, True), repeat=len(priors)):
+            differ = [name for name, flag in zip(priors, flags, strict=True) if flag]
+            same = [i for i, name in enumerate(changed) if name and name not in differ]
+            mean, spread = wide.group[same], wide.covariance[np.ix_(same, same)]
+            narrowed = np.linalg.slogdet(spread / [terms[i].prior_sd ** 2 for i in same])[1]
+            ratio = -(mean @ np.linalg.solve(spread, mean) + narrowed) / 2
+            prior = math.prod(p if name in differ else 1 - p for name, p in priors.items())
+            name = " and ".join([RULE] * (len(set(self.centre)) > 1) + differ) or NOTHING
+            logs[name] = wide.log_evidence + self.log_prior + ratio + math.log(prior)
+        return logs
+
+    def draws(self, count: int, trials: Trials, generator: np.random.Generator) -> pd.DataFrame:
+        """Of the group's values: a row for each draw in each condition, and in -1 for all."""
+        wide, stopping, rows = self.wide, self.group.stopping, trials.rows
+        values = generator.multivariate_normal(wide.group, wide.covariance, count, method="eigh")
+        followers = wide.weights.sum(axis=1) + PEOPLE_BEHIND_SHARES * wide.expected_shares
+        shares = generator.dirichlet(followers, count)
+        # Every condition is judged on all the stimuli, so that only its rule sets it apart.
+        shown = np.bincount(rows["stimulus"], minlength=len(stopping.work)) / len(rows)
+        means = stopping.simulations() @ shown + np.tensordot(
+            values[:, self.of_the_model], self.slopes @ shown, 1
+        )
+        # Simulations are random, so these people will have run a few more or fewer than expected.
+        variances = (stopping.simulations(2) - stopping.simulations() ** 2).clip(0) @ shown
+        sds = np.sqrt(wide.shares @ variances / np.bincount(rows["condition"]))
+        ran = generator.normal((shares[..., None] * means).sum(axis=1), sds)
+        tables = {
+            each: pd.DataFrame(wide.process.natural(values, each)).assign(**{SIMULATIONS: own})
+            for each, own in enumerate(ran.T)
+        }
+        return pd.concat({-1: pd.DataFrame(wide.process.natural(values))} | tables)
+
+    def by_person(self, trials: Trials, cell: Any) -> tuple[Floats, Floats]:
+        """[strategy, cell]: the mean simulations in each cell's trials, and the SD of the doubt."""
+        stopping, rows, counts = self.group.stopping, trials.rows, np.bincount(cell)
+
+        def mean(values: Floats) -> Floats:
+            own = values[:, rows["condition"], rows["stimulus"]]
+            return np.array([np.bincount(cell, each) / counts for each in own])
+
+        means, squares = stopping.simulations(), stopping.simulations(2)
+        slopes = np.reshape([mean(each) for each in self.slopes], (-1, len(means), len(counts)))
+        of_model = self.wide.covariance[self.of_the_model, self.of_the_model]
+        doubt = np.einsum("isc,ij,jsc->sc", slopes, of_model, slopes)
+        moved = np.tensordot(self.wide.group[self.of_the_model], slopes, 1)
+        return mean(means) + moved, np.sqrt(mean(squares - means**2).clip(0) / counts + doubt)
+
+
+class Posterior:
+    """`best` is the likeliest option of the `chosen` candidate. Its values are reported."""
+
+    def __init__(self, options: Sequence[Option], timed: TimedChoices, chosen: Candidate) -> None:
+        self._options, self._timed, self._trials = options, timed, timed.trials
+        self._logs = [each.explanations() for each in options]
+        self._weights = softmax([logsumexp([*each.values()]) for each in self._logs])
+        own = [i for i in np.argsort(-self._weights) if options[i].fit.candidate is chosen]
+        self.best = options[own[0]]
+        within = np.cumsum(self._weights[own]) / self._weights[own].sum()
+        self._likely = [options[i] for i in own[: 1 + np.searchsorted(within, 1 - 2 * _TAIL)]]
+
+    def explanations(self) -> pd.DataFrame:
+        """What differs between the conditions, with the likeliest first."""
+        logs = pd.concat([pd.Series(each) for each in self._logs])
+        chances = pd.Series(softmax(logs), logs.index).groupby(level=0).sum()
+        usual = [NOTHING, RULE, "simulation_ms", "base_ms"]
+        listed = chances.reindex(chances.index[chances >= _LEAST_LISTED].union(usual), fill_value=0)
+        listed = listed.sort_values(ascending=False)
+        listed["something else"] = max(1 - listed.sum(), 0)
+        return listed.rename_axis("differs").reset_index(name="probability")
+
+    def contrasts(self) -> pd.DataFrame:
+        names, draws, rows = self._trials.conditions, self._draws, []
+        for measure, (one, other) in product(self._differing, combinations(range(len(names)), 2)):
+            gaps = draws.loc[other][measure].to_numpy() - draws.loc[one][measure].to_numpy()
+            rows.append((measure, [names[one], names[other]], np.median(gaps), _interval(gaps)))
+        return pd.DataFrame(rows, columns=["measure", "conditions", "difference", "interval"])
+
+    def participants(self, settings: Settings) -> pd.DataFrame:
+        """A row for each person in each of their conditions."""
+        table, rows = self.best.group.by_person(self._trials), self._trials.rows
+        person, condition = table["person"].to_numpy(), table["condition_index"].to_numpy()
+        cell = np.unique(rows["person"] * (condition.max() + 1) + rows["condition"], False, True)[1]
+        means, sds = map(
+            np.vstack, zip(*(x.by_person(self._trials, cell) for x in self._options), strict=True)
+        )
+        pairs = zip(self._weights, self._options, strict=True)
+        weights = np.vstack([weight * each.wide.weights[:, person] for weight, each in pairs])
+        order, cells = np.argsort(means, axis=0), np.arange(len(table))
+        below = np.take_along_axis(weights, order, 0).cumsum(axis=0)
+        low, high = (order[(below < share).sum(axis=0), cells] for share in (_TAIL, 1 - _TAIL))
+        ends = (means - Z_95 * sds)[low, cells].clip(0), (means + Z_95 * sds)[high, cells]
+
+        strategies = [each for option in self._options for each in option.strategies]
+        policies = list(dict.fromkeys(each for strategy in strategies for each in strategy))
+        places = np.array([[policies.index(each) for each in own] for own in strategies])
+        chances = np.zeros((len(policies), len(table)))
+        np.add.at(chances, (places[:, condition], cells), weights)
+        by_name = pd.DataFrame(chances, [each.name for each in policies]).groupby(level=0).sum()
+        values = {each: _values(policies[each], settings) for each in set(chances.argmax(axis=0))}
+        likeliest = pd.DataFrame([values[each] for each in chances.argmax(axis=0)])
+        table[SIMULATIONS] = (weights * means).sum(axis=0)
+        table.insert(3, f"{SIMULATIONS}_interval", np.transpose(ends).tolist())
+        table["policy_chances"] = [
+            own[own >= 0.0005].round(3).sort_values(ascending=False).to_dict()
+            for _, own in by_name.items()
+        ]
+        return self._timed.named(
+            pd.concat([table.iloc[:, :2], likeliest, table.iloc[:, 2:]], axis=1)
+        )
+
+    def file(self, settings: Settings, coefficients: int) -> ModelFile:
+        estimate, (policies, shares) = self.best.group.estimate, self._followed
+        layout, process = self._timed.layout, estimate.process
+
+        def response(condition: int | None, own: Floats) -> Response:
+            values = Response.from_values(process.natural(estimate.group, condition), coefficients)
+            return replace(values, shares=own.tolist() if len(policies) > 1 else ())
+
+        own = np.flatnonzero(estimate.between.diagonal())
+        between = estimate.between[np.ix_(own, own)]
+        sds = np.sqrt(between.diagonal())
+        whole = replace(
+            response(None, shares.mean(axis=0)),
+            sd={process.names[each]: float(sd) for each, sd in zip(own, sds, strict=True)},
+            correlations=(between / np.outer(sds, sds)).round(9).tolist() or (),
+            centres=layout.centres,
+            condition=layout.condition,
+            conditions={n: response(i, shares[i]) for i, n in enumerate(self._trials.conditions)},
+        )
+        model = self.best.fit.model
+        tables = [each.table(settings.replace(model=model)) for each in policies]
+        commonest = tables[shares.mean(axis=0).argmax()]
+        return ModelFile(model, commonest, whole.to_table(), policies=tables * (len(tables) > 1))
+
+    def result(
+        self, file: ModelFile, held_out: Score, family: Sequence[Policy], settings: Settings
+    ) -> Fit:
+        best, estimate, (policies, shares) = self.best, self.best.group.estimate, self._followed
+        table = pd.DataFrame([_values(each, settings) for each in policies])
+        ranked = [policies[each] for each in np.argsort(-shares.mean(axis=0), kind="stable")]
+        common = [p for p, share in zip(policies, shares.max(axis=0), strict=True) if share > 0.05]
+        reaches = Z_95 * np.sqrt(best.wide.covariance.diagonal()[best.of_the_model])
+        followed = [ranked[0], *common, *(each for own in self._likely for each in own.centre)]
+        close = [each.centre[0] for each in self._likely]
+        precision = Precision.of(best.fit, reaches.tolist(), followed, close, family)
+        parameters = best.fit.values | _values(ranked[0], settings)
+        values = estimate.process.natural(estimate.group)
+        for term in (each for each in estimate.process.terms if not each.contrast):
+            if term.free or term.name in best.fit.candidate.fixed:
+                parameters[term.name] = float(values[term.name]) if term.free else term.value
+            if term.free:
+                low, high = _interval(self._draws.loc[-1, term.name])
+                width = np.log(high / low) if term.scale == "log" else high - low
+                precision.add(term.name, low, high, width > _WIDEST[term.scale], False)
+        by_condition = {}
+        if self._trials.conditions:
+            conditions = self._conditions(table.take(shares.argmax(axis=1)))
+            by_condition = {"conditions": conditions, "contrasts": self.contrasts()}
+            by_condition["explanations"] = self.explanations()
+        return Fit(
+            best.fit.candidate.name,
+            parameters | {"beta_ms": file.response["beta_ms"]},
+            *precision,
+            file,
+            held_out,
+            between_people=_between_people(estimate),
+            participants=self.participants(settings),
+            policies=table.assign(share=shares.mean(axis=0)),
+            **by_condition,
+        )
+
+    def _conditions(self, policies: pd.DataFrame) -> pd.DataFrame:
+        """A row for each condition: its commonest policy, and each measure that may differ."""
+        table = policies.reset_index(drop=True)
+        table.insert(0, "condition", self._trials.conditions)
+        for measure in self._differing:
+            by_condition = self._draws[measure].drop(-1).groupby(level=0)
+            for suffix, share in {"": 0.5, "_low": _TAIL, "_high": 1 - _TAIL}.items():
+                table[measure + suffix] = by_condition.quantile(share)
+        return table
+
+    @property
+    def _differing(self) -> list[str]:
+        changed = {term.contrast[0] for term in self.best.wide.process.terms if term.contrast}
+        return [SIMULATIONS, *(name for name in PRIOR_OF_A_DIFFERENCE if name in changed)]
+
+    @cached_property
+    def _followed(self) -> tuple[list[Policy], Floats]:
+        """The best option's policies, and the share of each as [condition, policy]."""
+        strategies = self.best.strategies
+        policies = list(dict.fromkeys(each for strategy in strategies for each in strategy))
+        follows = [[[own is each for each in policies] for own in s] for s in strategies]
+        return policies, np.tensordot(self.best.group.estimate.shares, follows, 1)
+
+    @cached_property
+    def _draws(self) -> pd.DataFrame:
+        generator = np.random.default_rng(self._timed.seed)
+        counts = (_DRAWS * self._weights).round().astype(int)
+        pairs = zip(self._options, counts, strict=True)
+        tables = [each.draws(count, self._trials, generator) for each, count in pairs if count]
+        return pd.concat(tables).droplevel(1)
+
+
+def _interval(draws: Any) -> list[float]:
+    ends: list[float] = np.quantile(draws, [_TAIL, 1 - _TAIL]).tolist()
+    return ends
+
+
+def _values(policy: Policy, settings: Settings) -> Values:
+    """A policy's parameters, and a built-in rule's thresholds if they do not move."""
+    table = policy.table(settings).items()
+    own = {n: each for n, each in table if n.startswith("threshold_") and isinstance(each, int)}
+    return own | policy.values
+
+
+def _between_people(estimate: Estimate) -> dict[str, float]:
+    """The SDs of those parameters in which people can be told apart. Others are a guess."""
+    variances, seen = estimate.between.diagonal(), (estimate.mean_offsets**2).mean(axis=0)
+    each = zip(estimate.process.names, variances, seen, strict=True)
+    return {name: math.sqrt(whole) for name, whole, own in each if own > _LEAST_RELIABILITY * whole}

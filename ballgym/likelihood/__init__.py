@@ -1,1 +1,0 @@
-"""The likelihood of every choice and response time, with parameters for each person."""

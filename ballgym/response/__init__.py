@@ -1,0 +1,1 @@
+"""The response model, its densities, and people who differ. It works on plain arrays."""
