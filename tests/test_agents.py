@@ -39,7 +39,8 @@ def test_the_walk_gives_the_closed_forms_and_undecided_votes_only_take_longer(a,
     (stops,) = walk_rules([SPRT(a, b)], 200, 1, undecided=True)
     votes = VoteChances(*np.array([[p], [1 - p], [0], [0]]) * (1 - undecided))
     closed = SPRT(a, b).chance_of_in(p), SPRT(a, b).expected_simulations(p) / (1 - undecided)
-    assert np.ravel(stops.means(votes)) == pytest.approx(closed, abs=2e-3)
+    (says_yes,), (by_count,) = stops.means(votes)
+    assert (says_yes, by_count @ np.arange(len(by_count))) == pytest.approx(closed, abs=2e-3)
     assert stops.chances(votes).sum() == pytest.approx(1)
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.stats import binom, norm
+from scipy.stats import norm
 
 import ballgym
 from ballgym.experiments.hypotheses import load_hypotheses
-from ballgym.experiments.information import divergences, information, most_informative, power
+from ballgym.experiments.information import divergences, information, most_informative
 from ballgym.experiments.plan import Plan
 from ballgym.tasks.registry import get_task
 from support import RELEASED, example
@@ -25,12 +25,13 @@ def presses(says_yes, slower=0):
 def test_the_chosen_set_is_balanced_and_beats_a_random_one(cli, tmp_path):
     result = cli.json("design", "sprt:2", "fixed:3", "--candidates", 1000, "--out", tmp_path)
     assert result["information"] > 1.8 * result["information_random"] > 0
-    assert result["people"] < result["people_random"]
+    assert "people" not in result
+    assert not (tmp_path / "power.csv").exists()
     stimuli = ballgym.read_stimuli(tmp_path / "stimuli.csv")
     assert list(stimuli.goes_in) == [True, False] * 20
     for column in (stimuli.trajectory, stimuli.hole_size):
         assert list(column[::2]) == list(column[1::2])
-    assert len(set(stimuli.trajectory)) == result["trials_a_person"] == 20
+    assert len(set(stimuli.trajectory)) == 20
     assert Image.open(tmp_path / "contact_sheet.png").width > 1000
 
     written, anew = pd.read_csv(tmp_path / "predictions.csv"), ballgym.predict("sprt:2", stimuli)
@@ -44,15 +45,6 @@ def test_an_overall_difference_in_speed_is_no_information():
     assert divergences(one, slow)[0, 40] == pytest.approx(0.7**2 / 2, rel=0.01)
     assert information(divergences(one, slow)) == pytest.approx(0)
     assert information(divergences(one, presses(0.3, 7))) == pytest.approx(0.4 * np.log(7 / 3))
-
-
-def test_the_simulated_studies_have_the_power_of_a_binomial_test():
-    chances, generator = [presses(0.55), presses(0.45)], np.random.default_rng(0)
-    shares = power(chances, np.arange(20)[:, None], 20, generator)
-    for people in (5, 20):
-        trials, lead = 20 * people, np.log(20) / np.log(0.55 / 0.45)
-        expected = binom.sf((trials + lead) // 2, trials, 0.55)
-        assert shares[people] == pytest.approx(expected, abs=0.05)
 
 
 @given(st.integers(0, 1000), st.integers(1, 8), st.integers(1, 2))
