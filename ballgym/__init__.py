@@ -7,10 +7,10 @@ pandas.
 
 import lazy_loader
 
-from ballgym.tasks.registry import register_built_in_tasks
+from ballgym.catalogue import add_built_in_tasks
 
 __version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-register_built_in_tasks()
+add_built_in_tasks()

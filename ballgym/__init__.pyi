@@ -9,7 +9,6 @@ from .commands.score import score as score
 from .commands.simulate import simulate as simulate
 from .commands.train import train as train
 from .commands.watch import watch as watch
-from .data.datasets import load_people as load_people
 from .data.people import People as People
 from .data.stimulus_file import read_stimuli as read_stimuli
 from .data.stimulus_file import write_stimuli as write_stimuli
@@ -20,6 +19,7 @@ from .experiments.balance import draw_stimuli as draw_stimuli
 from .experiments.design import design as design
 from .experiments.experiment import experiment as experiment
 from .experiments.play import play as play
+from .papers.datasets import load_people as load_people
 from .parameters import parameter as parameter
 from .physics.model import InternalModel as InternalModel
 from .physics.model import Model as Model
@@ -28,11 +28,11 @@ from .physics.samples import Samples as Samples
 from .reports.comparison_report import write_report as write_report
 from .response.model import Response as Response
 from .sweeps.running import sweep as sweep
+from .tasks.base import ChoiceTask as ChoiceTask
+from .tasks.base import PlaceTask as PlaceTask
 from .tasks.base import Task as Task
-from .tasks.box.trial_set import TrialSet as TrialSet
+from .tasks.box.stimuli import TrialSet as TrialSet
 from .tasks.checker import check_task as check_task
-from .tasks.choice import ChoiceTask as ChoiceTask
-from .tasks.place import PlaceTask as PlaceTask
 from .tasks.procedure import Procedure as Procedure
 from .tasks.registry import register_task as register_task
 from .tasks.scene import Rectangle as Rectangle

@@ -2,7 +2,8 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from numbers import Integral, Real
 from typing import ParamSpec, TypeVar, get_args
@@ -64,6 +65,15 @@ def checks_keywords(function: Callable[Arguments, Returned]) -> Callable[Argumen
 
     checked.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return checked
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name before the message of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def _span(low: float, high: float) -> str:

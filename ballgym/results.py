@@ -1,12 +1,13 @@
-"""What a result is shown as: tables and figures, each with a title and a note."""
+"""What a result is shown as: tables and figures, each with a title and a note, or as JSON."""
 
 import html
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
@@ -117,3 +118,18 @@ def with_span(
     value: float | None, bounds: Sequence[float] | None, sign: str = "", digits: int = 3
 ) -> str:
     return f"{number(value, digits, sign)} {span(bounds, digits, sign)}".strip()
+
+
+def jsonable(value: Any) -> Any:
+    """Lists for arrays, records for frames, None for NaN, and "inf" for infinity."""
+    if isinstance(value, pd.DataFrame):
+        return jsonable(value.to_dict("records"))
+    if isinstance(value, np.ndarray | np.generic):
+        return jsonable(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(name): jsonable(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

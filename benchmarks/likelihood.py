@@ -15,6 +15,7 @@ from ballgym.response.estimate import Estimate
 import ballgym
 from ballgym.fitting.candidates import choose_candidates
 from ballgym.papers import smith2017
+from ballgym.papers.candidates import default_candidates
 from ballgym.parameters import field_values
 from ballgym.response import rivals, timing
 from ballgym.results import with_span
@@ -40,7 +41,7 @@ def whole():
     print(f"{fit}\n\nThe whole fit took {seconds:.0f} CPU seconds.\n")
 
     people, answered = fit.held_out.people, fit.held_out.trials.dropna()
-    groups = people.stimuli.labels["group"]
+    groups = people.stimuli.group
     set_aside = np.isin(groups, np.unique(groups)[1::2])
     by_stimulus = answered.groupby("stimulus_index")["log_likelihood_gain"].agg(["sum", "size"])
     gain = Bootstrap(people.stimuli, 0).ratio(*(by_stimulus.to_numpy().T * set_aside))
@@ -59,7 +60,9 @@ def whole():
 def single_fit(people, rival=None):
     """One fit to all the trials, with the default model's noise: SPRT's, or then a rival's."""
     noise = field_values(people.task.default_model)
-    (candidate,) = choose_candidates(people, ["sprt"], None, noise, timed=True)
+    (candidate,) = choose_candidates(
+        default_candidates(people), people, ["sprt"], None, noise, timed=True
+    )
     fitter, trials = TimedFitter(people, 0), TimedChoices.of(people, 0, 2.5).trials
     fit, seconds = timed(fitter.fit, candidate, trials, None)
     return timed(fitter.fit_rival, rival, trials, fit)[1] if rival else seconds
@@ -104,7 +107,7 @@ def scaling():
         {"base_ms": 0.4, "simulation_ms": 0.3},
         {"beta_ms": [200, 50, 1, 1], "lapse": 0.2},
     )
-    stimuli = smith2017.people().stimuli.take(np.arange(120) * 408 // 120)
+    stimuli = smith2017.SOURCE.people().stimuli.take(np.arange(120) * 408 // 120)
     rows = []
     for count in (10, 100, 1000, 3334):
         made_up = ballgym.export(

@@ -9,6 +9,7 @@ from ballgym.fitting.timed import TimedFitter
 
 import ballgym
 from ballgym.fitting.candidates import choose_candidates
+from ballgym.papers.candidates import default_candidates
 from ballgym.parameters import field_values
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym_agents import VoteRule
@@ -38,7 +39,9 @@ def thresholds():
             "sprt:2", participants=2 * PEOPLE, response=RESPONSE, vary=vary, seed=seed
         )
         people = ballgym.load_people(made_up.responses, STIMULI)
-        (candidate,) = choose_candidates(people, ["sprt"], None, {}, timed=True)
+        (candidate,) = choose_candidates(
+            default_candidates(people), people, ["sprt"], None, {}, timed=True
+        )
         fit = TimedFitter(people, seed).fit(candidate, TimedChoices.of(people, seed).trials, None)
         found = [fit.policies[each].agent for each in fit.estimate.weights.argmax(axis=0)]
         pairs += zip(made_up.participants["threshold"], map(str, found), strict=True)

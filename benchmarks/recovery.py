@@ -6,8 +6,8 @@ import pandas as pd
 import ballgym
 from ballgym.fitting.candidates import NOISE
 from ballgym.fitting.means import MeansFitter, best_of
-from ballgym.tasks.hole import hamrick2015
-from ballgym.tasks.hole.candidates import CANDIDATES
+from ballgym.papers import hamrick2015
+from ballgym.papers.candidates import HOLE
 from ballgym.threads import one_blas_thread
 from benchmarks.common import describe_machine, table
 
@@ -23,7 +23,7 @@ def recovered(threshold, seed):
     agent = ballgym.ModelFile(MODEL, policy, {"beta_ms": list(BETAS.values())})
     simulated = ballgym.export(agent, participants=40, rt_noise=hamrick2015.LOG_RT_SD, seed=seed)
     fitter = MeansFitter(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
-    fits = fitter.fit_all(CANDIDATES, np.ones(len(simulated.stimuli), bool))
+    fits = fitter.fit_all(HOLE, np.ones(len(simulated.stimuli), bool))
     found = best_of(fits).parameters
     right = {
         name: policy.items() <= each.items()

@@ -87,7 +87,7 @@ def write_inputs(folder, commands):
     for task, (agent, _) in TASKS.items():
         design = next(iter(get_task(task).designs.values()))
         stimuli = design.episodes(Stream(11, "evaluate"), 0, LARGE)
-        stimuli = stimuli.without_holes() if task == "catch" else stimuli
+        stimuli = stimuli.without(["hole_y", "hole_size"]) if task == "catch" else stimuli
         ballgym.write_stimuli(stimuli, folder / f"{task}.csv")
         _write_trials(folder / task, ballgym.export(agent, stimuli, participants=40, task=task))
     people = ballgym.load_people(folder / "hole")

@@ -19,6 +19,7 @@ from ballgym.envs.sb3 import BallVecEnv, QuietVecEnv
 from ballgym.papers import smith2017
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
+from ballgym.tasks import simulation
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym.tasks.registry import get_task
 from ballgym_agents.learning import build
@@ -46,7 +47,7 @@ def rates(jobs, rounds):
 def rollouts():
     stream, model = Stream(0, "train"), ballgym.InternalModel()
     trials, keys = HAMRICK2015.episodes(stream, 0, 256), stream.keys(Use.SAMPLES, 0, 256)
-    simulator = get_task("hole").simulator(model, trials, stream, few=True)
+    simulator = simulation.simulator(get_task("hole"), model, trials, stream, few=True)
 
     def literal():
         return sum(len(step_literally(model, trials, row, 8)[0]) for row in range(len(trials)))
@@ -56,8 +57,12 @@ def rollouts():
 
 def red_green_rollouts():
     """On the 408 stimuli that people saw, with the authors' noise and their horizon of 50 s."""
-    stream, model, stimuli = Stream(0, "train"), PRESETS["smith2017"], smith2017.people().stimuli
-    simulator = get_task("red-green").simulator(model, stimuli, stream, few=True)
+    stream, model, stimuli = (
+        Stream(0, "train"),
+        PRESETS["smith2017"],
+        smith2017.SOURCE.people().stimuli,
+    )
+    simulator = simulation.simulator(get_task("red-green"), model, stimuli, stream, few=True)
     keys, seeds = stream.keys(Use.SAMPLES, 0, len(stimuli)), count()
 
     def literal():

@@ -8,6 +8,8 @@ import math
 import numba
 import numpy as np
 
+from ballgym.physics.box import ball_after
+
 
 @numba.njit
 def _jitter(kappa):
@@ -62,10 +64,10 @@ def step_literally(model, trials, row, count, seed=0, stock=0):
 
     With a `stock`, each millisecond picks among so many von Mises draws, which is quicker.
     """
-    ball = trials.occlusion if model.origin == "occlusion" else trials.after(0)
+    ball = ball_after(flight := trials.flight, trials.visible_px * (model.origin == "occlusion"))
     return _step_all(
         (ball.x[row], ball.y[row], math.atan2(ball.dy[row], ball.dx[row])),
-        (trials.plane_x[row], trials.right_x[row], trials.radius[row], trials.bottom_y[row]),
+        (flight.plane[row], flight.right[row], trials.radius[row], flight.bottom[row]),
         trials.speed[row] / 1000,
         (model.position_sd, model.heading_kappa, model.drift_kappa, model.bounce_kappa),
         count,

@@ -11,15 +11,17 @@ import numpy as np
 import pandas as pd
 
 import ballgym
+from ballgym.catalogue import all_tasks
 from ballgym.cli.own_code import import_file
 from ballgym.fitting.candidates import choose_candidates
 from ballgym.fitting.driver import best_of
 from ballgym.fitting.means import means_objective
 from ballgym.fitting.trials import TrialsObjective
+from ballgym.papers.candidates import default_candidates
 from ballgym.physics.streams import Stream, Use
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym.tasks.registry import all_tasks, get_task
+from ballgym.tasks.registry import get_task
 from ballgym_agents.recipes import default_recipe
 
 ROOT = Path(__file__).parents[1]
@@ -41,7 +43,7 @@ def drawn(count, design=HAMRICK2015, seed=0):
 
 def fit_to_all(people, rules=(), model=None, **fixed):
     """What `fit` reports as its parameters, without its folds."""
-    candidates = choose_candidates(people, rules, model, fixed)
+    candidates = choose_candidates(default_candidates(people), people, rules, model, fixed)
     if people.has_timed_choices:
         objective = TrialsObjective(TimedChoices(people, people.task, 0, ballgym.Response()))
     else:

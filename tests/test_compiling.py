@@ -17,8 +17,7 @@ from ballgym.physics import compiling
 from ballgym.physics.compiling import bound, compiled, prefetch, select
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import Stream
-from ballgym.tasks.box.task import BoxTask
-from ballgym.tasks.hole.task import HoleTask
+from ballgym.tasks.box.task import HoleTask
 from support import ROOT
 
 
@@ -58,7 +57,7 @@ def test_a_bound_function_keeps_its_arrays():
     ("file", "matters"),
     [
         ("physics/walls.py", True),
-        ("physics/walls_scenes.py", True),
+        ("tasks/box/stimuli.py", True),
         ("physics/compiling.py", True),
         ("envs/steps.py", True),
         ("cli/main.py", False),
@@ -101,10 +100,10 @@ def test_the_compiled_rows_are_those_of_the_tasks_methods(task, trials, observat
         return pool.trials[:3000]
 
     quick = rows()
-    monkeypatch.setattr(BoxTask, "row_filler", lambda *_: None)
-    plain, width = rows(), len(settings.task.feature_bounds(observation))
+    monkeypatch.setattr(type(settings.task), "physics", settings.task.physics._replace(filler=None))
+    plain, width = rows(), len(settings.task.observations[observation])
     fields = [("scene", name) for name in plain.dtype["scene"].names]
-    used = ["truth"] if task == "hole" else ["low", "high", "extent"]
+    used = ["low", "high"] if task == "hole" else ["low", "high", "extent"]
     for part, name in fields + [("target", name) for name in used]:
         np.testing.assert_allclose(quick[part][name], plain[part][name], rtol=1e-6)
     np.testing.assert_allclose(quick["features"][:, :width], plain["features"][:, :width], 1e-6)
@@ -117,7 +116,7 @@ def test_a_subclass_of_a_box_task_has_its_own_truth():
 
     pool = Pool(ballgym.Settings.of(AlwaysIn()), Stream(0, "train"))
     pool.prepare(100)
-    assert pool.trials["target"]["truth"][:100].all()
+    assert pool.trials["target"]["low"][:100].all()
 
 
 @pytest.mark.parametrize("model", ["default", "hamrick2015"])

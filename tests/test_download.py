@@ -12,7 +12,7 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.papers import smith2017, smith_vul2013
+from ballgym.papers import datasets, smith2017, smith_vul2013
 from ballgym.papers.download import Source, as_csv, digest_of
 from support import GOALS_ON_THE_SIDES
 
@@ -75,7 +75,7 @@ def made_up(server, tmp_path, monkeypatch):
         (folder / name).write_text(text)
     source = replace(smith2017.SOURCE, files=tuple(files))
     server.source = replace(source, digest=digest_of(as_csv(source.read(folder))))
-    monkeypatch.setattr(smith2017, "SOURCE", server.source)
+    monkeypatch.setattr(datasets, "SOURCES", [*datasets.SOURCES[:3], server.source])
     return folder
 
 

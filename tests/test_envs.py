@@ -16,12 +16,12 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import ballgym
 from ballgym import InputError, InternalModel
+from ballgym.catalogue import all_tasks
 from ballgym.envs.base import METADATA
 from ballgym.envs.observations import read_simulations, read_votes
 from ballgym.physics import compiling
 from ballgym.physics.streams import Stream
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.registry import all_tasks
+from ballgym.tasks.base import ChoiceTask
 from support import example, python
 
 example("own_task.py")
@@ -189,7 +189,7 @@ def test_a_large_batch_gives_the_same_on_one_core_as_on_all(env_id, monkeypatch)
         ({"observation": "pixels"}, "'pixels'; choose from trajectory, evidence"),
         ({"model": "best"}, "'best'; give a preset"),
         ({"trials": "nowhere.csv"}, "'nowhere.csv'; give a design"),
-        ({"costs": 1}, "'costs'; choose from cost,"),
+        ({"costs": 1}, "'costs'; choose from .*cost,"),
     ],
 )
 def test_a_bad_keyword_names_its_value_and_the_fix(env_id, keyword, message):

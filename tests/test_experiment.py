@@ -15,8 +15,8 @@ from ballgym import InputError
 from ballgym.experiments import web
 from ballgym.experiments.web import JSPSYCH_ADDRESS, JSPSYCH_SCRIPT, JSPSYCH_VERSION
 from ballgym.render.canvas import BALL
-from ballgym.tasks.box.pictures import OCCLUDER
-from ballgym.tasks.red_green.pictures import RED_COLOUR
+from ballgym.tasks.box.task import OCCLUDER
+from ballgym.tasks.red_green.task import RED_COLOUR
 from browser import Participant, Server
 from stand_ins import DataPipe, Jatos
 from support import GOALS_ON_THE_SIDES, wait_for

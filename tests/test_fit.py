@@ -7,7 +7,7 @@ from ballgym.fitting.means import means_objective
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
 from ballgym.scoring.resampling import group_folds
-from ballgym.tasks.box.landings import Landings
+from ballgym.tasks.box.simulation import Landings
 from support import as_means, drawn, fit_to_all
 
 NOISE = {"position_sd": 15, "heading_kappa": 100, "drift_kappa": 200_000, "bounce_kappa": 70}
@@ -39,7 +39,9 @@ def test_thresholds_noise_and_rt_coefficients_are_recovered_far_from_where_the_s
 
 def test_the_catch_fit_recovers_the_prior_and_its_file_predicts_what_it_did():
     model = InternalModel(**NOISE | {"bounce_kappa": 5}, prior_sd=400)
-    simulated = ballgym.export("fixed:1", drawn(60).without_holes(), participants=150, model=model)
+    simulated = ballgym.export(
+        "fixed:1", drawn(60).without(["hole_y", "hole_size"]), participants=150, model=model
+    )
     people = ballgym.load_people(simulated.responses, simulated.stimuli)
     found = fit_to_all(people, sd_scale=1, motor_sd=0)
     assert found.values["prior_sd"] == pytest.approx(400, rel=0.25)

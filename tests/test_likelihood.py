@@ -9,6 +9,7 @@ import pytest
 import ballgym
 from ballgym import InputError, ModelFile, Response
 from ballgym.response import process as trials_module
+from ballgym.tasks.registry import get_task
 from ballgym_agents import load_agent
 from support import drawn, example, fit_to_all
 
@@ -180,7 +181,7 @@ def test_smith2017_gains_with_no_favour_to_a_colour_and_goes_to_pyddm(smith2017_
     )
     swapped = replace(
         people,
-        stimuli=people.stimuli.with_colours_swapped(),
+        stimuli=get_task("red-green").mirror(people.stimuli),
         responses=people.responses.assign(response=1 - people.responses["response"]),
     )
     plain, other = (

@@ -19,7 +19,7 @@ def narrow():
     """People who saw 40 px holes, for which the model votes "in" far too seldom."""
     trials = drawn(60)
     miss = np.where(trials.true_y < 325, 150, -150) * (np.arange(60) % 2)
-    stimuli = replace(trials, hole_size=np.full(60, 40.0), hole_y=trials.true_y + miss)
+    stimuli = trials.assign(hole_size=np.full(60, 40.0), hole_y=trials.true_y + miss)
     simulated = ballgym.export("sprt:2", stimuli, participants=5)
     return ballgym.load_people(simulated.responses, stimuli)
 

@@ -339,10 +339,12 @@ def test_check_task_lists_the_methods_that_are_missing():
         ballgym.check_task(type("Empty", (ballgym.ChoiceTask,), {}))
 
 
-def test_no_code_outside_a_tasks_folder_asks_for_a_task_by_name():
+def test_no_code_but_tasks_and_papers_asks_for_a_task_by_name():
     asks = re.compile(
         r"""(==|!=| in) *[(\[{]?["'](hole|catch|red-green)["']|has_holes|["'](hole|catch)["']:"""
     )
     sources = [*(ROOT / "ballgym").rglob("*.py"), *(ROOT / "agents").rglob("*.py")]
-    outside = [p for p in sources if p.parent.parent.name != "tasks" and p.name != "registry.py"]
+    outside = [
+        p for p in sources if not {"tasks", "papers", "catalogue.py"} & {*p.relative_to(ROOT).parts}
+    ]
     assert [path.name for path in outside if asks.search(path.read_text("utf-8"))] == []

@@ -9,6 +9,7 @@ from scipy import stats
 
 from ballgym import InputError, InternalModel, ModelFile, TrialSet
 from ballgym.physics import compiling
+from ballgym.physics.box import ball_after, turning_points
 from ballgym.physics.model import PRESETS
 from ballgym.physics.model_file import load_model
 from ballgym.physics.streams import Stream, Use, uniforms
@@ -79,7 +80,7 @@ def test_a_rollout_past_the_horizon_misses():
 def test_the_true_path_is_as_long_as_its_legs_and_ends_on_the_plane(x, y, heading):
     trial = TrialSet.from_columns(start_x=x, start_y=y, heading_deg=heading, wall_x=50)
     assume(trial.path_px.item() < 4000)
-    corners = trial.after(trial.turning_points(0))
+    corners = ball_after(trial.flight, turning_points(trial.flight))
     assert np.hypot(np.diff(corners.x), np.diff(corners.y)).sum() == pytest.approx(trial.path_px[0])
     assert corners.x[-1] == pytest.approx(60)
     assert len(corners.x) == trial.arrival.bounces.item() + 2

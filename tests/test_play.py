@@ -11,11 +11,11 @@ import ballgym
 from ballgym import InputError
 from ballgym.experiments.plan import Plan
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
+from ballgym.papers import hamrick2015
 from ballgym.render.canvas import Canvas
 from ballgym.render.window import which_key
-from ballgym.tasks.box.pictures import OCCLUDER
-from ballgym.tasks.hole import hamrick2015
-from ballgym.tasks.red_green.pictures import RED_COLOUR
+from ballgym.tasks.box.task import OCCLUDER
+from ballgym.tasks.red_green.task import RED_COLOUR
 from ballgym.tasks.registry import get_task
 from support import GOALS_ON_THE_SIDES, ROOT, environment, example, start, wait_for
 
@@ -112,7 +112,7 @@ def test_the_red_green_figures_to_measure_up_against_are_those_of_its_people(smi
     people = ballgym.load_people("smith2017")
     trials, (_, accuracy, rt_ms) = people.responses, people.task.procedure.published
     rows, responses = trials["stimulus_index"].to_numpy(), trials["response"].to_numpy()
-    assert round(people.task.is_right(people.stimuli, rows, responses).mean(), 3) == accuracy
+    assert round(people.task.answer.is_right(people.stimuli, rows, responses).mean(), 3) == accuracy
     assert round(np.exp(np.log(trials["rt_ms"]).mean())) == rt_ms
 
 
@@ -138,7 +138,7 @@ def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):
 
 def test_the_latin_square_is_the_papers():
     table = hamrick2015.conditions().sample(frac=1, random_state=0)
-    stimuli = hamrick2015.people().stimuli.take(table.index)
+    stimuli = hamrick2015.SOURCES[0].people().stimuli.take(table.index)
     plan, seen = Plan(get_task("hole"), stimuli, None, 7), []
     for group in range(8):
         order, _ = plan.schedule(group, np.random.default_rng(group))

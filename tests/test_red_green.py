@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 import ballgym
 from ballgym.errors import InputError
 from ballgym.physics.streams import Stream
-from ballgym.tasks.red_green import features
-from ballgym.tasks.red_green.design import OpenScenes
+from ballgym.tasks.base import features
 from ballgym.tasks.registry import get_task
 from ballgym_agents import VoteRule, load_agent
 from support import GOALS_ON_THE_SIDES
@@ -61,7 +60,7 @@ def write_scenes(folder, **scenes):
 
 
 def fresh(count, first=0):
-    return OpenScenes().episodes(Stream(0, "train"), first, count)
+    return get_task("red-green").designs["smith2017"].episodes(Stream(0, "train"), first, count)
 
 
 def test_a_row_gives_the_true_path_and_takes_the_experiments_defaults():
@@ -165,7 +164,7 @@ def test_fresh_scenes_are_usable_and_of_either_colour():
     assert stimuli.ends_in_red.mean() == pytest.approx(0.5, abs=0.02)
     assert stimuli.moves.mean() == pytest.approx(2 / 3, abs=0.02)
     assert set(stimuli.wall_counts) == {1, 2, 3, 4}
-    seconds = (stimuli.arrival.length / 300)[stimuli.labels["motion"] != "reverse"]
+    seconds = (stimuli.arrival.length / 300)[stimuli.motion != "reverse"]
     assert 3 <= seconds.min() < seconds.max() <= 15
 
 
@@ -182,14 +181,14 @@ def test_an_episodes_scene_does_not_depend_on_its_batch(first, count):
 def test_the_trajectory_shows_neither_colour_nor_an_unseen_heading():
     equally_far = read_row(red="100 250 200 350", green="800 250 900 350", walls="", visible_s=0)
     for stimuli in (fresh(2000), equally_far):
-        seen = features.trajectory_features(stimuli)
-        np.testing.assert_array_equal(seen, features.trajectory_features(TASK.mirror(stimuli)))
+        seen = TASK.observe(stimuli)
+        np.testing.assert_equal(seen, TASK.observe(TASK.mirror(stimuli)))
     still = fresh(400).take(~fresh(400).moves)
-    turned = replace(still, heading_deg=still.heading_deg + 90)
+    turned = still.assign(heading_deg=still.heading_deg + 90)
     keys = np.arange(len(still), dtype=np.uint64)
     for observation in ("trajectory", "scene"):
         one, other = (
-            TASK.features(s, observation, TASK.default_model, keys) for s in (still, turned)
+            features(TASK, s, observation, TASK.default_model, keys) for s in (still, turned)
         )
         np.testing.assert_array_equal(one, other)
 

@@ -16,7 +16,7 @@ from ballgym.render.canvas import BALL, Canvas
 from ballgym.render.frame import frame_array
 from ballgym.render.snapshot import Answer, Simulation, Snapshot
 from ballgym.render.timeline import Moment, Timeline
-from ballgym.tasks.box.pictures import OCCLUDER
+from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
 from ballgym_agents.loading import AgentSet
 from support import ENV_IDS, python

@@ -1,7 +1,5 @@
 """A file as people really save it gives the same result as a clean one, or names the cause."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +12,7 @@ from ballgym.data.tables import reading
 from ballgym.data.tables.cells import to_number
 from support import drawn
 
-STIMULI = replace(drawn(12), stimulus=np.array([f"Bäll {n}" for n in range(11)] + ["007"]))
+STIMULI = drawn(12).assign(stimulus=np.array([f"Bäll {n}" for n in range(11)] + ["007"]))
 GENERATOR = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
     {
@@ -151,7 +149,7 @@ def test_a_declared_time_is_found_however_it_is_spelt(tmp_path):
 
 @pytest.mark.parametrize("name", ["顿金忿狡", "Иванов", "ball ✅"])
 def test_utf8_is_never_taken_for_a_code_page(name, tmp_path):
-    ballgym.write_stimuli(replace(drawn(1), stimulus=np.array([name])), tmp_path / "s.csv")
+    ballgym.write_stimuli(drawn(1).assign(stimulus=np.array([name])), tmp_path / "s.csv")
     assert list(ballgym.read_stimuli(tmp_path / "s.csv").stimulus) == [name]
 
 

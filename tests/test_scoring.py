@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ballgym
+from ballgym.papers import hamrick2015
 from ballgym.response.density import fit_mean_times
 from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
-from ballgym.tasks.hole import hamrick2015
 from support import drawn
 
-PEOPLE = hamrick2015.people()
+PEOPLE = hamrick2015.SOURCES[0].people()
 
 
 def test_the_papers_model_gives_the_paper_back(cli):
@@ -45,7 +45,7 @@ def test_folds_keep_trajectories_whole_and_bounces_even(seed):
 
 def test_a_folds_own_times_never_reach_its_predictions():
     own = group_folds(PEOPLE.stimuli, 0) == 0
-    altered = hamrick2015.people()
+    altered = hamrick2015.SOURCES[0].people()
     altered.means.loc[own, "rt_ms"] *= 2
     before, after = (
         ballgym.score("sprt:2", each, repeats=100).predictions for each in (PEOPLE, altered)
@@ -81,7 +81,9 @@ def test_intervals_resample_whole_trajectories():
 
 
 def test_the_likelihood_share_is_that_of_the_single_trials():
-    simulated = ballgym.export("fixed:2", drawn(30).without_holes(), participants=25)
+    simulated = ballgym.export(
+        "fixed:2", drawn(30).without(["hole_y", "hole_size"]), participants=25
+    )
     score = ballgym.score("fixed:1", simulated.responses, simulated.stimuli)
     rows = score.people.responses
     places, by_stimulus = rows["response"], rows.groupby("stimulus")["response"]

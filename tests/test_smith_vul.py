@@ -16,7 +16,7 @@ def generated_folder(tmp_path):
     """Made-up rows in the authors' layout."""
     folder, numbers = tmp_path / "generated", np.arange(1, len(TRIALS) + 1)
     folder.mkdir()
-    geometry = {"Start_x": TRIALS.start_x, "Start_y": TRIALS.start_y, "End_x": TRIALS.plane_x}
+    geometry = {"Start_x": TRIALS.start_x, "Start_y": TRIALS.start_y, "End_x": TRIALS.flight.plane}
     trajectories = {"TrialNo": numbers, "V_theta": np.radians(TRIALS.heading_deg), **geometry}
     pd.DataFrame(trajectories).to_csv(folder / smith_vul2013.TRAJECTORIES, index=False)
     people = [

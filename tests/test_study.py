@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ballgym import InputError
 from ballgym.experiments.study_file import load_study
-from ballgym.tasks.hole import hamrick2015
+from ballgym.papers import hamrick2015
 
 
 def shots(paths, versions):
@@ -71,7 +71,7 @@ def test_each_block_stands_at_each_place_and_after_each_other_equally_often(size
 
 def test_the_latin_square_is_the_papers():
     table = hamrick2015.conditions().sample(frac=1, random_state=0)
-    study, seen = load_study(stimuli=hamrick2015.people().stimuli.take(table.index)), []
+    study, seen = load_study(stimuli=hamrick2015.SOURCES[0].people().stimuli.take(table.index)), []
     for person in range(8):
         rows = table.iloc[study.scored_trials(person).stimulus]
         assert rows["stimulus"].is_unique

@@ -13,13 +13,12 @@ import psutil
 import pytest
 
 import ballgym
-from ballgym import InputError
+from ballgym import InputError, catalogue
 from ballgym.cli.own_code import import_file
 from ballgym.papers.download import DownloadError, Source
 from ballgym.sweeps import cluster, store, worker
 from ballgym.sweeps.grid import Evaluating, read_jobs
 from ballgym.sweeps.summary import summarise
-from ballgym.tasks import registry
 from ballgym_agents import Run
 from support import RELEASED, ROOT, drawn
 
@@ -175,7 +174,7 @@ class Hopeful(ballgym.Model):
 
 
 def test_a_local_cluster_is_private_replaces_a_dead_worker_and_needs_no_files(config, monkeypatch):
-    monkeypatch.setattr(registry, "_TASKS", dict(registry._TASKS))
+    monkeypatch.setitem(catalogue.TASKS, "fence", None)  # So it is as it was afterwards.
     monkeypatch.setattr(sys, "path", list(sys.path))
     code = config.parent / "code"
     code.mkdir()

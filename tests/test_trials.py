@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ballgym import InputError, TrialSet, read_stimuli, write_stimuli
+from ballgym.envs.settings import load_trials
+from ballgym.papers import hamrick2015
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.designs import SMITH_VUL2013
-from ballgym.tasks.hole import hamrick2015
-from ballgym.tasks.hole.trial_types import trial_types
-from ballgym.tasks.sources import load_trials, shuffled_rounds
+from ballgym.tasks.stimuli import shuffled_rounds
 from support import STRAIGHT_SHOT, drawn
 
 
@@ -22,7 +20,7 @@ def shares(values):
 def test_the_2015_design_is_the_papers():
     trials = drawn(48_000).check()
     np.testing.assert_allclose(trials.path_px, 800)
-    assert not trials.occlusion.bounces.any()
+    assert (trials.arrival.bounces == trials.true_bounces).all()
     assert (trials.start_x > trials.wall_x + 20).all()
     assert (abs(trials.true_y - 325) <= 225).all()
     offsets = np.round(abs(trials.true_y - trials.hole_y))
@@ -47,11 +45,11 @@ def test_a_design_is_found_in_rounded_or_reconstructed_stimuli_and_not_in_random
     rounded = read_stimuli(
         pd.DataFrame(drawn(400).columns()).round({"start_y": 0, "heading_deg": 1})
     )
-    assert len(set(trial_types(rounded))) == 5
-    table, stimuli = hamrick2015.conditions(), hamrick2015.people().stimuli
-    found = table.assign(found=trial_types(stimuli)).groupby(["trial_type", "hole_size"])["found"]
+    assert len(set(rounded.trial_types())) == 5
+    table, stimuli = hamrick2015.conditions(), hamrick2015.SOURCES[0].people().stimuli
+    found = table.assign(found=stimuli.trial_types()).groupby(["trial_type", "hole_size"])["found"]
     assert (found.nunique() == 1).all()
-    assert trial_types(replace(rounded, hole_y=np.linspace(100, 550, 400))) is None
+    assert rounded.assign(hole_y=np.linspace(100, 550, 400)).trial_types() is None
 
 
 def test_a_generated_trial_does_not_depend_on_the_batch():
@@ -59,7 +57,7 @@ def test_a_generated_trial_does_not_depend_on_the_batch():
 
 
 def test_the_bundled_geometry_gives_the_published_answers_and_bounces():
-    table, stimuli = hamrick2015.conditions(), hamrick2015.people().stimuli
+    table, stimuli = hamrick2015.conditions(), hamrick2015.SOURCES[0].people().stimuli
     assert (stimuli.goes_in == table["goes_in"]).all()
     assert (stimuli.true_bounces == table["bounces"]).all()
 

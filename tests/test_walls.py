@@ -15,8 +15,9 @@ from ballgym.physics.noise import noise_table
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import Stream, child
 from ballgym.physics.walls_kernel import roll_out, trace
-from ballgym.tasks.red_green.design import OpenScenes
-from ballgym.tasks.red_green.stimuli import RedGreenStimuli, padded
+from ballgym.tasks.red_green.stimuli import RedGreenStimuli
+from ballgym.tasks.red_green.task import simulator
+from ballgym.tasks.registry import get_task
 from literal_walls import step_literally
 
 AUTHORS = InternalModel(25, 20, 50_000, 25, horizon_s=50)
@@ -31,17 +32,20 @@ def keys(count):
 def samples(model, stimuli, count):
     out = np.empty((len(stimuli), count), SAMPLE)
     rows = np.arange(len(stimuli)).repeat(count)
-    roll_out(stimuli.scene_records(model), rows, keys(out.size), noise_table(model), out.ravel())
+    roll_out(
+        simulator(model, stimuli).scenes, rows, keys(out.size), noise_table(model), out.ravel()
+    )
     return out
 
 
 def scene(rectangles, x, y, heading, **numbers):
     numbers = {"start_x": x, "start_y": y, "heading_deg": heading, "visible_s": 1e-6} | numbers
-    return RedGreenStimuli.of(np.array(["a"]), numbers, padded([np.array(rectangles, float)]), {})
+    red, green, *walls = rectangles
+    return RedGreenStimuli(numbers | {"red": [red], "green": [green], "walls": [walls]})
 
 
 def fresh():
-    return OpenScenes().episodes(Stream(0, "train"), 0, 400)
+    return get_task("red-green").designs["smith2017"].episodes(Stream(0, "train"), 0, 400)
 
 
 def clearance(points, stimuli):
@@ -73,7 +77,7 @@ def test_every_true_path_of_the_experiment_is_a_billiard_path_to_a_goal(smith201
         assert clearance(along(corners), one).min() > -1e-6
         np.testing.assert_allclose(clearance(corners[1:-1], one)[:, 2:].min(axis=1), 0, atol=1e-6)
         assert abs(clearance(corners[-1:], one)[0, int(one.arrival.vote[0] < 0)]) < 1e-6
-    chaotic = stimuli.labels["scene"][(stimuli.arrival.vote > 0) != stimuli.ends_in_red]
+    chaotic = stimuli.scene[(stimuli.arrival.vote > 0) != stimuli.ends_in_red]
     assert len(set(chaotic)) <= 4
 
 
@@ -105,7 +109,7 @@ NARROW = [[60, 180, 760, 200], [60, 400, 760, 420], [740, 200, 760, 290], [740, 
     ("stimulus", "model"),
     [
         (OPEN, AUTHORS),
-        (replace(OPEN, visible_s=np.zeros(1)), replace(AUTHORS, heading_kappa=10, bounce_kappa=10)),
+        (OPEN.assign(visible_s=np.zeros(1)), replace(AUTHORS, heading_kappa=10, bounce_kappa=10)),
         (scene([*GOALS, *NARROW], 600, 300, 25), AUTHORS),
         (scene([*GOALS, *NARROW], 600, 300, 140), replace(NO_NOISE, drift_kappa=50_000)),
         (scene([*GOALS, *NARROW], 600, 300, 25), InternalModel(60, math.inf, 500, 1)),
@@ -122,7 +126,7 @@ def test_rollouts_are_distributed_as_the_literal_steppers(stimulus, model):
 def test_a_rollout_depends_on_its_key_alone_and_trace_draws_it():
     stimuli, model = fresh(), replace(AUTHORS, horizon_s=5)
     scenes, noise, together = (
-        stimuli.scene_records(model),
+        simulator(model, stimuli).scenes,
         noise_table(model),
         samples(model, stimuli, 1),
     )
@@ -137,7 +141,7 @@ def test_a_rollout_depends_on_its_key_alone_and_trace_draws_it():
 
 def test_swapping_the_colours_swaps_the_votes_and_nothing_else():
     stimuli = fresh()
-    swapped = stimuli.with_colours_swapped()
+    swapped = get_task("red-green").mirror(stimuli)
     ours, mirrored = samples(AUTHORS, stimuli, 20), samples(AUTHORS, swapped, 20)
     mirrored["vote"] *= -1
     np.testing.assert_array_equal(ours, mirrored)
@@ -204,7 +208,7 @@ def test_no_ball_enters_a_wall_or_hangs(rectangles, x, y, heading, radius, model
 
     model = replace(model, horizon_s=3)
     for key, rollout in zip(keys(3), samples(model, stimulus, 3)[0], strict=True):
-        path = trace(stimulus.scene_records(model), key, noise_table(model)).astype(float)
+        path = trace(simulator(model, stimulus).scenes, key, noise_table(model)).astype(float)
         assert clearance(along(np.vstack([[x, y], path])), stimulus).min() > -0.02
         travelled = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
         assert travelled >= 0.9 * 300 * rollout["duration_s"] - 1

@@ -8,7 +8,6 @@ from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.errors import check_count
 from ballgym.parameters import parameter
 from ballgym.tasks.base import Task
-from ballgym.tasks.place import PlaceTask
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule
 
 
@@ -32,7 +31,7 @@ class FixedN(VoteRule):
         return {}
 
     def for_task(self, task: Task[Any]) -> Rule:
-        if isinstance(task, PlaceTask):
+        if not task.answer.by_votes:
             return FixedSamples(self.count).for_task(task)
         return super().for_task(task)
 

@@ -44,8 +44,7 @@ def learn(
     if run.steps_done:  # The run's own seed would repeat the episodes that it has seen.
         seed = int(np.random.SeedSequence([seed, run.steps_done]).generate_state(1)[0])
     with one_torch_thread():
-        keywords = {"task": run.settings.task, "purpose": "train", "render_mode": None}
-        env = QuietVecEnv(run.recipe.get("n_envs", 1), run.settings.keywords() | keywords)
+        env = QuietVecEnv(run.recipe.get("n_envs", 1), run.settings)
         model = build(run.algo, run.recipe, env, seed)
         model.seed, model.num_timesteps = run.seed, run.steps_done
         setattr(model, runs.STAMP, run.stamp)

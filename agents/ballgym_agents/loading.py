@@ -9,17 +9,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
 
-from ballgym.envs.settings import DEFAULT_COST, EnvKeywords, Settings
+from ballgym.catalogue import all_tasks
+from ballgym.envs.settings import DEFAULT_COST, EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.parameters import build
 from ballgym.physics.model_file import ModelFile
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.players import Agent, Chances, Player
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.registry import TaskLike, all_tasks, get_task
-from ballgym.tasks.sources import load_trials, same_trials
-from ballgym.tasks.stimuli import Design, Stimuli
+from ballgym.tasks.base import ChoiceTask
+from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.stimuli import Design, Stimuli, same_trials
 from ballgym_agents.fitted import FittedAgent
 from ballgym_agents.names import named_rule
 from ballgym_agents.networks import Network, open_policy
@@ -65,7 +64,7 @@ def open_agent(given: AgentLike, name: str | None = None) -> Player:
         known, task, rule = {"model": agent.model}, agent.file.task, agent.rules[0]
         fitted_to = agent.file.fitted_to
     if not task and isinstance(rule, PlaceRule):
-        task = next(each for each in all_tasks() if isinstance(each, PlaceTask))
+        task = next(each for each in all_tasks() if not each.answer.by_votes)
     known |= {"task": get_task(task)} if task else {}
     own = getattr(agent, "response", None)
     return Player(
@@ -194,7 +193,7 @@ class AgentSet:
     def _solve(self, name: str) -> Rule:
         if name == "optimal:informed":
             return InformedOptimum(self.mdp)
-        if isinstance(self.settings.task, ChoiceTask):
+        if self.settings.task.answer.by_votes:
             return Optimum(self.mdp)
         return PlaceOptimum(self.place_episodes)
 

@@ -9,8 +9,7 @@ from ballgym.arrays import Bools, Floats, Ints
 from ballgym.envs.observations import View, read_votes
 from ballgym.envs.steps import majority
 from ballgym.errors import InputError
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask, Task, has_own
 from ballgym_agents.rules import Rule, VoteRule
 from ballgym_agents.vote_mdp import Payoffs, VoteMDP
 
@@ -48,7 +47,7 @@ class InformedOptimum(Rule):
     _plays, observation, reads_any_observation = ChoiceTask, "trajectory", False
 
     def __init__(self, mdp: VoteMDP) -> None:
-        if not mdp.task.has_difficulty:
+        if not has_own(mdp.task, "difficulty"):
             raise InputError(f"The {mdp.task} task has no informed optimum; use optimal.")
         self.task, self._kinds, pooled = mdp.task, mdp.kinds, _solve(mdp.payoffs, mdp)[1]
         solved = [_solve(each, mdp) if each else (0, pooled) for each in mdp.payoffs_of_kinds()]

@@ -9,8 +9,7 @@ from ballgym.envs.pool import POOL_SIZE, make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.envs.steps import effort_cost
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.sources import episode_trials
+from ballgym.tasks.stimuli import episode_trials
 from ballgym_agents.rules import PlaceRule
 
 _MOST_SAMPLES = 1 << 23
@@ -29,7 +28,6 @@ class PlaceEpisodes:
 
     def __init__(self, settings: Settings, seed: int) -> None:
         task, cap, stream = settings.task, settings.max_simulations, Stream(seed, "tune")
-        assert isinstance(task, PlaceTask)
         self.task, self.cost = task, settings.single_cost
         trials = episode_trials(settings.trials, stream, 0, min(POOL_SIZE, _MOST_SAMPLES // cap))
         rows, n = np.arange(len(trials))[:, None], np.arange(1, cap + 1)
@@ -39,7 +37,7 @@ class PlaceEpisodes:
             mean = ends.cumsum(axis=1) / n
             variance = ((ends**2).cumsum(axis=1) / n - mean**2).clip(0)
             effort = effort_cost(settings, samples["bounces"], samples["duration_s"])
-            earned = task.is_right(trials, rows[part], mean) - effort.cumsum(axis=1)
+            earned = task.answer.is_right(trials, rows[part], mean) - effort.cumsum(axis=1)
             error = np.sqrt(variance / np.maximum(n - 1, 1))
             return np.stack([earned, error], axis=1).astype(np.float32)
 

@@ -17,9 +17,7 @@ from ballgym.errors import InputError
 from ballgym.parameters import check_part
 from ballgym.scoring.players import choose
 from ballgym.scoring.walk import Walk, walk
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
+from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
 from ballgym.tasks.registry import get_task
 from ballgym_agents.batch_agent import BatchAgent
 

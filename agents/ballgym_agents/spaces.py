@@ -28,7 +28,9 @@ def identify(low: Floats, high: Floats, actions: int) -> list[View]:
             [low, high], [space.low, space.high], rtol=0.01, atol=0.01
         )
 
-    return [view for view in all_views() if len(view.task.actions) == actions and matches(view)]
+    return [
+        view for view in all_views() if len(view.task.answer.actions) == actions and matches(view)
+    ]
 
 
 def check_unchanged(name: object, view: View, last_seen: Floats | None) -> None:
@@ -58,7 +60,7 @@ def check_finite(name: object, tensors: Iterable[Any]) -> None:
 def view_for(agent: Any, settings: Settings) -> View:
     """The observation that an agent was made for, or the settings' if it does not say."""
     task, name = settings.task, f"The agent {type(agent).__name__}"
-    actions = len(task.actions)
+    actions = len(task.answer.actions)
     own_actions = getattr(getattr(agent, "action_space", None), "n", actions)
     if (getattr(agent, "task", None) or task) != task or own_actions != actions:
         raise InputError(f"The agent {agent} was not made for the {task} task; change --task.")

@@ -10,13 +10,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ballgym.envs.settings import Cost, Settings, env_keywords
+from ballgym.envs.settings import Cost, Settings, TrialsLike, env_keywords
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.output import claim
 from ballgym.physics.model_file import ModelLike
 from ballgym.progress import progress_bar
 from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
 from ballgym_agents import runs
 from ballgym_agents.learning import learn
 from ballgym_agents.networks import network_of

@@ -10,7 +10,7 @@ import numpy as np
 from ballgym.envs.pool import Pool
 from ballgym.physics.streams import Stream
 from ballgym.scoring.evaluation import evaluate_on
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import has_own
 from ballgym_agents.fixed import FixedN
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.optimum import InformedOptimum, Optimum
@@ -37,7 +37,7 @@ class Baselines(NamedTuple):
 
 
 def tuned_baselines(agents: AgentSet) -> Baselines:
-    if isinstance(agents.settings.task, ChoiceTask):
+    if agents.settings.task.answer.by_votes:
         return _vote_baselines(agents.mdp)
     fixed, precision = best_place_rules(agents)
     roles: dict[Rule, str] = {fixed: "best fixed-N", precision: "best precision rule"}
@@ -74,13 +74,13 @@ def _vote_baselines(mdp: VoteMDP) -> Baselines:
     best = _best([SPRT(each) for each in _THRESHOLDS], mdp)
     roles: dict[Rule, str] = {SPRT(each): "SPRT" for each in _SHOWN_THRESHOLDS}
     roles[best] = "best symmetric SPRT"
-    if not mdp.task.is_mirrored:  # There, neither answer can deserve the lower threshold.
+    if not has_own(mdp.task, "mirror"):  # There, neither answer can deserve the lower threshold.
         leaning = [SPRT(a, b) for a, b in product(_THRESHOLDS, repeat=2) if a != b]
         roles[_best(leaning, mdp)] = "best asymmetric SPRT"
     counts = range(min(mdp.settings.max_simulations, _MOST_FIXED) + 1)
     roles[_best([FixedN(each) for each in counts], mdp)] = "best fixed-N"
     optima: dict[Rule, str] = {Optimum(mdp): "optimum on the evidence"}
-    if mdp.task.has_difficulty:
+    if has_own(mdp.task, "difficulty"):
         optima[InformedOptimum(mdp)] = "informed optimum"
     return Baselines(roles | optima, [best, *optima])
 

@@ -17,7 +17,7 @@ from ballgym.errors import InputError
 from ballgym.physics.samples import NO, UNDECIDED, YES
 from ballgym.physics.streams import Stream, Use
 from ballgym.scoring.walk import Walk
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask, has_own
 from ballgym.tasks.stimuli import Stimuli
 
 _FEWEST_SAMPLES, _FEWEST_TRIALS, _MOST_REPEATS = 64, 1 << 14, 2000
@@ -84,7 +84,8 @@ class VoteMDP:
         self.settings, self.task, self.cost = settings, task, settings.single_cost
         self._count = count = max(_FEWEST_SAMPLES, settings.max_simulations)
         wanted = max(
-            task.tuning_trials * _FEWEST_SAMPLES // count, min(task.tuning_trials, _FEWEST_TRIALS)
+            task.physics.tuning_trials * _FEWEST_SAMPLES // count,
+            min(task.physics.tuning_trials, _FEWEST_TRIALS),
         )
         trials = source if isinstance(source, Stimuli) else source.episodes(stream, 0, wanted)
         repeats = int(np.clip(wanted // len(trials), 1, _MOST_REPEATS))
@@ -100,7 +101,7 @@ class VoteMDP:
 
         keys = stream.keys(Use.SAMPLES, 0, len(trials))
         tallies = make_simulator(settings, trials, stream).reduce(keys, repeats * count, tally)
-        truth = np.repeat(task.is_yes(trials), repeats)
+        truth = np.repeat(task.answer.is_yes(trials), repeats)
         self._votes = tallies[:, :2].astype(np.int64)
         # Columns: no is right, yes is right, and the effort of a yes, a no and an undecided vote.
         self._weights = np.column_stack([~truth, truth, tallies[:, 2:]]) / len(truth)
@@ -142,7 +143,7 @@ class VoteMDP:
     def _payoffs(self, share: Floats) -> Payoffs:
         cap, size = self.settings.max_simulations, self._count + 1
         votes, weights = self._votes, self._weights * share[:, None]
-        if self.task.is_mirrored:
+        if has_own(self.task, "mirror"):
             votes = np.vstack([votes, votes[:, ::-1]])
             weights = np.vstack([weights, weights[:, [1, 0, 3, 2, 4]]]) / 2
         sums = np.array([np.bincount(votes @ [size, 1], each) for each in weights.T])

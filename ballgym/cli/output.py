@@ -13,8 +13,10 @@ from ballgym.progress import end_progress
 
 
 def show(as_json: bool, value: Any, blocks: Iterable[Any] = ()) -> None:
-    from ballgym.json_values import jsonable  # These load pandas, which --help has no use for.
-    from ballgym.results import as_text
+    from ballgym.results import (
+        as_text,
+        jsonable,  # These load pandas, which --help has no use for.
+    )
 
     end_progress()
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None

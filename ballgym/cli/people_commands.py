@@ -128,7 +128,10 @@ def simulate(
         stimuli, n, columns=column_map(column), seed=seed, **given(task=task, model=model)
     )
     shown = table.dropna(axis="columns", how="all").astype({"stimulus": str})
-    show(as_json, table, [TableBlock("simulations", f"{n:,} samples a stimulus", table, shown)])
+    title, note = f"{n:,} samples a stimulus", table.attrs.get("note", "")
+    show(as_json, table, [TableBlock("simulations", title, table, shown, note)])
+    if as_json and note:
+        say(as_json, note)
 
 
 def export(
@@ -191,7 +194,8 @@ def replicate(
     from ballgym.reports.html import claim_report
 
     known = find_paper(paper)
-    with claim_report(out, known.title, known.files):
+    files = [f"{n}.csv" for n in known.TABLES] + [f"{n}.svg" for n in known.FIGURES]
+    with claim_report(out, known.TITLE, files):
         result = ballgym.replicate(paper, data, seed=seed, progress=True)
         report = result.write(out, command_line()) if out else None
     show(as_json, result.to_json(), result.blocks)

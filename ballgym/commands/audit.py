@@ -16,7 +16,6 @@ from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.results import Block, Result, TableBlock
 from ballgym.scoring.evaluation import Estimate
-from ballgym.tasks.choice import ChoiceTask
 from ballgym.threads import one_blas_thread, one_torch_thread
 
 _UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 0.01
@@ -59,7 +58,7 @@ def audit(
     be learnt by heart count as given away. The other keywords are the env's.
     """
     settings = Settings.of(**env)
-    if not isinstance(settings.task, ChoiceTask):
+    if not settings.task.answer.by_votes:
         raise InputError(
             f"audit is for tasks with two choices: in the {settings.task} task an answer with no "
             "sample always misses."

@@ -9,9 +9,10 @@ from typing import Unpack
 import numpy as np
 
 from ballgym.commands.inputs import ScoringKeywords, people_for
-from ballgym.data.datasets import DataLike, StimuliLike
+from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.settings import Settings, env_keywords
 from ballgym.errors import check_count, checks_keywords
+from ballgym.papers.datasets import DataLike, datasets
 from ballgym.papers.download import DownloadError
 from ballgym.physics.samples import horizon_note
 from ballgym.physics.streams import Stream
@@ -22,9 +23,9 @@ from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.players import Player
 from ballgym.scoring.score import Score
-from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.registry import get_task
-from ballgym.tasks.sources import episode_trials
+from ballgym.tasks.simulation import vote_chances
+from ballgym.tasks.stimuli import episode_trials
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, Agents, AgentSet
 from ballgym_agents.rules import Rule
@@ -62,7 +63,7 @@ def compare(
     listed = listed if isinstance(listed, Mapping) else list(listed)
     chosen = AgentSet(listed, seed, env_keywords(keywords), response, stochastic)
     people, notes = None, []
-    if data is not None or stimuli is not None or not chosen.task or chosen.task.datasets:
+    if data is not None or stimuli is not None or not chosen.task or datasets(chosen.task):
         try:
             people = people_for(chosen, data, stimuli, keywords)
         except DownloadError as error:
@@ -97,11 +98,11 @@ def _go_on_without_people(
 
 
 def _horizon_note(settings: Settings, seed: int) -> str:
-    if not isinstance(task := settings.task, ChoiceTask) or not task.shows_undecided:
+    if not (task := settings.task).answer.shows_undecided:
         return ""
     stream = Stream(seed, "evaluate")
     shown = episode_trials(settings.trials, stream, 0, _PROBES).named(np.arange(_PROBES))
-    return horizon_note(task.vote_chances(shown, stream, 8)(settings.model).undecided.mean())
+    return horizon_note(vote_chances(task, shown, stream, 8)(settings.model).undecided.mean())
 
 
 def _line_up(chosen: AgentSet, agents: Agents, roles: dict[Rule, str]) -> list[tuple[Player, str]]:

@@ -13,29 +13,23 @@ import pandas as pd
 
 from ballgym.commands.inputs import stimuli_for
 from ballgym.commands.population import Population, Vary
-from ballgym.data.datasets import (
-    RESPONSES_FILE,
-    STIMULI_FILE,
-    StimuliLike,
-    load_people,
-)
+from ballgym.data.answers import written
+from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
 from ballgym.data.response_file import FORMAT_VERSION
-from ballgym.data.stimulus_file import write_stimuli
+from ballgym.data.stimulus_file import StimuliLike, write_stimuli
 from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.data.tables.writing import write_csv
-from ballgym.envs.settings import EnvKeywords, Settings
+from ballgym.envs.settings import EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_count, check_number, checks_keywords
 from ballgym.output import claim
+from ballgym.papers.datasets import datasets, load_people
 from ballgym.physics.streams import Stream
 from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Block, Result, TableBlock
 from ballgym.scoring.behaviour import PlaceBehaviour, observe
 from ballgym.scoring.players import Player
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.sources import load_trials
+from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, AgentSet
@@ -138,10 +132,10 @@ def export(
         layout = population.behaviour.response
         plan = _each_once(participants, len(shown), len(layout.conditions), generator)
         table, truth = population.answer(plan.assign(deadline_ms=deadline_ms), generator)
-        written = task.written(table["response"].fillna(0).to_numpy(int))
+        answers = written(task, table["response"].fillna(0).to_numpy(int))
         if (late := table["response"].isna()).any():
-            written = np.where(late, "timeout", written.astype(object))
-        table["response"] = written
+            answers = np.where(late, "timeout", answers.astype(object))
+        table["response"] = answers
     else:
         if vary or rt_noise is not None or deadline is not None:
             raise InputError(
@@ -168,7 +162,7 @@ def _stimuli(agents: AgentSet) -> Stimuli:
     design = None if isinstance(source, Stimuli) else source.name
     if isinstance(source, Stimuli):
         shown = source
-    elif design == next(iter(task.datasets), None):
+    elif design == next(iter(datasets(task)), None):
         shown = load_people(task=task).stimuli
     else:
         shown = source.episodes(Stream(agents.seed, "evaluate"), 0, _DRAWN_STIMULI)
@@ -202,7 +196,7 @@ def _places(
     columns = {
         "person": np.arange(len(places)) // len(shown),
         "stimulus_index": behaviour.stimulus,
-        "paddle_y": places.clip(0, task.extent(shown)[behaviour.stimulus]).round(1),
+        "paddle_y": places.clip(0, task.answer.extent(shown)[behaviour.stimulus]).round(1),
         "simulations": behaviour.episodes["simulations"],
     }
     return pd.DataFrame(columns).head(people * len(shown))

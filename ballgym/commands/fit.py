@@ -4,18 +4,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from ballgym.commands.inputs import ReadingKeywords
-from ballgym.data.datasets import DataLike, StimuliLike, load_people
+from ballgym.data.stimulus_file import StimuliLike
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.fitting.candidates import choose_candidates
 from ballgym.fitting.families import RuleLike
 from ballgym.fitting.means import means_objective
 from ballgym.fitting.result import Fit
 from ballgym.fitting.trials import TrialsObjective
+from ballgym.papers.candidates import default_candidates
+from ballgym.papers.datasets import DataLike, load_people
 from ballgym.physics.model_file import ModelLike, load_model
 from ballgym.response.formulas import layout_of
 from ballgym.scoring.likelihood import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.registry import TaskLike
 from ballgym.threads import one_blas_thread
 
@@ -69,6 +71,7 @@ def fit(
     check_count("seed", seed, 0)
     refuse_untimed(people, condition=condition, effect=effects, deadline=deadline is not None)
     candidates = choose_candidates(
+        default_candidates(people),
         people,
         rules if isinstance(rules, list | tuple) else [rules],  # type: ignore[list-item]
         None if model is None else load_model(model, people.task.default_model),

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any, TypedDict
 
-from ballgym.data.datasets import DataLike, StimuliLike, load_people, load_stimuli
 from ballgym.data.people import People
-from ballgym.envs.settings import EnvKeywords
-from ballgym.tasks.sources import load_trials
+from ballgym.data.stimulus_file import StimuliLike
+from ballgym.envs.settings import EnvKeywords, load_trials
+from ballgym.papers.datasets import DataLike, load_people, load_stimuli
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
 

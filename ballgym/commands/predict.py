@@ -5,7 +5,7 @@ from typing import Unpack
 import pandas as pd
 
 from ballgym.commands.inputs import stimuli_for
-from ballgym.data.datasets import StimuliLike
+from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import checks_keywords
 from ballgym.response.model import ResponseLike

@@ -1,19 +1,20 @@
 """A paper's tables and figures, ours beside theirs."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from ballgym.data.datasets import DataLike
 from ballgym.errors import check_choice, check_count, checks_keywords
-from ballgym.json_values import jsonable
-from ballgym.reports.figures import house_style
+from ballgym.papers.datasets import DataLike
 from ballgym.reports.html import write_page
-from ballgym.results import Block, Result, TableBlock
-from ballgym.tasks.base import Paper
-from ballgym.tasks.registry import all_tasks
+from ballgym.results import Block, Result, TableBlock, jsonable
+from ballgym.scoring.figures import house_style
 from ballgym.threads import one_blas_thread
+
+_PAPERS = {"hamrick2015": "hamrick2015_redone", "smith-vul2013": "smith_vul2013_redone"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,9 +55,9 @@ def replicate(
     own = find_paper(paper)
     check_count("seed", seed, 0)
     with house_style():
-        return Replication(paper, own.title, seed, own.redo(data, seed, progress))
+        return Replication(paper, own.TITLE, seed, own.redo(data, seed, progress))
 
 
-def find_paper(name: str) -> Paper:
-    papers = {name: load for task in all_tasks() for name, load in task.papers.items()}
-    return papers[check_choice("paper", name, papers)]()
+def find_paper(name: str) -> ModuleType:
+    """A module with the paper's `TITLE`, the names of its `TABLES` and `FIGURES`, and `redo`."""
+    return import_module(f"ballgym.papers.{_PAPERS[check_choice('paper', name, _PAPERS)]}")

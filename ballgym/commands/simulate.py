@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Records
-from ballgym.data.datasets import StimuliLike, load_stimuli
+from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.pool import make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.errors import check_count, checks_keywords
+from ballgym.papers.datasets import load_stimuli
 from ballgym.physics.model_file import ModelLike
 from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
 from ballgym.tasks.registry import TaskLike, get_task
 
 SAMPLES = 10_000
@@ -46,7 +45,7 @@ def simulate(
     settings = Settings.of(own, model=model, trials=trials)
     check_count("n", n, 1, min(_MOST_SAMPLES, _MOST_IN_ALL // len(trials)))
     table = pd.DataFrame({"stimulus": trials.stimulus, **own.describe(trials)})
-    target = np.array(own.target(trials))[..., None] if isinstance(own, PlaceTask) else None
+    target = np.array(own.answer.target(trials))[..., None] if not own.answer.by_votes else None
 
     def summarise(samples: Records, part: slice) -> Floats:
         if target is None:
@@ -58,9 +57,9 @@ def simulate(
     stream = Stream(seed, "evaluate")
     keys = trials.sample_keys(stream.root(Use.SAMPLES))
     names = ["mean_y", "sd_y", "mean_bounces", "mean_duration_s"]
-    names += [own.share_column, f"p_{own.no}"] if isinstance(own, ChoiceTask) else ["p_catch"]
+    names += [f"p_{each.name}" for each in own.answer.choices[::-1]] or ["p_catch"]
     table[names] = make_simulator(settings, trials, stream).reduce(keys, n, summarise)
-    if isinstance(own, ChoiceTask) and own.shows_undecided:
+    if own.answer.shows_undecided:
         table["p_undecided"] = VoteChances(*table[[*names[4:], *names[2:4]]].to_numpy().T).undecided
         table.attrs["note"] = horizon_note(table["p_undecided"].mean())
     return table if "true_y" in table else table.drop(columns=names[:2])

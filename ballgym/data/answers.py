@@ -3,15 +3,33 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ballgym.arrays import Bools, Floats
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded
 from ballgym.errors import InputError
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask
 
 # People are far below chance with such an accuracy, if guessing would give it this rarely.
 _FAR_BELOW_CHANCE, _BY_GUESSING = 0.4, 0.001
+_YES = "1 1.000 yes y true t ja wahr oui vrai"
+_NO = "0 0.000 out no n false f nein falsch non faux"
+
+
+def _spellings(task: ChoiceTask[Any]) -> tuple[set[str], set[str]]:
+    """How a response file may write yes and no, in lower case."""
+    yes, no = task.yes.casefold(), task.no.casefold()
+    if (yes, no) in (("in", "miss"), ("yes", "no")):
+        return {yes, *_YES.split()}, {no, *_NO.split()}
+    if {yes, no} <= task.table.schema.keys():  # Of two things in the scene, neither is a 1.
+        return {yes, yes[0]}, {no, no[0]}
+    return {yes, "1"}, {no, "0"}
+
+
+def written(task: ChoiceTask[Any], says_yes: Ints) -> NDArray[Any]:
+    """Answers as a response file holds them: 1 and 0, if that is among their spellings."""
+    return says_yes if "1" in _spellings(task)[0] else np.where(says_yes, task.yes, task.no)
 
 
 def read_choices(
@@ -61,7 +79,7 @@ def _usual_labels(rows: Screening, task: ChoiceTask[Any]) -> tuple[set[str], set
         in_use = (each for each in options if rows.table.is_among("response", each).any())
         return next(in_use, set())
 
-    yes, no = task.spellings
+    yes, no = _spellings(task)
     minus_one = {"-1"} if "0" in no else set()
     # Beside a 0 or a "no", -1 is more likely a code for no answer. And a missing code that is an
     # answer's only spelling, such as 0, was meant for the times.

@@ -14,7 +14,6 @@ from ballgym.data.tables.cells import listed
 from ballgym.data.tables.records import LIST_COLUMN
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
-from ballgym.tasks.choice import ChoiceTask
 
 _BY_CHANCE = 0.001
 _NOBODYS_NAME = r"(?i)^anonymous-|\{.*\}|%.*%|prolific_pid"
@@ -78,10 +77,12 @@ def check_one_person_a_file(rows: Screening) -> None:
 
 def one_answer_notes(people: People, header: str = "participant") -> list[str]:
     """Name those who always gave one answer, where someone doing the task would not have."""
-    if not isinstance(people.task, ChoiceTask) or people.responses is None:
+    if not people.task.answer.by_votes or people.responses is None:
         return []
     person, names = pd.factorize(people.responses["participant"])
-    truth = people.task.is_yes(people.stimuli)[people.responses["stimulus_index"]].astype(int)
+    truth = people.task.answer.is_yes(people.stimuli)[people.responses["stimulus_index"]].astype(
+        int
+    )
     counts = np.zeros((len(names), 2, 2))  # By person, right answer and given answer.
     np.add.at(counts, (person, truth, people.responses["response"].to_numpy(int)), 1)
     varied = counts.sum(1).all(1)

@@ -18,7 +18,6 @@ from ballgym.errors import InputError, check_choice
 from ballgym.physics.model import Model
 from ballgym.physics.streams import child
 from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.stimuli import Stimuli
 
 MAX_CONDITIONS = 12
@@ -89,7 +88,7 @@ class People:
     @property
     def has_timed_choices(self) -> bool:
         timed = self.responses is not None and self.responses["rt_ms"].notna().any()
-        return bool(timed) and isinstance(self.task, ChoiceTask)
+        return bool(timed) and self.task.answer.by_votes
 
     def labels(self, column: str) -> list[str]:
         """The conditions in a column, in order. Labels that `--where` takes as one are one."""
@@ -139,7 +138,7 @@ class People:
             ours = self._keys[self._keys <= theirs.max()]
         except ValueError:
             raise InputError("The model file's fitted_to is damaged; delete that line.") from None
-        has_many_values = self.has_timed_choices or not isinstance(self.task, ChoiceTask)
+        has_many_values = self.has_timed_choices or not self.task.answer.by_votes
         share = _RECURRING_TIMED if has_many_values else _RECURRING_UNTIMED
         return bool(np.isin(ours, theirs).sum() >= max(share * min(len(ours), len(theirs)), 2))
 
@@ -176,7 +175,7 @@ class People:
         return self._for_other_tools("response", says_no=-1, time_outs=False)
 
     def _for_other_tools(self, column: str, says_no: int, time_outs: bool) -> pd.DataFrame:
-        if not self.has_timed_choices or not isinstance(task := self.task, ChoiceTask):
+        if not self.has_timed_choices:
             raise InputError(
                 "PyDDM and HSSM model timed single trials with two choices; give those."
             )
@@ -187,7 +186,7 @@ class People:
             "rt": trials["rt_ms"] / 1000,
             column: trials["response"].map({1: 1, 0: says_no}),
             "participant_id": trials["participant"],
-            **{name: each[rows] for name, each in task.covariates(self.stimuli).items()},
+            **{name: each[rows] for name, each in self.stimuli.covariates().items()},
         }
         left_out = {*_NO_CONDITIONS, "person", "condition_index", "is_far_out", *ours}
         others = {name: trials[name] for name in trials if name not in left_out}
@@ -238,7 +237,7 @@ class People:
         scored = np.ones(len(trials), bool) if scored is None else scored
         index = trials["stimulus_index"].to_numpy()
         # A time-out or a far-out time informs a likelihood, which only timed choices have.
-        is_timed = isinstance(task, ChoiceTask) and trials["rt_ms"].notna().any()
+        is_timed = task.answer.by_votes and trials["rt_ms"].notna().any()
         used = np.unique(index if is_timed else index[scored])
         seen = stimuli.take(used)
         order = seen.canonical_order()
@@ -276,9 +275,9 @@ def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
     """The plain means of some trials, by the `stimulus_index` of those that they cover."""
     answers = responses.groupby("stimulus_index")["response"]
     columns: dict[str, Any]
-    if not isinstance(task, ChoiceTask):
+    if not task.answer.by_votes:
         columns = {"mean_y": answers.mean(), "sd_y": answers.std()}
     else:
         log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
-        columns = {task.share_column: answers.mean(), "rt_ms": np.exp(log_rt)}
+        columns = {task.answer.mean_column: answers.mean(), "rt_ms": np.exp(log_rt)}
     return pd.DataFrame({"count": answers.size(), **columns})

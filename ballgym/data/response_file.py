@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
+from ballgym.catalogue import all_tasks
 from ballgym.data import screening, sittings, times
 from ballgym.data.answers import check_choices, check_paddle_places, read_choices
 from ballgym.data.participants import check_one_person_a_file, one_answer_notes, with_participants
@@ -17,18 +18,16 @@ from ballgym.data.people import People
 from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded, only_item
 from ballgym.data.tables.parts import find_column
-from ballgym.data.tables.reading import read_table
+from ballgym.data.tables.reading import TableSource, read_table
 from ballgym.data.tables.table import Table
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.registry import all_tasks
+from ballgym.errors import InputError
+from ballgym.tasks.base import ChoiceTask, Task
 from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
 
 FORMAT_VERSION = 1
 NO_SUCH_STIMULUS = "is not in the stimulus file; add it there"
 
-_MEASURED = (ChoiceTask.response_column, PlaceTask.response_column, *times.RT_COLUMNS)
+_MEASURED = ("response", "paddle_y", *times.RT_COLUMNS)
 _OPTIONAL = (*times.DEADLINE_COLUMNS, "phase", "trial", "format_version")
 RESPONSE_COLUMNS = ("participant", "stimulus", *_MEASURED, *_OPTIONAL)
 _OURS = {"participant", "stimulus", "stimulus_index", "response", "rt_ms", "trial", "deadline_ms"}
@@ -37,7 +36,7 @@ _EXACT_IN_A_FLOAT = 2**53
 
 
 def read_rows(
-    source: pd.DataFrame | list[Path],
+    source: TableSource | list[Path],
     columns: Mapping[str, str],
     missing: Collection[object],
     where: Mapping[str, object],
@@ -95,15 +94,15 @@ def read_responses(
     rt_ms, no_time = times.read_times(rows, rt_column) if rt_column else (untimed, {})
     if isinstance(task, ChoiceTask):
         response, no_answer = read_choices(rows, task, answers)
-        timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
-        labels_known = bool(answers) or "format_version" in table
-        check_choices(rows, response, task, task.is_yes(stimuli)[stimulus], labels_known)
     else:
-        assert isinstance(task, PlaceTask)
         response = table.numbers("paddle_y", (0, MAX_BOX_PX))
         no_answer = rows.absent("paddle_y", response)
-        timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
-        check_paddle_places(rows, response, task.extent(stimuli)[stimulus])
+    timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
+    if isinstance(task, ChoiceTask):
+        labels_known = bool(answers) or "format_version" in table
+        check_choices(rows, response, task, task.answer.is_yes(stimuli)[stimulus], labels_known)
+    else:
+        check_paddle_places(rows, response, task.answer.extent(stimuli)[stimulus])
     if rt_column:
         rt_ms = times.positive_times(rows, rt_column, rt_ms, response)
     rows.refuse(stimulus < 0, "stimulus", f"{NO_SUCH_STIMULUS}, or {CHOOSE_ROWS}")
@@ -117,7 +116,7 @@ def read_responses(
     if rt_column:
         times.check_unit(rows, rt_column, rt_ms, person)
     deadlines = times.read_deadlines(rows, mapped, rt_ms, bool(timed_out.any()))
-    if rt_column and isinstance(task, ChoiceTask):
+    if rt_column and task.answer.by_votes:
         timed_out |= times.leave_out_piles(rows, rt_ms, deadlines)
     if rt_column and far_out:
         far = np.zeros(len(table), bool)
@@ -128,7 +127,7 @@ def read_responses(
     trials["response"], trials["rt_ms"] = np.where(timed_out, np.nan, [response, rt_ms])
     if np.isfinite(deadlines).any() or table.cells.keys() & times.DEADLINE_COLUMNS:
         trials["deadline_ms"] = deadlines
-    used = {"participant", "stimulus", task.response_column, rt_column, *_OPTIONAL} - {"phase"}
+    used = {"participant", "stimulus", task.answer.column, rt_column, *_OPTIONAL} - {"phase"}
     headers = {header for name, header in table.headers.items() if name in used}
     table, trials = table.take(is_trial), trials[is_trial]
     if numbered := _trial_numbers(table):
@@ -164,6 +163,26 @@ def _leave_out_absent(
     return trials
 
 
+def chosen_trials(people: People, where: Mapping[str, object]) -> People:
+    """Some trials of a data set, chosen by their own columns or by their stimuli's."""
+    if people.responses is None:
+        raise InputError(f"The data {people.name!r} have only means; --where needs single trials.")
+    trials = pd.concat([people.responses, people.unscored], ignore_index=True)
+    shown = people.stimuli.to_frame().iloc[trials["stimulus_index"]].reset_index(drop=True)
+    table = read_table(pd.DataFrame(dict(shown) | dict(trials)), ["stimulus"])
+    rows = Screening(replace(table, source=people.name))
+    screening.choose_rows(rows, where)
+    chosen = rows.kept.copy()
+    rows.leave_out("time-out", trials["response"].isna().to_numpy())
+    rows.leave_out("far-out time", np.arange(len(trials)) >= len(people.responses))
+    trials, scored = trials[chosen].drop(columns="stimulus"), rows.kept[chosen]
+    part = People.from_responses(people.name, people.task, people.stimuli, trials, None, scored)
+    own = {name: getattr(part, name) for name in ("stimuli", "means", "responses", "unscored")}
+    notes = [note for note in people.notes if note not in one_answer_notes(people)]
+    notes += [*rows.notes, *one_answer_notes(part)]
+    return replace(people, **own, left_out=dict(rows.left_out), published={}, notes=tuple(notes))
+
+
 def match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
     """Each row's position among the stimuli, by its exact name or one spelt alike, or else -1."""
     names = pd.Series([str(name) for name in stimuli.stimulus])
@@ -176,10 +195,10 @@ def match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
 
 def _check_columns(table: Table, task: Task[Any]) -> None:
     fix = "name your own header with --column NAME=THEIRS"
-    if task.response_column not in table:
-        others = [each for each in all_tasks() if each.response_column in table][:1]
-        fix += "".join(f", or pass --task {each} to read {each.response_column}" for each in others)
-    table.require(["stimulus", task.response_column], fix)
+    if task.answer.column not in table:
+        others = [each for each in all_tasks() if each.answer.column in table][:1]
+        fix += "".join(f", or pass --task {each} to read {each.answer.column}" for each in others)
+    table.require(["stimulus", task.answer.column], fix)
 
 
 def _trial_numbers(table: Table) -> tuple[str, Floats] | None:

@@ -1,19 +1,56 @@
 """Stimulus files: one row a stimulus, in the columns of some task."""
 
+import math
+import re
 from collections.abc import Mapping
+from difflib import get_close_matches
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ballgym.catalogue import all_tasks, task_with
+from ballgym.data.scene_files import holds_scenes, read_scenes
+from ballgym.data.tables.cells import header_key
 from ballgym.data.tables.reading import TableSource, read_table
+from ballgym.data.tables.table import Table
 from ballgym.data.tables.writing import write_csv
-from ballgym.errors import InputError, checks_keywords
+from ballgym.errors import InputError, checks_keywords, naming
+from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Task
-from ballgym.tasks.registry import TaskLike, all_tasks, get_task
-from ballgym.tasks.sources import task_with
-from ballgym.tasks.stimuli import Stimuli
+from ballgym.tasks.registry import TaskLike, get_task, own_stimuli
+from ballgym.tasks.stimuli import TEXT, Column, Stimuli, numbers_in
+
+StimuliLike = Stimuli | TableSource
+
+_SLOWEST_LIKELY_SPEED = 20  # So a speed of 1,200 is over a thousand.
+# A lab's own words for the columns that have a default.
+_BOX = "box|screen|window|win|display|canvas|table|arena|scene|field|court|world|room|frame"
+_BOX_SIZE = rf"resolution|^dim(ension)?s$|({_BOX})_?(size|dim|res|len)"
+_PATTERNS = {
+    "hole_y": r"^(hole|gap|aperture|opening)(_?(y|pos|cent|top|bottom|loc|mid).*)?$",
+    "hole_size": r"^(hole|gap|aperture|opening)_?(size|width|height|len|diam|[hw]$)",
+    "paddle_size": r"(paddle|^bat|^pad|catcher|racket)_?($|size|len|height|width|half|[hlw]$)",
+    "catch_radius": r"(catch|hit|capture)_?(rad|tol|margin|dist|range|zone|r$)|^tolerance$",
+    "speed": r"speed|velo|(^|_)(vel|spd)(_|$)|(px|pixels?)_per|geschwindigkeit|vitesse"
+    r"|^(ball_?|start_|init(ial)?_)?(v_?[xy0]?|d[xy]|pps)$",
+    "radius": r"radius|rayon|diam|durchmesser|^(ball_?)?(r|rad|size)$|ball_?(size|width|height|d$)",
+    "width": rf"width|breite|largeur|^(({_BOX})_?)?w$|^({_BOX})_?x$|^x_?max$|^max_x$|{_BOX_SIZE}",
+    "height": rf"height|höhe|hauteur|^(({_BOX})_?)?h$|^({_BOX})_?y$|^y_?max$|^max_y$|{_BOX_SIZE}",
+    "visible_s": r"visib|occlu|exposure|disappear|vanish|preview"
+    r"|(^|_)(vis|occ|hid(e|den)|shown)(_|$)"
+    r"|^(t_?)?(view|show|display|present|observ|watch|motion|stim|ball|cut.?off|freeze)[a-z]*?"
+    r"(_?(time|dur|duration|frames)|ing|ation)$|^dur(ation)?$",
+}
+_UNITS = re.compile(r"(_(in|px|pix|pixels?|s|secs?|seconds|ms|msec|deg|cm|mm))+$")
+_OTHER_THINGS = re.compile(
+    r"(?<![^_])(feedback|fixation|cue|mask|iti|isi|font|text|line|border|button|cursor|mouse|image"
+    r"|video|thumbnail|rating|rated|rank|mean|human|response|typing|reading|weight|seed|colou?r|id"
+    r"|index|label|group|bounces?|n|is|has|wall|hole|paddle|catch)(?![^_])"
+)
 
 
 @checks_keywords
@@ -35,30 +72,95 @@ def write_stimuli(trials: Stimuli, path: str | PathLike[str]) -> None:
 
 def stimulus_columns(task: Task[Any] | None = None) -> list[str]:
     """The columns that a task's stimulus file can have, or any task's."""
-    tasks = [task] if task else all_tasks()
-    own = [name for each in tasks for name in (*each.columns, *each.optional_columns)]
+    own = [
+        n for each in ([task] if task else all_tasks()) for n in (*each.columns, *each.table.schema)
+    ]
     return list(dict.fromkeys(["stimulus", "group", *own]))
 
 
 def read_task_and_stimuli(
-    source: TableSource | Mapping[str, Any],
+    source: StimuliLike | Mapping[str, Any],
     task: Task[Any] | None,
     columns: Mapping[str, str] | None = None,
 ) -> tuple[Task[Any], Stimuli]:
-    if isinstance(source, str | PathLike):
-        for each in [task] if task else all_tasks():
-            if (stimuli := each.read_scene_files(Path(source))) is not None:
-                return each, each.check_stimuli(stimuli)
+    if isinstance(source, Stimuli):
+        return own_stimuli(source, task)
+    has_walls = task is None or "walls" in task.table.schema
+    if isinstance(source, str | PathLike) and has_walls and holds_scenes(Path(source)):
+        return own_stimuli(read_scenes(Path(source)), task)
     source = pd.DataFrame(source) if isinstance(source, Mapping) else source
     table = read_table(source, stimulus_columns(task), columns)
     table.require(["stimulus"])
     own = task_with(table.cells, task, f"{table.source} (with {', '.join(table.all_headers)})")
-    table = table.among(stimulus_columns(own))
+    table, schema = table.among(stimulus_columns(own)), _schema(own)
     table.refuse(table.labels("stimulus") == "", "stimulus", "is no name; name every stimulus")
     if "group" in table:
         table.refuse(table.labels("group") == "", "group", "is no group; name one in every row")
-    stimuli = own.read_stimuli(table)
-    try:
-        return own, own.check_stimuli(stimuli)
-    except InputError as error:
-        raise InputError(f"{table.source}: {error}") from None
+    together = [name for name, column in schema.items() if column.default is math.nan]
+    if any(name in table for name in together):
+        table.require(together, f"give both {' and '.join(together)}")
+    _refuse_near_headers(table, [n for n, column in schema.items() if column.default is not None])
+    cells = {name: _read(table, name, column) for name, column in schema.items() if name in table}
+    if "outcome" in cells and own.table.schema:
+        cells["outcome"] = _outcomes(table, own.yes, own.no)
+    with naming(table.source):
+        return own, own.table({"stimulus": table.labels("stimulus"), **cells}).check()
+
+
+def _schema(task: Task[Any]) -> Mapping[str, Column]:
+    """A task that declares none has text wherever the stimuli that it draws do."""
+    if task.table.schema:
+        return task.table.schema
+    drawn = next(iter(task.designs.values())).episodes(Stream(0, "train"), 0, 1).columns()
+    words = ["group", *(name for name, each in drawn.items() if each.dtype.kind in "OUT")]
+    return {name: Column() for name in task.columns if name not in words} | dict.fromkeys(
+        words, TEXT
+    )
+
+
+def _read(table: Table, name: str, column: Column) -> Any:
+    if column.is_text:
+        return table.labels(name)
+    if not column.shape:
+        low = _SLOWEST_LIKELY_SPEED if name == "speed" and column.low > 0 else column.low
+        return table.complete_numbers(name, (low, column.high))
+    cells = [numbers_in(text) for text in table.labels(name)]
+    sizes = np.array([len(cell) if np.isfinite(cell).all() else -1 for cell in cells])
+    bad, wanted = (
+        (sizes != 4, "one") if column.most == 1 else (sizes % 4 > 0, "four numbers for each")
+    )
+    fix = f"give {column.parts}, with spaces between them and decimal points"
+    table.refuse(bad, name, f"is not {wanted} {column.shape}; {fix}")
+    return cells
+
+
+def _outcomes(table: Table, *answers: str) -> Any:
+    """What people were shown to happen: an answer or its first letter, or a blank."""
+    outcome = np.select([table.is_among("outcome", [x, x[0]]) for x in answers], answers, "")
+    unknown = (outcome == "") & (table.labels("outcome") != "")
+    table.refuse(unknown, "outcome", f"is no outcome; give {', '.join(answers)} or a blank")
+    return outcome
+
+
+def _refuse_near_headers(table: Table, columns: list[str]) -> None:
+    """Refuse numbers under other words for a column that the file lacks."""
+    absent = [column for column in columns if column not in table]
+    for header, column in product(table.unread_headers, absent):
+        if _resembles(header, column) and any(
+            re.match(r"\W*\d", cell) for cell in table.only(header).labels(header)
+        ):
+            raise InputError(
+                f"{table.source}: column {header!r} looks like {column}, which would otherwise "
+                f"take its default. If it is, in px and seconds, rename it or pass --column "
+                f'"{column}={header}"; if not, add a column {column}.'
+            )
+
+
+def _resembles(header: str, column: str) -> bool:
+    """Whether a header is `column` in other words, with a unit, or misspelt."""
+    key = _UNITS.sub("", header_key(header))
+    if any(match[1] not in column.split("_") for match in _OTHER_THINGS.finditer(key)):
+        return False
+    name = column.removesuffix("_s")
+    misspelt = len(key) >= len(name) - 1 and get_close_matches(key, [name], cutoff=0.8)
+    return bool(misspelt or re.search(_PATTERNS.get(column, "$^."), key))

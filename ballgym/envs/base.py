@@ -10,11 +10,10 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
-from ballgym.envs.core import Episodes
+from ballgym.envs.core import Episodes, SeparateEpisodes
 from ballgym.envs.observations import View
 from ballgym.envs.pool import Pool
-from ballgym.envs.separate import SeparateEpisodes
-from ballgym.envs.settings import ENV_KEYWORDS, Settings, env_keywords
+from ballgym.envs.settings import ENV_KEYWORDS, Settings
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.streams import PURPOSES, Stream
@@ -38,27 +37,21 @@ class EnvBase:
     _spec: EnvSpec | None = None
 
     def _configure(
-        self, count: int, arguments: dict[str, Any]
+        self, count: int, settings: Settings, purpose: str, render_mode: str | None
     ) -> "tuple[Box[Any], Discrete[np.int64]]":
         """Check a constructor's arguments, and return one env's observation and action spaces."""
-        self._settings = Settings.of(**env_keywords(arguments))
-        view = View.of(self._settings)
+        self.settings, self.render_mode, view = settings, render_mode, View.of(settings)
         self.observation_names = view.names
-        self.render_mode = arguments["render_mode"]
         if self.render_mode is not None:
             check_choice("render_mode", self.render_mode, METADATA["render_modes"])
         self._count = check_count("the number of envs", count, 1, MAX_ENVS)
-        self._purpose = check_choice("purpose", arguments["purpose"], PURPOSES)
+        self._purpose = check_choice("purpose", purpose, PURPOSES)
         self._episodes: Episodes | SeparateEpisodes | None = None
         self._viewer: Viewer | None = None
-        return view.space, Discrete(len(view.task.actions))
+        return view.space, Discrete(len(view.task.answer.actions))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_viewer": None}  # A window cannot be copied.
-
-    @property
-    def settings(self) -> Settings:
-        return self._settings
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -68,7 +61,7 @@ class EnvBase:
     def spec(self, spec: EnvSpec | None) -> None:
         """Keep the keywords as plain values that make the same env, so that `to_json` works."""
         if spec is not None:
-            if spec.id == self._settings.task.env_id or "task" not in spec.kwargs:
+            if spec.id == self.settings.task.env_id or "task" not in spec.kwargs:
                 spec = replace(spec, kwargs={k: self._plain(k, v) for k, v in spec.kwargs.items()})
             elif spec.namespace == "ballgym":
                 raise InputError(f"The id {spec.id} is another task's; choose the task by the id.")
@@ -79,18 +72,18 @@ class EnvBase:
             return value
         if isinstance(value, PathLike):
             return fspath(value)
-        if name == "trials" and isinstance(trials := self._settings.trials, Stimuli):
+        if name == "trials" and isinstance(trials := self.settings.trials, Stimuli):
             return {column: values.tolist() for column, values in trials.columns().items()}
-        plain = self._settings.to_json()[name]
+        plain = self.settings.to_json()[name]
         return value if name == "model" and "unstored" in plain else plain
 
     def _set_keyword(self, name: str, value: Any) -> None:
-        is_range = isinstance(value, tuple | list) or isinstance(self._settings.cost, tuple)
+        is_range = isinstance(value, tuple | list) or isinstance(self.settings.cost, tuple)
         if name not in _PRICES or is_range:
             raise InputError(f"{name} cannot be set on this env; make a new one with {name}=...")
-        self._settings = self._settings.replace(**{name: value})
+        self.settings = self.settings.replace(**{name: value})
         if self._episodes is not None:
-            self._episodes.configure(self._settings)
+            self._episodes.configure(self.settings)
 
     @property
     def _core(self) -> Episodes | SeparateEpisodes:
@@ -109,7 +102,7 @@ class EnvBase:
 
     def _new_core(self, seed: int | None, generator: np.random.Generator, count: int) -> Episodes:
         stream = Stream(int(generator.integers(2**63)) if seed is None else seed, self._purpose)
-        return Episodes(Pool(self._settings, stream), count)
+        return Episodes(Pool(self.settings, stream), count)
 
     def _render_slot(self, slot: int) -> NDArray[np.uint8] | None:
         if self.render_mode is None:

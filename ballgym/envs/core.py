@@ -1,5 +1,6 @@
 """The episode core: any number of envs, stepped by one compiled call."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from ballgym.errors import InputError
 from ballgym.physics.compiling import bound, map_slices
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
 
 _SLOTS_PER_THREAD = 1 << 14
+_NO_ACTIONS = np.zeros(0, np.int64)
 
 
 class Episodes:
@@ -44,14 +45,12 @@ class Episodes:
         self._start(first)
 
     def _bind(self) -> None:
-        shown, pool = (self.slots, self.observations), self.pool
-        hidden = self._settings, self._scenes, self._targets, pool.trials
-        self._begin = bound(steps.begin_next, *shown, *hidden, rest=(True,))
-        arrays = *shown, self.outcomes, *hidden, pool.noise
-        self._step_slots = bound(steps.step, *arrays, rest=(np.zeros(1, np.int64), 0, 0))
+        arrays = self.slots, self.observations, self.outcomes, self._settings, self._scenes
+        hidden = self._targets, self.pool.trials, self.pool.noise
+        self._step_slots = bound(steps.step, *arrays, *hidden, rest=(_NO_ACTIONS, 0, 0, 0))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_begin": None, "_step_slots": None}
+        return vars(self) | {"_step_slots": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -73,10 +72,15 @@ class Episodes:
         """Take the prices and the cap from these settings, from now on."""
         self.settings, task, stream = settings, settings.task, self.pool.stream
         self.slots["cost"] = settings.cost_range[0]
-        counts = len(task.actions), len(self.view.evidence), len(self.view.features), self.count
+        counts = (
+            len(task.answer.actions),
+            len(self.view.evidence),
+            len(self.view.features),
+            self.count,
+        )
         prices = *settings.cost_range, settings.bounce_cost, settings.time_cost
         place = self.pool.first_episode, self.pool.size
-        votes = getattr(task, "tie", 0), isinstance(task, ChoiceTask)
+        votes = task.answer.tie, task.answer.by_votes
         record = stream.roots, settings.max_simulations, *counts, *place, *prices, *votes
         self._settings[0] = (*record, self.view.shows_cost)
 
@@ -89,29 +93,26 @@ class Episodes:
         if self.pool.feed is not None:
             self._scenes[:] = self.pool.feed.samples(self.slots["episode"], self.slots["samples"])
         if self.count <= _SLOTS_PER_THREAD:
-            latest = self._step_slots(actions, 0, self.count)
+            latest = self._step_slots(actions, 0, self.count, steps.ACT)
         else:
             check_actions(actions, self.settings.task)  # No thread may start if one would refuse.
+            act = partial(self._step_slots, actions)
             latest = max(
-                map_slices(
-                    lambda part: self._step_slots(actions, part.start, part.stop),
-                    self.count,
-                    _SLOTS_PER_THREAD,
-                )
+                map_slices(lambda p: act(p.start, p.stop, steps.ACT), self.count, _SLOTS_PER_THREAD)
             )
         if latest == steps.BAD_ACTION:
             check_actions(actions, self.settings.task)
         if latest + self.count >= self.pool.ready_before:
             self.pool.prepare(latest + self.count)
 
-    def begin_next(self) -> None:
+    def begin_next(self, mode: int = steps.BEGIN_WHERE_OVER) -> None:
         """Begin the next episode, now, in each slot whose episode is over."""
-        self.pool.prepare(self._begin(False) + self.count)
+        self.pool.prepare(self._step_slots(_NO_ACTIONS, 0, self.count, mode) + self.count)
 
     def abandon(self, which: Bools | None = None) -> None:
         """Leave the present episode, in all slots or in some, and begin the next."""
         if which is None:
-            self.pool.prepare(self._begin(True) + self.count)
+            self.begin_next(steps.BEGIN_EVERYWHERE)
             return
         over = self.slots["over"]
         others_over = over & ~which
@@ -122,6 +123,41 @@ class Episodes:
     def locate(self, slot: int) -> tuple["Episodes", int]:
         """The core that runs one of these slots, and the slot's number there."""
         return self, slot
+
+
+class SeparateEpisodes:
+    """Passes for one `Episodes`, in which slot k runs what a single env with seed k's would."""
+
+    def __init__(self, cores: list[Episodes]) -> None:
+        self.cores = cores
+        self._gather()
+
+    def configure(self, settings: Settings) -> None:
+        for core in self.cores:
+            core.configure(settings)
+
+    def step(self, actions: Any) -> None:
+        task = self.cores[0].settings.task
+        checked = as_actions(actions, len(self.cores), task)
+        check_actions(checked, task)
+        for core, action in zip(self.cores, checked[:, None], strict=True):
+            core.step_integers(action)
+        self._gather()
+
+    def begin_next(self) -> None:
+        self.abandon(np.array([core.slots["over"][0] for core in self.cores]))
+
+    def abandon(self, which: Bools | None = None) -> None:
+        for slot in range(len(self.cores)) if which is None else np.flatnonzero(which):
+            self.cores[slot].abandon()
+        self._gather()
+
+    def locate(self, slot: int) -> tuple[Episodes, int]:
+        return self.cores[slot], 0
+
+    def _gather(self) -> None:
+        self.observations = np.concatenate([core.observations for core in self.cores])
+        self.outcomes = np.concatenate([core.outcomes for core in self.cores], axis=1)
 
 
 def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
@@ -136,10 +172,10 @@ def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
 
 
 def check_actions(actions: Ints, task: Task[Any]) -> None:
-    if (invalid := actions[(actions < 0) | (actions >= len(task.actions))]).size:
+    if (invalid := actions[(actions < 0) | (actions >= len(task.answer.actions))]).size:
         raise bad_action(int(invalid[0]), task)
 
 
 def bad_action(action: object, task: Task[Any]) -> InputError:
-    choices = ", ".join(f"{number} ({name})" for number, name in enumerate(task.actions))
+    choices = ", ".join(f"{number} ({name})" for number, name in enumerate(task.answer.actions))
     return InputError(f"The action is {action!r}; give one of the integers {choices}.")

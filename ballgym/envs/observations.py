@@ -11,11 +11,10 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from ballgym.arrays import Floats, Ints
+from ballgym.catalogue import all_tasks
 from ballgym.envs.settings import COST_LIMIT, LOWEST_COST_IN_A_RANGE, SIMULATION_LIMIT, Settings
 from ballgym.envs.steps import PX_PER_UNIT, VOTES_PER_UNIT, cost_entry, vote_entries
 from ballgym.tasks.base import Bounds, Task
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.registry import all_tasks
 from ballgym.tasks.stimuli import MAX_BOX_PX
 
 _COUNT = (0, SIMULATION_LIMIT / VOTES_PER_UNIT)
@@ -36,21 +35,21 @@ class View(NamedTuple):
 
     @property
     def evidence(self) -> Bounds:
-        task = self.task
-        if not isinstance(task, ChoiceTask):
+        if not (answer := self.task.answer).choices:
             place: Bounds = {"paddle_y": (-2, 2)} if self.observation == "scene" else {}
             return {"samples": _COUNT, "spread": _SPREAD, "standard_error": _SPREAD} | place
+        no, yes = (each.name for each in answer.choices)
         return {
-            f"votes_{task.yes}": _COUNT,
-            f"votes_{task.no}": _COUNT,
+            f"votes_{yes}": _COUNT,
+            f"votes_{no}": _COUNT,
             "net_votes": (-SIMULATION_LIMIT / 2, SIMULATION_LIMIT / 2),
-            f"share_{task.yes}": (-2, 2),
-            **({"undecided": _COUNT} if task.shows_undecided else {}),
+            f"share_{yes}": (-2, 2),
+            **({"undecided": _COUNT} if answer.shows_undecided else {}),
         }
 
     @property
     def features(self) -> Bounds:
-        return {} if self.observation == "evidence" else self.task.feature_bounds(self.observation)
+        return self.task.observations[self.observation]
 
     @property
     def bounds(self) -> Bounds:
@@ -91,10 +90,10 @@ def read_samples(observations: Floats) -> tuple[Ints, Floats]:
 
 def read_simulations(observations: Floats, task: Task[Any]) -> Ints:
     """How many simulations have been run."""
-    if not isinstance(task, ChoiceTask):
+    if not task.answer.by_votes:
         return read_samples(observations)[0]
     yes, no = read_votes(observations)
-    return yes + no + (_count(observations[..., 4]) if task.shows_undecided else 0)
+    return yes + no + (_count(observations[..., 4]) if task.answer.shows_undecided else 0)
 
 
 def _count(entries: Floats) -> Ints:

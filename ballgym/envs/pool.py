@@ -1,84 +1,77 @@
 """Trials prepared ahead of their episodes, so that a step never waits for one."""
 
 import math
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Records
-from ballgym.envs.observations import View
-from ballgym.envs.sample_feed import NO_NOISE, SampleFeed
+from ballgym.arrays import Floats, Ints, Keys, Records
 from ballgym.envs.settings import Settings
 from ballgym.envs.steps import TARGET
+from ballgym.physics.compiling import compiled
 from ballgym.physics.samples import SAMPLE
-from ballgym.physics.simulator import KernelSimulator, Simulator
-from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.base import RowFiller
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
-from ballgym.tasks.sources import episode_trials, shuffled_rounds
-from ballgym.tasks.stimuli import Design, Stimuli
+from ballgym.physics.simulator import KernelSimulator, Simulator, use_kernel
+from ballgym.physics.streams import Stream, Use, child
+from ballgym.tasks.base import features
+from ballgym.tasks.simulation import ModelSimulator, simulator
+from ballgym.tasks.stimuli import Stimuli, episode_trials, shuffled_rounds
 
 POOL_SIZE = 1 << 17
 _MOST_BYTES = 1 << 26
 _FEW_STIMULI = 2000
 _FIRST_ROWS, _MOST_ROWS_AT_ONCE = 2, 1 << 12
 # Rows of one width share their compiled code, and the hole task's then fill two cache lines.
-_FEWEST_FEATURES = 14
+_FEWEST_FEATURES = 15
+_EPISODES, _SAMPLES = 512, 8
+_TILES_KEPT, _BLOCKS_KEPT = 2039, 291  # The tiles of a whole pool, 7 deep, share no place.
+_TILES_A_BLOCK = 128  # Enough for the most simulations that an episode can have.
 
 
 def make_simulator(settings: Settings, trials: Stimuli, stream: Stream) -> Simulator:
     """The simulator that the envs use for these of the settings' trials."""
     few = isinstance(settings.trials, Stimuli) and len(settings.trials) <= _FEW_STIMULI
-    return settings.task.simulator(settings.model, trials, stream, few=few)
+    return simulator(settings.task, settings.model, trials, stream, few)
 
 
 def trial_features(settings: Settings, trials: Stimuli, stream: Stream, first: int = 0) -> Floats:
     """The entries of each trial's observation that stay the same throughout its episode."""
-    if settings.observation == "evidence":
-        return np.empty((len(trials), 0), np.float32)
     keys = stream.keys(Use.PERCEPTS, first, len(trials))
-    features = settings.task.features(trials, settings.observation, settings.model, keys)
-    return features.astype(np.float32)
+    return features(settings.task, trials, settings.observation, settings.model, keys)
 
 
 class Pool:
     """The trials of the episodes from `first_episode` on. Rows are filled as they are needed.
 
     A row holds a `scene` for the kernel, a `target` and `features`. After `size` episodes the
-    trials come again. `feed` supplies the samples of a model that has no kernel.
+    trials come again.
     """
 
     def __init__(self, settings: Settings, stream: Stream, first_episode: int = 0) -> None:
-        self.settings, self.first_episode = settings, first_episode
-        self.noise, self._feature_count = NO_NOISE, len(View.of(settings).features)
-        self._filler: RowFiller | None = None
-        self.trials: Records = np.empty(0)
+        self.settings, self.first_episode, self.size = settings, first_episode, POOL_SIZE
+        self.noise: Floats = np.empty((0, 0), np.float32)
+        self._filler = (make := settings.task.physics.filler) and make(settings)
         self.restart(stream)
-        if isinstance(design := settings.trials, Design):
-            self._filler = settings.task.row_filler(design, settings.model, settings.observation)
+        row = self._drawn_rows(first_episode, 1).dtype
+        if isinstance(stimuli := settings.trials, Stimuli):
+            most = min(POOL_SIZE, _MOST_BYTES // row.itemsize)
+            self.size = max(most - most % len(stimuli), len(stimuli))  # Whole rounds.
+        self.trials: Records = np.empty(self.size, row)
+        self._is_fed = row["scene"] == SAMPLE
 
     def restart(self, stream: Stream) -> None:
         """Become the pool of another stream, in the same memory."""
         self.stream, self._filled = stream, 0
         self.ready_before: float = self.first_episode
         """Every episode before this one has its trial."""
-        if self._filler is not None:
-            return
-        source = self.settings.trials
-        if isinstance(source, Stimuli):
-            self._by_stimulus = first_rows = self._rows(source, 0)
-            most = min(POOL_SIZE, _MOST_BYTES // first_rows.itemsize)
-            self.size = max(most - most % len(source), len(source))  # Whole rounds.
-        else:
-            first_rows = self._drawn_rows(self.first_episode, _FIRST_ROWS)
-            self.size = POOL_SIZE
-        if len(self.trials) != self.size:
-            self.trials = np.empty(self.size, first_rows.dtype)
-        self.feed = SampleFeed(self) if first_rows.dtype["scene"] == SAMPLE else None
-        if not isinstance(source, Stimuli):
-            self.trials[:_FIRST_ROWS] = first_rows
-            self._count_in(_FIRST_ROWS)
+        self._by_stimulus: Records | None = None
+        vars(self).pop("feed", None)
+
+    @cached_property
+    def feed(self) -> "SampleFeed | None":
+        """What supplies the samples of a model that has no kernel."""
+        return SampleFeed(self) if self._is_fed else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy fills its own rows again, so it is small to send."""
@@ -90,49 +83,99 @@ class Pool:
             first, filled = self.first_episode + self._filled, self._filled
             wanted = max(episode + 1 - first, 3 * filled, _FIRST_ROWS)
             rows = self.trials[filled : filled + min(wanted, _MOST_ROWS_AT_ONCE)]
-            if self._filler is None:
-                rows[:] = self._drawn_rows(first, len(rows))
-            else:
+            if self._filler:
                 self._filler(self.stream, first, rows)
-            self._count_in(len(rows))
+            else:
+                rows[:] = self._drawn_rows(first, len(rows))
+            self._filled += len(rows)
+            self.ready_before = math.inf if self._filled == self.size else first + len(rows)
 
     def stimuli(self, row: int, count: int = 1) -> Stimuli:
         return episode_trials(self.settings.trials, self.stream, self.first_episode + row, count)
-
-    def _count_in(self, count: int) -> None:
-        self._filled += count
-        full = self._filled == self.size
-        self.ready_before = math.inf if full else self.first_episode + self._filled
 
     def _drawn_rows(self, first: int, count: int) -> Records:
         source = self.settings.trials
         if not isinstance(source, Stimuli):
             return self._rows(source.episodes(self.stream, first, count), first)
-        order = shuffled_rounds(len(source), self.stream, first, count)
-        rows = self._by_stimulus.take(order)
+        if self._by_stimulus is None:
+            self._by_stimulus = self._rows(source, 0)
+        rows = self._by_stimulus.take(
+            order := shuffled_rounds(len(source), self.stream, first, count)
+        )
         if self.settings.observation == "scene":  # Each episode has a percept of its own.
-            self._set_features(rows, source.take(order), first)
+            seen = trial_features(self.settings, source.take(order), self.stream, first)
+            rows["features"][:, : seen.shape[1]] = seen
         return rows
 
     def _rows(self, trials: Stimuli, first: int) -> Records:
-        simulator, task = make_simulator(self.settings, trials, self.stream), self.settings.task
+        at_work, answer = (
+            make_simulator(self.settings, trials, self.stream),
+            self.settings.task.answer,
+        )
         scenes = np.zeros(len(trials), SAMPLE)
-        if isinstance(simulator, KernelSimulator):
-            scenes, self.noise = simulator.scenes, simulator.noise
-        width = max(self._feature_count, _FEWEST_FEATURES)
+        if isinstance(at_work, KernelSimulator):
+            scenes, self.noise = at_work.scenes, at_work.noise
+        seen = trial_features(self.settings, trials, self.stream, first)
+        width = max(seen.shape[1], _FEWEST_FEATURES)
         fields = [("scene", scenes.dtype), ("target", TARGET), ("features", np.float32, (width,))]
         rows = np.zeros(len(trials), np.dtype(fields, align=True))
-        rows["scene"], targets = scenes, rows["target"]
-        self._set_features(rows, trials, first)
-        if isinstance(task, ChoiceTask):
-            targets["truth"] = task.is_yes(trials)
-        elif isinstance(task, PlaceTask):
-            (targets["low"], targets["high"]), targets["extent"] = (
-                task.target(trials),
-                task.extent(trials),
-            )
+        rows["scene"], rows["features"][:, : seen.shape[1]], targets = scenes, seen, rows["target"]
+        (targets["low"], targets["high"]), targets["extent"] = (
+            answer.target(trials),
+            answer.extent(trials),
+        )
         return rows
 
-    def _set_features(self, rows: Records, trials: Stimuli, first: int) -> None:
-        features = trial_features(self.settings, trials, self.stream, first)
-        rows["features"][:, : self._feature_count] = features
+
+class SampleFeed:
+    """How a model that is written in Python reaches the compiled episode core.
+
+    Its samples are drawn ahead, in tiles of so many episodes by so many samples. Each tile has its
+    own generator, so a sample follows from its episode and its number alone, as a kernel's does.
+    Before each step every slot's next sample is put where a kernel's scene would be.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._blocks_a_lap = -(-pool.size // _EPISODES)
+        self._tiles = np.empty((_TILES_KEPT, _EPISODES, _SAMPLES), SAMPLE)
+        self._held = np.full(_TILES_KEPT, -1)
+        self._simulator: Callable[[int], ModelSimulator] = lru_cache(256)(self._make_simulator)
+
+    def samples(self, episodes: Ints, numbers: Ints) -> Records:
+        """The sample with each of these numbers in each of these episodes."""
+        lap, row = np.divmod(episodes - self._pool.first_episode, self._pool.size)
+        (block, down), (depth, across) = np.divmod(row, _EPISODES), np.divmod(numbers, _SAMPLES)
+        tiles = (lap * self._blocks_a_lap + block) * _TILES_A_BLOCK + depth
+        places = _place(tiles)
+        samples: Records = self._tiles[places, down, across]
+        for tile in np.unique(tiles[self._held[places] != tiles]).tolist():
+            own = np.flatnonzero(tiles == tile)
+            samples[own] = self._draw(tile)[down[own], across[own]]
+        return samples
+
+    def _draw(self, tile: int) -> Records:
+        pool, place = self._pool, _place(tile)
+        key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), np.array([tile]))[0]
+        drawn = self._simulator(tile // _TILES_A_BLOCK % self._blocks_a_lap).draw(key, _SAMPLES)
+        self._tiles[place, : len(drawn)], self._held[place] = drawn, tile
+        return drawn
+
+    def _make_simulator(self, block: int) -> ModelSimulator:
+        pool, row = self._pool, block * _EPISODES
+        stimuli = pool.stimuli(row, min(_EPISODES, pool.size - row))
+        return ModelSimulator(pool.settings.model, pool.settings.task, stimuli)
+
+
+@compiled
+def _hand_over(samples: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
+    for job in range(len(keys)):
+        out[job] = samples[rows[job]]
+
+
+use_kernel(_hand_over, "vote")
+
+
+def _place(tiles: Any) -> Any:
+    block, depth = divmod(tiles, _TILES_A_BLOCK)
+    return (block + depth * _BLOCKS_KEPT) % _TILES_KEPT

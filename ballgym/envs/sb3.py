@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
@@ -11,13 +11,11 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ballgym.arrays import Floats, Ints
+from ballgym.catalogue import all_tasks
 from ballgym.envs.base import METADATA, EnvBase, final_info
-from ballgym.envs.settings import DEFAULT_COST, Cost
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD
 from ballgym.errors import InputError, check_choice, check_count, checks_keywords
-from ballgym.physics.model_file import ModelLike
-from ballgym.tasks.registry import all_tasks
-from ballgym.tasks.sources import TrialsLike
 
 
 @checks_keywords
@@ -26,21 +24,16 @@ def make_sb3_vec_env(
     n_envs: int = 1,
     seed: int | None = None,
     *,
-    cost: Cost = DEFAULT_COST,
-    bounce_cost: float = 0.0,
-    time_cost: float = 0.0,
-    max_simulations: int = 50,
-    observation: str = "trajectory",
-    model: ModelLike = "default",
-    trials: TrialsLike | None = None,
     purpose: str = "train",
     render_mode: str | None = None,
+    **keywords: Unpack[EnvKeywords],
 ) -> "BallVecEnv":
     """`n_envs` envs of this id as SB3's kind of vector env. It takes `BallEnv`'s keywords."""
-    arguments = dict(locals())
     tasks = {task.env_id: task for task in all_tasks()}
     task = tasks[check_choice("id", str(id).removeprefix("ballgym:"), tasks)]
-    env = BallVecEnv(n_envs, arguments | {"task": task})
+    if keywords.pop("task", task) != task:
+        raise InputError(f"The id {id} is another task's; choose the task by the id.")
+    env = BallVecEnv(n_envs, Settings.of(**keywords | {"task": task}), purpose, render_mode)
     env.seed(seed)
     return env
 
@@ -48,9 +41,14 @@ def make_sb3_vec_env(
 class BallVecEnv(EnvBase, VecEnv):
     """Resets in the same step, and reports `episode` statistics as SB3's Monitor does."""
 
-    def __init__(self, n_envs: int, arguments: dict[str, Any]) -> None:
-        spaces = self._configure(n_envs, arguments)
-        super().__init__(n_envs, *spaces)
+    def __init__(
+        self,
+        n_envs: int,
+        settings: Settings,
+        purpose: str = "train",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__(n_envs, *self._configure(n_envs, settings, purpose, render_mode))
         self.metadata = dict(METADATA)
         self._next_seed: int | None = None
         self._actions: NDArray[Any] = np.zeros(n_envs, np.int64)

@@ -3,15 +3,23 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, TypedDict
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Union
 
+from ballgym.catalogue import all_tasks
 from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
 from ballgym.physics.model import Model
 from ballgym.physics.model_file import ModelLike, load_model, model_to_table
 from ballgym.tasks.base import Task
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike, TrialSource, load_trials
-from ballgym.tasks.stimuli import Design
+from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, get_task, own_stimuli
+from ballgym.tasks.stimuli import Design, Stimuli, TrialSource
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TrialsLike: TypeAlias = Union[TrialSource, str, PathLike[str], Mapping[str, Any], "pd.DataFrame"]
 
 SIMULATION_LIMIT = 1000
 """The largest `max_simulations`. The observations' bounds follow from it, and not from the cap."""
@@ -112,6 +120,33 @@ ENV_KEYWORDS = tuple(EnvKeywords.__annotations__)
 def env_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a function's arguments that are the task or env keywords, and were given."""
     return {name: arguments[name] for name in ENV_KEYWORDS if arguments.get(name) is not None}
+
+
+def load_trials(
+    trials: TrialsLike | None, task: TaskLike | None = None
+) -> tuple[Task[Any], TrialSource]:
+    """The task, which the trials decide if none is given, and the design or the checked stimuli."""
+    given = None if task is None else get_task(task)
+    if isinstance(trials, Stimuli):
+        return own_stimuli(trials, given)
+    usual = given or get_task(DEFAULT_TASK)
+    if trials is None:
+        return usual, next(iter(usual.designs.values()))
+    name = trials.name if isinstance(trials, Design) else trials
+    for owner in chain([usual], all_tasks()) if isinstance(name, str) else ():
+        if name in owner.designs:
+            if given not in (None, owner):
+                raise InputError(f"The design {name!r} is the {owner} task's; pass --task {owner}.")
+            return owner, owner.designs[str(name)]
+    is_path = isinstance(trials, str | PathLike) and str(trials) and Path(trials).exists()
+    if isinstance(trials, Design) or not (is_path or hasattr(trials, "keys")):
+        raise InputError(
+            f"trials is {trials!r}; give a design ({', '.join(usual.designs)}), the path of a "
+            "stimulus file, or a DataFrame."
+        )
+    from ballgym.data.stimulus_file import read_task_and_stimuli  # Loads pandas.
+
+    return read_task_and_stimuli(trials, given)
 
 
 def _check_cost(cost: object) -> Cost:

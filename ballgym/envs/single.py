@@ -2,7 +2,7 @@
 
 import operator
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
@@ -12,12 +12,9 @@ from gymnasium.utils.seeding import np_random
 from ballgym.arrays import Floats
 from ballgym.envs.base import METADATA, EnvBase, final_info
 from ballgym.envs.core import Episodes, bad_action
-from ballgym.envs.settings import DEFAULT_COST, Cost
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import checks_keywords
-from ballgym.physics.model_file import ModelLike
 from ballgym.physics.streams import Stream
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
 
 
 class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
@@ -25,11 +22,12 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
 
     Args:
         task: Set by the id.
-        cost: Of one simulation. With a range, each episode draws its own and the agent sees it.
-        bounce_cost: Of each bounce in a simulation.
-        time_cost: Of each simulated second.
-        max_simulations: The cap on an episode's simulations, up to 1,000.
-        observation: "trajectory", "evidence" or "scene".
+        cost: Of one simulation, 0.01 by default. With a range, each episode draws its own and the
+            agent sees it.
+        bounce_cost: Of each bounce in a simulation, 0 by default.
+        time_cost: Of each simulated second, 0 by default.
+        max_simulations: The cap on an episode's simulations: 50 by default, and up to 1,000.
+        observation: "trajectory" (the default), "evidence" or "scene".
         model: A preset's name, a model file or a `Model`. The default is the task's own.
         trials: A design's name, a stimulus file, a DataFrame or stimuli. By default they are drawn
             from the task's first design.
@@ -43,18 +41,11 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
     def __init__(
         self,
         *,
-        cost: Cost = DEFAULT_COST,
-        bounce_cost: float = 0.0,
-        time_cost: float = 0.0,
-        max_simulations: int = 50,
-        observation: str = "trajectory",
-        model: ModelLike = "default",
-        trials: TrialsLike | None = None,
         purpose: str = "train",
         render_mode: str | None = None,
-        task: TaskLike | None = None,
+        **keywords: Unpack[EnvKeywords],
     ) -> None:
-        spaces = self._configure(1, locals())
+        spaces = self._configure(1, Settings.of(**keywords), purpose, render_mode)
         self.observation_space, self.action_space = spaces
         self._actions = list(np.arange(spaces[1].n, dtype=np.int64)[:, None])
         self._running = False

@@ -15,7 +15,6 @@ from ballgym.physics.samples import SAMPLE
 from ballgym.physics.simulator import Simulator
 from ballgym.physics.streams import Stream
 from ballgym.render.snapshot import Answer, Simulation, Snapshot
-from ballgym.tasks.choice import ChoiceTask
 from ballgym.tasks.scene import Scene
 
 
@@ -37,7 +36,7 @@ def take_snapshot(core: Episodes, index: int) -> Snapshot:
     return Snapshot(
         scene=scene,
         question=task.question,
-        choices=task.choices if isinstance(task, ChoiceTask) else None,
+        choices=task.answer.choices or None,
         simulations=tuple(_simulate(replay, sample, path) for sample, path in pairs),
         answer=Answer(float(outcome[RESPONSE]), bool(outcome[CORRECT])) if slot["over"] else None,
     )
@@ -47,7 +46,7 @@ def _simulate(replay: Episodes, sample: Records, path: Floats | None) -> Simulat
     """The next simulation, with the evidence that the agent then saw."""
     replay.step([SIMULATE])
     vote, paddle_y = None, None
-    if isinstance(replay.settings.task, ChoiceTask):
+    if replay.settings.task.answer.by_votes:
         yes, no = read_votes(replay.observations[0])
         vote, evidence = int(sample["vote"]), float(yes - no)
     else:

@@ -26,8 +26,8 @@ SETTINGS = np.dtype(
 )
 """The env's settings, as compiled code reads them. `evidence` and `features` count entries."""
 
-TARGET = np.dtype([(name, np.float32) for name in ["truth", "low", "high", "extent"]])
-"""The right answer: `truth` is 1 for yes, and a place is right from `low` to `high`."""
+TARGET = np.dtype([(name, np.float32) for name in ["low", "high", "extent"]])
+"""The right answer: any response from `low` to `high`, where yes is 1 and no is 0."""
 
 SLOT = np.dtype(
     [("key", np.uint64), ("episode", np.int64)]
@@ -42,6 +42,7 @@ SLOT = np.dtype(
 REWARD, ENDED, CORRECT, SIMULATIONS, BOUNCES, RESPONSE = range(6)
 
 BAD_ACTION = -1
+ACT, BEGIN_WHERE_OVER, BEGIN_EVERYWHERE = range(3)
 
 
 @inlined
@@ -82,17 +83,19 @@ def step(
     actions: Ints,
     start: int,
     stop: int,
+    mode: int,
 ) -> int:
     """Act in the slots from `start` to `stop`. A slot whose episode is over begins its next.
 
-    Returns the latest episode begun, or `BAD_ACTION` without changing anything.
+    In the other modes it only begins episodes, and reads no action. Returns the latest episode
+    begun, or `BAD_ACTION` without changing anything.
     """
     settings = setting_records[0]
     lists = np.empty((3, stop - start + 1), np.int64)
     simulating, answering, waiting = lists[0], lists[1], lists[2]
     simulations = answers = waits = invalid = 0
     # Sorting the slots first leaves the loops below with no branch that an agent decides.
-    for index in range(start, stop):
+    for index in range(start, stop if mode == ACT else start):
         slot, action = slots[index], actions[index]
         invalid += (action < 0) | (action >= settings.actions)
         simulates = (action == SIMULATE) & (slot.samples < settings.cap) & ~slot.over
@@ -103,7 +106,10 @@ def step(
     if invalid:
         return BAD_ACTION
 
-    for row in range(len(outcomes)):
+    for index in range(start, start if mode == ACT else stop):
+        waiting[waits] = index
+        waits += slots[index].over | (mode == BEGIN_EVERYWHERE)
+    for row in range(len(outcomes) if mode == ACT else 0):
         outcomes[row, start:stop] = 0
     if simulations:
         keys, samples = np.empty(simulations, np.uint64), np.empty(simulations, SAMPLE)
@@ -125,25 +131,6 @@ def step(
         index = waiting[job]
         _begin(index, slots[index], settings, observations, scenes, targets, pool)
         latest = max(latest, slots[index].episode)
-    return latest
-
-
-@compiled
-def begin_next(
-    slots: Records,
-    observations: Floats,
-    setting_records: Records,
-    scenes: Records,
-    targets: Records,
-    pool: Records,
-    everywhere: bool,
-) -> int:
-    """Begin the next episode, everywhere or where one is over, and return the latest begun."""
-    latest = 0
-    for index in range(len(slots)):
-        if everywhere or slots[index].over:
-            _begin(index, slots[index], setting_records[0], observations, scenes, targets, pool)
-            latest = max(latest, slots[index].episode)
     return latest
 
 
@@ -221,13 +208,13 @@ def _answer(
         if action == SIMULATE:  # Past the cap.
             toss = uniform(child(settings.roots[Use.TIES.value], slot.episode))
             response = 1.0 * (toss < majority(slot.yes, slot.no, settings.tie))
-        correct = response == target.truth
     else:
         # No sample, no paddle: the trajectory would tell when waiting at the centre wins.
         response = slot.mean_y if slot.samples else math.nan
-        correct = lands_between(response, target.low, target.high)
     slot.over = True
-    outcomes[REWARD, index] = outcomes[CORRECT, index] = correct
+    outcomes[REWARD, index] = outcomes[CORRECT, index] = lands_between(
+        response, target.low, target.high
+    )
     outcomes[ENDED, index] = 1
     outcomes[SIMULATIONS, index], outcomes[BOUNCES, index] = slot.samples, slot.bounces
     outcomes[RESPONSE, index] = response

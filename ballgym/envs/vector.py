@@ -1,7 +1,7 @@
 """The native Gymnasium vector env, which `gymnasium.make_vec` gives."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -9,13 +9,10 @@ from gymnasium.vector.utils import batch_space
 
 from ballgym.arrays import Bools, Floats
 from ballgym.envs.base import METADATA, EnvBase
-from ballgym.envs.separate import SeparateEpisodes
-from ballgym.envs.settings import DEFAULT_COST, Cost
+from ballgym.envs.core import SeparateEpisodes
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.envs.steps import BOUNCES, CORRECT, ENDED, REWARD, SIMULATIONS
 from ballgym.errors import InputError, check_choice, check_count, checks_keywords
-from ballgym.physics.model_file import ModelLike
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
 
 _AUTORESET_MODES = (AutoresetMode.NEXT_STEP.value, AutoresetMode.SAME_STEP.value)
 
@@ -37,19 +34,12 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
         self,
         num_envs: int = 1,
         *,
-        cost: Cost = DEFAULT_COST,
-        bounce_cost: float = 0.0,
-        time_cost: float = 0.0,
-        max_simulations: int = 50,
-        observation: str = "trajectory",
-        model: ModelLike = "default",
-        trials: TrialsLike | None = None,
         purpose: str = "train",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        task: TaskLike | None = None,
+        **keywords: Unpack[EnvKeywords],
     ) -> None:
-        spaces = self._configure(num_envs, locals())
+        spaces = self._configure(num_envs, Settings.of(**keywords), purpose, render_mode)
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from ballgym.data.stimulus_file import read_task_and_stimuli
+from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask, Task
 from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike, load_trials
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
 
 # Without opposites, so many are drawn for each one that is wanted of either answer.
@@ -33,7 +32,7 @@ def draw_stimuli(
     stream = Stream(check_count("seed", seed, 0), "evaluate")
     if isinstance(own, ChoiceTask):
         return labelled(own, draw_pairs(own, design, stream, n // 2)[0])
-    drawn: Stimuli = own.as_shown(design.episodes(stream, 0, n))
+    drawn: Stimuli = design.episodes(stream, 0, n).without(own.procedure.unseen)
     return drawn.named(np.array([f"t{number + 1:0{len(str(n))}}" for number in range(n)]))
 
 
@@ -61,11 +60,13 @@ def draw_pairs(
     opposites = task.opposites(drawn, np.random.default_rng(stream.seed))
     if opposites is not None:
         pool, rows = drawn.followed_by([opposites]), np.arange(count)
-        is_yes = task.is_yes(drawn)
+        is_yes = task.answer.is_yes(drawn)
         yes, no = rows + count * ~is_yes, rows + count * is_yes
     else:
         pool = design.episodes(stream, 0, max(_DRAWS_A_PAIR * count, _FEWEST_DRAWS))
-        yes, no = (np.flatnonzero(task.is_yes(pool) == each)[:count] for each in (True, False))
+        yes, no = (
+            np.flatnonzero(task.answer.is_yes(pool) == each)[:count] for each in (True, False)
+        )
         if min(len(yes), len(no)) < count:
             raise InputError(
                 f"Of {len(pool):,} stimuli that the {task} task drew, fewer than {count:,} had the "

@@ -24,7 +24,7 @@ from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.response.model import ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
 from ballgym_agents.loading import AgentSet
 
@@ -125,7 +125,7 @@ def _measure(
 
     table = pd.DataFrame({"stimulus": stimuli.stimulus, "information": nats["chosen"]})
     for letter, behaviour in zip("ab", behaviours["chosen"], strict=True):
-        own = behaviour.predictions()[[task.share_column, "simulations", "rt_ms"]]
+        own = behaviour.predictions()[[task.answer.mean_column, "simulations", "rt_ms"]]
         table = table.join(own.add_suffix(f"_{letter}"))
     return Contrast(names, table, float(nats["random"].mean()))
 

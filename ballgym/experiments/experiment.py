@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.data.datasets import STIMULI_FILE, StimuliLike, load_stimuli
-from ballgym.data.stimulus_file import write_stimuli
+from ballgym.data.folders import STIMULI_FILE
+from ballgym.data.stimulus_file import StimuliLike, write_stimuli
 from ballgym.data.tables.reading import encoding_of
 from ballgym.errors import InputError, checks_keywords
 from ballgym.experiments import web
 from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
 from ballgym.output import claim
+from ballgym.papers.datasets import load_stimuli
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.registry import TaskLike, get_task
 

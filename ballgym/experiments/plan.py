@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ballgym.arrays import Bools, Ints
-from ballgym.data.datasets import load_people
+from ballgym.data.answers import written
 from ballgym.data.response_file import FORMAT_VERSION
+from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import check_count
+from ballgym.papers.datasets import datasets, load_people
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask, Task
 from ballgym.tasks.procedure import KEYS
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.scene import Choice, Scene
-from ballgym.tasks.sources import TrialsLike, load_trials
 from ballgym.tasks.stimuli import Stimuli
 
 PRACTICE_TRIALS = 7
@@ -48,8 +48,8 @@ class Plan:
         self, task: Task[Any], stimuli: Stimuli, length: int | None, practice: int
     ) -> None:
         self.task, self.procedure = task, task.procedure
-        self.choices = task.choices if isinstance(task, ChoiceTask) else None
-        self.codes = task.written(np.arange(2)).tolist() if isinstance(task, ChoiceTask) else None
+        self.choices = task.answer.choices if isinstance(task, ChoiceTask) else None
+        self.codes = written(task, np.arange(2)).tolist() if isinstance(task, ChoiceTask) else None
         """What the response file holds for no and for yes, or None if the answer is a place."""
         self._practice = check_count("practice", practice, 0, _MOST_PRACTICE)
         design = next(iter(task.designs.values()))
@@ -57,7 +57,7 @@ class Plan:
             "practice": design.episodes(Stream(0, "train"), 0, practice) if practice else None,
             "control": self.procedure.controls,
         }
-        self.stimuli = task.as_shown(stimuli)
+        self.stimuli = stimuli.without(task.procedure.unseen)
         self._rows = [
             (phase, part, row)
             for phase, part in ({"test": self.stimuli} | unscored).items()
@@ -73,7 +73,7 @@ class Plan:
         phase, part, own = self._rows[row]
         one = part.take([own])
         name = str(one.stimulus[0]) if phase == "test" else f"{phase}-{own + 1}"
-        low, high = self.task.target(one)
+        low, high = self.task.answer.target(one)
         right = float(low[0]), float(high[0])
         trial = Trial(name, phase, self.task.scene(one), right, self.codes, self.prompt(KEYS))
         return trial.with_colours_swapped(*self.choices) if swapped and self.choices else trial
@@ -132,7 +132,7 @@ def stimuli_to_show(
     """The given stimuli, fresh ones from a given design, or else those of the task's own data."""
     own, source = load_trials(trials, task)
     stream = Stream(check_count("seed", seed, 0), "evaluate")
-    if trials is None and own.datasets:
+    if trials is None and datasets(own):
         return own, load_people(task=own).stimuli
     if isinstance(source, Stimuli):
         return own, source

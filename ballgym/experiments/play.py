@@ -15,23 +15,21 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Bools, Ints
-from ballgym.data.datasets import RESPONSES_FILE, STIMULI_FILE
+from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import csv_text
+from ballgym.envs.settings import TrialsLike
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
 from ballgym.experiments.screens import WINDOW_SIZE, ParticipantQuitError, Screens
-from ballgym.json_values import jsonable
 from ballgym.output import Output, claim
 from ballgym.physics.streams import Stream
 from ballgym.render.window import Window
-from ballgym.results import Block, Result, TableBlock
+from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask, Task
 from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.sources import TrialsLike
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
 

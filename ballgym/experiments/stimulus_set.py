@@ -6,15 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.data.datasets import STIMULI_FILE
+from ballgym.data.folders import STIMULI_FILE
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import write_csv
-from ballgym.json_values import jsonable
 from ballgym.output import claim
 from ballgym.render.contact_sheet import write_contact_sheet
-from ballgym.results import Block, Result, TableBlock
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.results import Block, Result, TableBlock, jsonable
+from ballgym.tasks.base import ChoiceTask, Task
 from ballgym.tasks.stimuli import Stimuli
 
 FILES = _, SHEET, PREDICTIONS = STIMULI_FILE, "contact_sheet.png", "predictions.csv"
@@ -89,7 +87,7 @@ class StimulusSet(Result):
             return [name]
         own = self.contrast.predictions.iloc[row]
         return [f"{name}: {own['information']:.2f} nats"] + [
-            f'{each.upper()}: {own[f"{task.share_column}_{each}"]:.0%} "{task.yes}", '
+            f'{each.upper()}: {own[f"{task.answer.mean_column}_{each}"]:.0%} "{task.yes}", '
             f"{own[f'rt_ms_{each}']:,.0f} ms"
             for each in "ab"
         ]

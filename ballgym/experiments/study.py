@@ -98,7 +98,7 @@ class Study:
 
         The right answers alternate among a path's stimuli, and from one path to the next.
         """
-        yes = self.task.target(self.stimuli)[0] == 1
+        yes = self.task.answer.target(self.stimuli)[0] == 1
         paths = [np.roll(own[_in_turn(yes[own])], -turn) for turn, own in enumerate(self.paths)]
         stimuli, versions = np.concatenate(paths), np.array([len(own) for own in paths])
         firsts = np.cumsum(versions) - versions

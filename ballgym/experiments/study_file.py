@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballgym.data.datasets import StimuliLike, load_people, load_stimuli
-from ballgym.data.stimulus_file import stimulus_columns
+from ballgym.data.stimulus_file import StimuliLike, stimulus_columns
 from ballgym.data.tables.reading import encoding_of, read_table
+from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number
 from ballgym.experiments.study import Block, Study
 from ballgym.files import check_format_version, read_toml
+from ballgym.papers.datasets import datasets, load_people, load_stimuli
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import Task
 from ballgym.tasks.registry import TaskLike, get_task
-from ballgym.tasks.sources import TrialsLike, load_trials
 from ballgym.tasks.stimuli import Stimuli
 
 STUDY_VERSION = 1
@@ -149,12 +149,12 @@ def _stimuli(
         own, source = load_stimuli(settings["stimuli"], None if task is None else get_task(task))
     else:
         own, source = load_trials(settings.get("trials"), task)
-        if "trials" not in settings and own.datasets:
+        if "trials" not in settings and datasets(own):
             source = load_people(task=own).stimuli
     if not isinstance(source, Stimuli):
         source = source.episodes(Stream(seed, "evaluate"), 0, settings.get("length", _FRESH_TRIALS))
         source = source.named(np.array([f"seed{seed}-{name}" for name in source.stimulus]))
-    return own, own.as_shown(source)
+    return own, source.without(own.procedure.unseen)
 
 
 def _extras(source: Any, task: Task[Any], stimuli: Stimuli) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from ballgym.arrays import Bools, Ints
 from ballgym.data.sittings import SITTING_VERSION
 from ballgym.errors import InputError
 from ballgym.experiments.plan import Plan
-from ballgym.json_values import jsonable
+from ballgym.results import jsonable
 from ballgym.tasks.procedure import KEYS
 from ballgym.tasks.scene import lengths_along
 

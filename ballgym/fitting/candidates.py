@@ -15,7 +15,6 @@ from ballgym.response.density import PARAMETERS
 from ballgym.response.effects import PRACTICE
 from ballgym.response.model import Response
 from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
 
 NOISE = parameters_of(InternalModel)
 LAPSE = Parameter("lapse", 0, 0.8)
@@ -92,15 +91,13 @@ class Candidate:
 
 
 def choose_candidates(
+    candidates: list[Candidate],
     people: People,
     rules: Sequence[RuleLike],
     model: Model | None,
     fixed: Mapping[str, Any],
 ) -> list[Candidate]:
-    """The task's own candidates, or those that the user names, with the usual ones as rivals."""
-    candidates = people.task.candidates(people) or usual_candidates(
-        people.task, people.task.default_model
-    )
+    """The default `candidates`, or those that the user names, with the usual ones as rivals."""
     if people.has_timed_choices:
         candidates = _timed_candidates(candidates[0], people)
     if rules or model is not None:
@@ -125,7 +122,7 @@ def choose_candidates(
 
 def usual_candidates(task: Task[Any], model: Model, *more: Parameter) -> list[Candidate]:
     """The built-in families, with the model's declared parameters and any `more` free."""
-    by_votes = isinstance(task, ChoiceTask)
+    by_votes = task.answer.by_votes
     free = *parameters_of(model), *more, LAPSE if by_votes else MOTOR_SD
     families = [
         family_of(each, task)
@@ -137,9 +134,8 @@ def usual_candidates(task: Task[Any], model: Model, *more: Parameter) -> list[Ca
 def _timed_candidates(usual: Candidate, people: People) -> list[Candidate]:
     """The usual model with each family. The likelihood has a response model of its own."""
     task = people.task
-    assert isinstance(task, ChoiceTask)
     free = tuple(each for each in usual.free if each.name not in _RESPONSE_FIELDS)
-    names = [*PARAMETERS, PRACTICE, *task.time_covariates(people.stimuli)]
+    names = [*PARAMETERS, PRACTICE, *people.stimuli.time_covariates()]
     terms = tuple(name for name in names if name not in _RESPONSE_FIELDS)
     families = (family_of(name, task) for name in _TIMED_FAMILIES)
     return [replace(usual, name=f.name, family=f, free=free, terms=terms) for f in families]

@@ -22,8 +22,7 @@ from ballgym.parameters import Parameter, build, field_values, parameters_of
 from ballgym.physics.model import InternalModel
 from ballgym.scoring.behaviour import walk_of
 from ballgym.scoring.walk import Walk
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import Task, has_own
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.fitted import rule_to_table
 from ballgym_agents.fixed import FixedN, FixedSamples
@@ -207,7 +206,7 @@ class Optima(Family):
     name, parameters, needs_pilot = "the optimum", ("cost",), True
 
     def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
-        if not isinstance(settings.task, ChoiceTask):
+        if not settings.task.answer.by_votes:
             raise InputError("fit has the optimum as a family for two choices only.")
         mdp, costs = VoteMDP(settings, seed), [fixed["cost"]] if "cost" in fixed else _COSTS
         rules = [Optimum(mdp.at_cost(settings.replace(cost=cost).single_cost)) for cost in costs]
@@ -237,7 +236,7 @@ class OneAgent(Family):
         (player,) = agents.players
         if isinstance(rule := player.agent, VoteRule | PlaceRule):
             return Policy(field_values(rule), rule, _stops([rule], settings)[0])
-        if not isinstance(settings.task, ChoiceTask) or not player.is_exact or player.policies[1:]:
+        if not settings.task.answer.by_votes or not player.is_exact or player.policies[1:]:
             raise InputError(
                 f"{self.name} cannot be fitted, as it is no one exact policy; give a rule, "
                 'or a two-choice policy with no memory that does not see the "scene".'
@@ -256,9 +255,9 @@ def family_of(rule: RuleLike, task: Task[Any]) -> Family:
     if not (isinstance(kind, type) and issubclass(kind, Rule)):
         return OneAgent(rule)
     name = rule if isinstance(rule, str) and rule in SHORT_NAMES else ""
-    if kind is FixedN and not isinstance(task, ChoiceTask):
+    if kind is FixedN and not task.answer.by_votes:
         kind = FixedSamples
-    elif kind is SPRT and getattr(task, "is_mirrored", False):
+    elif kind is SPRT and has_own(task, "mirror"):
         kind = SymmetricSPRT
     return RuleClass(kind, name)
 
@@ -269,25 +268,21 @@ def _stops(rules: list[Any], settings: Settings) -> Sequence[Walk | Averaging]:
             f"{type(rules[0]).__name__} draws random numbers, so it cannot be fitted; return the "
             "chance of stopping instead, and ballgym draws for it."
         )
-    if isinstance(settings.task, ChoiceTask):
+    if settings.task.answer.by_votes:
         return _walks(rules, settings)
     return [Averaging.of(rule, settings.max_simulations) for rule in rules]
 
 
 def _walks(rules: list[Any], settings: Settings, undecided: bool | None = None) -> list[Walk]:
     task = settings.task
-    assert isinstance(task, ChoiceTask)
     undecided = _undecided(settings) if undecided is None else undecided
-    walks = walk_rules(rules, settings.max_simulations, task.tie, undecided=undecided)
-    return [each.blind(each) for each in walks] if task.is_mirrored else walks
+    walks = walk_rules(rules, settings.max_simulations, task.answer.tie, undecided=undecided)
+    return [each.blind(each) for each in walks] if has_own(task, "mirror") else walks
 
 
 def _undecided(settings: Settings) -> bool:
     """Whether some values of the model's parameters could leave a simulation without a vote."""
-    return (
-        getattr(settings.task, "shows_undecided", False)
-        or type(settings.model) is not InternalModel
-    )
+    return settings.task.answer.shows_undecided or type(settings.model) is not InternalModel
 
 
 def _is_hard(policy: Policy) -> bool:

@@ -28,8 +28,8 @@ from ballgym.scoring.choices import ChoiceScorer, covariates_of
 from ballgym.scoring.places import PaddleLikelihood, score_places
 from ballgym.scoring.resampling import FOLDS
 from ballgym.scoring.score import Score, ranking_measures
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
+from ballgym.tasks.base import ChoiceTask, PlaceTask
+from ballgym.tasks.simulation import sample_moments, vote_chances
 
 _PURPOSES = ("tune", "evaluate")
 _SKIPPED, _LIKELY, _POLISHED, _FEWEST_POLISHED = 7, 10, 4, 2
@@ -190,13 +190,15 @@ class ChoiceMeans(MeansObjective):
     def __init__(self, people: People, task: ChoiceTask[Any], seed: int) -> None:
         super().__init__(people, seed)
         self._task, stimuli, groups = task, people.stimuli, people.stimuli.group_index.max() + 1
-        self._counts, self._shares = people.means[["count", task.share_column]].to_numpy(float).T
+        self._counts, self._shares = (
+            people.means[["count", task.answer.mean_column]].to_numpy(float).T
+        )
         self._scorer, self._covariates = (
             ChoiceScorer(people, task, seed),
             covariates_of(people, task),
         )
         self._fitting, self._predicting = (
-            remembering(task.vote_chances(stimuli, Stream(seed, purpose), int(rollouts)))
+            remembering(vote_chances(task, stimuli, Stream(seed, purpose), int(rollouts)))
             for purpose, total in zip(_PURPOSES, self._ROLLOUTS_IN_ALL, strict=True)
             for rollouts in [np.clip(total // groups, *self._ROLLOUTS)]
         )
@@ -229,7 +231,7 @@ class ChoiceMeans(MeansObjective):
         work = work_of(self._task, self.people.stimuli, votes)[:, : coefficients(self._task) - 2]
         terms = fit.policy.walk.means(votes)[1], work, self._covariates
         betas, effects, _ = fit_mean_times(*terms, rt_ms, self._counts)
-        named = zip(self._task.time_covariates(self.people.stimuli), effects.tolist(), strict=True)
+        named = zip(self.people.stimuli.time_covariates(), effects.tolist(), strict=True)
         return replace(fit.response, beta_ms=tuple(betas), effects={n: x for n, x in named if x})
 
     def predict(self, fit: MeansFit) -> pd.DataFrame:
@@ -252,7 +254,7 @@ class PlaceMeans(MeansObjective):
         super().__init__(people, seed)
         self._likelihood = PaddleLikelihood(people)
         self._fitting, self._predicting = (
-            remembering(task.sample_moments(people.stimuli, Stream(seed, purpose), rollouts))
+            remembering(sample_moments(task, people.stimuli, Stream(seed, purpose), rollouts))
             for purpose, rollouts in zip(_PURPOSES, self._ROLLOUTS, strict=True)
         )
 
@@ -295,4 +297,4 @@ class PlaceMeans(MeansObjective):
 
 def means_objective(people: People, seed: int) -> MeansObjective:
     task: Any = people.task
-    return (ChoiceMeans if isinstance(task, ChoiceTask) else PlaceMeans)(people, task, seed)
+    return (ChoiceMeans if task.answer.by_votes else PlaceMeans)(people, task, seed)

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ballgym.errors import check_choice
-from ballgym.json_values import jsonable
 from ballgym.physics.model_file import ModelFile
-from ballgym.results import Block, FigureBlock, Result, TableBlock, with_span
+from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, with_span
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import LABELS, Score, participant_table
 
@@ -127,7 +126,7 @@ class Fit(Result):
         return [*tables, *scores[:-1], people, self._rival_table()]
 
     def _figures(self) -> list[FigureBlock]:
-        from ballgym.reports.timed_figures import score_figures
+        from ballgym.scoring.timed_figures import score_figures
 
         return score_figures(self.held_out, self.participants)
 

@@ -28,6 +28,8 @@ from ballgym.scoring.choices import ChoiceScorer
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym.scoring.likeness import with_participants
 from ballgym.scoring.score import Score, ranking_measures
+from ballgym.tasks.base import has_own
+from ballgym.tasks.simulation import vote_chances
 
 ONE_SIMULATION, PEOPLE_ONLY = "one simulation", "people only"
 _WITHOUT_A_RULE = {"regression": rivals.regression, "diffusion": rivals.diffusion}
@@ -68,7 +70,7 @@ class TrialsObjective(Objective[TrialsFit]):
         counts = np.clip(np.floor_divide(_ROLLOUTS_IN_ALL, groups), *_ROLLOUTS).tolist()
         self._searching, self._finishing = (
             remembering(
-                timed.task.vote_chances(stimuli, Stream(self.seed, purpose), n), _REMEMBERED
+                vote_chances(timed.task, stimuli, Stream(self.seed, purpose), n), _REMEMBERED
             )
             for purpose, n in zip(("tune", "evaluate"), counts, strict=True)
         )
@@ -228,7 +230,7 @@ class TrialsObjective(Objective[TrialsFit]):
     ) -> Process:
         work = work_of(self._task, self.people.stimuli, votes)
         shares = np.column_stack([votes.no, votes.yes])
-        return rival(trials, shares, work, symmetric=self._task.is_mirrored)
+        return rival(trials, shares, work, symmetric=has_own(self._task, "mirror"))
 
     def _move_model(
         self, fit: TrialsFit, trials: Trials, starts: Sequence[Values] = ()

@@ -1,1 +1,1 @@
-"""Published data: their download, and a reader for each paper."""
+"""Published studies: their data by name, the models to fit to them, and their results redone."""

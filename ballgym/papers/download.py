@@ -4,13 +4,14 @@ import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 from platformdirs import user_cache_path
 
+from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.progress import progress_bar
 
@@ -31,11 +32,12 @@ class DownloadError(InputError):
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """Where a data set is published, and what is kept of it.
+    """Where a data set is published, and what is kept of it. A bundled one has no files.
 
     Attributes:
         name: The data set's name, and that of its folder in the cache.
         task: The name of its task.
+        read_people: From this source, and a copy of the authors' folder if one is given, to people.
         place: The owner, repository and commit on GitHub, and any folder, joined by slashes.
         files: The authors' files, by their paths in that place.
         make_tables: From a folder of those files to tables with numbers for people's ids.
@@ -44,10 +46,15 @@ class Source:
 
     name: str
     task: str
-    place: str
-    files: tuple[str, ...]
-    make_tables: Callable[[Path], Tables]
-    digest: str
+    read_people: Callable[["Source", Path | None], People]
+    place: str = ""
+    files: tuple[str, ...] = ()
+    make_tables: Callable[[Path], Tables] = lambda _: {}
+    digest: str = ""
+
+    def people(self, folder: Path | None = None) -> People:
+        """They go by the data set's name, as does the design that makes trials like theirs."""
+        return replace(self.read_people(self, folder), name=self.name, design=self.name)
 
     @property
     def url(self) -> str:

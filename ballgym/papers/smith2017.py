@@ -9,12 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.data.datasets import RESPONSES_FILE, STIMULI_FILE, load_people
+from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
+from ballgym.data.response_file import read_responses, read_rows
+from ballgym.data.stimulus_file import read_task_and_stimuli
 from ballgym.papers.download import Source, Tables
-from ballgym.tasks.red_green.procedure import DEADLINE_S
+from ballgym.tasks.registry import get_task
 
-NAME = "smith2017"
+_DEADLINE_S = 2.5
 TRIALS, SCENE = "ContainmentData/exp1_data.csv", "psiturk-rg-cont/templates/trials/{}.json"
 
 _CONTAINED = product(["complex", "porous", "size", "stopper"], "123456", "abc")
@@ -69,36 +71,21 @@ def _edges(rectangles: list[Any]) -> str:
     return " ".join(f"{edge:g}" for each in rectangles for edge in (*each[0], *each[1]))
 
 
+def _people(source: Source, folder: Path | None) -> People:
+    """The tables are read as a user's would be."""
+    cached = {} if folder else {n: source.folder() / n for n in (STIMULI_FILE, RESPONSES_FILE)}
+    stimuli, responses = (source.read(folder) if folder else cached).values()
+    task, shown = read_task_and_stimuli(stimuli, get_task(source.task))
+    read = read_responses(read_rows(responses, {}, (), {}, False), task, shown, {}, None, True)
+    return replace(read, deadline_s=_DEADLINE_S, fitted_models=(task.default_model,))
+
+
 SOURCE = Source(
-    name=NAME,
+    name="smith2017",
     task="red-green",
+    read_people=_people,
     place="kasmith/cbmm-project-christmas/2543eaf9ab57f31d68fef8a9f5d629ce0116ca1a",
     files=(TRIALS, *map(SCENE.format, _SCENES)),
     make_tables=_tables,
     digest="d3de501a8433334a6f81ee130ee62aa35d1fa24bb8d0a50bfd611940828f0e48",
 )
-
-
-def people() -> People:
-    folder = SOURCE.folder()
-    return _people(folder / RESPONSES_FILE, folder / STIMULI_FILE)
-
-
-def people_in(folder: Path) -> People | None:
-    """The people of a folder that is laid out as the authors' is."""
-    if not SOURCE.is_in(folder):
-        return None
-    tables = SOURCE.read(folder)
-    return _people(tables[RESPONSES_FILE], tables[STIMULI_FILE])
-
-
-def _people(responses: Path | pd.DataFrame, stimuli: Path | pd.DataFrame) -> People:
-    """The tables are read as a user's would be."""
-    read = load_people(responses, stimuli, task=SOURCE.task)
-    return replace(
-        read,
-        deadline_s=DEADLINE_S,
-        name=NAME,
-        design=NAME,
-        fitted_models=(read.task.default_model,),
-    )

@@ -12,8 +12,8 @@ from ballgym.data.tables.reading import read_table
 from ballgym.data.tables.table import Table
 from ballgym.papers.download import Source, Tables
 from ballgym.physics.model import PRESETS
-from ballgym.tasks.box.designs import SMITH_VUL2013
-from ballgym.tasks.box.trial_set import TrialSet
+from ballgym.tasks.box.designs import SMITH_VUL_BOX
+from ballgym.tasks.box.stimuli import TrialSet
 from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import MAX_BOX_PX
 
@@ -30,36 +30,17 @@ def _tables(folder: Path) -> Tables:
     return tables
 
 
-SOURCE = Source(
-    name=NAME,
-    task="catch",
-    place="evullab/PongPhysics/51a977d4c6dbaa410dc5102fc7d9500447e0b598/data",
-    files=(RESPONSES, TRAJECTORIES),
-    make_tables=_tables,
-    digest="0b97e71644d23de59d3f71713e1766c6a963bd9386e29a4c976afd285562bd28",
-)
-
-
-def people_in(folder: Path) -> People | None:
-    """The people of a folder that is laid out as the authors' is."""
-    return people(folder) if SOURCE.is_in(folder) else None
-
-
-def people(folder: Path | None = None) -> People:
-    """Read a folder with the authors' two files, which is by default the cache's."""
-    folder = folder or SOURCE.folder()
-    SOURCE.require_files(folder)
+def _people(source: Source, folder: Path | None) -> People:
+    source.require_files(folder := folder or source.folder())
     table = _read(folder / TRAJECTORIES, ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"])
     stimuli = TrialSet.from_columns(
         table.labels("TrialNo"),
         start_x=table.complete_numbers("Start_x", (0, MAX_BOX_PX)),
         start_y=table.complete_numbers("Start_y", (0, MAX_BOX_PX)),
         heading_deg=np.degrees(table.complete_numbers("V_theta", (-7, 7))),
-        wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX))
-        - SMITH_VUL2013.constants["radius"],
-        **SMITH_VUL2013.constants,
-    )
-    stimuli.check()
+        wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX)) - SMITH_VUL_BOX["radius"],
+        **SMITH_VUL_BOX,
+    ).check()
     table = _read(folder / RESPONSES, ["SubjID", "TrialNo", "PaddleYPos"])
     stimulus = match_stimuli(table, "TrialNo", stimuli)
     table.refuse(stimulus < 0, "TrialNo", NO_SUCH_STIMULUS)
@@ -69,11 +50,22 @@ def people(folder: Path | None = None) -> People:
         "response": table.complete_numbers("PaddleYPos", (0, MAX_BOX_PX)),
         "rt_ms": np.nan,
     }
-    read = People.from_responses(NAME, get_task(SOURCE.task), stimuli, pd.DataFrame(responses))
-    return replace(read, design=NAME, fitted_models=(PRESETS[NAME],))
+    read = People.from_responses(NAME, get_task(source.task), stimuli, pd.DataFrame(responses))
+    return replace(read, fitted_models=(PRESETS[NAME],))
 
 
 def _read(path: Path, columns: list[str]) -> Table:
     table = read_table(path, columns)
     table.require(columns, "use the authors' file as they published it")
     return table
+
+
+SOURCE = Source(
+    name=NAME,
+    task="catch",
+    read_people=_people,
+    place="evullab/PongPhysics/51a977d4c6dbaa410dc5102fc7d9500447e0b598/data",
+    files=(RESPONSES, TRAJECTORIES),
+    make_tables=_tables,
+    digest="0b97e71644d23de59d3f71713e1766c6a963bd9386e29a4c976afd285562bd28",
+)

@@ -6,9 +6,7 @@ it touches the target plane. Headings are degrees from +x towards +y.
 The functions serve NumPy, with an array for each quantity, and compiled code, with a number.
 """
 
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +41,7 @@ class Flight(NamedTuple):
 
 @inlined
 def flight_of(scene: Any) -> Flight:
-    """The flight in anything that has the fields of `BoxScenes`."""
+    """The flight in anything that has the columns of a box stimulus."""
     heading = np.radians(scene.heading_deg)
     return flight_along(scene, np.cos(heading), np.sin(heading))
 
@@ -88,89 +86,14 @@ def _head_start(flight: Flight) -> Any:
     return where(flight.dy >= 0, flight.y - flight.top, flight.bottom - flight.y)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class BoxScenes:
-    """A batch of scenes. Each field has one entry a scene."""
-
-    start_x: Floats
-    start_y: Floats
-    heading_deg: Floats
-    wall_x: Floats
-    width: Floats
-    height: Floats
-    radius: Floats
-    speed: Floats
-    visible_s: Floats
-
-    def __len__(self) -> int:
-        return len(self.start_x)
-
-    def take(self, rows: Any) -> Self:
-        """The scenes at `rows`: a slice, a mask or a list of positions."""
-        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
-
-    @property
-    def plane_x(self) -> Floats:
-        """Where the ball's centre is when it touches the wall or the paddle."""
-        return self.flight.plane
-
-    @property
-    def right_x(self) -> Floats:
-        """Where the ball's centre turns on the right."""
-        return self.flight.right
-
-    @property
-    def bottom_y(self) -> Floats:
-        """Where the ball's centre turns at the bottom. At the top that is `radius`."""
-        return self.flight.bottom
-
-    @property
-    def visible_px(self) -> Floats:
-        return self.speed * self.visible_s
-
-    @cached_property
-    def flight(self) -> Flight:
-        return flight_of(self)
-
-    @cached_property
-    def path_px(self) -> Floats:
-        length: Floats = path_length(self.flight)
-        return length
-
-    def turning_points(self, scene: int) -> Floats:
-        """The distances along one scene's path of its start, each bounce, and its end."""
-        one = self.take([scene])
-        flight, length = one.flight, one.path_px
-        ends = np.arange(1, one.arrival.bounces.item() + 1) * (flight.bottom - flight.top)
-        with np.errstate(divide="ignore"):
-            turns = np.append(
-                (ends - _head_start(flight)) / abs(flight.dy), (flight.right - flight.x) / flight.dx
-            )
-        return np.concatenate([[0], np.sort(turns[(turns > 0) & (turns < length)]), length])
-
-    def after(self, distance: Floats | float) -> BallState:
-        return ball_after(self.flight, distance)
-
-    @cached_property
-    def occlusion(self) -> BallState:
-        """The ball at the moment it is hidden."""
-        return self.after(self.visible_px)
-
-    @cached_property
-    def arrival(self) -> BallState:
-        """The ball at the moment it touches the plane."""
-        return self.after(self.path_px)
-
-    @property
-    def true_y(self) -> Floats:
-        return self.arrival.y
-
-    @property
-    def true_bounces(self) -> Ints:
-        """The bounces made while hidden."""
-        return self.arrival.bounces - self.occlusion.bounces
-
-    @property
-    def trajectory_columns(self) -> Floats:
-        """One row a scene. Scenes with equal rows show the same ball on the same path."""
-        return np.column_stack([getattr(self, field.name) for field in fields(BoxScenes)])
+def turning_points(flight: Flight) -> Floats:
+    """The distances along one flight's path of its start, each bounce, and its end."""
+    length = path_length(flight)
+    ends = np.arange(1, ball_after(flight, length).bounces.item() + 1) * (
+        flight.bottom - flight.top
+    )
+    with np.errstate(divide="ignore"):
+        turns = np.append(
+            (ends - _head_start(flight)) / abs(flight.dy), (flight.right - flight.x) / flight.dx
+        )
+    return np.concatenate([[0], np.sort(turns[(turns > 0) & (turns < length)]), length])

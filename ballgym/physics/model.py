@@ -1,14 +1,18 @@
 """What one simulation does: the `Model` interface, noisy physics, and its presets."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ballgym.catalogue import task_with
 from ballgym.errors import InputError, check_choice, check_number
 from ballgym.parameters import parameter
-from ballgym.physics.samples import Samples
+from ballgym.physics.samples import PhysicsSamples, Samples
+from ballgym.physics.simulator import KernelSimulator
+from ballgym.physics.streams import Stream, Use
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,8 +34,35 @@ class Model(ABC):
         """
 
 
+class CompiledModel(Model):
+    """A model that a task's kernel runs. Its `sample` is for users' models that build on it."""
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the kernel can stand in for `sample`, which a subclass may have changed."""
+        return type(self).sample is CompiledModel.sample
+
+    def kernel_in(self, task: Any) -> Callable[..., KernelSimulator]:
+        """The task's `physics.simulator`, if that runs this kind of model."""
+        if not isinstance(self, task.physics.model or ()):
+            raise InputError(
+                f"The {task} task has no noisy physics that {type(self).__name__} could run; give "
+                "it a Model of its own."
+            )
+        return task.physics.simulator  # type: ignore[no-any-return]
+
+    def sample(self, stimuli: "pd.DataFrame", n: int, rng: np.random.Generator) -> Samples:
+        task, stream = task_with(stimuli.columns), Stream(int(rng.integers(2**63)), "train")
+        table = task.table(stimuli.assign(stimulus=np.arange(len(stimuli)))).check()
+        simulator = self.kernel_in(task)(self, table, stream, False)
+        samples = simulator.samples(stream.keys(Use.SAMPLES, 0, len(table)), n)
+        fields: dict[str, Any] = {name: samples[name] for name in samples.dtype.names or ()}
+        no_votes = {} if task.answer.by_votes else {"vote": None}
+        return PhysicsSamples(as_simulated=samples.copy(), **fields | no_votes)
+
+
 @dataclass(frozen=True)
-class InternalModel(Model):
+class InternalModel(CompiledModel):
     """Smith & Vul's noisy physics. The defaults are the values fitted by Hamrick et al. (2015).
 
     A kappa is a von Mises concentration: smaller is noisier, and `math.inf` is no noise.
@@ -80,16 +111,6 @@ class InternalModel(Model):
                 f"sd_scale is {self.sd_scale!r}, but it acts on the centre prior's normal; "
                 "set prior_sd too, or leave sd_scale at 1."
             )
-
-    @property
-    def is_compiled(self) -> bool:
-        """Whether a task's kernel can stand in for `sample`, which a subclass may have changed."""
-        return type(self).sample is InternalModel.sample
-
-    def sample(self, stimuli: "pd.DataFrame", n: int, rng: np.random.Generator) -> Samples:
-        from ballgym.tasks.sources import sample_physics  # The kernel is the task's to choose.
-
-        return sample_physics(self, stimuli, n, rng)
 
 
 PRESETS = {

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeAlias
 
 import tomli_w
 
-from ballgym.errors import InputError
+from ballgym.errors import InputError, naming
 from ballgym.files import check_format_version, read_toml
 from ballgym.output import claim_file
 from ballgym.parameters import CLASS, build, check_part, find_class, stored_values, subclasses
@@ -37,10 +37,8 @@ class ModelFile:
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "ModelFile":
         document = read_toml(Path(path))
-        try:
+        with naming(path):
             return cls._from_document(document)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     @classmethod
     def _from_document(cls, document: dict[str, Any]) -> "ModelFile":

@@ -4,6 +4,7 @@ A stream is the key of a seed and a purpose. Every key has numbered children: a 
 each episode, and an episode one for each sample. The mixing function is SplitMix64's.
 """
 
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, cast
 
@@ -32,23 +33,18 @@ class Use(IntEnum):
     ACTIONS = 6
 
 
+@dataclass(unsafe_hash=True)
 class Stream:
     """All the randomness of one seed and one purpose."""
 
-    def __init__(self, seed: int, purpose: str) -> None:
-        self.seed = check_count("seed", seed, 0)
-        self.purpose = check_choice("purpose", purpose, PURPOSES)
-        sequence = np.random.SeedSequence(self.seed, spawn_key=(PURPOSES.index(purpose),))
+    seed: int
+    purpose: str
+
+    def __post_init__(self) -> None:
+        self.seed = check_count("seed", self.seed, 0)
+        place = PURPOSES.index(check_choice("purpose", self.purpose, PURPOSES))
+        sequence = np.random.SeedSequence(self.seed, spawn_key=(place,))
         self.roots = cast(Keys, sequence.generate_state(len(Use), np.uint64))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Stream) and (self.seed, self.purpose) == (
-            other.seed,
-            other.purpose,
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.seed, self.purpose))
 
     def root(self, use: Use) -> Keys:
         """The key of one use, as an array of one."""

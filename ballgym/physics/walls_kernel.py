@@ -14,11 +14,26 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
 from ballgym.physics.compiling import compiled, inlined, select
+from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, NORMAL, POSITION, quantile, rotate
 from ballgym.physics.simulator import use_kernel
 from ballgym.physics.streams import child
-from ballgym.physics.walls import FIRST_WALL, edges, reflect, to_rectangle, to_side, vote_of
-from ballgym.physics.walls_scenes import BOX, MAX_WALLS, PACE
+from ballgym.physics.walls import FIRST_WALL, edges, gap, reflect, to_rectangle, to_side, vote_of
+
+MAX_WALLS = 256
+
+_BOX = ["radius", "width", "height"]
+_PACE = ["px_per_ms", "stretch_ms"]
+# Each size of record is compiled anew, so there are few.
+_SCENES = {
+    size: np.dtype(
+        [(name, np.float32) for name in ["x", "y", "dx", "dy", *_BOX, *_PACE, "horizon_ms", "room"]]
+        + [("count", np.int32), ("walls", np.float32, (FIRST_WALL + size, 4))]
+    )
+    for size in (4, 32, MAX_WALLS)
+}
+
+_KICK_KAPPA, _STRETCHES_A_BOX, _KICKS_A_BOUNCE, _LOWEST_KAPPA = 100, 8, 4, 10
 
 _LANE_COUNT = 32
 _MOTION = ["x", "y", "dx", "dy", "normal_x", "normal_y", "ms_left", "ms_to_kick", "gain"]
@@ -26,7 +41,7 @@ _LEG = ["angle", "run", "touched"]
 _COUNTS = ["count", "bounces", "kicks", "tries", "draw", "ended"]
 _LANES = np.dtype(
     [("key", np.uint64, _LANE_COUNT), ("job", np.int64, _LANE_COUNT)]
-    + [(name, np.float32, _LANE_COUNT) for name in _MOTION + _LEG + BOX + PACE]
+    + [(name, np.float32, _LANE_COUNT) for name in _MOTION + _LEG + _BOX + _PACE]
     + [(name, np.int32, _LANE_COUNT) for name in _COUNTS]
 )
 _WALLS = np.dtype([(name, np.float32, _LANE_COUNT) for name in ["left", "top", "right", "bottom"]])
@@ -36,6 +51,45 @@ _ZERO, _HALF, _ONE, _THREE = np.array([0, 0.5, 1, 3], dtype=np.float32)
 _SHORTEST_PASS_MS = np.float32(0.1)
 _MAX_REDRAWS = 1000
 _NO_CONTACT, _A_SIDE = np.float32(FIRST_WALL + MAX_WALLS), np.float32(FIRST_WALL)
+
+
+def scene_records(
+    model: InternalModel, balls: Floats, boxes: Floats, speed: Floats, rectangles: Floats
+) -> Records:
+    """What `roll_out` needs of each scene.
+
+    Args:
+        model: Its drift sets the length of a stretch, and its horizon ends a rollout.
+        balls: A row of x, y, dx and dy for each scene. A direction of (0, 0) was never seen.
+        boxes: A row of radius, width and height for each.
+        speed: Pixels a second.
+        rectangles: Each scene's goals and walls, and then rows of NaN.
+    """
+    rows = rectangles.shape[1]
+    scenes = np.zeros(len(balls), next(_SCENES[n] for n in _SCENES if rows <= FIRST_WALL + n))
+    for name, values in zip(["x", "y", "dx", "dy", *_BOX], [*balls.T, *boxes.T], strict=True):
+        scenes[name] = values
+    scenes["px_per_ms"], scenes["horizon_ms"] = speed / 1000, 1000 * model.horizon_s
+    crossing_ms = 1000 * np.maximum(boxes[:, 1], boxes[:, 2]) / speed
+    scenes["stretch_ms"] = _stretch_ms(model, crossing_ms)
+    x, y, (radius, width, height) = balls[:, 0], balls[:, 1], boxes.T
+    gaps = [x, y, width - x, height - y, *gap(x, y, rectangles.T)]
+    scenes["room"] = np.fmin.reduce(gaps) - radius  # How far the ball can go in any direction.
+    scenes["count"] = np.isfinite(rectangles[:, :, 0]).sum(axis=1)
+    scenes["walls"][:, :rows] = rectangles
+    return scenes
+
+
+def _stretch_ms(model: InternalModel, crossing_ms: Floats) -> Floats:
+    """A kick has an SD of 0.1 radians at most, and a stretch spans an eighth of the box at most.
+
+    Other noise hides a coarser drift, so a kick may also reach a quarter of the variance of the
+    heading's noise or the bounce's, whichever is less.
+    """
+    fine = np.minimum(crossing_ms / _STRETCHES_A_BOX, model.drift_kappa / _KICK_KAPPA)
+    kappa = _KICKS_A_BOUNCE * max(model.heading_kappa, model.bounce_kappa, _LOWEST_KAPPA)
+    hidden = min(model.drift_kappa, 1e12) / kappa
+    return np.maximum(fine, max(hidden, 1))
 
 
 @compiled

@@ -48,7 +48,7 @@ class Snapshot:
 
     scene: Scene
     question: str
-    choices: tuple[Choice, Choice] | None = None
+    choices: tuple[Choice, ...] | None = None
     simulations: tuple[Simulation, ...] = ()
     answer: Answer | None = None
     title: str = ""

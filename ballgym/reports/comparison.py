@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ballgym.envs.settings import Settings
-from ballgym.json_values import jsonable
 from ballgym.reports.leaderboard import leaderboard
-from ballgym.results import Block, Result
+from ballgym.results import Block, Result, jsonable
 from ballgym.scoring.evaluation import Estimate, Evaluation
 from ballgym.scoring.players import Agent, Player
 from ballgym.scoring.resampling import Statistic

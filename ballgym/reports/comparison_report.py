@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballgym.reports import cost_curves, figures, timed_figures
+from ballgym.reports import cost_curves
 from ballgym.reports.comparison import Comparison, Row
-from ballgym.reports.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.reports.html import write_page
 from ballgym.reports.leaderboard import leaderboard
 from ballgym.reports.policy_maps import policy_maps
 from ballgym.results import Block, FigureBlock
+from ballgym.scoring import figures, timed_figures
+from ballgym.scoring.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.scoring.score import Score
-from ballgym.tasks.choice import ChoiceTask
 
 _MEASURES = {
     "share": ("choices", "Choices", 'share saying "{yes}"'),
@@ -124,13 +124,12 @@ def _against_people(scores: dict[str, Score], column: str) -> FigureBlock:
 def _rt_against_choices(scores: dict[str, Score]) -> FigureBlock:
     people = next(iter(scores.values())).people
     task = people.task
-    assert isinstance(task, ChoiceTask)
     tables = [("people", people.means), *((name, s.predictions) for name, s in scores.items())]
     figure, grid = panels(len(tables), 5, (2.1, 2.2), share=True)
     for axes, (name, table) in zip(grid, tables, strict=True):
-        share, rt_ms = table[[task.share_column, "rt_ms"]].to_numpy().T
+        share, rt_ms = table[[task.answer.mean_column, "rt_ms"]].to_numpy().T
         figures.rt_against_choices(axes, share, rt_ms, people.stimuli.true_bounces, short(name, 22))
-    label_all(figure, saying := f'share saying "{task.yes}"', "RT in ms")
+    label_all(figure, saying := task.answer.mean_label, "RT in ms")
     figures.legend_above(figure, grid)
     note = "The curve is a fitted parabola. It arches if the doubtful stimuli take longest."
     return FigureBlock("rt_against_choices", f"RT against the {saying}", figure, note)

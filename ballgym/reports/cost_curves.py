@@ -8,9 +8,9 @@ from matplotlib.ticker import NullLocator
 
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison, Row
-from ballgym.reports.figures import panels, short
 from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym.scoring.evaluation import evaluate_all
+from ballgym.scoring.figures import panels, short
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.score import LABELS, ranking_measures
 from ballgym_agents.loading import AgentSet

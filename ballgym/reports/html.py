@@ -91,7 +91,7 @@ def _digest(contents: bytes) -> str:
 
 
 def _svg(block: FigureBlock) -> bytes:
-    from ballgym.reports.figures import house_style  # A claim alone needs no matplotlib.
+    from ballgym.scoring.figures import house_style  # A claim alone needs no matplotlib.
 
     svg = io.BytesIO()
     with house_style():

@@ -11,11 +11,10 @@ from ballgym.envs.observations import read_samples, read_votes
 from ballgym.envs.pool import Pool
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison
-from ballgym.reports.figures import COLOURS, label_all, panels, short
 from ballgym.results import FigureBlock
 from ballgym.scoring.evaluation import play
+from ballgym.scoring.figures import COLOURS, label_all, panels, short
 from ballgym.scoring.players import Player
-from ballgym.tasks.choice import ChoiceTask
 
 _EPISODES, _SLOTS = 20_000, 1000
 _VOTE_CELLS, _SAMPLE_CELLS, _PX_PER_CELL = 13, 25, 3
@@ -25,8 +24,10 @@ _GOES_ON = "#D9D9D9"
 def _tally(player: Player, pool: Pool) -> Floats:
     """How often the player takes each action in each cell of the evidence."""
     task, core = pool.settings.task, Episodes(pool, _SLOTS, player.view)
-    by_votes = isinstance(task, ChoiceTask)
-    counts = np.zeros((_VOTE_CELLS if by_votes else _SAMPLE_CELLS,) * 2 + (len(task.actions),))
+    by_votes = task.answer.by_votes
+    counts = np.zeros(
+        (_VOTE_CELLS if by_votes else _SAMPLE_CELLS,) * 2 + (len(task.answer.actions),)
+    )
 
     def count(observations: Floats, actions: Ints) -> None:
         across, level = read_votes(observations) if by_votes else read_samples(observations)
@@ -52,8 +53,8 @@ def policy_maps(comparison: Comparison) -> FigureBlock:
 
     figure, grid = panels(len(rows), 5, (2.1, 2.2), share=True)
     edge = len(tallies[0]) - 0.5
-    if isinstance(task, ChoiceTask):
-        colours = [_GOES_ON, *("#" + bytes(each.colour).hex() for each in task.choices)]
+    if task.answer.by_votes:
+        colours = [_GOES_ON, *("#" + bytes(each.colour).hex() for each in task.answer.choices)]
         low, high = -0.5, edge
         label_all(figure, f'votes for "{task.yes}"', f'votes for "{task.no}"')
     else:
@@ -74,7 +75,7 @@ def policy_maps(comparison: Comparison) -> FigureBlock:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, integer=True))
     patches = [Patch(color=colour) for colour in colours]
-    figure.legend(patches, task.actions, loc="outside upper right", ncols=len(patches))
+    figure.legend(patches, task.answer.actions, loc="outside upper right", ncols=len(patches))
     note = (
         f"The actions taken in about {_EPISODES:,} episodes. A blend means that the action depends "
         "on more than these two numbers. White was never reached."

@@ -11,7 +11,6 @@ from ballgym.errors import InputError, check_choice
 from ballgym.response.density import BY_CONDITION
 from ballgym.response.effects import PRACTICE, column_of, split
 from ballgym.response.model import Response
-from ballgym.tasks.choice import ChoiceTask
 
 MAX_EFFECTS = 24
 _NAME = r"\s*(`[^`:=]+`|[^\W\d][\w.]*)\s*"
@@ -52,10 +51,9 @@ def _terms(formula: str) -> Iterator[tuple[str, list[str]]]:
 
 def _parts(people: People, column: str, centres: dict[str, float]) -> list[str]:
     """A column of numbers as it is, or an indicator of each of its labels but the first."""
-    table, task = people.trials, people.task
+    table = people.trials
     assert table is not None
-    assert isinstance(task, ChoiceTask)
-    if column in (own := [PRACTICE, *task.time_covariates(people.stimuli)]):
+    if column in (own := [PRACTICE, *people.stimuli.time_covariates()]):
         return [column]
     others = table.columns.difference(["participant", "stimulus_index", "response", "rt_ms"])
     check_choice("an effect's column", column, [*others, *own])

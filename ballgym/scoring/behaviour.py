@@ -22,12 +22,13 @@ from ballgym.response.process import Trials
 from ballgym.scoring.evaluation import MAX_EPISODES, Evaluation, evaluate_all
 from ballgym.scoring.players import Chances, Player
 from ballgym.scoring.walk import Walk, walk
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.sources import shuffled_rounds
-from ballgym.tasks.stimuli import Stimuli
+from ballgym.tasks.base import ChoiceTask
+from ballgym.tasks.simulation import vote_chances
+from ballgym.tasks.stimuli import Stimuli, shuffled_rounds
 
 _EPISODES_IN_ALL = 400_000
 _REPEATS = (100, 2000)
+QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _SIMULATIONS_A_REPEAT = 5
 
 
@@ -131,13 +132,13 @@ Behaviour = ChoiceBehaviour | PlaceBehaviour
 
 def coefficients(task: ChoiceTask[Any]) -> int:
     """How many numbers the task's `beta_ms` has."""
-    return 3 + task.timed_by_duration
+    return 2 + len(task.timed_by)
 
 
 def work_of(task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances) -> Floats:
-    """As `Stopping` has it. The seconds are 0 if the task's times do not follow them."""
-    seconds = votes.duration_s * task.timed_by_duration
-    return np.column_stack([votes.bounces, seconds, stimuli.true_bounces])
+    """As `Stopping` has it. The second measure is 0 if the task's times follow only one."""
+    measures = [*(getattr(votes, name) for name in task.timed_by), np.zeros(len(stimuli))]
+    return np.column_stack([*measures[:2], stimuli.true_bounces])
 
 
 def trials_in(
@@ -145,7 +146,7 @@ def trials_in(
 ) -> Trials:
     """The trials, with the effects of practice, of the task's covariates, and of the response's."""
     rows = table["stimulus_index"].to_numpy()
-    usual = {name: each[rows] for name, each in task.time_covariates(stimuli).items()}
+    usual = {name: each[rows] for name, each in stimuli.time_covariates().items()}
     usual[PRACTICE] = practice(table)
     for name in response.effects:
         if " ~ " not in name:
@@ -166,7 +167,7 @@ def predictions_of(
             "simulations": simulations,
             "bounces": simulations * votes.bounces,  # Wald's identity.
             "duration_s": simulations * votes.duration_s,
-            task.share_column: says_yes,
+            task.answer.mean_column: says_yes,
             "rt_ms": rt_ms,
         }
     )
@@ -192,7 +193,7 @@ def observe(
         order, runs = _run(players, settings, stimuli, stream, repeats)
         return [PlaceBehaviour(stimuli, run.episodes, order, run.player.response) for run in runs]
 
-    votes = task.vote_chances(stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
+    votes = vote_chances(task, stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
     behaviours: list[Behaviour] = []
     for player in players:
         if player.is_exact:

@@ -18,7 +18,7 @@ from ballgym.scoring.resampling import (
     split_half_ceiling,
 )
 from ballgym.scoring.score import Score
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask
 
 _REPORTED_BOUNCES = (3, 5)
 _FLAT_MS = 1
@@ -29,7 +29,7 @@ class ChoiceScorer:
 
     def __init__(self, people: People, task: ChoiceTask[Any], seed: int) -> None:
         self._people, self._task, stimuli = people, task, people.stimuli
-        means = people.means[["count", task.share_column, "rt_ms"]].to_numpy(float)
+        means = people.means[["count", task.answer.mean_column, "rt_ms"]].to_numpy(float)
         self._counts, self._shares, self._rt_ms = means.T
         self._folds = folds = group_folds(stimuli, seed)
         self._bootstrap = Bootstrap(stimuli, seed, self._counts)
@@ -37,11 +37,11 @@ class ChoiceScorer:
         self._covariates = covariates_of(people, task)
         self._once = np.tile([0.0, 1.0], (len(stimuli), 1))
         self._ceilings = {
-            "choice_ceiling": split_half_ceiling(people, task.share_column, seed),
+            "choice_ceiling": split_half_ceiling(people, task.answer.mean_column, seed),
             "rt_ceiling": split_half_ceiling(people, "rt_ms", seed),
         }
         cells, true_path = (
-            task.design_cells(stimuli),
+            stimuli.design_cells(),
             [stimuli.true_bounces, stimuli.true_duration_s],
         )
         self._baselines = {
@@ -53,7 +53,7 @@ class ChoiceScorer:
         }
         if self._covariates.any():
             self._baselines["rt_r_covariates_only"] = self._rt_r(self._once, self._once[:, :0])
-        if task.timed_by_duration:
+        if "duration_s" in task.timed_by:
             self._baselines["rt_r_true_path"] = self._rt_r(self._once, np.transpose(true_path))
 
     def of_behaviour(self, behaviour: ChoiceBehaviour, trials: pd.DataFrame | None) -> Score:
@@ -80,7 +80,7 @@ class ChoiceScorer:
     def of_predictions(self, predictions: pd.DataFrame, times: Floats, betas: Any = None) -> Score:
         """`times` has a row of RTs for each fold's model, or one for all."""
         shares, rt_ms = (
-            predictions[self._task.share_column].to_numpy(),
+            predictions[self._task.answer.mean_column].to_numpy(),
             own_fold(times, self._folds),
         )
         statistics = {
@@ -121,7 +121,7 @@ class ChoiceScorer:
 
 def covariates_of(people: People, task: ChoiceTask[Any]) -> Floats:
     """[stimulus, covariate]: the task's covariates of RT."""
-    named = task.time_covariates(people.stimuli)
+    named = people.stimuli.time_covariates()
     return np.reshape(list(named.values()), (-1, len(people.stimuli))).T
 
 

@@ -16,7 +16,7 @@ from ballgym.errors import InputError, check_count
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, Result, TableBlock
 from ballgym.scoring.players import Player
-from ballgym.tasks.sources import same_trials
+from ballgym.tasks.stimuli import same_trials
 
 EPISODES, MAX_EPISODES = 100_000, 10_000_000
 _SLOTS = 2048

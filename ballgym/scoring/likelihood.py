@@ -17,12 +17,11 @@ from ballgym.response.hierarchy import FOR_PREDICTING, Estimate, fit_people, fit
 from ballgym.response.model import Response
 from ballgym.response.process import TIMED_OUT, Trials
 from ballgym.response.rivals import people_only
-from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients, trials_in
+from ballgym.scoring.behaviour import QUANTILES, ChoiceBehaviour, coefficients, trials_in
 from ballgym.scoring.resampling import Bootstrap, Statistic, group_folds
 from ballgym.scoring.score import Score
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.tasks.base import ChoiceTask
 
-QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _DRAWS, _MOST_LATE, _FURTHEST_DEADLINE = 100_000, 0.1, 200
 
 

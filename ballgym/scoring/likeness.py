@@ -17,7 +17,6 @@ from ballgym.scoring.places import score_places
 from ballgym.scoring.players import Player
 from ballgym.scoring.resampling import correlation
 from ballgym.scoring.score import Score
-from ballgym.tasks.choice import ChoiceTask
 
 
 def score_players(
@@ -55,10 +54,10 @@ def with_participants(score: Score) -> Score:
         return score
     stimulus = people.responses["stimulus_index"].to_numpy()
     answer, rt_ms = people.responses[["response", "rt_ms"]].to_numpy(float).T
-    correct = task.is_right(people.stimuli, stimulus, answer)
+    correct = task.answer.is_right(people.stimuli, stimulus, answer)
     compared = {"mean_r": ("mean_y", answer)}
-    if isinstance(task, ChoiceTask):
-        compared = {"choice_r": (task.share_column, answer), "rt_r": ("rt_ms", np.log(rt_ms))}
+    if task.answer.by_votes:
+        compared = {"choice_r": (task.answer.mean_column, answer), "rt_r": ("rt_ms", np.log(rt_ms))}
     pairs = {
         measure: (score.predictions[column].to_numpy()[stimulus], observed)
         for measure, (column, observed) in compared.items()

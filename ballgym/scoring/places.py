@@ -7,7 +7,6 @@ from ballgym.arrays import Floats
 from ballgym.data.people import People
 from ballgym.scoring.resampling import NO_CEILING, Bootstrap, split_half_ceiling
 from ballgym.scoring.score import Score
-from ballgym.tasks.place import PlaceTask
 
 _RESPONSES_FOR_AN_ORACLE = 3
 
@@ -45,7 +44,6 @@ def score_places(people: People, predictions: pd.DataFrame, seed: int) -> Score:
     if np.isnan(mean).any():  # The stimuli that are left would be a hidden selection.
         mean = sd = np.full(len(mean), np.nan)
     task = people.task
-    assert isinstance(task, PlaceTask)
     human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy(float).T
     likelihood = PaddleLikelihood(people)
     gain = likelihood.gain(mean, sd)
@@ -58,7 +56,7 @@ def score_places(people: People, predictions: pd.DataFrame, seed: int) -> Score:
         "sd_r": bootstrap.correlation(sd, human_sd),
         "log_likelihood_share": bootstrap.ratio(gain, likelihood.oracle_gain()),
         "mean_r_true_path": bootstrap.correlation(
-            np.mean(task.target(people.stimuli), axis=0), human_mean
+            np.mean(task.answer.target(people.stimuli), axis=0), human_mean
         ),
     }
     figures = {

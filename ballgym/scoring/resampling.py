@@ -25,7 +25,7 @@ def group_folds(stimuli: Stimuli, seed: int, folds: int = FOLDS) -> Ints:
     """Each stimulus's fold, with every kind of group dealt evenly among the folds."""
     _, first, group = np.unique(stimuli.group_index, return_index=True, return_inverse=True)
     shuffle = np.random.default_rng(seed).random(len(first))
-    ranks = np.argsort(np.lexsort([shuffle, *(each[first] for each in stimuli.strata)]))
+    ranks = np.argsort(np.lexsort([shuffle, *(each[first] for each in stimuli.strata())]))
     return ranks[group] % folds
 
 

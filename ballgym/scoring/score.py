@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ballgym.data.people import People
-from ballgym.json_values import jsonable
-from ballgym.results import Block, Result, TableBlock, number, span
+from ballgym.results import Block, Result, TableBlock, jsonable, number, span
 from ballgym.scoring.resampling import Statistic
 from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +44,7 @@ _SHOWN_PARTICIPANTS, _SHOWN_COLUMNS = 10, 8
 
 def ranking_measures(task: Task[Any]) -> tuple[str, ...]:
     """The figures by which models are ranked."""
-    if isinstance(task, ChoiceTask):
+    if task.answer.by_votes:
         return "choice_r", "rt_r"
     return "mean_r", "sd_r", "log_likelihood_share"
 
@@ -102,7 +100,7 @@ class Score(Result):
 
     def plots(self) -> dict[str, "Figure"]:
         """For timed choices, matplotlib figures of the model against the people, by name."""
-        from ballgym.reports.timed_figures import score_figures
+        from ballgym.scoring.timed_figures import score_figures
 
         return {block.name: block.figure for block in score_figures(self)}
 
@@ -213,8 +211,7 @@ def describe_likelihood(scores: list[Score]) -> list[str]:
 def describe_people(score: Score) -> str:
     people = score.people
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
-    task = people.task
-    covariates = task.time_covariates(people.stimuli) if isinstance(task, ChoiceTask) else {}
+    covariates = people.stimuli.time_covariates()
     used = ", ".join(name for name, values in covariates.items() if values.any())
     return (
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "

@@ -15,19 +15,19 @@ from typing import Any
 import numpy as np
 
 import ballgym
+from ballgym.catalogue import all_tasks
 from ballgym.commands.inputs import ReadingKeywords
-from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.envs.settings import ENV_KEYWORDS, Settings
 from ballgym.envs.vector import BallVectorEnv
 from ballgym.errors import InputError, as_whole, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
+from ballgym.papers.datasets import datasets, load_people
 from ballgym.papers.download import DownloadError
 from ballgym.parameters import CLASS
 from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
 from ballgym.tasks.base import Task
-from ballgym.tasks.registry import all_tasks
 from ballgym_agents.recipes import HYPERPARAMETERS, Recipe, check_recipe
 from ballgym_agents.runs import Run
 
@@ -154,7 +154,7 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
 
 def _people(task: Task[Any], reading: dict[str, Any]) -> People | None:
     try:
-        return load_people(task=task, **reading) if reading or task.datasets else None
+        return load_people(task=task, **reading) if reading or datasets(task) else None
     except DownloadError as error:
         if reading:
             raise
@@ -203,7 +203,7 @@ def _labels(run: Run, cell: dict[str, Any]) -> dict[str, Any]:
 def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
     """The same values, with paths and patterns taken from the config's folder."""
 
-    names = {*PRESETS, *(name for task in all_tasks() for name in (*task.designs, *task.datasets))}
+    names = {*PRESETS, *(name for task in all_tasks() for name in (*task.designs, *datasets(task)))}
 
     def place(value: Any) -> Any:
         if isinstance(value, list):

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ballgym.errors import check_count, check_number, checks_keywords
-from ballgym.json_values import jsonable
 from ballgym.progress import progress_bar
 from ballgym.reports.html import claim_report, write_page
-from ballgym.results import Block, Result, TableBlock
+from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.sweeps import cluster
 from ballgym.sweeps.grid import Job, read_jobs
 from ballgym.sweeps.store import Store, holds_a_sweep

@@ -11,8 +11,8 @@ import ballgym
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.files import check_format_version
-from ballgym.json_values import jsonable
 from ballgym.output import claim, claim_file
+from ballgym.results import jsonable
 from ballgym.sweeps.grid import FORMAT_VERSION, Job, identity
 from ballgym_agents.recipes import SHORT_RUN_STEPS, Recipe, default_recipe, default_steps
 from ballgym_agents.runs import RUN_FILES, Run, version_1_defaults

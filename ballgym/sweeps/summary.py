@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ballgym.reports import figures
 from ballgym.results import Block, FigureBlock, TableBlock, with_span
+from ballgym.scoring import figures
 from ballgym.scoring.score import LABELS
 
 _NOTE = "Means over seeds, with 95% t intervals where there are two seeds or more."

@@ -1,49 +1,97 @@
-"""What a task tells the rest of ballgym. Code outside a task's folder asks only for this."""
+"""What a task tells the rest of ballgym: what is shown, what is asked, and what is right."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints, Keys, Records
 from ballgym.errors import InputError
-from ballgym.physics.model import InternalModel, Model
-from ballgym.physics.simulator import KernelSimulator, Simulator
+from ballgym.physics.model import CompiledModel, Model
+from ballgym.physics.samples import lands_between
+from ballgym.physics.simulator import KernelSimulator
 from ballgym.physics.streams import Stream
-from ballgym.tasks.model_simulator import ModelSimulator
 from ballgym.tasks.procedure import Procedure
-from ballgym.tasks.scene import Scene
-from ballgym.tasks.stimuli import Design, DrawnDesign, Stimuli, StimulusTable
-
-if TYPE_CHECKING:
-    from ballgym.data.people import People
-    from ballgym.data.tables.table import Table
-    from ballgym.fitting.candidates import Candidate
-    from ballgym.results import Block
+from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
+from ballgym.tasks.stimuli import BlockDesign, Design, Stimuli
 
 S = TypeVar("S", bound=Stimuli)
 Bounds = dict[str, tuple[float, float]]
+Features = Mapping[str, Floats]
 RowFiller = Callable[[Stream, int, Records], None]
-"""Fills rows of an env's pool with the trials of a stream's episodes, from a given one on."""
 
 FEATURE_LIMIT = 10
+_OPENING = "Press space, and a ball moves. After a moment its motion is hidden."
+_COUNTDOWN_S = 2
 
 
-class Paper(NamedTuple):
-    """`redo` takes the data's folder, a seed and `progress`. `files` are those of its report."""
+class Physics(NamedTuple):
+    """A task's compiled code. Only the first two parts are needed, and the rest are for speed.
 
-    title: str
-    redo: Callable[[Any, int, bool], list["Block"]]
-    files: tuple[str, ...]
+    Attributes:
+        model: The class of the models that the kernel runs.
+        simulator: From a model, stimuli, a stream and whether the stimuli are few, so that each
+            may take long to prepare, to the kernel at work on them.
+        estimator: From stimuli, a stream and a count of rollouts, to an object whose
+            `vote_chances(model)` or `sample_moments(model)` is quicker than plain sampling.
+        filler: From an env's settings to a function that writes the env's rows in one pass.
+        tuning_trials: On how many trials the baselines are tuned and the optimum is solved.
+    """
+
+    model: type[CompiledModel] | None = None
+    simulator: Callable[[Any, Any, Stream, bool], KernelSimulator] | None = None
+    estimator: Callable[[Any, Stream, int], Any] | None = None
+    filler: Callable[[Any], RowFiller | None] | None = None
+    tuning_trials: int = 1 << 15
 
 
-def lazily(place: str) -> Callable[..., Any]:
-    """The function at "module:name", imported when called, so that an env starts without it."""
-    return lambda *arguments: resolve_name(place)(*arguments)
+@dataclass(frozen=True)
+class Answer:
+    """What differs between a choice and a place. As a number, a choice is 1 for yes and 0 for no.
+
+    Attributes:
+        column: The answer's column in a response file.
+        actions: What each action does, in words.
+        target: The lowest and the highest response that is right for each of some stimuli.
+        extent: Responses run from 0 to this.
+        mean_column: The name, in any table, of the mean response.
+        choices: No and then yes, each with its colour in pictures, and none for a place.
+        tie: The chance of yes when the majority must answer and the votes are level.
+        shows_undecided: Whether a simulation may cast no vote, and an agent sees how many did.
+    """
+
+    column: str
+    actions: tuple[str, ...]
+    target: Callable[[Any], tuple[Floats, Floats]]
+    extent: Callable[[Any], Floats]
+    mean_column: str
+    choices: tuple[Choice, ...] = ()
+    tie: float = 0
+    shows_undecided: bool = False
+
+    @property
+    def by_votes(self) -> bool:
+        """Whether it is a choice, between whose answers the simulations vote."""
+        return bool(self.choices)
+
+    @property
+    def mean_label(self) -> str:
+        """`mean_column` in words."""
+        return f'share saying "{self.choices[1].name}"' if self.choices else "mean place, px"
+
+    def is_right(self, stimuli: Stimuli, rows: Ints, responses: Floats) -> Bools:
+        """Whether each response is right for the stimulus at its row."""
+        right: Bools = lands_between(responses, *(edge[rows] for edge in self.target(stimuli)))
+        return right
+
+    def is_yes(self, stimuli: Stimuli) -> Bools:
+        """Whether yes is right for each stimulus."""
+        return self.target(stimuli)[0] > 0
 
 
 class Task(ABC, Generic[S]):
@@ -57,6 +105,8 @@ class Task(ABC, Generic[S]):
         question: What the participant is asked.
         columns: The columns, besides `stimulus`, that a stimulus file must have.
         default_model: What the env simulates with, unless it is given a model.
+        table: The class of its stimuli, if it needs more than `Stimuli`.
+        physics: Its compiled code, if it has any.
     """
 
     name: str
@@ -64,10 +114,8 @@ class Task(ABC, Generic[S]):
     question: str
     columns: tuple[str, ...]
     default_model: Model
-
-    optional_columns: tuple[str, ...] = ()
-    observations: tuple[str, ...] = ("trajectory", "evidence")
-    response_column: ClassVar[str]
+    table: type[Stimuli] = Stimuli
+    physics = Physics()
 
     def __eq__(self, other: object) -> bool:
         return self.name == getattr(other, "name", other)
@@ -80,85 +128,37 @@ class Task(ABC, Generic[S]):
 
     @property
     @abstractmethod
-    def actions(self) -> tuple[str, ...]:
-        """What each action does, in words."""
-
-    # Stimuli
+    def answer(self) -> Answer:
+        """How the question is answered. `ChoiceTask` and `PlaceTask` make this."""
 
     def draw_stimuli(self, n: int, rng: np.random.Generator) -> Any:
         """`n` fresh stimuli, as a DataFrame or a dict of arrays."""
-        raise InputError(f"The {self} task cannot make stimuli; give it a draw_stimuli method.")
+        if isinstance(design := next(iter(self.designs.values())), BlockDesign):
+            raise InputError(f"The {self} task cannot make stimuli; give it a draw_stimuli method.")
+        return design.draw(rng.integers(2**64, size=n, dtype=np.uint64)).columns()
 
     @property
     def designs(self) -> Mapping[str, Design]:
         """The generators of stimuli, by name. The first is the default."""
-        return {self.name: DrawnDesign(self.name, self.draw_stimuli)}
+        return {self.name: BlockDesign(self.name, self._drawn)}
 
-    def read_stimuli(self, table: "Table") -> S:
-        """The stimuli of a user's table, which has `columns` and a name in every row."""
-        present = [name for name in (*self.columns, *self.optional_columns) if name in table]
-        words = {"stimulus", "group", *self._text_columns}
-        columns = {
-            n: table.complete_numbers(n, (-np.inf, np.inf)) for n in present if n not in words
-        }
-        labels = {name: table.labels(name) for name in table.cells if name in words}
-        return cast(S, StimulusTable(columns | labels))
+    def _drawn(self, n: int, rng: np.random.Generator) -> Stimuli:
+        return self.table(self.draw_stimuli(n, rng))
 
-    def read_scene_files(self, path: Path) -> S | None:
-        """The stimuli at a path that is in a format of this task's own, and not a table."""
-        return None
-
-    def check_stimuli(self, stimuli: S) -> S:
-        """The stimuli as this task uses them, or an error that names the first unusable one."""
-        return stimuli.checked
-
-    # Observations
-
-    def observe(self, stimuli: S) -> Mapping[str, Floats]:
+    def observe(self, stimuli: S) -> Features:
         """What an agent sees of each stimulus, by name: never the answer, and within -10 to 10."""
         return {}
 
-    def feature_bounds(self, observation: str) -> Bounds:
-        """The range of each entry that follows the evidence in this observation."""
-        return dict.fromkeys(self._feature_names, (-FEATURE_LIMIT, FEATURE_LIMIT))
-
-    def features(self, stimuli: S, observation: str, model: Model, keys: Keys) -> Floats:
-        """Those entries, a row a stimulus. `keys` are for the noise of a percept."""
-        return np.array(list(self.observe(stimuli).values())).reshape(-1, len(stimuli)).T
+    def perceive(self, stimuli: S, model: Model, keys: Keys) -> Features:
+        """The same for the observation "scene": a percept, whose noise comes from a key each."""
+        return self.observe(stimuli)
 
     @cached_property
-    def _feature_names(self) -> list[str]:
-        return list(self.observe(self._examples))
-
-    @property
-    def _text_columns(self) -> list[str]:
-        return [name for name, each in self._examples.columns().items() if each.dtype.kind in "OUT"]
-
-    @cached_property
-    def _examples(self) -> S:
-        return cast(S, next(iter(self.designs.values())).episodes(Stream(0, "train"), 0, 2))
-
-    # Simulations
-
-    def simulator(self, model: Model, stimuli: S, stream: Stream, *, few: bool) -> Simulator:
-        """The model at work on some stimuli. `few` says that each may take long to prepare."""
-        if isinstance(model, InternalModel) and model.is_compiled:
-            return self.physics(model, stimuli, stream, few=few)
-        return ModelSimulator(model, self, stimuli)
-
-    def physics(
-        self, model: InternalModel, stimuli: S, stream: Stream, *, few: bool
-    ) -> KernelSimulator:
-        """Noisy physics on some stimuli, for a task that has a compiled kernel."""
-        raise InputError(f"The {self} task has no noisy physics; give it a Model of its own.")
-
-    def row_filler(self, design: Design, model: Model, observation: str) -> RowFiller | None:
-        """A compiled short cut to the rows that an env would make from the methods above."""
-        return None
-
-    @abstractmethod
-    def is_right(self, stimuli: S, rows: Ints, responses: Floats) -> Bools:
-        """Whether each response is right for the stimulus at its row."""
+    def observations(self) -> Mapping[str, Bounds]:
+        """For each observation, the name and the range of every entry that follows the evidence."""
+        examples: Any = next(iter(self.designs.values())).episodes(Stream(0, "train"), 0, 2)
+        seen: Bounds = dict.fromkeys(self.observe(examples), (-FEATURE_LIMIT, FEATURE_LIMIT))
+        return {"trajectory": seen, "evidence": {}}
 
     def describe(self, stimuli: S) -> dict[str, Any]:
         """The truth about each stimulus, as the columns that `simulate` shows."""
@@ -168,44 +168,130 @@ class Task(ABC, Generic[S]):
     def scene(self, stimulus: S) -> Scene:
         """What one stimulus looks like."""
 
-    # Experiments
-
     @property
     @abstractmethod
     def procedure(self) -> Procedure:
         """How people sit the task, in `play` and in a web experiment."""
 
-    @abstractmethod
-    def target(self, stimuli: S) -> tuple[Floats, Floats]:
-        """The lowest and the highest response that is right for each stimulus."""
-
-    def as_shown(self, stimuli: S) -> S:
-        """The stimuli without whatever people are not shown."""
-        return stimuli
-
     def trajectories(self, stimuli: S) -> list[Ints]:
         """The rows of the stimuli that show each motion of the ball. A person gets one of each."""
         return list(np.arange(len(stimuli))[:, None])
 
-    # People
+
+class ChoiceTask(Task[S]):
+    """A task with two answers. Action 0 simulates, 1 answers `no`, and 2 answers `yes`.
+
+    Attributes:
+        yes: The answer that a vote of 1 is for.
+        no: The answer that a vote of -1 is for.
+        tie: The chance of `yes` when the majority must answer and the votes are level.
+        timed_by: The one or two measures of a simulation's work that lengthen it.
+        beta_ms: The RT coefficients of simulated people whose agent brings none.
+    """
+
+    yes: str
+    no: str
+    tie = 0.5
+    timed_by: tuple[str, ...] = ("bounces",)
+    beta_ms: tuple[float, ...] = (684.02, 46.0, 63.59)  # Those of Hamrick et al. (2015).
 
     @property
-    def datasets(self) -> Mapping[str, Callable[[], "People"]]:
-        """The human data that come with the task, by name. The first is the default."""
-        return {}
+    def answer(self) -> Answer:
+        actions = "simulate", f'answer "{self.no}"', f'answer "{self.yes}"'
+        choices = Choice(self.no, VERMILION), Choice(self.yes, BLUE)
+        share = f"p_{self.yes}"
+        return Answer("response", actions, self._target, _ones, share, choices, self.tie, True)
 
-    def read_people_folder(self, folder: Path) -> "People | None":
-        """The data in a folder that is in a format of this task's own."""
-        return None
+    @abstractmethod
+    def truth(self, stimuli: S) -> Bools:
+        """Whether `yes` is the right answer to each stimulus."""
 
-    def candidates(self, people: "People") -> "list[Candidate] | None":
-        """The models that `fit` chooses among by default, if they are not the usual ones.
+    def _target(self, stimuli: S) -> tuple[Floats, Floats]:
+        given = np.asarray(self.truth(stimuli))
+        is_truth = given.dtype == bool or np.isin(given, (1, 0, -1)).all()
+        if given.shape != (len(stimuli),) or not is_truth:
+            raise InputError(f"The {self} task's truth must give True or False for each stimulus.")
+        return 1.0 * (given > 0), 1.0 * (given > 0)
 
-        A rule or a model that the user names takes its place in the first of them.
+    def mirror(self, stimuli: S) -> S | None:
+        """The stimuli with their answers swapped, if people saw either version at random.
+
+        Whatever is then tuned, solved or scored is made blind to which answer is which.
         """
         return None
 
+    def opposites(self, stimuli: S, rng: np.random.Generator) -> S | None:
+        """Fresh stimuli's trajectories again, with the other answer right, if that can be done."""
+        return self.mirror(stimuli)
+
+    def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
+        """What the informed optimum reads from the features of the "trajectory" observation."""
+        return ()
+
+    def trajectories(self, stimuli: S) -> list[Ints]:
+        """A stimulus and its mirror show the same motion."""
+        if (mirrored := self.mirror(stimuli)) is None:
+            return super().trajectories(stimuli)
+        truth, rows = self.answer.is_yes(stimuli), defaultdict(list)
+        versions = [each.to_frame().drop(columns="stimulus") for each in (mirrored, stimuli)]
+        texts = [frame.astype(str).to_numpy().tolist() for frame in versions]
+        for row in np.argsort(~truth, kind="stable"):
+            rows[str(texts[int(truth[row])][row])].append(row)
+        return [np.array(each) for each in rows.values()]
+
+    def describe(self, stimuli: S) -> dict[str, Any]:
+        return {"true_outcome": np.where(self.answer.is_yes(stimuli), self.yes, self.no)}
+
     @property
-    def papers(self) -> Mapping[str, Callable[[], Paper]]:
-        """What `replicate` can redo, by name."""
-        return {}
+    def procedure(self) -> Procedure:
+        keys = f'Press {{yes}} to answer "{self.yes}", or {{no}} to answer "{self.no}".'
+        return Procedure(instructions=(self.question, _OPENING, keys))
+
+
+class PlaceTask(Task[S]):
+    """A task in which action 0 simulates, and 1 puts a paddle at the mean of the samples."""
+
+    @property
+    def answer(self) -> Answer:
+        return Answer("paddle_y", ("simulate", "answer"), self.target, self.extent, "mean_y")
+
+    @abstractmethod
+    def target(self, stimuli: S) -> tuple[Floats, Floats]:
+        """The lowest and the highest place that is right for each stimulus."""
+
+    @abstractmethod
+    def extent(self, stimuli: S) -> Floats:
+        """Places run from 0 to this."""
+
+    @property
+    def procedure(self) -> Procedure:
+        return Procedure(
+            instructions=(
+                self.question,
+                _OPENING,
+                "Move the paddle with the mouse to where the ball will arrive.",
+                f"The paddle freezes {_COUNTDOWN_S} seconds after the ball is hidden.",
+            ),
+            prompt="Move the paddle:",
+            verdicts=("Missed.", "Caught!", ""),
+            deadline_s=_COUNTDOWN_S,
+            replay_s=0,
+        )
+
+
+def _ones(stimuli: Stimuli) -> Floats:
+    return np.ones(len(stimuli))
+
+
+def has_own(task: Task[Any], hook: str) -> bool:
+    """Whether a task gives one of `ChoiceTask`'s optional methods, such as "mirror"."""
+    usual = getattr(ChoiceTask, hook)
+    return getattr(type(task), hook, usual) is not usual
+
+
+def features(task: Task[S], stimuli: S, observation: str, model: Model, keys: Keys) -> Floats:
+    """The entries of an observation that follow the evidence, a row a stimulus."""
+    if not (names := task.observations[observation]):
+        return np.empty((len(stimuli), 0), np.float32)
+    seen = task.perceive(stimuli, model, keys) if observation == "scene" else task.observe(stimuli)
+    return np.array([seen[name] for name in names], np.float32).T

@@ -10,10 +10,9 @@ import numpy as np
 from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.base import Task
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.place import PlaceTask
+from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, features
 from ballgym.tasks.scene import Scene
+from ballgym.tasks.simulation import simulator
 from ballgym.tasks.stimuli import Stimuli
 
 _STIMULI, _SAMPLES = 400, 20
@@ -60,18 +59,14 @@ class _Trial:
         with self._trying("draw_stimuli"):
             design = next(iter(task.designs.values()))
             stimuli, again = (design.episodes(_STREAM, 0, _STIMULI) for _ in range(2))
-            task.check_stimuli(stimuli)
+            stimuli.check()
             lacking = [name for name in task.columns if name not in stimuli.columns()]
             self._expect(not lacking, f"draw_stimuli gives no column {', '.join(lacking)}")
             self._expect(
                 stimuli.to_frame().equals(again.to_frame()), "draw_stimuli must use rng alone"
             )
-            unlisted = set(stimuli.columns()) - {
-                "stimulus",
-                "group",
-                *task.columns,
-                *task.optional_columns,
-            }
+            listed = {"stimulus", "group", *task.columns, *task.table.schema}
+            unlisted = stimuli.columns().keys() - listed
             self._expect(not unlisted, f"columns lacks {', '.join(sorted(unlisted))}")
         if not self._faults:
             self._check_answers_and_features(stimuli)
@@ -83,27 +78,24 @@ class _Trial:
         task, truth = self._task, None
         if isinstance(task, ChoiceTask):
             with self._trying("truth"):
-                given = task.is_yes(stimuli)
+                given = task.answer.is_yes(stimuli)
                 if self._expect(0 < given.mean() < 1, "truth is the same for every stimulus"):
                     truth = given
         keys = _STREAM.keys(Use.PERCEPTS, 0, _STIMULI)
-        for observation in (each for each in task.observations if each != "evidence"):
-            with self._trying("observe"):
-                features = task.features(stimuli, observation, task.default_model, keys)
-                bounds = task.feature_bounds(observation).items()
-                for (name, (low, high)), values in zip(bounds, features.T, strict=True):
+        with self._trying("observe"):
+            for observation, bounds in task.observations.items():
+                seen = features(task, stimuli, observation, task.default_model, keys)
+                for (name, (low, high)), values in zip(bounds.items(), seen.T, strict=True):
                     inside = ((low <= values) & (values <= high)).all()
                     self._expect(inside, f"observe: {name} must be a number from {low} to {high}")
-                    if truth is not None and observation == task.observations[0]:
-                        self._expect(
-                            not _tells(values, truth), f"observe: {name} gives the answer away"
-                        )
+                    leaks = truth is not None and observation != "scene" and _tells(values, truth)
+                    self._expect(not leaks, f"observe: {name} gives the answer away")
 
     def _check_model(self, stimuli: Stimuli) -> None:
         with self._trying("default_model"):
-            simulator = self._task.simulator(self._task.default_model, stimuli, _STREAM, few=False)
+            at_work = simulator(self._task, self._task.default_model, stimuli, _STREAM, few=False)
             keys = _STREAM.keys(Use.SAMPLES, 0, _STIMULI)
-            one, other = (simulator.samples(keys, _SAMPLES).tobytes() for _ in range(2))
+            one, other = (at_work.samples(keys, _SAMPLES).tobytes() for _ in range(2))
             self._expect(
                 one == other, "default_model.sample must take its randomness from rng alone"
             )

@@ -46,6 +46,7 @@ class Procedure:
         swaps_colours: Whether the two answers' colours change places on half of the trials.
         length: The most trials that one person is scored on, unless the lab says otherwise.
         controls: Easy stimuli, mixed in to show who is not attending.
+        unseen: The columns of the stimuli that stand for something that people are not shown.
     """
 
     instructions: tuple[str, ...]
@@ -60,4 +61,5 @@ class Procedure:
     swaps_colours: bool = False
     length: int | None = None
     controls: Stimuli | None = None
+    unseen: tuple[str, ...] = ()
     published: Published | None = None

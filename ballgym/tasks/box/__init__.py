@@ -1,1 +1,1 @@
-"""What the hole and catch tasks share: a ball in an empty box, on its way to a plane."""
+"""The hole and catch tasks: a ball in an empty box, on its way to a plane."""

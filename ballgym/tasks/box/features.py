@@ -4,32 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints, Keys
+from ballgym.arrays import Floats, Ints
 from ballgym.physics.box import Flight, ball_after, path_length
 from ballgym.physics.compiling import inlined
-from ballgym.physics.model import InternalModel, Model
-from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
+from ballgym.physics.noise import HEADING, POSITION, quantile, rotate
 from ballgym.tasks.base import Bounds
-from ballgym.tasks.box.trial_set import TrialSet
 
-_PATH_POINTS = ("start", "middle", "last")
 # The papers' two holes, 100 and 200 px of 650, come out near -1 and 1.
 _SIZE_SCALE, _SIZE_OFFSET = 12, 3
 
-POSITION_BOUNDS = (-2.0, 2.0)
-SIZE_BOUNDS = (-_SIZE_OFFSET, _SIZE_SCALE - _SIZE_OFFSET)
-TRAJECTORY_BOUNDS: Bounds = {
-    **{f"{point}_{axis}": POSITION_BOUNDS for point in _PATH_POINTS for axis in "xy"},
-    "heading_x": (-1, 1),
-    "heading_y": (-1, 1),
-    "wall_x": POSITION_BOUNDS,
-}
+_POSITION = (-2.0, 2.0)
 
 
-def table(trials: TrialSet, size: Floats, observation: str, model: Model, keys: Keys) -> Floats:
-    """The `entries` of each trial, as a row."""
-    noise = noise_table(model if isinstance(model, InternalModel) else InternalModel())
-    return np.transpose(entries(trials, trials.flight, size, observation == "scene", noise, keys))
+def bounds(size: str) -> Bounds:
+    """Those of the `entries`, where this column has the size of the target."""
+    return {
+        **{f"{point}_{axis}": _POSITION for point in ("start", "middle", "last") for axis in "xy"},
+        **dict.fromkeys(["heading_x", "heading_y"], (-1, 1)),
+        "wall_x": _POSITION,
+        size: (-_SIZE_OFFSET, _SIZE_SCALE - _SIZE_OFFSET),
+        "hole_y": _POSITION,
+    }
 
 
 @inlined
@@ -63,7 +58,7 @@ def _moved(ball: Any, pivot: Any, error: Any) -> tuple[Any, Any]:
 
 @inlined
 def _scaled(point: Any, flight: Flight) -> tuple[Any, Any]:
-    (low, high), radius = POSITION_BOUNDS, flight.top
+    (low, high), radius = _POSITION, flight.top
     x = 2 * (point[0] - radius) / (flight.right - radius) - 1
     y = 2 * (point[1] - radius) / (flight.bottom - radius) - 1
     return np.minimum(np.maximum(x, low), high), np.minimum(np.maximum(y, low), high)

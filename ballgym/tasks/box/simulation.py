@@ -1,28 +1,34 @@
 """Noisy physics on the trials of the hole and catch tasks."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Records
-from ballgym.physics.box import Flight, ball_after
+from ballgym.arrays import Floats, Keys, Records
+from ballgym.physics import prior
+from ballgym.physics.box import Flight, ball_after, flight_of, path_length
 from ballgym.physics.box_kernel import LAUNCH, trace
-from ballgym.physics.compiling import inlined, where
+from ballgym.physics.compiling import compiled, inlined, where
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import noise_table
-from ballgym.physics.prior import BELIEF, combine_with_prior
-from ballgym.physics.samples import moments
+from ballgym.physics.samples import VoteChances, lands_between, moments
 from ballgym.physics.simulator import KernelSimulator
-from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.box.trial_set import TrialSet, hole_edges
+from ballgym.physics.streams import Stream, Use, child
+from ballgym.tasks.base import RowFiller
+from ballgym.tasks.box.designs import Plan
+from ballgym.tasks.box.features import entries
+from ballgym.tasks.box.stimuli import TrialSet, catch_edges, hole_edges
 
 BELIEF_ROLLOUTS = 10_000
 """The rollouts from which a model with a prior estimates each trial, as in Hamrick et al."""
-
 # Smith & Vul's 500, where there are too many trials for 10,000.
 _QUICK_BELIEF_ROLLOUTS = 500
 # A leg of more than drift_kappa / 30 ms would curve too much to pass for its chord.
 _KAPPA_PER_LEG_MS = 30
+_BINS, _CELLS_KEPT = 200, 1 << 23
 
 
 def simulator(model: InternalModel, trials: TrialSet, stream: Stream, few: bool) -> KernelSimulator:
@@ -35,36 +41,30 @@ def simulator(model: InternalModel, trials: TrialSet, stream: Stream, few: bool)
     _, first, trajectory = np.unique(keys, return_index=True, return_inverse=True)
     distinct = KernelSimulator(live.scenes[first], live.noise)
     summary = distinct.reduce(keys[first], count, lambda samples, _: moments(samples))
-    mean, sd, bounces, seconds = summary[trajectory].T
-    mean, sd = combine_with_prior(mean, sd, trials.height / 2, model.prior_sd)
-    edges = trials.hole_edges(model.edge_tolerance)
-    columns = mean, sd * model.sd_scale, bounces, seconds, trials.height, *edges
-    return KernelSimulator(_records(BELIEF, columns), live.noise)
+    mean, sd, *effort = summary[trajectory].T
+    mean, sd = prior.combine_with_prior(mean, sd, trials.height / 2, model.prior_sd)
+    edges = hole_edges(trials, model.edge_tolerance)
+    columns = mean, sd * model.sd_scale, *effort, trials.height, *edges
+    return KernelSimulator(
+        np.stack(columns, 1, dtype=np.float32).view(prior.BELIEF)[:, 0], live.noise
+    )
 
 
 def rollouts(model: InternalModel, trials: TrialSet) -> KernelSimulator:
     """The model's rollouts, before any prior."""
     launches = np.recarray(len(trials), LAUNCH)
-    set_launch(launches, trials, trials.flight, *launch_settings(model))
+    _set_launch(launches, trials, trials.flight, _launch_settings(model))
     return KernelSimulator(np.asarray(launches).view(LAUNCH), noise_table(model), trace)
 
 
-def launch_settings(model: InternalModel) -> tuple[float, float, float, float]:
-    """The last arguments of `set_launch`."""
+def _launch_settings(model: InternalModel) -> tuple[float, float, float, float]:
     leg_ms = min(max(model.drift_kappa / _KAPPA_PER_LEG_MS, 1.0), 1e12)
     return float(model.origin == "occlusion"), leg_ms, model.horizon_s, model.edge_tolerance
 
 
 @inlined
-def set_launch(
-    out: Any,
-    trials: Any,
-    flight: Flight,
-    share_seen: float,
-    leg_ms: float,
-    horizon_s: float,
-    tolerance: float,
-) -> None:
+def _set_launch(out: Any, trials: Any, flight: Flight, settings: Any) -> None:
+    share_seen, leg_ms, horizon_s, tolerance = settings
     ball = ball_after(flight, share_seen * (trials.speed * trials.visible_s))
     out.x, out.y, out.dx, out.dy = ball.x, ball.y, ball.dx, ball.dy
     # A percept may lie behind the plane only if the true ball does.
@@ -76,5 +76,109 @@ def set_launch(
     out.low, out.high = hole_edges(trials, tolerance)
 
 
-def _records(fields: np.dtype[np.void], columns: tuple[Floats | float, ...]) -> Records:
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32).view(fields)[:, 0]
+def row_filler(settings: Any) -> RowFiller | None:
+    """A design's trials as the rows of an env's pool in one pass, as a seeded reset needs."""
+    task, model, plan = settings.task, settings.model, getattr(settings.trials, "draw", None)
+    # A user's subclass may have its own truth or features, which this would miss.
+    if not type(task).__module__.startswith("ballgym.") or not isinstance(plan, Plan):
+        return None
+    if type(model) is not InternalModel or model.prior_sd is not None:
+        return None
+    kind = task.answer.by_votes, settings.observation == "scene"
+    constants = *kind, noise_table(model), _launch_settings(model)
+
+    def fill(stream: Stream, first: int, rows: Records) -> None:
+        trials = plan.records(stream.keys(Use.TRIALS, first, len(rows)))
+        _fill(rows, trials, stream.roots, first, *constants)
+
+    return fill
+
+
+@compiled
+def _fill(
+    rows: Records,
+    trials: Records,
+    roots: Keys,
+    first: int,
+    by_hole: bool,
+    noisy: bool,
+    noise: Floats,
+    launch: Any,
+) -> None:
+    for index in range(len(rows)):
+        row, trial, flight = rows[index], trials[index], flight_of(trials[index])
+        _set_launch(row.scene, trial, flight, launch)
+        target, true_y = row.target, ball_after(flight, path_length(flight)).y
+        (target.low, target.high), target.extent = catch_edges(trial, true_y), trial.height
+        if by_hole:
+            target.low = target.high = lands_between(true_y, *hole_edges(trial, 0.0))
+        size = trial.hole_size if by_hole else trial.paddle_size
+        key = child(roots[Use.PERCEPTS.value], first + index)
+        for column, entry in enumerate(entries(trial, flight, size, noisy, noise, key)):
+            row.features[column] = entry
+
+
+class Landings:
+    """Rolls out each trajectory once for all its holes, with common random numbers."""
+
+    def __init__(self, stimuli: TrialSet, stream: Stream, count: int) -> None:
+        self._stimuli, self._count = stimuli, count
+        _, first, self._trajectory = np.unique(
+            stimuli.trajectory, return_index=True, return_inverse=True
+        )
+        self._distinct = stimuli.take(first)
+        self._keys = self._distinct.sample_keys(stream.root(Use.SAMPLES))
+        kept = max(32, _CELLS_KEPT // (len(first) * _BINS))
+        self._cached: Callable[[InternalModel, bool], Floats] = lru_cache(kept)(self._roll_out)
+
+    def normal(self, model: InternalModel) -> tuple[Floats, Floats]:
+        """The mean and SD of each stimulus's samples, before a prior's are truncated to the box."""
+        mean, sd = self._summary(model, False)[self._trajectory, :2].T
+        if model.prior_sd is not None:
+            mean, sd = prior.combine_with_prior(mean, sd, self._stimuli.height / 2, model.prior_sd)
+        return mean, sd * model.sd_scale
+
+    def sample_moments(self, model: InternalModel) -> tuple[Floats, Floats]:
+        """The mean and SD of the samples that an env draws."""
+        if model.prior_sd is None:
+            return self.normal(model)
+        return prior.truncated_moments(*self.normal(model), self._stimuli.height)
+
+    def vote_chances(self, model: InternalModel) -> VoteChances:
+        height, summary = self._stimuli.height, self._summary(model, model.prior_sd is None)
+        edges = np.clip(hole_edges(self._stimuli, model.edge_tolerance), 0, height)
+        if model.prior_sd is None:
+            bins = np.minimum(edges / height * _BINS, _BINS - 1e-9)
+            whole = bins.astype(int)
+            before, after = (summary[self._trajectory, 4 + whole + step] for step in (0, 1))
+            low, high = before + (bins - whole) * (after - before)
+            goes_in = (high - low).clip(0, 1)
+        else:
+            goes_in = prior.truncated_mass(*self.normal(model), edges, height)
+        return VoteChances(goes_in, 1 - goes_in, *summary[self._trajectory, 2:4].T)
+
+    def _summary(self, model: InternalModel, with_distribution: bool) -> Floats:
+        noise_alone = replace(model, prior_sd=None, sd_scale=1, edge_tolerance=0)
+        return self._cached(noise_alone, with_distribution)
+
+    def _roll_out(self, model: InternalModel, with_distribution: bool) -> Floats:
+        """A row a trajectory: its `moments`, then the share that arrives above each bin's edge."""
+
+        def summarise(samples: Records, part: slice) -> Floats:
+            if not with_distribution:
+                return moments(samples)
+            above = np.zeros((len(samples), _BINS + 1))
+            _count_arrivals(samples, self._distinct.height[part] / _BINS, model.horizon_s, above)
+            return np.column_stack([moments(samples), above.cumsum(axis=1) / self._count])
+
+        return rollouts(model, self._distinct).reduce(self._keys, self._count, summarise)
+
+
+@compiled
+def _count_arrivals(samples: Records, bin_px: Floats, horizon_s: float, counts: Floats) -> None:
+    """Count each row's arrivals by their bin, from the second column on."""
+    for row in range(len(samples)):
+        for column in range(samples.shape[1]):
+            sample = samples[row, column]
+            place = min(max(int(sample.end_y / bin_px[row]), 0), _BINS - 1)
+            counts[row, 1 + place] += sample.duration_s < horizon_s * (1 - 1e-6)

@@ -7,15 +7,13 @@ import numpy as np
 from ballgym.arrays import Floats, Ints, Keys
 from ballgym.physics.compiling import compiled, inlined
 from ballgym.physics.samples import UNDECIDED
-from ballgym.physics.streams import Stream, Use, child, uniform, uniforms
+from ballgym.physics.streams import child, uniform, uniforms
 from ballgym.physics.walls import FIRST_WALL, GREEN, RED, edges, follow, gap
-from ballgym.tasks.red_green.stimuli import DEFAULTS, RedGreenStimuli
-from ballgym.tasks.stimuli import Design
+from ballgym.tasks.red_green.stimuli import HEIGHT, RADIUS, SPEED, VISIBLE_S, WIDTH, RedGreenStimuli
 
 MOST_WALLS = 4
 
-_BOX = _RADIUS, _WIDTH, _HEIGHT = DEFAULTS["radius"], DEFAULTS["width"], DEFAULTS["height"]
-_SPEED = DEFAULTS["speed"]
+_BOX = RADIUS, WIDTH, HEIGHT
 _SIDES_PX = (50, 300)
 _FORWARD_S, _REVERSE_S = (3, 15), (1, 30)
 _TRIES_A_LAYOUT, _BALLS_A_LAYOUT, _HEADINGS_A_DEGREE = 32, 8, 100
@@ -23,29 +21,26 @@ _TRIES_A_LAYOUT, _BALLS_A_LAYOUT, _HEADINGS_A_DEGREE = 32, 8, 100
 _MOTIONS = np.array(["forward"] * 9 + ["reverse"] + ["still"] * 5)
 
 
-class OpenScenes(Design):
+def open_scenes(keys: Keys) -> RedGreenStimuli:
     """Two goals and one to four walls, apart from each other, and a ball that takes 3 to 15 s.
 
     A reverse trial launches that ball the other way, and a still one hides its heading. A coin
     says which goal is red.
     """
-
-    name = "smith2017"
-
-    def episodes(self, stream: Stream, first: int, count: int) -> RedGreenStimuli:
-        keys = stream.keys(Use.TRIALS, first, count)
-        motion, walls, coin = uniforms(keys, 3)
-        motions = _MOTIONS[(motion * len(_MOTIONS)).astype(int)]
-        balls = np.empty((count, 3))
-        rectangles = np.full((count, FIRST_WALL + MOST_WALLS, 4), np.nan)
-        wall_counts = 1 + (walls * MOST_WALLS).astype(int)
-        _draw(child(keys, np.array([3])), wall_counts, motions == "reverse", balls, rectangles)
-        swapped = coin < 0.5
-        rectangles[swapped, :FIRST_WALL] = rectangles[swapped][:, [GREEN, RED]]
-        numbers = dict(zip(("start_x", "start_y", "heading_deg"), balls.T, strict=True))
-        numbers["visible_s"] = np.where(motions == "still", 0, DEFAULTS["visible_s"])
-        names = np.arange(first, first + count)
-        return RedGreenStimuli.of(names, numbers, rectangles, {"motion": motions})
+    motion, walls, coin = uniforms(keys, 3)
+    motions = _MOTIONS[(motion * len(_MOTIONS)).astype(int)]
+    balls, shapes = (
+        np.empty((len(keys), 3)),
+        np.full((len(keys), FIRST_WALL + MOST_WALLS, 4), np.nan),
+    )
+    wall_counts = 1 + (walls * MOST_WALLS).astype(int)
+    _draw(child(keys, np.array([3])), wall_counts, motions == "reverse", balls, shapes)
+    shapes[coin < 0.5, :FIRST_WALL] = shapes[coin < 0.5][:, [GREEN, RED]]
+    names = "start_x", "start_y", "heading_deg", "red", "green", "walls"
+    columns = dict(zip(names, [*balls.T, *np.split(shapes, [GREEN, FIRST_WALL], 1)], strict=True))
+    return RedGreenStimuli(
+        columns | {"motion": motions, "visible_s": VISIBLE_S * (motions != "still")}
+    )
 
 
 @compiled
@@ -60,7 +55,7 @@ def _draw(keys: Keys, wall_counts: Ints, reverse: Any, balls: Floats, rectangles
             if tries % _BALLS_A_LAYOUT == 0 and not _lay_out(scene, child(bits, 4)):
                 continue
             tries += 1
-            x, y = _between(bits, 1, 0, _WIDTH), _between(bits, 2, 0, _HEIGHT)
+            x, y = _between(bits, 1, 0, WIDTH), _between(bits, 2, 0, HEIGHT)
             forward = _between(bits, 3, 1, 360 * _HEADINGS_A_DEGREE) / _HEADINGS_A_DEGREE
             heading = forward + 180 * reverse[row]
             if (
@@ -76,8 +71,8 @@ def _draw(keys: Keys, wall_counts: Ints, reverse: Any, balls: Floats, rectangles
 def _takes(seconds: Any, x: float, y: float, degrees: float, scene: Floats, corners: Any) -> bool:
     """Whether this ball reaches a goal within a span of time."""
     ball = x, y, np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    _, vote, length, _ = follow(ball, _BOX, scene, seconds[1] * _SPEED, corners)
-    return bool(vote != UNDECIDED and length >= seconds[0] * _SPEED)
+    _, vote, length, _ = follow(ball, _BOX, scene, seconds[1] * SPEED, corners)
+    return bool(vote != UNDECIDED and length >= seconds[0] * SPEED)
 
 
 @inlined
@@ -87,7 +82,7 @@ def _lay_out(scene: Floats, key: Any) -> bool:
     for attempt in range(_TRIES_A_LAYOUT):
         bits = child(key, attempt)
         width, height = _between(bits, 0, *_SIDES_PX), _between(bits, 1, *_SIDES_PX)
-        x, y = _between(bits, 2, 0, _WIDTH - width), _between(bits, 3, 0, _HEIGHT - height)
+        x, y = _between(bits, 2, 0, WIDTH - width), _between(bits, 3, 0, HEIGHT - height)
         apart = True
         for row in range(placed):
             left, top, right, bottom = edges(scene, row)
@@ -102,10 +97,10 @@ def _lay_out(scene: Floats, key: Any) -> bool:
 
 @inlined
 def _is_clear(x: float, y: float, scene: Floats) -> bool:
-    nearest = min(x, y, _WIDTH - x, _HEIGHT - y)
+    nearest = min(x, y, WIDTH - x, HEIGHT - y)
     for row in range(len(scene)):
         nearest = min(nearest, gap(x, y, edges(scene, row)))
-    return nearest > _RADIUS
+    return nearest > RADIUS
 
 
 @inlined

@@ -1,27 +1,23 @@
 """Red/green stimuli, and their true paths."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ballgym.arrays import Bools, Floats, Ints, Records
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.physics.compiling import compiled
-from ballgym.physics.model import InternalModel
-from ballgym.physics.samples import YES
-from ballgym.physics.walls import FIRST_WALL, GREEN, LONGEST_PATH_S, RED, follow
-from ballgym.physics.walls_scenes import scene_records
-from ballgym.tasks.red_green.checks import check_scenes
-from ballgym.tasks.stimuli import Stimuli
+from ballgym.physics.samples import UNDECIDED, YES
+from ballgym.physics.walls import FIRST_WALL, GREEN, LONGEST_PATH_S, RED, follow, gap
+from ballgym.physics.walls_kernel import MAX_WALLS
+from ballgym.tasks.stimuli import MAX_BOX_PX, MAX_SPEED, TEXT, Column, Columns, Faults, Stimuli
 
-DEFAULTS = {"speed": 300.0, "visible_s": 0.5, "radius": 20.0, "width": 1000.0, "height": 620.0}
+RADIUS, WIDTH, HEIGHT, SPEED, VISIBLE_S = 20.0, 1000.0, 620.0, 300.0, 0.5
 """As in the experiment of Smith et al. (2017)."""
-NUMBER_COLUMNS = ("start_x", "start_y", "heading_deg", *DEFAULTS)
-LABEL_COLUMNS = ("group", "scene", "motion", "kind", "outcome")
-SPELLINGS = {"red": {"red", "r"}, "green": {"green", "g"}}
+_ROUNDING_PX = 1e-6
+# Simulations of such a ball only rattle until the horizon, and take long about it.
+_JAMMED_BOUNCES_A_SECOND = 200
 
 
 class Paths(NamedTuple):
@@ -33,80 +29,31 @@ class Paths(NamedTuple):
     bounces: Ints
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class RedGreenStimuli(Stimuli):
-    """Stimuli as columns, named as in their file.
+    """A ball, two goals and some walls. An `outcome` that is not blank overrules the true path."""
 
-    Attributes:
-        rectangles: For each stimulus, a row of left, top, right and bottom for the red goal, the
-            green goal and each wall. Rows of NaN pad it to the most walls of any.
-        labels: The columns of text. An `outcome` that is not blank overrules the true path.
-    """
+    schema: ClassVar[Mapping[str, Column]] = {
+        **dict.fromkeys(["start_x", "start_y"], Column(0, MAX_BOX_PX)),
+        "heading_deg": Column(-720, 720),
+        "speed": Column(1, MAX_SPEED, SPEED),
+        "visible_s": Column(0, 60, VISIBLE_S),
+        "radius": Column(1, MAX_BOX_PX / 4, RADIUS),
+        "width": Column(50, MAX_BOX_PX, WIDTH),
+        "height": Column(50, MAX_BOX_PX, HEIGHT),
+        **dict.fromkeys(["red", "green"], Column(shape="rectangle")),
+        "walls": Column(shape="wall", most=MAX_WALLS),
+        **dict.fromkeys(["group", "scene", "motion", "kind", "outcome"], TEXT),
+    }
 
-    stimulus: NDArray[Any]
-    start_x: Floats
-    start_y: Floats
-    heading_deg: Floats
-    speed: Floats
-    visible_s: Floats
-    radius: Floats
-    width: Floats
-    height: Floats
-    rectangles: Floats
-    labels: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    @cached_property
+    def rectangles(self) -> Floats:
+        """For each stimulus, a row for the red goal, the green goal and each wall, and then NaN."""
+        walls = self.walls[:, : self.wall_counts.max(initial=0)]
+        return np.concatenate([self.red, self.green, walls], axis=1)
 
-    @classmethod
-    def of(
-        cls,
-        names: NDArray[Any],
-        numbers: Mapping[str, Any],
-        rectangles: Floats,
-        labels: Mapping[str, NDArray[Any]],
-    ) -> Self:
-        """Stimuli from columns of numbers. One number stands for a whole column."""
-        given = DEFAULTS | dict(numbers)
-        columns = {name: np.full(len(names), given[name], float) for name in NUMBER_COLUMNS}
-        return cls(stimulus=names, rectangles=rectangles, labels=labels, **columns)
-
-    def columns(self) -> dict[str, NDArray[Any]]:
-        return {"stimulus": self.stimulus, **self._numbers, **self._rectangle_texts, **self.labels}
-
-    def take(self, rows: Any) -> Self:
-        numbers = {name: values[rows] for name, values in self._numbers.items()}
-        labels = {name: values[rows] for name, values in self.labels.items()}
-        return self.of(self.stimulus[rows], numbers, self.rectangles[rows], labels)
-
-    def named(self, names: NDArray[Any]) -> Self:
-        return replace(self, stimulus=names)
-
-    def followed_by(self, others: Sequence[Self]) -> Self:
-        parts = [self, *others]
-        label_names = dict.fromkeys(name for part in parts for name in part.labels)
-        return self.of(
-            np.concatenate([part.stimulus for part in parts]),
-            {name: np.concatenate([getattr(p, name) for p in parts]) for name in NUMBER_COLUMNS},
-            padded([scene for part in parts for scene in part.rectangles]),
-            {name: np.concatenate([part._label(name) for part in parts]) for name in label_names},
-        )
-
-    def check(self) -> Self:
-        check_scenes(super().check())
-        return self
-
-    def with_colours_swapped(self) -> Self:
-        order = [GREEN, RED, *range(FIRST_WALL, self.rectangles.shape[1])]
-        labels = dict(self.labels)
-        if "outcome" in labels:
-            was = labels["outcome"]
-            labels["outcome"] = np.select([was == "red", was == "green"], ["green", "red"], "")
-        return replace(
-            self, rectangles=np.ascontiguousarray(self.rectangles[:, order]), labels=labels
-        )
-
-    @property
+    @cached_property
     def wall_counts(self) -> Ints:
-        counts: Ints = np.isfinite(self.rectangles[:, FIRST_WALL:, 0]).sum(axis=1)
-        return counts
+        return np.count_nonzero(np.isfinite(self.walls[..., 0]), axis=1)  # type: ignore[no-any-return]
 
     @property
     def moves(self) -> Bools:
@@ -133,26 +80,9 @@ class RedGreenStimuli(Stimuli):
         return self._follow(LONGEST_PATH_S)
 
     @property
-    def bounces_a_second(self) -> Floats:
-        """Those of a ball that leaves the freeze by a diagonal, as a mean over the four."""
-        x, y = self.freeze.balls[:, :2].T
-        turned = (
-            replace(self, start_x=x, start_y=y, heading_deg=np.full(len(self), heading))
-            for heading in (45.0, 135.0, 225.0, 315.0)
-        )
-        rate: Floats = np.mean([each._follow(1.0).bounces for each in turned], axis=0)
-        return rate
-
-    @property
-    def has_outcome(self) -> Bools:
-        given: Bools = self._label("outcome") != ""
-        return given
-
-    @property
     def ends_in_red(self) -> Bools:
-        by_path = ~self.has_outcome & (self.arrival.vote == YES)
-        red: Bools = by_path | (self._label("outcome") == "red")
-        return red
+        outcome = self._columns.get("outcome", "")
+        return np.where(outcome == "", self.arrival.vote == YES, outcome == "red")
 
     @property
     def true_bounces(self) -> Ints:
@@ -160,81 +90,100 @@ class RedGreenStimuli(Stimuli):
 
     @property
     def true_duration_s(self) -> Floats:
-        return (self.arrival.length - self.freeze.length) / self.speed
+        return np.asarray((self.arrival.length - self.freeze.length) / self.speed)
+
+    def covariates(self) -> Columns:
+        own = {"true_duration_s": self.true_duration_s.round(3), "moving": self.moves * 1}
+        return super().covariates() | own
+
+    def time_covariates(self) -> Columns:
+        """People can think while a ball moves, before the clock starts. A still one is slower."""
+        return {"still": 1.0 - self.moves}
 
     def as_seen(self, balls: Floats) -> Floats:
         """These balls, but with no direction where the ball was never seen to move."""
         return np.column_stack([balls[:, :2], balls[:, 2:] * self.moves[:, None]])
 
-    def scene_records(self, model: InternalModel) -> Records:
-        """What the kernel needs to run this model on each stimulus."""
-        balls = self.freeze.balls if model.origin == "occlusion" else self.launch
-        rectangles = self.rectangles[:, : FIRST_WALL + self.wall_counts.max(initial=0)]
-        return scene_records(model, self.as_seen(balls), self.boxes, self.speed, rectangles)
-
     def corners(self, row: int, seconds: float = LONGEST_PATH_S) -> Floats:
         """The corners of one true path, from the launch until this time or a goal."""
-        points = np.empty((self.arrival.bounces[row] + 2, 2))
-        points[0] = self.launch[row, :2]
-        scene = self.rectangles[row, : FIRST_WALL + self.wall_counts[row]]
-        ball, box = tuple(self.launch[row]), tuple(self.boxes[row])
-        *_, bounces = follow(ball, box, scene, self.speed[row] * seconds, points[1:])
-        return points[: bounces + 2]
+        one, points = self.take([row]), np.empty((self.arrival.bounces[row] + 1, 2))
+        bounces = one._follow(seconds, points).bounces[0]
+        return np.vstack([one.launch[0, :2], points[: bounces + 1]])
 
-    @property
-    def _numbers(self) -> dict[str, Floats]:
-        return {name: getattr(self, name) for name in NUMBER_COLUMNS}
+    def _follow(self, seconds: Floats | float, corners: Floats | None = None) -> Paths:
+        ends, corners = np.empty((len(self), 7)), np.empty((0, 2)) if corners is None else corners
+        scenes = self.launch, self.boxes, self.rectangles, self.wall_counts
+        _follow_all(*scenes, self.speed * seconds, corners, ends)
+        return Paths(ends[:, :4], ends[:, 4].astype(int), ends[:, 5], ends[:, 6].astype(int))
 
-    @cached_property
-    def _rectangle_texts(self) -> dict[str, NDArray[Any]]:
-        parts = map(_as_text, np.split(self.rectangles, [GREEN, FIRST_WALL], axis=1))
-        return dict(zip(("red", "green", "walls"), parts, strict=True))
+    def faults(self) -> Faults:
+        yield from super().faults()
+        x, y, radius = self.start_x, self.start_y, self.radius - _ROUNDING_PX
+        row = (bad := np.min([x, y, self.width - x, self.height - y], axis=0) < radius).argmax()
+        box = f"{self.width[row]:g} by {self.height[row]:g}"
+        yield bad, f"the ball at ({x[row]:g}, {y[row]:g}) is outside the {box} box; start it inside"
 
-    def _label(self, name: str) -> NDArray[Any]:
-        return self.labels[name] if name in self.labels else np.full(len(self), "")
-
-    def _follow(self, seconds: Floats | float) -> Paths:
-        count = len(self)
-        ends = Paths(
-            np.empty((count, 4)), np.empty(count, int), np.empty(count), np.empty(count, int)
+        left, top, right, bottom = edges = self.rectangles.transpose(2, 0, 1)
+        present = np.arange(left.shape[1]) < FIRST_WALL + self.wall_counts[:, None]
+        sound = (left <= right) & (top <= bottom) & (np.abs(edges) <= 2 * MAX_BOX_PX).all(axis=0)
+        yield self._blame(
+            present & ~sound,
+            "{} is no rectangle; give its left, top, right and bottom in px, with y down",
         )
-        limits = self.speed * seconds
-        _follow_all(self.launch, self.boxes, self.rectangles, self.wall_counts, limits, *ends)
-        return ends
+        goals, far_sides = edges[..., :FIRST_WALL], self.boxes[:, 1:].T[..., None]
+        yield self._blame(
+            np.logical_or(*(goals[:2] >= far_sides) | (goals[2:] <= 0)),
+            "{} is outside the box, where no ball can touch it; move it inside",
+        )
+        yield self._blame(
+            gap(x[:, None], y[:, None], edges) < radius[:, None],
+            "the ball starts inside {}; start its centre a radius or more from it",
+        )
+        overlap: Any = (goals[:2] < goals[2:, :, ::-1]).all(axis=(0, 2))
+        yield overlap, "the red and green goals overlap; move them apart"
 
+        # The bounces of a ball that leaves the freeze by a diagonal, as a mean over the four.
+        x, y = self.freeze.balls[:, :2].T
+        turned = (self.assign(start_x=x, start_y=y, heading_deg=h) for h in (45, 135, 225, 315))
+        yield (
+            np.mean([each._follow(1.0).bounces for each in turned], 0) > _JAMMED_BOUNCES_A_SECOND,
+            f"the ball is jammed, and would bounce over {_JAMMED_BOUNCES_A_SECOND} times a second; "
+            "give it more room between its walls",
+        )
+        yield (
+            self.freeze.vote != UNDECIDED,
+            "the ball reaches a goal while it is still seen to move; lower visible_s, or start it "
+            "further away",
+        )
+        yield (
+            (self.arrival.vote == UNDECIDED) & (self._columns.get("outcome", "") == ""),
+            f"the ball reaches no goal in {LONGEST_PATH_S:g} s; change the scene, or say what is "
+            "right as its outcome",
+        )
 
-def padded(scenes: Sequence[Floats]) -> Floats:
-    """Each scene's rectangles in one array, with rows of NaN after those that have fewer."""
-    rectangles = np.full((len(scenes), max(map(len, scenes), default=FIRST_WALL), 4), np.nan)
-    for row, scene in zip(rectangles, scenes, strict=True):
-        row[: len(scene)] = scene
-    return rectangles
-
-
-def _as_text(rectangles: Floats) -> NDArray[Any]:
-    rows = rectangles.reshape(len(rectangles), rectangles.shape[1] * 4).tolist()
-    texts = [" ".join(repr(x).removesuffix(".0") for x in row if x == x) for row in rows]
-    return np.array(texts, object)
+    def _blame(self, bad: Bools, fault: str) -> tuple[Bools, str]:
+        """The stimuli that have a bad rectangle, and the fault with the first such named in it."""
+        row, index = map(int, np.unravel_index(bad.argmax(), bad.shape))
+        name = {RED: "the red goal", GREEN: "the green goal"}.get(index, f"wall {index - GREEN}")
+        edges = " ".join(f"{x:g}" for x in self.rectangles[row, index])
+        return bad.sum(axis=1) > 0, fault.format(f"{name} ({edges})")
 
 
 @compiled
 def _follow_all(
-    launches: Floats,
+    balls: Floats,
     boxes: Floats,
     rectangles: Floats,
-    wall_counts: Ints,
+    counts: Ints,
     limits: Floats,
-    balls: Floats,
-    vote: Ints,
-    length: Floats,
-    bounces: Ints,
+    corners: Floats,
+    out: Floats,
 ) -> None:
-    no_corners = np.empty((0, 2))
-    for row in range(len(launches)):
-        x, y, dx, dy = launches[row]
+    for row in range(len(balls)):
+        x, y, dx, dy = balls[row]
         radius, width, height = boxes[row]
-        scene = rectangles[row, : FIRST_WALL + wall_counts[row]]
-        ball, vote[row], length[row], bounces[row] = follow(
-            (x, y, dx, dy), (radius, width, height), scene, limits[row], no_corners
+        scene, end = rectangles[row, : FIRST_WALL + counts[row]], out[row]
+        ball, end[4], end[5], end[6] = follow(
+            (x, y, dx, dy), (radius, width, height), scene, limits[row], corners
         )
-        balls[row, 0], balls[row, 1], balls[row, 2], balls[row, 3] = ball
+        end[0], end[1], end[2], end[3] = ball

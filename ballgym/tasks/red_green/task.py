@@ -1,35 +1,54 @@
 """The red/green task."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Keys
 from ballgym.errors import InputError
-from ballgym.parameters import Parameter
 from ballgym.physics.model import PRESETS, InternalModel, Model
-from ballgym.physics.noise import noise_table
+from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
+from ballgym.physics.samples import NO, YES
 from ballgym.physics.simulator import KernelSimulator
-from ballgym.physics.streams import Stream
-from ballgym.physics.walls_kernel import trace
-from ballgym.tasks.base import Bounds, lazily
-from ballgym.tasks.choice import ChoiceTask
-from ballgym.tasks.procedure import Procedure
-from ballgym.tasks.red_green import features, scene_files
-from ballgym.tasks.red_green.design import OpenScenes
-from ballgym.tasks.red_green.pictures import GREEN_COLOUR, RED_COLOUR, red_green_scene
-from ballgym.tasks.red_green.procedure import procedure
-from ballgym.tasks.red_green.stimuli import DEFAULTS, LABEL_COLUMNS, SPELLINGS, RedGreenStimuli
-from ballgym.tasks.scene import Choice, Scene
+from ballgym.physics.walls import FIRST_WALL, gap
+from ballgym.physics.walls_kernel import scene_records, trace
+from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics
+from ballgym.tasks.procedure import Points, Procedure, Published
+from ballgym.tasks.red_green.design import open_scenes
+from ballgym.tasks.red_green.stimuli import RedGreenStimuli
+from ballgym.tasks.scene import Choice, Rectangle, Scene
 from ballgym.tasks.stimuli import Design
 
-if TYPE_CHECKING:
-    from ballgym.data.people import People
-    from ballgym.data.tables.table import Table
-    from ballgym.fitting.candidates import Candidate
+# A dark red and Okabe and Ito's bluish green, which stay apart under colour blindness.
+RED_COLOUR, GREEN_COLOUR = (200, 30, 20), (0, 158, 115)
+_DEADLINE_S, _POINTS = 2.5, Points(most=100, fast_s=0.3, slow_s=2.0, wrong=-10)
+_SEEN_WALLS, _WALLS_PER_UNIT = 8, 4
+_SEEN = ["red", "green", *(f"wall_{n + 1}" for n in range(_SEEN_WALLS))]
+_TRAJECTORY: Bounds = {
+    "moving": (0, 1),
+    **dict.fromkeys(["near_distance", "far_distance"], (0, 4)),
+    **dict.fromkeys(["near_aim", "far_aim"], (-1, 1)),
+    **dict.fromkeys(["near_size", "far_size", "walls"], (0, 4)),
+}
+_SCENE: Bounds = {
+    **_TRAJECTORY,
+    **dict.fromkeys(["ball_x", "ball_y", "heading_x", "heading_y"], (-1, 1)),
+    **{f"{name}_{edge}": (-1, 1) for name in _SEEN for edge in Rectangle._fields[:4]},
+}
+
+
+def simulator(model: InternalModel, stimuli: RedGreenStimuli, *_: Any) -> KernelSimulator:
+    if model.prior_sd is not None or model.edge_tolerance:
+        raise InputError(
+            "The model has a prior_sd or an edge_tolerance, which the red-green task has no use "
+            "for; leave them out, or give the model 'default' or 'smith2017'."
+        )
+    balls = stimuli.as_seen(stimuli.freeze.balls if model.origin == "occlusion" else stimuli.launch)
+    scenes = scene_records(model, balls, stimuli.boxes, stimuli.speed, stimuli.rectangles)
+    return KernelSimulator(scenes, noise_table(model), trace)
 
 
 class RedGreenTask(ChoiceTask[RedGreenStimuli]):
@@ -66,91 +85,108 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     question = "Will the ball touch red or green first?"
     yes, no = "red", "green"
     columns = ("start_x", "start_y", "heading_deg", "red", "green", "walls")
-    optional_columns = (*DEFAULTS, *LABEL_COLUMNS)
-    observations = ("trajectory", "evidence", "scene")
+    table, physics = RedGreenStimuli, Physics(InternalModel, simulator)
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
-    timed_by_duration = True
+    observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
+    timed_by = ("bounces", "duration_s")
     beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on smith2017.
 
     @property
+    def answer(self) -> Answer:
+        choices = Choice(self.no, GREEN_COLOUR), Choice(self.yes, RED_COLOUR)
+        return replace(super().answer, choices=choices)
+
+    @property
     def designs(self) -> Mapping[str, Design]:
-        return {OpenScenes.name: OpenScenes()}
-
-    @property
-    def datasets(self) -> Mapping[str, Callable[[], "People"]]:
-        return {"smith2017": lazily("ballgym.papers.smith2017:people")}
-
-    def read_people_folder(self, folder: Path) -> "People | None":
-        people: People | None = lazily("ballgym.papers.smith2017:people_in")(folder)
-        return people
-
-    @property
-    def choices(self) -> tuple[Choice, Choice]:
-        return Choice(self.no, GREEN_COLOUR), Choice(self.yes, RED_COLOUR)
-
-    @property
-    def spellings(self) -> tuple[set[str], set[str]]:
-        return SPELLINGS[self.yes], SPELLINGS[self.no]
-
-    def read_stimuli(self, table: "Table") -> RedGreenStimuli:
-        from ballgym.tasks.red_green.stimulus_file import read_stimuli  # Loads pandas.
-
-        return read_stimuli(table)
-
-    def read_scene_files(self, path: Path) -> RedGreenStimuli | None:
-        return scene_files.read_scenes(path) if scene_files.holds_scenes(path) else None
+        return {"smith2017": Design("smith2017", open_scenes)}
 
     def truth(self, stimuli: RedGreenStimuli) -> Bools:
         return stimuli.ends_in_red
 
     def mirror(self, stimuli: RedGreenStimuli) -> RedGreenStimuli:
-        return stimuli.with_colours_swapped()
+        swapped = {"red": stimuli.green, "green": stimuli.red}
+        if (was := getattr(stimuli, "outcome", None)) is not None:
+            swapped["outcome"] = np.select([was == "red", was == "green"], ["green", "red"], "")
+        return stimuli.assign(**swapped)
 
-    def scene(self, stimulus: RedGreenStimuli) -> Scene:
-        return red_green_scene(stimulus)
+    def observe(self, stimuli: RedGreenStimuli) -> Features:
+        """How the ball stands to the nearer goal and to the farther, whatever their colours."""
+        return _named(_bearings(stimuli, stimuli.freeze.balls), _TRAJECTORY)
 
-    @property
-    def procedure(self) -> Procedure:
-        return procedure()
-
-    def physics(
-        self, model: InternalModel, stimuli: RedGreenStimuli, stream: Stream, *, few: bool
-    ) -> KernelSimulator:
-        if model.prior_sd is not None or model.edge_tolerance:
-            raise InputError(
-                f"The model has a prior_sd or an edge_tolerance, which the {self} task has no use "
-                "for; leave them out, or give the model 'default' or 'smith2017'."
-            )
-        return KernelSimulator(stimuli.scene_records(model), noise_table(model), trace)
-
-    def feature_bounds(self, observation: str) -> Bounds:
-        return features.BOUNDS[observation]
-
-    def features(
-        self, stimuli: RedGreenStimuli, observation: str, model: Model, keys: Keys
-    ) -> Floats:
-        if observation == "trajectory":
-            return features.trajectory_features(stimuli)
-        noisy = model if isinstance(model, InternalModel) else self.default_model
-        return features.scene_features(stimuli, noisy, keys)
+    def perceive(self, stimuli: RedGreenStimuli, model: Model, keys: Keys) -> Features:
+        """The same of a noisy percept of the ball, then that percept, the goals and near walls."""
+        noise = noise_table(model if isinstance(model, InternalModel) else self.default_model)
+        x, y, dx, dy = stimuli.freeze.balls.T
+        x, y = x + noise[POSITION, quantile(keys, 0)], y + noise[POSITION, quantile(keys, 1)]
+        balls = np.column_stack([x, y, *rotate(dx, dy, noise[HEADING, quantile(keys, 2)])])
+        order = np.argsort(gap(x[:, None], y[:, None], stimuli.walls.transpose(2, 0, 1)), axis=1)
+        nearest = np.take_along_axis(stimuli.walls, order[:, :_SEEN_WALLS, None], axis=1)
+        shapes = np.concatenate([stimuli.red, stimuli.green, nearest], axis=1)
+        size, seen = stimuli.boxes[:, 1:], np.zeros((len(stimuli), len(_SEEN), 4))
+        seen[:, : shapes.shape[1]] = np.nan_to_num(2 * shapes / np.tile(size, 2)[:, None] - 1)
+        ball = [2 * balls[:, :2] / size - 1, stimuli.as_seen(balls)[:, 2:]]
+        entries = [_bearings(stimuli, balls), *ball, seen.reshape(len(stimuli), -1)]
+        return _named(np.hstack(entries), _SCENE)
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
-        return features.read_difficulty(seen)
+        """Whether the ball moved, and how much nearer it is to one goal than to the other."""
+        moving, near, far = seen.T[:3]
+        return moving, (far - near) / np.maximum(far + near, 1e-6)
 
     def describe(self, stimuli: RedGreenStimuli) -> dict[str, Any]:
         truth = {"true_bounces": stimuli.true_bounces, "true_duration_s": stimuli.true_duration_s}
         return truth | super().describe(stimuli)
 
-    def candidates(self, people: "People") -> list["Candidate"]:
-        """They start from the authors' noise, since the default was chosen on smith2017."""
-        from ballgym.fitting.candidates import usual_candidates
+    def scene(self, stimulus: RedGreenStimuli) -> Scene:
+        """A path that does not lead to its `outcome` is drawn only up to the freeze."""
+        red, green, *walls = (Rectangle(*each) for each in stimulus.rectangles[0].tolist())
+        leads_there = stimulus.arrival.vote[0] == (YES if stimulus.ends_in_red[0] else NO)
+        return Scene(
+            **{n: getattr(stimulus, n).item() for n in ("width", "height", "radius", "speed")},
+            path=stimulus.corners(0) if leads_there else stimulus.corners(0, stimulus.visible_s[0]),
+            visible_px=stimulus.freeze.length.item(),
+            rectangles=(
+                red._replace(colour=RED_COLOUR),
+                green._replace(colour=GREEN_COLOUR),
+                *walls,
+            ),
+        )
 
-        return usual_candidates(self, PRESETS["smith2017"], Parameter("horizon_s", 2, 50, 0.5))
+    @property
+    def procedure(self) -> Procedure:
+        return Procedure(
+            instructions=(
+                "Red or green?",
+                "Press space, and a ball moves among black walls, bouncing off them.",
+                "After a moment it freezes. Some balls do not move at all.",
+                "Which colour will the ball touch first? If you cannot tell, guess.",
+                "Press {yes} for red, or {no} for green, as soon as it has frozen.",
+                f"A right answer earns up to {_POINTS.most} points: the sooner, the more.",
+                f"A wrong one loses {-_POINTS.wrong}. You have {_DEADLINE_S} seconds.",
+            ),
+            deadline_s=_DEADLINE_S,
+            points=_POINTS,
+            previews=False,
+            traces=False,
+            swaps_colours=True,
+            length=120,
+            published=Published("the 2017 participants", 0.639, 391),
+        )
 
-    def time_covariates(self, stimuli: RedGreenStimuli) -> dict[str, Floats]:
-        """People can think while a ball moves, before the clock starts. A still one is slower."""
-        return {"still": 1.0 - stimuli.moves}
 
-    def covariates(self, stimuli: RedGreenStimuli) -> dict[str, NDArray[Any]]:
-        own = {"true_duration_s": stimuli.true_duration_s.round(3), "moving": stimuli.moves * 1}
-        return super().covariates(stimuli) | own
+def _bearings(stimuli: RedGreenStimuli, balls: Floats) -> Floats:
+    x, y, dx, dy = stimuli.as_seen(balls).T[:, :, None]
+    left, top, right, bottom = goals = stimuli.rectangles[:, :FIRST_WALL].transpose(2, 0, 1)
+    unit = np.hypot(stimuli.width, stimuli.height)[:, None] / 4
+    distance = gap(x, y, goals) / unit
+    to_x, to_y = (left + right) / 2 - x, (top + bottom) / 2 - y
+    aim = (to_x * dx + to_y * dy) / np.maximum(np.hypot(to_x, to_y), 1)
+    size = np.hypot(right - left, bottom - top) / unit
+    order = np.lexsort([size, aim, distance])  # Not even a tie may be settled by colour.
+    pairs = [np.take_along_axis(each, order, axis=1) for each in (distance, aim, size)]
+    return np.column_stack([stimuli.moves, *pairs, stimuli.wall_counts / _WALLS_PER_UNIT])
+
+
+def _named(entries: Floats, bounds: Bounds) -> Features:
+    low, high = np.array(list(bounds.values())).T
+    return dict(zip(bounds, np.clip(entries, low, high).T, strict=True))

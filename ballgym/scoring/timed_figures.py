@@ -1,6 +1,7 @@
 """Figures of a model against people's timed choices."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,13 @@ from matplotlib.ticker import MaxNLocator
 
 from ballgym.arrays import Bools, Ints
 from ballgym.errors import InputError
-from ballgym.reports import figures
-from ballgym.reports.figures import COLOURS, GREY, house_style, label_all, panels, short
 from ballgym.results import FigureBlock
-from ballgym.scoring.likelihood import QUANTILES
-from ballgym.scoring.score import Score
-from ballgym.tasks.choice import ChoiceTask
+from ballgym.scoring import figures
+from ballgym.scoring.behaviour import QUANTILES
+from ballgym.scoring.figures import COLOURS, GREY, house_style, label_all, panels, short
 
+Score: TypeAlias = Any
+"""A `Score`, which is not imported, since its `plots` calls on this module."""
 NAMES = ("rt_distributions", "quantile_probability", "by_stimulus", "each_person")
 _BINS, _LEVELS, _FEWEST_FOR_QUANTILES = 40, 3, 10
 _SIZE = (2.9, 2.6)
@@ -52,9 +53,8 @@ def _answered(score: Score) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _densities(axes: Axes, score: Score) -> None:
     task, (theirs, drawn) = score.people.task, _answered(score)
-    assert isinstance(task, ChoiceTask)
     edges = np.linspace(0, 1.05 * theirs["rt_ms"].quantile(0.995), _BINS + 1)
-    for code, (answer, sign) in enumerate(zip(task.choices, (-1, 1), strict=True)):
+    for code, (answer, sign) in enumerate(zip(task.answer.choices, (-1, 1), strict=True)):
         people, model = (
             sign
             * np.histogram(each["rt_ms"][each["response"] == code], edges)[0]
@@ -77,8 +77,7 @@ def _densities(axes: Axes, score: Score) -> None:
 def _quantile_probability(axes: Axes, score: Score) -> None:
     """Stimuli are binned by the model's certainty, so that people's own noise sorts nothing."""
     task, tables = score.people.task, _answered(score)
-    assert isinstance(task, ChoiceTask)
-    share = score.predictions[task.share_column].to_numpy()
+    share = score.predictions[task.answer.mean_column].to_numpy()
     certainty = abs(share - 0.5)
     cuts = np.quantile(certainty[tables[0]["stimulus_index"]], np.arange(1, _LEVELS) / _LEVELS)
     people, model = (_cells(each, np.searchsorted(cuts, certainty), share > 0.5) for each in tables)
@@ -130,9 +129,8 @@ _DISTRIBUTIONS = (
 
 def _by_stimulus(score: Score) -> FigureBlock:
     people, task = score.people, score.people.task
-    assert isinstance(task, ChoiceTask)
     figure, grid = panels(2, size=(3.2, 3.2))
-    titles = {task.share_column: f'share saying "{task.yes}"', "rt_ms": "RT in ms"}
+    titles = {task.answer.mean_column: task.answer.mean_label, "rt_ms": "RT in ms"}
     for axes, (column, title) in zip(grid, titles.items(), strict=True):
         model, theirs = score.predictions[column].to_numpy(), people.means[column].to_numpy()
         counts = people.means["count"].to_numpy(float)

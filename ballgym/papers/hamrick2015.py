@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.people import People
+from ballgym.papers.download import Source
 from ballgym.physics.model import PRESETS
-from ballgym.tasks.box.trial_set import HOLE_COLUMNS, REQUIRED_COLUMNS, TrialSet
+from ballgym.tasks.box.stimuli import HOLE_COLUMNS, REQUIRED_COLUMNS, TrialSet
 from ballgym.tasks.registry import get_task
 
 NAME = "hamrick2015"
-PARTICIPANTS = 320
 ACCURACY = 0.724
 GRAND_MEAN_RT_MS = 1009.88
 # The paper's 95% interval for the grand mean RT implies this.
@@ -21,7 +21,7 @@ _PADDLE_PARTICIPANTS = 42
 
 
 def _read(name: str) -> pd.DataFrame:
-    with (files("ballgym.tasks.hole") / "hamrick2015_data" / name).open("rb") as file:
+    with (files("ballgym.papers") / "hamrick2015_data" / name).open("rb") as file:
         return pd.read_csv(file)
 
 
@@ -35,7 +35,7 @@ def conditions() -> pd.DataFrame:
     return _read("trials.csv").merge(trajectories(), on="stimulus")
 
 
-def people() -> People:
+def _people(*_: object) -> People:
     """The main experiment."""
     table = conditions()
     names = [f"{row.stimulus}-{row.trial_type}-{row.hole_size}" for row in table.itertuples()]
@@ -51,21 +51,18 @@ def people() -> People:
         stimuli,
         pd.DataFrame(means),
         log_rt_sd=LOG_RT_SD,
-        design=NAME,
         fitted_models=(PRESETS[NAME],),
         published={"the authors' own predictions": predictions()},
     )
 
 
-def paddle_people() -> People:
+def _paddle_people(*_: object) -> People:
     """The Appendix's catch experiment, to which the authors fitted the default model's noise."""
     table = trajectories()
     stimuli = TrialSet.from_columns(table["stimulus"], **{c: table[c] for c in REQUIRED_COLUMNS})
     means = {"count": _PADDLE_PARTICIPANTS, "mean_y": table["human_paddle_y"], "sd_y": np.nan}
     fitted = PRESETS[NAME], PRESETS["default"]
-    return People(
-        NAME, get_task("catch"), stimuli, pd.DataFrame(means), design=NAME, fitted_models=fitted
-    )
+    return People(NAME, get_task("catch"), stimuli, pd.DataFrame(means), fitted_models=fitted)
 
 
 def predictions() -> pd.DataFrame:
@@ -73,3 +70,9 @@ def predictions() -> pd.DataFrame:
     table = conditions()
     columns = {"p_in": table["paper_p_in"], "rt_ms": table["paper_rt_ms"]}
     return pd.DataFrame(columns | dict.fromkeys(["simulations", "bounces", "duration_s"], np.nan))
+
+
+SOURCES = [
+    Source(name=NAME, task="hole", read_people=_people),
+    Source(name=NAME, task="catch", read_people=_paddle_people),
+]

@@ -3,35 +3,39 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ballgym.arrays import Bools
-from ballgym.data.datasets import load_people
 from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.fitting.candidates import NOISE
 from ballgym.fitting.driver import stitch
 from ballgym.fitting.means import means_objective
+from ballgym.papers.candidates import PRIOR_SD, SMITH_VUL
+from ballgym.papers.datasets import load_people
 from ballgym.progress import progress_bar
-from ballgym.results import Block, TableBlock, span
+from ballgym.results import Block, FigureBlock, TableBlock, span
+from ballgym.scoring import figures
 from ballgym.scoring.places import PaddleLikelihood
 from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
-from ballgym.tasks.base import Paper
-from ballgym.tasks.box.designs import SMITH_VUL2013
-from ballgym.tasks.box.landings import PRIOR_SD
-from ballgym.tasks.box.trial_set import TrialSet
-from ballgym.tasks.catch import paper_figures as figures
-from ballgym.tasks.catch.candidates import MODEL, PAPER
+
+TITLE = "Smith & Vul (2013), redone"
+TABLES = (
+    *(f"table_{each}" for each in (1, 2, 3, "4_full", "4_regression", 5)),
+    "overall",
+    "parameters",
+)
+FIGURES = "figure_3", "figure_5", "figure_6"
 
 _QUARTERS = 4
-_DISTANCES, _BOUNCES = np.array(SMITH_VUL2013.hidden_px, int), range(3)
+_DISTANCES, _BOUNCES = np.array([600, 800, 1000]), range(3)
 _PERCEPTUAL, _DYNAMIC = NOISE[:2], NOISE[2:]
 _PHYSICAL = [
-    replace(PAPER, name=name, model=replace(MODEL, **off), free=(*noise, PRIOR_SD))  # type: ignore[arg-type]
+    replace(SMITH_VUL, name=name, model=replace(SMITH_VUL.model, **off), free=(*noise, PRIOR_SD))  # type: ignore[type-var]
     for name, noise, off in [
         ("full", NOISE, {}),
         ("dynamic only", _DYNAMIC, {"position_sd": 0, "heading_kappa": np.inf}),
@@ -112,16 +116,8 @@ _TABLES_4_AND_5 = (
 )
 
 
-def paper() -> Paper:
-    tables = [f"table_{each}" for each in (1, 2, 3, "4_full", "4_regression", 5)]
-    files = [f"{name}.csv" for name in (*tables, "overall", "parameters")]
-    return Paper(
-        "Smith & Vul (2013), redone", _redo, (*files, *(f"figure_{n}.svg" for n in (3, 5, 6)))
-    )
-
-
-def _redo(data: Any, seed: int, progress: bool) -> list[Block]:
-    people = load_people(SMITH_VUL2013.name if data is None else data, task="catch")
+def redo(data: Any, seed: int, progress: bool) -> list[Block]:
+    people = load_people("smith-vul2013" if data is None else data, task="catch")
     table, fitter = _trajectories(people), means_objective(people, seed)
     folds, everything = group_folds(people.stimuli, seed, _QUARTERS), np.ones(len(table), bool)
     training_sets = [folds != fold for fold in range(_QUARTERS)]
@@ -138,9 +134,16 @@ def _redo(data: Any, seed: int, progress: bool) -> list[Block]:
         _table_3(people, held_out, seed),
         *(each.beside_ours(table) for each in _TABLES_4_AND_5),
         TableBlock("parameters", "Our fits to all the data", parameters, digits=1),
-        figures.figure_3(table),
-        figures.figure_5(table),
-        figures.figure_6(table),
+        _by_condition(
+            table,
+            3,
+            "true_y",
+            "the true end point",
+            ", px",
+            "A slope flatter than the dashed line is a shift towards the centre.",
+        ),
+        _by_condition(table, 5, "full_mean_y", "the full model", "'s mean, px"),
+        _figure_6(table),
     ]
 
 
@@ -156,7 +159,7 @@ def _overall(people: People, table: pd.DataFrame) -> TableBlock:
 
 
 def _trajectories(people: People) -> pd.DataFrame:
-    stimuli = cast(TrialSet, people.stimuli)
+    stimuli: Any = people.stimuli
     hidden = stimuli.path_px - stimuli.visible_px
     distance = _DISTANCES[np.abs(hidden[:, None] - _DISTANCES).argmin(axis=1)]
     table = people.means.assign(
@@ -178,7 +181,7 @@ def _trajectories(people: People) -> pd.DataFrame:
 def _caught(people: People) -> float:
     assert people.responses is not None
     rows, places = (people.responses[name].to_numpy() for name in ("stimulus_index", "response"))
-    return float(people.task.is_right(people.stimuli, rows, places).mean())
+    return float(people.task.answer.is_right(people.stimuli, rows, places).mean())
 
 
 def _regression(table: pd.DataFrame, known: Bools) -> pd.DataFrame:
@@ -217,3 +220,25 @@ def _table_3(people: People, held_out: dict[str, pd.DataFrame], seed: int) -> Ta
     return TableBlock(
         "table_3", "Table 3: log-likelihood of held-out trajectories", data, text, note
     )
+
+
+def _figure_6(table: pd.DataFrame) -> FigureBlock:
+    figure, (axes,) = figures.panels(1, size=(4.6, 4))
+    model, people, bounces = table[["full_sd_y", "sd_y", "bounces"]].to_numpy().T
+    figures.against_people(axes, model, people, bounces, "all trajectories")
+    axes.set(xlabel="the full model's SD, px", ylabel="people's SD, px")
+    figures.legend_above(figure, [axes])
+    return FigureBlock("figure_6", "Figure 6: the SD of responses against the full model", figure)
+
+
+def _by_condition(
+    table: pd.DataFrame, number: int, column: str, what: str, unit: str, note: str = ""
+) -> FigureBlock:
+    conditions = table.groupby(["bounces", "distance"])
+    figure, grid = figures.panels(conditions.ngroups, 3, share=True)
+    for axes, ((count, distance), rows) in zip(grid, conditions, strict=True):
+        model, people, bounces = rows[[column, "mean_y", "bounces"]].to_numpy().T
+        figures.against_people(axes, model, people, bounces, f"{distance} px, bounces: {count}")
+    figures.label_all(figure, what + unit, "people's mean paddle, px")
+    title = f"Figure {number}: the mean paddle against {what}"
+    return FigureBlock(f"figure_{number}", title, figure, note)

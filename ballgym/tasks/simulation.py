@@ -1,36 +1,81 @@
-"""A model that is written in Python, at work on some stimuli."""
+"""Any model at work on a task's stimuli: in the task's kernel, or else by its own `sample`."""
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Keys, Records
+from ballgym.arrays import Floats, Keys, Records
 from ballgym.errors import InputError
-from ballgym.physics.model import Model
-from ballgym.physics.samples import NO, SAMPLE, UNDECIDED, YES, PhysicsSamples, Samples
+from ballgym.physics.model import CompiledModel, Model
+from ballgym.physics.samples import (
+    NO,
+    SAMPLE,
+    UNDECIDED,
+    YES,
+    PhysicsSamples,
+    Samples,
+    VoteChances,
+    moments,
+)
 from ballgym.physics.simulator import Simulator
-from ballgym.physics.streams import Stream
+from ballgym.physics.streams import Stream, Use
+from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ballgym.tasks.base import Task
 
 _SAMPLES_A_CALL = 1 << 18
 _ENOUGH_TO_SEE_A_NO = 256
 
 
+def simulator(
+    task: Task[Any], model: Model, stimuli: Stimuli, stream: Stream, few: bool
+) -> Simulator:
+    """The model at work on some stimuli. `few` says that each may take long to prepare."""
+    if isinstance(model, CompiledModel) and model.is_compiled:
+        return model.kernel_in(task)(model, stimuli, stream, few)
+    return ModelSimulator(model, task, stimuli)
+
+
+def vote_chances(
+    task: Task[Any], stimuli: Stimuli, stream: Stream, rollouts: int
+) -> Callable[[Model], VoteChances]:
+    """What one simulation of each stimulus does under any model, with common random numbers."""
+    estimate = _estimator(task, stimuli, stream, rollouts, "vote_chances", VoteChances.columns_of)
+    return lambda model: VoteChances(*estimate(model))
+
+
+def sample_moments(
+    task: Task[Any], stimuli: Stimuli, stream: Stream, rollouts: int
+) -> Callable[[Model], tuple[Floats, Floats]]:
+    """Each stimulus's samples' mean and SD under any model, with common random numbers."""
+    estimate = _estimator(task, stimuli, stream, rollouts, "sample_moments", moments)
+    return lambda model: estimate(model)[:2]
+
+
+def _estimator(
+    task: Task[Any], stimuli: Stimuli, stream: Stream, rollouts: int, method: str, summarise: Any
+) -> Callable[[Model], Any]:
+    keys, physics = stimuli.sample_keys(stream.root(Use.SAMPLES)), task.physics
+    quick = physics.estimator and physics.estimator(stimuli, stream, rollouts)
+
+    def estimate(model: Any) -> Any:
+        if quick and isinstance(model, physics.model or ()) and model.is_compiled:
+            return getattr(quick, method)(model)
+        at_work = simulator(task, model, stimuli, stream, few=True)
+        return tuple(at_work.reduce(keys, rollouts, lambda samples, _: summarise(samples)).T)
+
+    return estimate
+
+
 class ModelSimulator(Simulator):
     """Calls the model's `sample`, and checks what comes back."""
 
-    def __init__(self, model: Model, task: "Task[Any]", stimuli: Stimuli) -> None:
+    def __init__(self, model: Model, task: Task[Any], stimuli: Stimuli) -> None:
         self._model, self._task, self._stimuli = model, task, stimuli
 
     @cached_property
-    def _frame(self) -> "pd.DataFrame":
+    def _frame(self) -> Any:
         # The column that says what people were shown is the truth, which no model may read.
         return self._stimuli.to_frame().drop(columns="outcome", errors="ignore")
 
@@ -44,7 +89,7 @@ class ModelSimulator(Simulator):
     def draw(self, key: np.uint64, count: int, part: slice = slice(None)) -> Records:
         """`count` samples of each stimulus in `part`, from a generator that `key` seeds."""
         samples = self._sampled(key, count, part)
-        if hasattr(self._task, "votes_from") and samples["vote"].min() == UNDECIDED:
+        if self._task.answer.choices and samples["vote"].min() == UNDECIDED:
             # These stimuli may just deserve no vote of no, so try a wide range of others.
             votes = np.union1d(samples["vote"], self._votes_on_fresh_stimuli)
             if votes.tolist() == [UNDECIDED, YES]:
@@ -73,7 +118,7 @@ class ModelSimulator(Simulator):
                 samples[name] = self._checked(name, values, samples.shape)
         if (np.minimum(samples["bounces"], samples["duration_s"]) < 0).any():
             raise self._fault("bounces or a duration_s under 0; give 0 or more")
-        if hasattr(self._task, "votes_from"):
+        if self._task.answer.by_votes:
             samples["vote"] = self._votes(given, samples, part)
         elif given.end_y is None:
             raise self._fault(f"no end_y, from which the {self._task} task makes its answer")
@@ -83,7 +128,7 @@ class ModelSimulator(Simulator):
         votes = None if given.vote is None else self._signed(given.vote, samples.shape)
         physics = given.as_simulated if isinstance(given, PhysicsSamples) else None
         if given.end_y is not None and (votes is None or physics is not None):
-            says_yes = self._task.votes_from(samples["end_y"], self._stimuli.take(part))  # type: ignore[attr-defined]
+            says_yes = self._stimuli.take(part).votes_from(samples["end_y"])
             by_end = None if says_yes is None else np.where(says_yes, YES, NO)
             if votes is None:
                 votes = by_end

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats
-from ballgym.errors import InputError, check_choice, check_number
+from ballgym.errors import InputError, check_choice, check_number, naming
 from ballgym.files import read_toml
-from ballgym.tasks.red_green.checks import RANGES, check_wall_count
-from ballgym.tasks.red_green.stimuli import DEFAULTS, SPELLINGS, RedGreenStimuli, padded
+from ballgym.tasks.registry import get_task
+from ballgym.tasks.stimuli import Stimuli
 
 SHARED_FILE = "scenes.toml"
 """Beside the scenes, it says how long the ball is seen in those that do not say so themselves."""
 
-_RED_GOAL, _GREEN_GOAL = 201, 202
+_RED_GOAL, _GREEN_GOAL, _LONGEST_SEEN_S = 201, 202, 60
 _SIDES = {1: "left", 2: "bottom", 3: "right", 4: "top"}
 _NOT_SIMULATED = {"AbnormWalls": "a polygon wall", "Occluders": "an occluder", "Paddle": "a paddle"}
 _LAYOUT = (
@@ -37,7 +36,7 @@ def holds_scenes(path: Path) -> bool:
     return bool(files) and (path.is_dir() or b'"Dims"' in path.read_bytes().replace(b"\0", b""))
 
 
-def read_scenes(path: Path) -> RedGreenStimuli:
+def read_scenes(path: Path) -> Stimuli:
     """Read and check a scene, or a folder of them. A list, such as an index, is passed over.
 
     A scene is named by its `Name`, or by its file's if the `Name`s do not tell all scenes apart.
@@ -50,29 +49,17 @@ def read_scenes(path: Path) -> RedGreenStimuli:
     if "" in names or len(set(names)) < len(names):
         names = [file.stem for file in documents]
 
-    shared = _shared_values((path if path.is_dir() else path.parent) / SHARED_FILE)
-    rows, scenes = [], []
+    table = get_task("red-green").table
+    shared = {"visible_s": table.schema["visible_s"].default, "outcome": ""}
+    shared |= _shared_values((path if path.is_dir() else path.parent) / SHARED_FILE)
+    labels = {"group", "outcome"} & {key for document in documents.values() for key in document}
+    scenes = []
     for name, (file, document) in zip(names, documents.items(), strict=True):
-        try:
-            if feature := next(_not_simulated(document), None):
-                raise InputError(f"it has {feature}, which ballgym does not simulate; change that.")
-            check_wall_count(name, len(document["Walls"]))
-            rows.append(_numbers(document) | _additions({"group": name} | shared | document))
-            scenes.append(_rectangles(document))
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
-        except KeyError as error:
-            raise InputError(f"{file} has no {error.args[0]}; {_LAYOUT}.") from None
-        except (TypeError, ValueError, IndexError, OverflowError):
-            raise InputError(f"{file} is no physicsTable scene; {_LAYOUT}.") from None
-
-    columns = {name: np.array([row[name] for row in rows], object) for name in rows[0]}
-    given = {key for document in documents.values() for key in document}
-    labels = {name: columns[name] for name in ("group", "outcome") if name in given}
-    try:
-        return RedGreenStimuli.of(np.array(names, object), columns, padded(scenes), labels).checked
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        with naming(file):
+            row = _row({"group": name} | shared | document, labels)
+            scenes.append(table({"stimulus": [name]} | {key: [x] for key, x in row.items()}))
+    with naming(path):
+        return scenes[0].followed_by(scenes[1:]).check()
 
 
 def _files(path: Path, suffix: str = ".json") -> list[Path]:
@@ -91,18 +78,26 @@ def _shared_values(file: Path) -> dict[str, Any]:
     values = read_toml(file) if file.is_file() else {}
     for name, value in values.items():
         check_choice(f"a name in {file}", name, ["visible_s"])
-        check_number(f"{name} in {file}", value, *RANGES[name])
+        check_number(f"{name} in {file}", value, 0, _LONGEST_SEEN_S)
     return values
 
 
-def _additions(values: dict[str, Any]) -> dict[str, Any]:
-    """What the format does not hold, and a user may add."""
-    visible_s, outcome = values.get("visible_s", DEFAULTS["visible_s"]), values.get("outcome")
-    return {
-        "visible_s": check_number("visible_s", visible_s, *RANGES["visible_s"]),
-        "group": str(values["group"]),
-        "outcome": check_choice("outcome", outcome, SPELLINGS) if outcome else "",
-    }
+def _row(document: dict[str, Any], labels: set[str]) -> dict[str, Any]:
+    """A scene's columns, with what a user may add to the format: `visible_s`, and the labels."""
+    try:
+        if feature := next(_not_simulated(document), None):
+            raise InputError(f"it has {feature}, which ballgym does not simulate; change that.")
+        row = scene_columns(document)
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"it has no {error.args[0]}; {_LAYOUT}.") from None
+    except (TypeError, ValueError, IndexError, OverflowError):
+        raise InputError(f"it is no physicsTable scene; {_LAYOUT}.") from None
+    outcome = check_choice("outcome", x, ["red", "green"]) if (x := document["outcome"]) else ""
+    added = {"group": str(document["group"]), "outcome": outcome}
+    seen_s = check_number("visible_s", document["visible_s"], 0, _LONGEST_SEEN_S)
+    return row | {"visible_s": seen_s} | {name: added[name] for name in labels}
 
 
 def _not_simulated(document: dict[str, Any]) -> Iterator[str]:
@@ -117,22 +112,9 @@ def _not_simulated(document: dict[str, Any]) -> Iterator[str]:
         yield "a ball with no velocity"
 
 
-def _numbers(document: dict[str, Any]) -> dict[str, float]:
+def scene_columns(document: dict[str, Any]) -> dict[str, Any]:
+    """The ball, the box, and the rectangles, each of which is a row of four numbers."""
     (x, y), (vx, vy), radius, *_ = document["Ball"]
-    width, height = document["Dims"]
-    numbers = {
-        "start_x": x,
-        "start_y": y,
-        "heading_deg": math.degrees(math.atan2(vy, vx)),
-        "speed": math.hypot(vx, vy),
-        "radius": radius,
-        "width": width,
-        "height": height,
-    }
-    return {name: float(value) for name, value in numbers.items()}
-
-
-def _rectangles(document: dict[str, Any]) -> Floats:
     goals = sorted(document["Goals"], key=lambda goal: str(goal[2]))
     if (codes := [goal[2] for goal in goals]) != [_RED_GOAL, _GREEN_GOAL]:
         raise InputError(
@@ -142,4 +124,7 @@ def _rectangles(document: dict[str, Any]) -> Floats:
     corners = np.array([each[:2] for each in [*goals, *document["Walls"]]], float)
     if not np.isfinite(corners).all():
         raise ValueError
-    return corners.reshape(len(corners), 4)
+    names = "start_x", "start_y", "heading_deg", "speed", "radius", "width", "height"
+    numbers = x, y, math.degrees(math.atan2(vy, vx)), math.hypot(vx, vy), radius, *document["Dims"]
+    red, green, walls = np.split(corners.reshape(len(corners), 4), [1, 2])
+    return dict(zip(names, map(float, numbers), strict=True), red=red, green=green, walls=walls)

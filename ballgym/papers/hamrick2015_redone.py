@@ -1,29 +1,37 @@
 """Hamrick, Smith, Griffiths & Vul (2015). As in the paper, everything here is in-sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from scipy.optimize import nnls
 
 from ballgym.arrays import Floats
 from ballgym.errors import InputError
+from ballgym.papers import hamrick2015
 from ballgym.physics.model import PRESETS
 from ballgym.physics.prior import combine_with_prior, truncated_mass
 from ballgym.physics.streams import Stream
-from ballgym.results import Block, TableBlock, number
+from ballgym.results import Block, FigureBlock, TableBlock, number
+from ballgym.scoring import figures
 from ballgym.scoring.resampling import correlation
-from ballgym.tasks.base import Paper
-from ballgym.tasks.box.landings import Landings
-from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS
-from ballgym.tasks.box.trial_set import TrialSet
-from ballgym.tasks.hole import hamrick2015
-from ballgym.tasks.hole import paper_figures as hamrick2015_figures
+from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS, Landings
+from ballgym.tasks.box.stimuli import hole_edges
 from ballgym_agents.sprt import SPRT
 
-_MODEL = PRESETS["hamrick2015"]
+TITLE = "Hamrick, Smith, Griffiths & Vul (2015), redone"
+TABLES = "model_fits", "table_1", "search", "people", "not_redone"
+FIGURES = "figure_2", "figure_3"
+
+_MODEL, _PEOPLE = PRESETS["hamrick2015"], hamrick2015.SOURCES[0].people()
+_STIMULI: Any = _PEOPLE.stimuli
+_P_IN, _RT_MS = _PEOPLE.means[["p_in", "rt_ms"]].to_numpy().T
+_TRIAL_TYPES = ["far_in", "close_in", "close_miss", "far_miss"]
+_PLOTTED = {"human": "people", "paper": "the authors' model", "our": "our model"}
+_SHARE = 'share saying "in"'
 _THRESHOLDS, _SD_SCALES = range(1, 5), np.arange(5, 16) / 10
 _SOURCES = "printed", "plotted points", "ours"
 _WHO_IS_WHO = (
@@ -44,8 +52,7 @@ _NEEDS_RAW_TRIALS = {
 }
 
 
-@dataclass(frozen=True)
-class Simulations:
+class Simulations(NamedTuple):
     """The moments of someone's simulations of each condition, before the prior."""
 
     mean: Floats
@@ -57,40 +64,22 @@ class Analysis:
     """The paper's SPRT on one set of simulations, with its RT equation fitted to people."""
 
     def __init__(self, simulations: Simulations, threshold: int, sd_scale: float) -> None:
-        stimuli = _STIMULI
-        assert _MODEL.prior_sd is not None
-        mean, sd = combine_with_prior(
-            simulations.mean, simulations.sd, stimuli.height / 2, _MODEL.prior_sd
-        )
-        p = truncated_mass(mean, sd * sd_scale, stimuli.hole_edges(), stimuli.height)
-        self.p_in, self.samples = (
-            SPRT(threshold).chance_of_in(p),
-            SPRT(threshold).expected_simulations(p),
-        )
+        height, rule, prior_sd = _STIMULI.height, SPRT(threshold), _MODEL.prior_sd or np.inf
+        mean, sd = combine_with_prior(simulations.mean, simulations.sd, height / 2, prior_sd)
+        p = truncated_mass(mean, sd * sd_scale, hole_edges(_STIMULI, 0), height)
+        self.p_in, samples = rule.chance_of_in(p), rule.expected_simulations(p)
         # The paper's equation is of mean effort. With T = 1 the count is constant, and joins b0.
-        count = self.samples * (threshold > 1)
-        terms = np.column_stack([np.ones(len(p)), count, self.samples * simulations.bounces])
-        self.betas = nnls(terms, _RT_MS)[0]
-        self.rt_ms = terms @ self.betas
-        self.terms = 2 if threshold == 1 else 3
-
-    def rt_r(self, bounces: int | None = None) -> float:
-        rows = slice(None) if bounces is None else _PEOPLE.stimuli.true_bounces == bounces
-        return correlation(self.rt_ms[rows], _RT_MS[rows])
-
-
-_PEOPLE = hamrick2015.people()
-_STIMULI = cast(TrialSet, _PEOPLE.stimuli)
-_P_IN, _RT_MS = _PEOPLE.means[["p_in", "rt_ms"]].to_numpy().T
+        terms = np.column_stack(
+            [np.ones(len(p)), samples * (threshold > 1), samples * simulations.bounces]
+        )
+        self.b0, self.b1, self.b2 = betas = nnls(terms, _RT_MS)[0]
+        self.rt_ms = terms @ betas
+        self.aic, self.bic = _criteria(self.rt_ms, 2 if threshold == 1 else 3)
+        self.choice_r, self.rt_r = correlation(self.p_in, _P_IN), correlation(self.rt_ms, _RT_MS)
+        self.samples_r = correlation(samples, _RT_MS)
 
 
-def paper() -> Paper:
-    tables = "model_fits", "table_1", "search", "people", "not_redone"
-    files = *(f"{name}.csv" for name in tables), "figure_2.svg", "figure_3.svg"
-    return Paper("Hamrick, Smith, Griffiths & Vul (2015), redone", _redo, files)
-
-
-def _redo(data: object, seed: int, progress: bool) -> list[Block]:
+def redo(data: object, seed: int, progress: bool) -> list[Block]:
     if data is not None:
         raise InputError(f"data is {data!r}, but the 2015 values are bundled; leave out --data.")
     table = hamrick2015.conditions()
@@ -107,8 +96,8 @@ def _redo(data: object, seed: int, progress: bool) -> list[Block]:
     unreachable = pd.DataFrame(_NEEDS_RAW_TRIALS.items(), columns=["result", "why not"])
     return [
         _fits(one, two, table, ours),
-        hamrick2015_figures.figure_2(table),
-        hamrick2015_figures.figure_3(table),
+        _figure_2(table),
+        _figure_3(table),
         _table_1(one, two),
         _search(theirs, ours),
         _people_alone(table),
@@ -119,62 +108,49 @@ def _redo(data: object, seed: int, progress: bool) -> list[Block]:
 def _fits(
     one: list[Analysis], two: list[Analysis], table: pd.DataFrame, ours: Simulations
 ) -> TableBlock:
-    paddle = table["human_paddle_y"].to_numpy()
-    rows = [
-        ("choice r, T = 2", 0.77, *(correlation(each.p_in, _P_IN) for each in two)),
-        ("RT r, T = 2", 0.67, *(each.rt_r() for each in two)),
-        ("b0 (ms)", 684.02, *(each.betas[0] for each in two)),
-        ("b1 (ms)", 46.00, *(each.betas[1] for each in two)),
-        ("b2 (ms)", 63.59, *(each.betas[2] for each in two)),
-        ("AIC, T = 2", 5012, *(_criteria(each.rt_ms, each.terms)[0] for each in two)),
-        ("BIC, T = 2", 5024, *(_criteria(each.rt_ms, each.terms)[1] for each in two)),
-        (
-            "without sampling (T = 1): choice r",
-            0.80,
-            *(correlation(each.p_in, _P_IN) for each in one),
-        ),
-        ("without sampling: RT r", 0.66, *(each.rt_r() for each in one)),
-        ("without sampling: AIC", 5032, *(_criteria(each.rt_ms, each.terms)[0] for each in one)),
-        ("without sampling: BIC", 5040, *(_criteria(each.rt_ms, each.terms)[1] for each in one)),
-        ("without bounces: RT r", 0.32, *(correlation(each.samples, _RT_MS) for each in two)),
-        (
-            "Appendix: r of simulations and paddles",
-            0.94,
-            *(
-                correlation(mean, paddle)
-                for mean in (table["paper_sim_mean"].to_numpy(), ours.mean)
-            ),
-        ),
+    results = [
+        ("choice r, T = 2", 0.77, two, "choice_r"),
+        ("RT r, T = 2", 0.67, two, "rt_r"),
+        ("b0 (ms)", 684.02, two, "b0"),
+        ("b1 (ms)", 46.00, two, "b1"),
+        ("b2 (ms)", 63.59, two, "b2"),
+        ("AIC, T = 2", 5012, two, "aic"),
+        ("BIC, T = 2", 5024, two, "bic"),
+        ("without sampling (T = 1): choice r", 0.80, one, "choice_r"),
+        ("without sampling: RT r", 0.66, one, "rt_r"),
+        ("without sampling: AIC", 5032, one, "aic"),
+        ("without sampling: BIC", 5040, one, "bic"),
+        ("without bounces: RT r", 0.32, two, "samples_r"),
     ]
+    rows = [(name, x, *(getattr(each, key) for each in pair)) for name, x, pair, key in results]
+    paddle, means = (
+        table["human_paddle_y"].to_numpy(),
+        (table["paper_sim_mean"].to_numpy(), ours.mean),
+    )
+    rows.append(
+        ("Appendix: r of simulations and paddles", 0.94, *(correlation(m, paddle) for m in means))
+    )
     return _beside("model_fits", "The model against people", rows, _WHO_IS_WHO)
 
 
 def _table_1(one: list[Analysis], two: list[Analysis]) -> TableBlock:
     printed = {1: (0.09, -0.05, 0.05, 0.66), 2: (0.45, 0.19, 0.18, 0.67)}
+    parts = {n: _STIMULI.true_bounces == n for n in (0, 1, 2)} | {"all": slice(None)}
     rows = [
-        (
-            f"T = {threshold}, bounces: {'all' if bounces is None else bounces}",
-            value,
-            *(each.rt_r(bounces) for each in pair),
-        )
-        for threshold, pair in ((1, one), (2, two))
-        for bounces, value in zip((0, 1, 2, None), printed[threshold], strict=True)
+        (f"T = {t}, bounces: {n}", value, *(correlation(x.rt_ms[own], _RT_MS[own]) for x in pair))
+        for t, pair in ((1, one), (2, two))
+        for (n, own), value in zip(parts.items(), printed[t], strict=True)
     ]
     return _beside("table_1", "Table 1: correlations of model and human RTs", rows)
 
 
 def _search(theirs: Simulations, ours: Simulations) -> TableBlock:
-    errors = pd.DataFrame(
-        (
-            source,
-            threshold,
-            scale,
-            np.sqrt(np.mean((Analysis(each, threshold, scale).rt_ms - _RT_MS) ** 2)),
-        )
-        for (source, each), threshold, scale in product(
-            zip(_SOURCES[1:], (theirs, ours), strict=True), _THRESHOLDS, _SD_SCALES
-        )
-    ).set_axis(["source", "T", "sigma_adj", "rt_rmse_ms"], axis="columns")
+    grid = product(zip(_SOURCES[1:], (theirs, ours), strict=True), _THRESHOLDS, _SD_SCALES)
+    rows = [
+        (source, t, scale, np.sqrt(np.mean((Analysis(each, t, scale).rt_ms - _RT_MS) ** 2)))
+        for (source, each), t, scale in grid
+    ]
+    errors = pd.DataFrame(rows, columns=["source", "T", "sigma_adj", "rt_rmse_ms"])
     ranked = errors.sort_values("rt_rmse_ms", kind="stable")
     winners = ranked.drop_duplicates("source").sort_index()
     best = ranked.drop_duplicates(["source", "T"]).sort_index()
@@ -229,3 +205,47 @@ def _beside(name: str, title: str, rows: list[tuple[Any, ...]], note: str = "") 
     )
     text["printed"] = data["printed"].map("{:,g}".format)
     return TableBlock(name, title, data, text, note)
+
+
+def _figure_2(table: pd.DataFrame) -> FigureBlock:
+    figure, grid = figures.panels(9, 3, (3.5, 2.6))
+    for row, (prefix, name) in enumerate(_PLOTTED.items()):
+        choices, times, both = grid[3 * row : 3 * row + 3]
+        p_in, rt_ms = table[f"{prefix}_p_in"], table[f"{prefix}_rt_ms"]
+        cells = [table["trial_type"], table["hole_size"]]
+        _bars(choices, p_in.groupby(cells).mean().unstack())
+        _bars(times, rt_ms.apply(np.log).groupby(cells).mean().unstack().apply(np.exp))
+        choices.set(title=f"A: {name}", ylabel=_SHARE, ylim=(0, 1))
+        times.set(title=f"B: {name}", ylabel="RT in ms", ylim=(0, 1200))
+        figures.rt_against_choices(
+            both, p_in.to_numpy(), rt_ms.to_numpy(), table["bounces"].to_numpy(), f"C: {name}"
+        )
+        both.set(xlabel=_SHARE, ylabel="RT in ms", ylim=(400, 1900))
+    grid[0].legend()
+    figures.legend_above(figure, grid[2:])
+    note = "The top row is the paper's figure. Below it are the same panels for the two models."
+    return FigureBlock("figure_2", "Figure 2: responses by trial type", figure, note)
+
+
+def _figure_3(table: pd.DataFrame) -> FigureBlock:
+    figure, grid = figures.panels(4, 4, (2.9, 3))
+    places = iter(grid)
+    for letter, measure, unit in (("A", "p_in", _SHARE), ("B", "rt_ms", "RT in ms")):
+        for prefix in ("paper", "our"):
+            axes = next(places)
+            model, people, bounces = (
+                table[[f"{prefix}_{measure}", f"human_{measure}", "bounces"]].to_numpy().T
+            )
+            figures.against_people(axes, model, people, bounces, f"{letter}: {_PLOTTED[prefix]}")
+            axes.set(xlabel=f"model: {unit}", ylabel=f"people: {unit}")
+    figures.legend_above(figure, grid)
+    return FigureBlock("figure_3", "Figure 3: the model against people", figure)
+
+
+def _bars(axes: Axes, means: pd.DataFrame) -> None:
+    places = np.arange(len(_TRIAL_TYPES))
+    for size, shift, colour in zip(means.columns, (-0.2, 0.2), ("#BBBBBB", "#555555"), strict=True):
+        axes.bar(
+            places + shift, means[size][_TRIAL_TYPES], 0.4, color=colour, label=f"{size} px hole"
+        )
+    axes.set_xticks(places, [name.replace("_", " ") for name in _TRIAL_TYPES])

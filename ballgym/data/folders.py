@@ -1,0 +1,107 @@
+"""Finding the files of a study, and the stimuli that they agree on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from glob import glob
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli
+from ballgym.data.tables.reading import tables_among
+from ballgym.errors import InputError
+from ballgym.tasks.base import Task
+from ballgym.tasks.stimuli import Stimuli
+
+RESPONSES_FILE, STIMULI_FILE = "responses.csv", "stimuli.csv"
+_ROUNDING = 0.01
+
+
+def agreed_stimuli(
+    sources: Sequence[StimuliLike], task: Task[Any] | None, columns: Mapping[str, str]
+) -> tuple[Task[Any], Stimuli]:
+    """The first source's stimuli, unless another has a different one under the same name."""
+    if not sources:
+        raise InputError("A response file needs its stimulus file; pass it as --stimuli FILE.")
+    task, stimuli = read_task_and_stimuli(sources[0], task, columns)
+    for source in sources[1:]:
+        other = stimuli
+        with suppress(InputError):  # A file that cannot be read says nothing against another.
+            other = read_task_and_stimuli(source, task, columns)[1]
+        ours, theirs = (
+            each.to_frame().set_axis(each.stimulus.astype(str)) for each in (stimuli, other)
+        )
+        ours, theirs = ours.align(theirs, join="inner")
+        for name in ours:
+            if ours[name].dtype.kind in "iuf":
+                same = np.isclose(ours[name], theirs[name], rtol=0, atol=_ROUNDING, equal_nan=True)
+            else:  # A label, such as a group, may be changed.
+                same = (ours[name] == theirs[name]).to_numpy() | (name not in task.columns)
+            if name != "stimulus" and not same.all():
+                first = sources[0] if isinstance(sources[0], str | PathLike) else "stimuli"
+                raise InputError(
+                    f"Stimulus {ours.index[~same][0]!r} has one {name} in {first} and another "
+                    f"in {source if isinstance(source, Path) else 'the sittings'}, which came with "
+                    "the responses; give the files of one experiment, without --stimuli."
+                )
+    return task, stimuli
+
+
+def _matches(data: object, names: Iterable[str]) -> list[Path]:
+    if isinstance(data, pd.DataFrame):
+        raise InputError("data is a list with a DataFrame; join your frames with pandas.concat.")
+    if isinstance(data, str | PathLike) and data != "":
+        pattern = str(Path(data).expanduser())
+        found = [data] if Path(data).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
+        if found:
+            return [Path(each) for each in found]
+    raise InputError(
+        f"data is {data!r}; give {', '.join(names)}, or the path of a "
+        "response file or a folder, or a pattern that matches some."
+    )
+
+
+def find_files(
+    data: object, stimuli: StimuliLike | None, names: Iterable[str]
+) -> tuple[list[Path], list[Path]]:
+    """The response files, and the stimulus files that were saved with them.
+
+    `names` are those of the data sets, which an error offers in place of a file.
+    """
+    named = data if isinstance(data, Iterable) and not isinstance(data, str) else [data]
+    paths = dict.fromkeys(path for each in named for path in _matches(each, names))
+    files = {file.resolve(): file for path in paths for file in _files_in(path)}
+    if isinstance(stimuli, str | PathLike) and len(files) > 1:
+        files.pop(Path(stimuli).resolve(), None)
+    if not files:
+        raise InputError(
+            f"{', '.join(map(str, paths)) or 'data'} holds neither {RESPONSES_FILE} nor other "
+            "response files; give a folder that does, or a response file."
+        )
+    stems: dict[Path, Path] = {}
+    for file in files.values():
+        if (twin := stems.setdefault(file.with_suffix(""), file)) != file:
+            raise InputError(
+                f"{twin} and {file.name} look like the same trials saved twice; choose one kind "
+                f'with a pattern, such as --data "{file.parent / "*"}{twin.suffix}".'
+            )
+    # A file that is named by itself may share its folder with other experiments.
+    folders = (f.parent for f in files.values() if f not in paths or f.name == RESPONSES_FILE)
+    beside = (folder / STIMULI_FILE for folder in dict.fromkeys(chain(paths, folders)))
+    distinct = {file.read_bytes(): file for file in beside if file.is_file()}
+    return list(files.values()), list(distinct.values())
+
+
+def _files_in(path: Path) -> list[Path]:
+    """A file itself, or the tables in a folder and below, but none beside a responses.csv."""
+    if not path.is_dir():
+        return [path]
+    inside = tables_among(each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    ours = {file.parent for file in inside if file.name == RESPONSES_FILE}
+    return [
+        path / each for each in inside if each.name == RESPONSES_FILE or each.parent not in ours
+    ]

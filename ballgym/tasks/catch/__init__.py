@@ -1,1 +1,0 @@
-"""Where should the paddle be? The task of Smith & Vul (2013)."""
