@@ -9,7 +9,7 @@ from scipy.stats import norm
 import ballgym
 from ballgym.experiments.hypotheses import load_hypotheses
 from ballgym.experiments.information import divergences, information, most_informative
-from ballgym.experiments.plan import Plan
+from ballgym.experiments.study_file import load_study
 from ballgym.tasks.registry import get_task
 from support import RELEASED, example
 
@@ -60,10 +60,9 @@ def test_choosing_never_repeats_a_row_or_does_worse_than_the_plain_top(seed, cou
 def test_each_person_gets_a_balanced_part_of_a_plain_set(task, trials):
     task, stimuli = get_task(task), ballgym.draw_stimuli(40, task=task, seed=3)
     assert list(task.truth(stimuli)) == [True, False] * 20
-    plan = Plan(task, stimuli, None, 0)
+    study = load_study(stimuli=stimuli, task=task)
     for group in (0, 1):
-        order, _ = plan.schedule(group, np.random.default_rng(0))
-        scored = order[order < 40]
+        scored = study.scored_trials(group).stimulus
         assert (len(scored), task.truth(stimuli)[scored].mean()) == (trials, 0.5)
 
 

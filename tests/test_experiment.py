@@ -13,6 +13,7 @@ import pytest
 import ballgym
 from ballgym import InputError
 from ballgym.experiments import web
+from ballgym.experiments.study_file import load_study
 from ballgym.experiments.web import JSPSYCH_ADDRESS, JSPSYCH_SCRIPT, JSPSYCH_VERSION
 from ballgym.render.canvas import BALL
 from ballgym.tasks.box.task import OCCLUDER
@@ -20,6 +21,7 @@ from ballgym.tasks.red_green.task import RED_COLOUR
 from browser import Participant, Server
 from stand_ins import DataPipe, Jatos
 from support import GOALS_ON_THE_SIDES, wait_for
+from test_study import TWO_BLOCKS
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{7*7}}"
 # Quick shots: "a" goes in, and the others miss.
@@ -236,6 +238,48 @@ def test_the_clock_moves_the_ball_and_trouble_is_recorded(visit, tmp_path):
     ada.page.keyboard.press("q")
     (row,) = json.loads(ada.downloads(tmp_path).read_text())
     assert (row["lost_focus"], row["dropped_frames"] * row["frame_ms"] > 300) == (1, True)
+
+
+def test_blocks_have_their_own_rules_and_a_reload_resumes_the_second(visit, tmp_path):
+    stimuli = pd.concat([SHOTS, SHOTS[:1].assign(stimulus="d", start_y=310)])
+    stimuli.assign(load=[1.5, None, 3, 4], scale="big").to_csv(tmp_path / "s.csv", index=False)
+    (tmp_path / "study.toml").write_text(TWO_BLOCKS)
+    ada = visit(None, "?participant=p01", study=tmp_path / "study.toml")
+    ada.goes_on("to go on")
+    assert "Take your time" in ada.goes_on("Block 1 of 2")
+    for _ in range(2):
+        assert "orrect" in answer(ada, "q", 0.02)
+        ada.goes_on("for the next")
+    ada.goes_on("Take a break")
+    ada.goes_on("Block 2 of 2")
+    assert "orrect" not in answer(ada, "q", 0.02)
+    assert ada.pixels_of(BALL)["count"] == 0
+    ada.page.reload()
+    ada.goes_on("You have done 3 of 4")
+    assert "Hurry <b>, Q!" in ada.goes_on("Block 2 of 2")
+    ada.begins("Will it go")
+    ada.sees("Too slow")
+    file = ada.downloads(tmp_path / "data")
+
+    people = ballgym.load_people(file)
+    rows = pd.concat([people.responses, people.unscored]).sort_values("trial")
+    columns = rows[["block", "condition", "deadline_ms"]].to_numpy().tolist()
+    assert columns == [[1, "accuracy", float("inf")]] * 2 + [[2, "speed", 800]] * 2
+    planned = load_study(tmp_path / "study.toml")
+    assert list(rows["stimulus"]) == list(
+        planned.stimuli.stimulus[planned.scored_trials(1).stimulus]
+    )
+    loads = dict(zip(rows["stimulus"], rows["load"].fillna(0), strict=True))
+    assert (loads["a"], loads["007"], set(rows["stimulus_scale"])) == (1.5, 0, {"big"})
+    # No column of a stimulus file can take the place of one that the page records.
+    recorded = json.loads(file.read_text())[0].keys() - {
+        "stimulus",
+        "load",
+        "stimulus_scale",
+        "stimulus_columns",
+    }
+    stimuli.assign(**dict.fromkeys(recorded, 1)).to_csv(tmp_path / "s.csv", index=False)
+    assert recorded.isdisjoint(load_study(tmp_path / "study.toml").extras)
 
 
 # Who is sitting
@@ -512,7 +556,7 @@ def test_sixteen_lists_show_every_stimulus_under_both_keys(tmp_path):
     plan = plan_of(ballgym.experiment(tmp_path))
     lists = plan["lists"][:16]
     shown = [(row, each["keys"][1]) for each in lists for row in each["order"]]
-    scored = [pair for pair in shown if plan["trials"][pair[0]]["phase"] == "test"]
+    scored = [pair for pair in shown if plan["trials"][str(pair[0])]["phase"] == "test"]
     assert len(scored) == len(set(scored)) == 2 * 384
 
 
@@ -524,9 +568,9 @@ def test_files_of_two_experiments_are_not_mixed(tmp_path):
             "stimulus": "a",
             "response": 1,
             "sitting": name,
-            **plan["facts"],
+            **plan["parts"][0][0]["facts"],
         }
-        row["stimulus_columns"] = plan["trials"][0]["columns"]
+        row["stimulus_columns"] = plan["trials"]["0"]["columns"]
         (tmp_path / f"{name}.json").write_text(json.dumps([row]))
     with pytest.raises(InputError, match="different stimuli under the name 'a'"):
         ballgym.load_people(tmp_path)

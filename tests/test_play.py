@@ -9,15 +9,14 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.experiments.plan import Plan
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
-from ballgym.papers import hamrick2015
 from ballgym.render.canvas import Canvas
 from ballgym.render.window import which_key
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR
 from ballgym.tasks.registry import get_task
 from support import GOALS_ON_THE_SIDES, ROOT, environment, example, start, wait_for
+from test_study import TWO_BLOCKS, shots
 
 
 class ScriptedPlayer:
@@ -44,6 +43,7 @@ class ScriptedPlayer:
         key = pygame.K_q if self.trials % 2 else pygame.K_p
         return [
             pygame.Event(pygame.KEYDOWN, key=key),
+            pygame.Event(pygame.KEYDOWN, key=pygame.K_SPACE),
             pygame.Event(pygame.MOUSEMOTION, pos=(9, 200 + self.trials)),
         ]
 
@@ -136,19 +136,36 @@ def test_leaving_loses_nothing_and_the_files_are_never_overwritten(tmp_path):
     assert (tmp_path / "responses.csv").read_text() == before
 
 
-def test_the_latin_square_is_the_papers():
-    table = hamrick2015.conditions().sample(frac=1, random_state=0)
-    stimuli = hamrick2015.SOURCES[0].people().stimuli.take(table.index)
-    plan, seen = Plan(get_task("hole"), stimuli, None, 7), []
-    for group in range(8):
-        order, _ = plan.schedule(group, np.random.default_rng(group))
-        rows = table.iloc[order[order < len(stimuli)]]
-        assert rows["stimulus"].is_unique
-        assert set(rows.groupby(["trial_type", "hole_size", "bounces"]).size()) == {2}
-        seen += list(rows.index)
-    assert sorted(seen) == list(range(384))
-    controls = plan.procedure.controls
-    assert list(controls.goes_in) == list(controls.hole_size >= 300) == [1, 1, 0, 0] * 2
+def test_blocks_have_their_own_pages_deadline_and_feedback(tmp_path, monkeypatch):
+    shots(8, 1).assign(contrast=np.arange(8) / 2, RT_ms="x").to_csv(tmp_path / "s.csv", index=False)
+    (tmp_path / "study.toml").write_text(TWO_BLOCKS)
+    shown = []
+    monkeypatch.setattr(Canvas, "text", lambda self, words, *more, **keys: shown.append(words))
+    sit(tmp_path / "data", study=tmp_path / "study.toml", participant="p01", practice=0)
+    before, after = " ".join(shown).split("Take a break")
+    assert ("Take your time" in before, "orrect" in before) == (True, True)
+    assert ("Hurry <b>, Q!" in after, "Too slow" in after, "orrect" in after) == (True, True, False)
+
+    people = ballgym.load_people(tmp_path / "data")
+    rows = pd.concat([people.responses, people.unscored]).sort_values("trial")
+    columns = rows[["block", "condition", "deadline_ms"]].to_numpy().tolist()
+    assert columns == [[1, "accuracy", np.inf]] * 4 + [[2, "speed", 800]] * 4
+    assert people.left_out["time-out"] == rows["response"][4:].isna().sum() > 0
+    assert list(rows["contrast"]) == list(rows["stimulus"].astype(int) / 2)
+    assert set(rows["stimulus_RT_ms"]) == {"x"}
+
+
+def test_a_paddle_that_was_never_moved_is_no_answer(tmp_path):
+    class Idle(ScriptedPlayer):
+        def events(self, wait_ms=0):
+            events = super().events(wait_ms)
+            return [e for e in events if e.type != pygame.MOUSEMOTION or self.trials != 2]
+
+    player = Idle()
+    screens = Screens(player, get_task("catch").procedure, lambda: player.now)
+    ballgym.play(tmp_path, task="catch", length=3, practice=0, procedure=screens)
+    assert list(pd.read_csv(tmp_path / "responses.csv")["mouse_moved"]) == [True, False, True]
+    assert ballgym.load_people(tmp_path).left_out == {"mouse never moved": 1}
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,18 @@ from ballgym import InputError
 from ballgym.experiments.study_file import load_study
 from ballgym.papers import hamrick2015
 
+TWO_BLOCKS = """
+stimuli = "s.csv"
+[[block]]
+condition = "speed"
+instructions = "Hurry <b>, {yes}!"
+deadline_s = 0.8
+feedback = false
+[[block]]
+condition = "accuracy"
+instructions = "Take your time."
+"""
+
 
 def shots(paths, versions):
     """Straight shots, of which every second goes in. A path's stimuli differ in their holes."""

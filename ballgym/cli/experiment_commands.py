@@ -12,30 +12,33 @@ from ballgym.cli.output import say, show
 Length = Annotated[
     int | None, typer.Option(help="Scored trials a person.", show_default="one a trajectory")
 ]
-Practice = Annotated[int, typer.Option(help="Trials that come first, and are not scored.")]
+Practice = Annotated[int | None, typer.Option(help="Unscored first trials.", show_default="7")]
+Study = Annotated[Path | None, typer.Option(help="A TOML file that names stimuli and blocks.")]
 _OWN_STIMULI = "those of the task's own data"
 
 
 def play(
+    study: Study = None,
     task: Task = None,
     out: Annotated[
         Path | None, typer.Option(help="A folder for the files.", show_default="a new one in play/")
     ] = None,
     participant: Annotated[str, typer.Option(help="The name in the response file.")] = "player",
     group: Annotated[
-        int | None, typer.Option(help="The Latin square's row, 0 to 7.", show_default="by name")
+        int | None, typer.Option(help="The person's list of trials.", show_default="by name")
     ] = None,
     trials: Annotated[
         str | None, typer.Option(help="A stimulus file or a design.", show_default=_OWN_STIMULI)
     ] = None,
     length: Length = None,
-    practice: Practice = 7,
+    practice: Practice = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Be the participant, in a window."""
     result = ballgym.play(
         out,
+        study=study,
         task=task,
         participant=participant,
         group=group,
@@ -71,6 +74,7 @@ def design(
 
 def experiment(
     out: Annotated[Path, typer.Option(help="A folder for index.html and its files.")],
+    study: Study = None,
     stimuli: Annotated[
         str | None, typer.Option(help="A stimulus file.", show_default=_OWN_STIMULI)
     ] = None,
@@ -92,7 +96,7 @@ def experiment(
         Path | None, typer.Option(help="A local copy of jsPsych.", show_default="its CDN's")
     ] = None,
     length: Length = None,
-    practice: Practice = 7,
+    practice: Practice = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -101,6 +105,7 @@ def experiment(
     result = ballgym.experiment(
         out,
         stimuli,
+        study=study,
         task=task,
         consent=consent,
         upload=upload,

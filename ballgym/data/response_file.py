@@ -57,6 +57,7 @@ def read_rows(
         sittings.screen_sittings(rows, keep_unfinished)
     else:
         _leave_out_copies(rows, table)
+    sittings.leave_out_spoilt(rows)
     table = rows.table.take(rows.kept)
     items = {name: table.convert(name, only_item, object) for name in _MEASURED if name in table}
     rows.table, rows.kept = replace(table, cells=table.cells | items), rows.kept[rows.kept]

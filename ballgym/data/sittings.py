@@ -69,7 +69,7 @@ def _parsed(cell: Any) -> dict[str, Any] | None:
 
 def screen_sittings(rows: Screening, keep_unfinished: bool) -> None:
     """Keep each person's first finished sitting of each study, and each of its trials once."""
-    table = rows.table.only(*_FIELDS, *_SPOILT)
+    table = rows.table.only(*_FIELDS)
     trials = pd.DataFrame({name: table.labels(name) for name in _FIELDS}).assign(
         person=rows.table.cells["participant"],
         marked=table.is_among("finished", _TRUE + _FALSE),
@@ -102,6 +102,9 @@ def screen_sittings(rows: Screening, keep_unfinished: bool) -> None:
             rows.notes.append(f"These sittings {note}: {listed(names, 80)}.")
         if reason:
             rows.leave_out(reason, trials["sitting"].isin(sittings.index[which]).to_numpy())
+
+
+def leave_out_spoilt(rows: Screening) -> None:
     for header, (codes, reason) in _SPOILT.items():
-        if header not in rows.chosen_by:
-            rows.leave_out(reason, table.is_among(header, codes))
+        if header in rows.table.all_headers and header not in rows.chosen_by:
+            rows.leave_out(reason, rows.table.only(header).is_among(header, codes))

@@ -10,17 +10,15 @@ import pandas as pd
 
 from ballgym.data.folders import STIMULI_FILE
 from ballgym.data.stimulus_file import StimuliLike, write_stimuli
-from ballgym.data.tables.reading import encoding_of
 from ballgym.errors import InputError, checks_keywords
 from ballgym.experiments import web
-from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
+from ballgym.experiments.plan import Plan
+from ballgym.experiments.study_file import load_study
 from ballgym.output import claim
-from ballgym.papers.datasets import load_stimuli
 from ballgym.results import Block, Result, TableBlock
-from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.registry import TaskLike
 
 FILES = (web.PAGE, web.SCRIPT, web.JSPSYCH, STIMULI_FILE)
-_LONGEST_CONSENT_BYTES = 200_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +34,7 @@ class Experiment(Result):
         if words.pop("datapipe"):
             words["upload"] = f"DataPipe, where you must set {web.LISTS} conditions"
         words |= {
+            "conditions": ", ".join(self.facts["conditions"]) or "none",
             "consent": "asked" if self.facts["consent"] else "not asked: pass --consent FILE",
             "upload": f"JATOS if it is there, or else {words['upload'] or 'a download'}",
             "completion": self.facts["completion"] or "no link",
@@ -54,6 +53,7 @@ def experiment(
     out: str | PathLike[str],
     stimuli: StimuliLike | None = None,
     *,
+    study: str | PathLike[str] | None = None,
     task: TaskLike | None = None,
     consent: str | PathLike[str] | None = None,
     upload: str | None = None,
@@ -61,7 +61,7 @@ def experiment(
     completion: str | None = None,
     jspsych: str | PathLike[str] | None = None,
     length: int | None = None,
-    practice: int = PRACTICE_TRIALS,
+    practice: int | None = None,
     seed: int = 0,
     overwrite: bool = False,
 ) -> Experiment:
@@ -69,6 +69,7 @@ def experiment(
 
     Args:
         stimuli: A stimulus file or DataFrame. By default, the stimuli of the task's own data.
+        study: A study file, which names the stimuli and the blocks.
         task: By default, the task whose columns the stimuli have.
         consent: A plain text file, which people must agree to before anything is recorded.
         upload: The address to which the data are posted, where there is no JATOS.
@@ -76,7 +77,7 @@ def experiment(
         completion: The address of the link that ends the study, such as Prolific's.
         jspsych: A local copy of jsPsych 8, to serve beside the page in place of its CDN's.
         length: The most trials to score a person on. By default there is one of each trajectory.
-        practice: How many trials come first, and are not scored.
+        practice: How many trials come first, and are not scored. By default there are 7.
         seed: Decides the orders of trials.
     """
     if datapipe is not None and (upload or not re.fullmatch(r"[\w-]+", str(datapipe))):
@@ -86,34 +87,22 @@ def experiment(
         "datapipe": datapipe,
         "completion": web.check_address("completion", completion),
     }
-    paragraphs = [] if consent is None else _paragraphs(Path(consent))
-    if stimuli is not None:
-        task, stimuli = load_stimuli(stimuli, None if task is None else get_task(task))
-    plan = Plan(*stimuli_to_show(task, stimuli, length, seed), length, practice)
+    own = load_study(
+        study, stimuli, task=task, consent=consent, length=length, practice=practice, seed=seed
+    )
     with claim(out, FILES, overwrite=overwrite) as output:
-        data = web.page_data(plan, seed, {**links, "consent": paragraphs})
-        local = None if jspsych is None else Path(jspsych)
-        for name, contents in web.page_files(data, plan.procedure.instructions[0], local).items():
+        data = web.page_data(Plan(own), links)
+        for name, contents in web.page_files(data, jspsych).items():
             (output.draft / name).write_bytes(contents)
-        write_stimuli(plan.stimuli, output.draft / STIMULI_FILE)
+        write_stimuli(own.stimuli, output.draft / STIMULI_FILE)
     facts = {
-        "task": plan.task.name,
-        "stimuli": len(plan.stimuli),
-        "trials_a_person": len(data["lists"][0]["order"]),
-        "scored_trials": plan.scored,
-        "consent": bool(paragraphs),
+        "task": own.task.name,
+        "stimuli": len(own.stimuli),
+        "conditions": [block.condition for block in own.blocks if block.condition],
+        "trials_a_person": max(len(each["order"]) for each in data["lists"]),
+        "scored_trials": own.most_trials,
+        "consent": bool(own.consent),
         **links,
-        "jspsych": web.JSPSYCH if local else web.JSPSYCH_ADDRESS,
+        "jspsych": web.JSPSYCH if jspsych else web.JSPSYCH_ADDRESS,
     }
     return Experiment(Path(out, web.PAGE), facts)
-
-
-def _paragraphs(path: Path) -> list[str]:
-    fix = f"give a plain text file of at most {_LONGEST_CONSENT_BYTES:,} bytes"
-    if not path.is_file() or path.stat().st_size > _LONGEST_CONSENT_BYTES:
-        raise InputError(f"consent is {str(path)[:80]!r}; {fix}.")
-    encoding = encoding_of(data := path.read_bytes())
-    text = data.decode(encoding, "replace") if encoding else ""
-    if not text.strip() or text.startswith(("%PDF", "{\\rtf")):
-        raise InputError(f"{path} holds no plain text; {fix}.")
-    return re.split(r"\n\s*\n", "\n".join(text.strip().splitlines()))

@@ -1,4 +1,4 @@
-"""What people are shown, and in what order."""
+"""A study as one person sits it: with practice, controls and pages of text."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,18 +9,12 @@ import numpy as np
 from ballgym.arrays import Bools, Ints
 from ballgym.data.answers import written
 from ballgym.data.response_file import FORMAT_VERSION
-from ballgym.envs.settings import TrialsLike, load_trials
-from ballgym.errors import check_count
-from ballgym.papers.datasets import datasets, load_people
+from ballgym.experiments.study import Block, Study
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import ChoiceTask, Task
+from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.procedure import KEYS
-from ballgym.tasks.registry import TaskLike
-from ballgym.tasks.scene import Choice, Scene
-from ballgym.tasks.stimuli import Stimuli
+from ballgym.tasks.scene import Scene
 
-PRACTICE_TRIALS = 7
-_FRESH_TRIALS, _MOST_PRACTICE, _LONGEST = 48, 100, 10_000
 _SCORED_BETWEEN_CONTROLS = 6
 
 
@@ -31,111 +25,110 @@ class Trial(NamedTuple):
     phase: str
     scene: Scene
     right: tuple[float, float]
+    extras: dict[Any, Any]
     codes: list[Any] | None
     prompt: str
-    swapped: bool = False
+    swapped: bool
 
-    def with_colours_swapped(self, no: Choice, yes: Choice) -> "Trial":
-        other = {no.colour: yes.colour, yes.colour: no.colour}
-        shapes = (r._replace(colour=other.get(r.colour, r.colour)) for r in self.scene.rectangles)
-        return self._replace(scene=replace(self.scene, rectangles=tuple(shapes)), swapped=True)
+
+class Part(NamedTuple):
+    """The practice or a block, from trial `first` on. Each of its rows of data gets the `facts`.
+
+    `opening` and `rules` are the pages before it. Only the second is shown again after a reload.
+    """
+
+    first: int
+    opening: list[str]
+    rules: list[str]
+    deadline_s: float | None
+    feedback: bool
+    facts: dict[str, Any]
 
 
 class Plan:
-    """Every trial that anyone may get, in rows: the scored `stimuli`, practice, and controls."""
+    """Every trial that anyone may get, in rows: the study's stimuli, practice, and controls."""
 
-    def __init__(
-        self, task: Task[Any], stimuli: Stimuli, length: int | None, practice: int
-    ) -> None:
-        self.task, self.procedure = task, task.procedure
-        self.choices = task.answer.choices if isinstance(task, ChoiceTask) else None
+    def __init__(self, study: Study) -> None:
+        task = study.task
+        self.study, self.procedure = study, task.procedure
+        self.choices = task.answer.choices
         self.codes = written(task, np.arange(2)).tolist() if isinstance(task, ChoiceTask) else None
         """What the response file holds for no and for yes, or None if the answer is a place."""
-        self._practice = check_count("practice", practice, 0, _MOST_PRACTICE)
-        design = next(iter(task.designs.values()))
-        unscored = {
-            "practice": design.episodes(Stream(0, "train"), 0, practice) if practice else None,
-            "control": self.procedure.controls,
-        }
-        self.stimuli = stimuli.without(task.procedure.unseen)
-        self._rows = [
-            (phase, part, row)
-            for phase, part in ({"test": self.stimuli} | unscored).items()
-            if part is not None
-            for row in range(len(part))
-        ]
-        self._trajectories = task.trajectories(self.stimuli)
-        length = self.procedure.length if length is None else length
-        most = _LONGEST if length is None else check_count("length", length, 1, _LONGEST)
-        self.scored = min(most, len(self._trajectories))
+        design, count = next(iter(task.designs.values())), study.practice
+        practice = design.episodes(Stream(0, "train"), 0, count) if count else None
+        phases = {"test": study.stimuli, "practice": practice, "control": self.procedure.controls}
+        self._rows = [(n, own, row) for n, own in phases.items() if own for row in range(len(own))]
+        self._extras = study.extras.reindex(range(len(self._rows))).to_dict("index")
 
     def trial(self, row: int, swapped: bool = False) -> Trial:
-        phase, part, own = self._rows[row]
-        one = part.take([own])
+        (phase, stimuli, own), task = self._rows[row], self.study.task
+        one = stimuli.take([own])
         name = str(one.stimulus[0]) if phase == "test" else f"{phase}-{own + 1}"
-        low, high = self.task.answer.target(one)
-        right = float(low[0]), float(high[0])
-        trial = Trial(name, phase, self.task.scene(one), right, self.codes, self.prompt(KEYS))
-        return trial.with_colours_swapped(*self.choices) if swapped and self.choices else trial
+        scene, ((low,), (high,)) = task.scene(one), task.answer.target(one)
+        if swapped:
+            no, yes = (choice.colour for choice in self.choices)
+            other = {no: yes, yes: no}
+            shapes = (r._replace(colour=other.get(r.colour, r.colour)) for r in scene.rectangles)
+            scene = replace(scene, rectangles=tuple(shapes))
+        right, prompt = (float(low), float(high)), self.prompt(KEYS)
+        return Trial(name, phase, scene, right, self._extras[row], self.codes, prompt, swapped)
 
-    def schedule(self, group: int, generator: np.random.Generator) -> tuple[Ints, Bools]:
-        """One person's rows, and whether the colours are swapped in each.
+    def schedule(self, person: int) -> tuple[Ints, Bools, list[Part]]:
+        """One person's rows, whether the colours are swapped in each, and the sitting's parts.
 
-        Practice comes first. Then comes one stimulus of each trajectory, in a random order and with
-        controls among them. The groups take each trajectory's stimuli in turn, as a Latin square.
-        Half of the scored trials are swapped, and half of the others.
+        Half of each block's scored trials are swapped, and half of the other trials.
         """
-        square = [own[(turn + group) % len(own)] for turn, own in enumerate(self._trajectories)]
-        scored = generator.permutation(square)[: self.scored]
-        practice, controls = np.split(
-            np.arange(len(self.stimuli), len(self._rows)), [self._practice]
-        )
+        study, generator = self.study, np.random.default_rng([self.study.seed, person, 1])
+        scored, block, *_ = study.scored_trials(person)
+        unscored = np.arange(len(study.stimuli), len(self._rows))
+        practice, controls = np.split(unscored, [study.practice])
         gap = max(_SCORED_BETWEEN_CONTROLS, len(scored) // max(len(controls), 1))
         places = np.arange(gap, len(scored) + 1, gap)[: len(controls)]
-        mixed = np.insert(scored, places, generator.permutation(controls)[: len(places)])
-        order = np.concatenate([practice, mixed])
-        swaps = np.zeros(len(order), bool)
-        for part in (order < len(self.stimuli), order >= len(self.stimuli)):
-            swaps[part] = generator.permutation((np.arange(part.sum()) + group) % 2)
-        return order, swaps & self.procedure.swaps_colours
+        controls = generator.permutation(controls)[: len(places)]
+        rows = np.r_[practice, np.insert(scored, places, controls)]
+        block = np.r_[0 * practice, np.insert(block, places, block[places - 1])]
+        swaps, kinds = np.zeros(len(rows), bool), block * (rows < len(study.stimuli))
+        for kind in np.unique(kinds) if self.procedure.swaps_colours else ():
+            own = np.flatnonzero(kinds == kind)
+            swaps[generator.permutation(own)[(person + kind) % 2 :: 2]] = True
+        return rows, swaps, [self._part(person, block, int(each)) for each in np.unique(block)]
+
+    def _part(self, person: int, numbers: Ints, number: int) -> Part:
+        """`numbers` has each trial's block. 0 is the practice, under the task's own procedure."""
+        procedure, blocks = self.procedure, self.study.blocks_of(person)
+        first, practice = int(np.argmax(numbers == number)), self.study.practice
+        block = blocks[number - 1] if number else Block(None, "", 0, procedure.deadline_s, True)
+        opening, rules, deadline_s = list(procedure.instructions), [], block.deadline_s
+        if number == 0:
+            opening.append(f"The first {_trials(practice, 'is', 'are')} practice.")
+        elif number > 1:
+            opening = ["Take a break", f"You have finished block {number - 1} of {len(blocks)}."]
+        elif practice:
+            counted = _trials(len(numbers) - practice, "counts", "count")
+            opening = ["That was the practice", f"The next {counted}."]
+        if block.instructions:
+            rules.append(block.instructions.strip())
+        if number and any(each.deadline_s != procedure.deadline_s for each in blocks):
+            limit = f"a time limit of {deadline_s:g} s" if deadline_s else "no time limit"
+            rules.append(f"From now on, each answer has {limit}.")
+        if not block.feedback:
+            rules.append("You will not be told whether you were right.")
+        if rules:
+            rules.insert(0, f"Block {number} of {len(blocks)}" if blocks[1:] else "Instructions")
+
+        facts: dict[str, Any] = {"task": self.study.task.name, "format_version": FORMAT_VERSION}
+        if self.codes and (procedure.deadline_s or any(b.deadline_s for b in self.study.blocks)):
+            facts["deadline_ms"] = deadline_s and round(1000 * deadline_s, 3)
+        if blocks[0].condition is not None:
+            facts = {"block": number or None, "condition": block.condition} | facts
+        return Part(first, opening, rules, deadline_s, block.feedback, facts)
 
     def prompt(self, keys: Sequence[str]) -> str:
         """What is shown while an answer is awaited, with the keys in their order on a keyboard."""
-        labels = self.procedure.labels or [choice.name for choice in self.choices or ()]
+        labels = self.procedure.labels or [choice.name for choice in self.choices]
         meanings = [f"{key}: {label}" for key, label in zip(keys, labels, strict=False)]
         return "   ".join([self.procedure.prompt, *sorted(meanings, reverse=True)]).strip()
 
-    def pages(self, trials: int) -> dict[int, list[str]]:
-        """The pages of text in a sitting, each under the number of trials that come before it."""
-        instructions, practice = list(self.procedure.instructions), self._practice
-        if not practice:
-            return {0: instructions}
-        first = f"first {practice} trials are" if practice > 1 else "first trial is"
-        rest = trials - practice
-        counted = f"next {rest} trials count" if rest > 1 else "next trial counts"
-        return {
-            0: [*instructions, f"The {first} practice."],
-            practice: ["That was the practice", f"The {counted}."],
-        }
 
-    @property
-    def facts(self) -> dict[str, Any]:
-        """What every row of the data says of the procedure."""
-        deadline_s = self.procedure.deadline_s
-        deadline = {"deadline_ms": 1000 * deadline_s} if self.codes and deadline_s else {}
-        return deadline | {"task": self.task.name, "format_version": FORMAT_VERSION}
-
-
-def stimuli_to_show(
-    task: TaskLike | None, trials: TrialsLike | None, length: int | None, seed: int
-) -> tuple[Task[Any], Stimuli]:
-    """The given stimuli, fresh ones from a given design, or else those of the task's own data."""
-    own, source = load_trials(trials, task)
-    stream = Stream(check_count("seed", seed, 0), "evaluate")
-    if trials is None and datasets(own):
-        return own, load_people(task=own).stimuli
-    if isinstance(source, Stimuli):
-        return own, source
-    count = _FRESH_TRIALS if length is None else check_count("length", length, 1, _LONGEST)
-    fresh = source.episodes(stream, 0, count)
-    return own, fresh.named(np.array([f"seed{seed}-{name}" for name in fresh.stimulus]))
+def _trials(count: int, singular: str, plural: str) -> str:
+    return f"{count} trials {plural}" if count > 1 else f"trial {singular}"

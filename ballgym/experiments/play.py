@@ -6,7 +6,6 @@ import time
 import zlib
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballgym.arrays import Bools, Ints
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.stimulus_file import write_stimuli
 from ballgym.data.tables.writing import csv_text
 from ballgym.envs.settings import TrialsLike
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.experiments.plan import PRACTICE_TRIALS, Plan, stimuli_to_show
+from ballgym.experiments.plan import Plan
 from ballgym.experiments.screens import WINDOW_SIZE, ParticipantQuitError, Screens
+from ballgym.experiments.study_file import load_study
+from ballgym.experiments.web import LISTS
 from ballgym.output import Output, claim
 from ballgym.physics.streams import Stream
 from ballgym.render.window import Window
@@ -34,7 +34,6 @@ from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
 
 FILES = (RESPONSES_FILE, STIMULI_FILE)
-_GROUPS = 8
 _RIVAL_EPISODES = 20_000
 
 
@@ -68,104 +67,90 @@ class Sitting(Result):
         }
 
 
-class Recording:
-    """Puts each trial on the disk as it ends. Each row has `who` first and `facts` last."""
-
-    def __init__(
-        self, output: Output, stimuli: Stimuli, who: dict[str, Any], facts: dict[str, Any]
-    ) -> None:
-        self._output, self._stimuli, self._who, self._facts = output, stimuli, who, facts
-        self.rows: list[dict[str, Any]] = []
-
-    def append(self, trial: dict[str, Any], result: dict[str, Any]) -> None:
-        row, output = self._who | trial | result | self._facts, self._output
-        line = csv_text(pd.DataFrame([row]), header=not self.rows).encode()
-        if self.rows:
-            with (output.folder / RESPONSES_FILE).open("ab") as file:
-                file.write(line)
-                file.flush()
-                os.fsync(file.fileno())
-        else:
-            write_stimuli(self._stimuli, output.draft / STIMULI_FILE)
-            (output.draft / RESPONSES_FILE).write_bytes(line)
-            output.checkpoint()
-        self.rows.append(row)
-
-
 @checks_keywords
 def play(
     out: str | PathLike[str] | None = None,
     *,
+    study: str | PathLike[str] | None = None,
     task: TaskLike | None = None,
     participant: str = "player",
     group: int | None = None,
     trials: TrialsLike | None = None,
     length: int | None = None,
-    practice: int = PRACTICE_TRIALS,
+    practice: int | None = None,
     seed: int = 0,
     procedure: Screens | None = None,
 ) -> Sitting:
     """Run an experiment in a window, and record it in `out`, by default a new folder in play/.
 
     Args:
+        study: A study file, which names the stimuli and the blocks.
         task: By default, the task of `trials`, or else the hole task.
-        participant: The name in the response file. With `seed`, it decides the order of trials.
-        group: The row of the Latin square. By default a number that ends the name decides it.
+        participant: The name in the response file.
+        group: The person's list of trials. By default it is the number that ends the name.
         trials: A stimulus file, or a design to draw fresh trials from. By default, the stimuli of
             the task's own data.
         length: The most trials to score. By default there is one of each trajectory.
-        practice: How many trials come first, and are not scored.
+        practice: How many trials come first, and are not scored. By default there are 7.
         procedure: Stands in for the window's screens, as for a scripted player.
     """
     if not isinstance(participant, str) or not participant.strip() or not participant.isprintable():
         raise InputError(f"participant is {participant!r}; give a name on one line.")
-    name_number = zlib.crc32(participant.encode())
     if group is None:
         numbered = re.search(r"\d{1,9}$", participant)
-        group = (int(numbered[0]) if numbered else name_number) % _GROUPS
+        group = int(numbered[0]) if numbered else zlib.crc32(participant.encode()) % LISTS
     who = {"participant": participant, "group": check_count("group", group, 0)}
-    plan = Plan(*stimuli_to_show(task, trials, length, seed), length, practice)
-    order, swaps = plan.schedule(group, np.random.default_rng([seed, name_number]))
+    own = load_study(study, trials=trials, task=task, length=length, practice=practice, seed=seed)
+    plan, summary, points = Plan(own), pd.DataFrame(), 0
+    rows: list[dict[str, Any]] = []
+    order, swaps, parts = plan.schedule(group)
     folder = Path("play", time.strftime("%Y%m%d-%H%M%S")) if out is None else Path(out)
     # No file may be replaced, so the refusal offers no --overwrite.
     with claim(folder, FILES, overwrite=lambda: ()) as output, ExitStack() as stack:
-        if procedure is None:
+        if (screens := procedure) is None:
             window = Window("ballgym play", WINDOW_SIZE, "a person needs one to play")
-            procedure = Screens(stack.enter_context(closing(window)), plan.procedure)
-        recording = Recording(output, plan.stimuli, who, plan.facts)
+            screens = Screens(stack.enter_context(closing(window)), plan.procedure)
         with suppress(ParticipantQuitError):
-            _sit(plan, order, swaps, recording, procedure)
+            for done, (row, swapped) in enumerate(zip(order, swaps, strict=True)):
+                part = [each for each in parts if each.first <= done][-1]
+                for page in filter(None, (part.opening, part.rules)) if done == part.first else ():
+                    screens.page(page)
+                trial, progress = plan.trial(row, swapped), f"{done + 1} of {len(order)}"
+                if trial.phase == "practice":
+                    progress = f"practice, {progress}"
+                elif plan.procedure.points and part.feedback:
+                    progress = f"{points} points, {progress}"
+                result = screens.respond(trial, part, progress)
+                points += result.get("points", 0) * (trial.phase != "practice")
+                facts = {"trial": done + 1, "phase": trial.phase, "stimulus": trial.stimulus}
+                facts |= {"colours_swapped": int(swapped)} if plan.procedure.swaps_colours else {}
+                rows.append(who | facts | result | part.facts | trial.extras)
+                _record(output, own.stimuli, rows)
+                screens.feed_back(trial.scene, part, result)
 
-        rows, summary = pd.DataFrame(recording.rows), pd.DataFrame()
-        if (scored := order[: len(rows)] < len(plan.stimuli)).any():
-            seen = plan.stimuli.take(order[: len(rows)][scored])
-            summary = _summary(plan.task, rows[scored], seen)
+        if (scored := order[: len(rows)] < len(own.stimuli)).any():
+            seen = own.stimuli.take(order[: len(rows)][scored])
+            summary = _summary(own.task, pd.DataFrame(rows)[scored], seen)
         if finished := len(rows) == len(order):
-            words, lines = _worded(summary), ["Thank you"]
-            if plan.procedure.points:
-                lines.append(f"You earned {_points(recording)} points.")
+            words, earned = _worded(summary), f"You earned {points} points."
+            lines = ["Thank you", earned] if plan.procedure.points else ["Thank you"]
             with suppress(ParticipantQuitError):
-                procedure.page(lines, [list(words.columns), *words.to_numpy().tolist()])
+                screens.page(lines, [list(words.columns), *words.to_numpy().tolist()])
     return Sitting(folder, len(rows), finished, summary)
 
 
-def _sit(plan: Plan, order: Ints, swaps: Bools, recording: Recording, screens: Screens) -> None:
-    pages, procedure = plan.pages(len(order)), plan.procedure
-    for done, (row, swapped) in enumerate(zip(order, swaps, strict=True)):
-        if done in pages:
-            screens.page(pages[done])
-        trial, progress = plan.trial(row, swapped), f"{done + 1} of {len(order)}"
-        if trial.phase == "practice":
-            progress = f"practice, {progress}"
-        elif procedure.points:
-            progress = f"{_points(recording)} points, {progress}"
-        facts = {"trial": done + 1, "phase": trial.phase, "stimulus": trial.stimulus}
-        facts |= {"colours_swapped": int(swapped)} if procedure.swaps_colours else {}
-        screens.trial(trial, progress, partial(recording.append, facts))
-
-
-def _points(recording: Recording) -> int:
-    return sum(row["points"] for row in recording.rows if row["phase"] != "practice")
+def _record(output: Output, stimuli: Stimuli, rows: list[dict[str, Any]]) -> None:
+    """Put the last row on the disk, before its feedback."""
+    line = csv_text(pd.DataFrame(rows[-1:]), header=len(rows) == 1).encode()
+    if len(rows) == 1:
+        write_stimuli(stimuli, output.draft / STIMULI_FILE)
+        (output.draft / RESPONSES_FILE).write_bytes(line)
+        output.checkpoint()
+        return
+    with (output.folder / RESPONSES_FILE).open("ab") as file:
+        file.write(line)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _summary(task: Task[Any], responses: pd.DataFrame, seen: Stimuli) -> pd.DataFrame:

@@ -1,24 +1,25 @@
 """A task's procedure, carried out in a window."""
 
 import math
-import textwrap
-import time
 from collections.abc import Callable, Sequence
+from functools import partial
+from textwrap import wrap
+from time import perf_counter
 from typing import Any
 
 import pygame
 
-from ballgym.experiments.plan import Trial
+from ballgym.experiments.plan import Part, Trial
 from ballgym.render.canvas import FAINT, INK, PAGE
 from ballgym.render.scene_drawing import SceneDrawing
 from ballgym.render.window import Window, asks_to_leave, pressed, which_key
 from ballgym.tasks.procedure import KEYS, Procedure
-from ballgym.tasks.scene import BLUE, VERMILION, Colour
+from ballgym.tasks.scene import BLUE, VERMILION, Colour, Scene
 
 SCENE_SIZE = 900, 650
 WINDOW_SIZE = 900, 720
 _FRAME_MS, _IDLE_MS = 8, 100
-_LETTERS_A_LINE = 76
+_LETTERS_A_LINE, _LINES_A_PAGE = 76, 9
 _SHORTCUTS = pygame.KMOD_CTRL | pygame.KMOD_ALT | pygame.KMOD_GUI
 
 
@@ -28,68 +29,68 @@ class ParticipantQuitError(Exception):
 
 class Screens:
     def __init__(
-        self, window: Window, procedure: Procedure, clock: Callable[[], float] = time.perf_counter
+        self, window: Window, procedure: Procedure, clock: Callable[[], float] = perf_counter
     ) -> None:
         self._window, self._procedure, self._clock = window, procedure, clock
         self._drawing: SceneDrawing | None = None
-        self._paddle_y = 0.0
-        self._progress = ""
+        self._paddle_y, self._mouse_moved, self._progress = 0.0, False, ""
 
     def page(self, lines: Sequence[str], table: Sequence[Sequence[str]] = ()) -> None:
-        """Show a heading, some lines and a table, until space is pressed."""
+        """Show a heading, some lines and a table, on as many screens as the lines need."""
+        text = "\n".join(lines[1:]).replace("{no}", KEYS[0]).replace("{yes}", KEYS[1])
+        body = [p for line in text.splitlines() for p in wrap(line, _LETTERS_A_LINE) or [""]]
+        for first in range(0, len(body) or 1, _LINES_A_PAGE):
+            own = body[first : first + _LINES_A_PAGE]
+            self._until_space(partial(self._draw_page, lines[0], own, table))
+
+    def _draw_page(self, heading: str, body: list[str], table: Sequence[Sequence[str]]) -> None:
         canvas, middle = self._window.canvas, WINDOW_SIZE[0] / 2
-        body = [p for line in lines[1:] for p in textwrap.wrap(_with_keys(line), _LETTERS_A_LINE)]
+        canvas.surface.fill(PAGE)
+        canvas.text(heading, (middle, 170), 32, anchor="center", bold=True)
+        for number, line in enumerate(body):
+            canvas.text(line, (middle, 250 + 42 * number), 21, anchor="center")
+        for number, row in enumerate(table):
+            y = 272 + 42 * (len(body) + number)
+            canvas.text(row[0], (130, y), 21)
+            for column, cell in enumerate(row[1:]):
+                canvas.text(cell, (640 + 140 * column, y), 21, anchor="midright", bold=not number)
+        canvas.text("Space goes on. Escape leaves at any time.", (middle, 640), 18, FAINT, "center")
+        self._window.flip()
 
-        def draw() -> None:
-            canvas.surface.fill(PAGE)
-            canvas.text(lines[0], (middle, 170), 32, anchor="center", bold=True)
-            for number, line in enumerate(body):
-                canvas.text(line, (middle, 250 + 42 * number), 21, anchor="center")
-            for number, row in enumerate(table):
-                y = 272 + 42 * (len(body) + number)
-                canvas.text(row[0], (130, y), 21)
-                for column, cell in enumerate(row[1:]):
-                    place = 640 + 140 * column, y
-                    canvas.text(cell, place, 21, anchor="midright", bold=not number)
-            footer = "Space goes on. Escape leaves at any time."
-            canvas.text(footer, (middle, 640), 18, FAINT, "center")
-            self._window.flip()
-
-        self._until_space(draw)
-
-    def trial(self, trial: Trial, progress: str, record: Callable[[dict[str, Any]], None]) -> None:
-        """Run one trial, and `record` its response before the feedback."""
-        procedure, scene = self._procedure, trial.scene
+    def respond(self, trial: Trial, part: Part, progress: str) -> dict[str, Any]:
+        """Run a trial up to its response, and return the columns that it adds to the data."""
+        scene = trial.scene
         self._drawing = SceneDrawing(self._window.canvas, SCENE_SIZE, scene)
-        self._paddle_y, self._progress = scene.height / 2, progress
-        visible, whole = scene.visible_px, scene.length_px
-        start = 0 if procedure.previews else None
+        self._paddle_y, self._mouse_moved, self._progress = scene.height / 2, False, progress
+        start = 0 if self._procedure.previews else None
         self._until_space(lambda: self._draw(start, "Press space to start."))
-        self._fly(0, visible, scene.speed, lambda travelled: self._draw(travelled, ""))
+        self._fly(0, scene.visible_px, scene.speed, lambda travelled: self._draw(travelled, ""))
+        if trial.codes:
+            return self._ask(trial, trial.codes, part.deadline_s or math.inf)
+        return self._count_down(trial, part.deadline_s or 0)
 
-        result = self._ask(trial) if trial.codes else self._count_down(trial)
-        record(result)
-        verdict = procedure.verdicts[
-            2 if result.get("response") == "timeout" else result["correct"]
-        ]
-        earned = f" {result['points']} points." if procedure.points else ""
-        colour, paddle_y = (VERMILION, BLUE)[result["correct"]], self._paddle_y
+    def feed_back(self, scene: Scene, part: Part, result: dict[str, Any]) -> None:
+        """Without feedback, the ball stays hidden, and people hear only that they were too slow."""
+        procedure, late = self._procedure, result.get("response") == "timeout"
+        verdict, colour, paddle_y = "", INK, self._paddle_y
+        if part.feedback or late:
+            verdict = procedure.verdicts[2 if late else result["correct"]] + " "
+            verdict += f"{result['points']} points. " if procedure.points and part.feedback else ""
+            colour = (VERMILION, BLUE)[result["correct"]]
 
-        def feedback(travelled: float, prompt: str = "") -> None:
+        def draw(travelled: float, prompt: str = "") -> None:
             self._paddle_y = paddle_y
-            self._draw(travelled, verdict + earned + prompt, colour=colour)
+            self._draw(travelled, verdict + prompt, hidden=not part.feedback, colour=colour)
 
+        start, end = scene.visible_px, scene.length_px if part.feedback else scene.visible_px
         if procedure.replay_s:
-            quick = (whole - visible) / procedure.replay_s
-            self._fly(visible, whole, max(scene.speed, quick), feedback)
-        self._until_space(lambda: feedback(whole, " Press space for the next."))
+            self._fly(start, end, max(scene.speed, (end - start) / procedure.replay_s), draw)
+        self._until_space(lambda: draw(end, "Press space for the next."))
 
-    def _ask(self, trial: Trial) -> dict[str, Any]:
-        codes, points = trial.codes, self._procedure.points
-        assert codes is not None
+    def _ask(self, trial: Trial, codes: list[Any], deadline_s: float) -> dict[str, Any]:
         self._events()  # A key pressed while the ball was in view is no answer.
         self._draw(trial.scene.visible_px, trial.prompt, hidden=True)
-        key, rt_s = self._first_key(self._procedure.deadline_s or math.inf)
+        (key, rt_s), points = self._first_key(deadline_s), self._procedure.points
         if key is None:
             result = {"response": "timeout", "rt_ms": math.nan, "correct": 0}
             return result | ({"points": 0} if points else {})
@@ -112,14 +113,14 @@ class Screens:
                     self._window.flip()
         return None, waited
 
-    def _count_down(self, trial: Trial) -> dict[str, Any]:
-        ends_at = self._clock() + (self._procedure.deadline_s or 0)
+    def _count_down(self, trial: Trial, deadline_s: float) -> dict[str, Any]:
+        ends_at = self._clock() + deadline_s
         while (left := ends_at - self._clock()) > 0:
             prompt = f"{trial.prompt} {left:.1f} s"
             self._draw(trial.scene.visible_px, prompt, hidden=True)
             self._events(_FRAME_MS)
         y, (low, high) = round(self._paddle_y, 1), trial.right
-        return {"paddle_y": y, "correct": int(low <= y <= high)}
+        return {"paddle_y": y, "correct": int(low <= y <= high), "mouse_moved": self._mouse_moved}
 
     def _fly(self, start: float, end: float, speed: float, draw: Callable[[float], None]) -> None:
         began = self._clock()
@@ -141,6 +142,7 @@ class Screens:
                 canvas = self._drawing.canvas
                 y = (event.pos[1] - canvas.origin[1]) / canvas.scale
                 self._paddle_y = min(max(y, 0), self._drawing.scene.height)
+                self._mouse_moved = True
         return events
 
     def _draw(
@@ -162,7 +164,3 @@ class Screens:
         canvas.text(prompt, (16, 685), 22, colour, bold=True)
         canvas.text(self._progress, (WINDOW_SIZE[0] - 16, 685), 16, FAINT, "midright")
         self._window.flip()
-
-
-def _with_keys(text: str) -> str:
-    return text.replace("{no}", KEYS[0]).replace("{yes}", KEYS[1])

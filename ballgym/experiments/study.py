@@ -64,6 +64,14 @@ class Study:
         square = [[(each + turn) % size for each in first] for turn in range(size)]
         return square + [row[::-1] for row in square if size % 2]
 
+    @property
+    def most_trials(self) -> int:
+        """The most scored trials that one person gets."""
+        return max(sum(self.blocks[each].trials for each in order) for order in self.orders)
+
+    def blocks_of(self, person: int) -> list[Block]:
+        return [self.blocks[each] for each in self.orders[person % len(self.orders)]]
+
     def scored_trials(self, person: int) -> ScoredTrials:
         """The trials of the person with this number, from 0 up.
 
@@ -82,8 +90,7 @@ class Study:
         rows = stimuli[firsts[places] + _crossed(turn, cycle, orders) % versions[places]]
         stretches = dict(zip(sorted(order), np.split(rows, np.cumsum(sizes)), strict=False))
 
-        generator = np.random.default_rng([self.seed, person])
-        blocks = [self.blocks[each] for each in order]
+        generator, blocks = np.random.default_rng([self.seed, person]), self.blocks_of(person)
         block = np.repeat(np.arange(len(blocks)), [each.trials for each in blocks])
         return ScoredTrials(
             np.concatenate([generator.permutation(stretches[each]) for each in order]),

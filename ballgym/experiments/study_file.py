@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballgym.data.response_file import RESPONSE_COLUMNS
 from ballgym.data.stimulus_file import StimuliLike, stimulus_columns
+from ballgym.data.tables.parts import find_column
 from ballgym.data.tables.reading import encoding_of, read_table
 from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number
@@ -33,7 +35,11 @@ _KEYS = {
 }
 _BLOCK_KEYS = dict(zip(Block._fields, (str, str, int, float, bool), strict=True))
 _KINDS = {str: "text in quotes", bool: "true or false", list: "tables that start with [[block]]"}
-_PRACTICE, _FRESH_TRIALS, _MOST_TRIALS, _MOST_TEXT_BYTES = 7, 48, 10_000, 200_000
+_PRACTICE, _FRESH_TRIALS = 7, 48
+_MOST_BLOCKS, _MOST_TRIALS, _MOST_TEXT_BYTES = 40, 10_000, 200_000
+_RECORDED = """block colours_swapped consent_at correct dropped_frames finished frame_ms group key
+    list list_from lost_focus mouse_moved points prolific_session prolific_study reloads scale
+    shown_again simulations sitting started_at stimulus_columns study task trial_type yes_key"""
 
 
 def load_study(
@@ -97,7 +103,7 @@ def _study(settings: dict[str, Any], given: TaskLike | None, seed: int) -> Study
     return Study(
         task,
         stimuli,
-        _extras(settings.get("stimuli", settings.get("trials")), task, stimuli),
+        _extras(settings, task, stimuli),
         paths,
         _blocks(settings, task, len(paths)),
         order,
@@ -112,6 +118,7 @@ def _blocks(settings: dict[str, Any], task: Task[Any], paths: int) -> list[Block
     blocks, tables, procedure = [], settings.get("block") or [{}], task.procedure
     repeats = settings.get("repeat_paths")
     apart, left = repeats or settings.get("order") == "between", paths
+    check_count("the number of blocks", len(tables), 1, _MOST_BLOCKS)
     for number, table in enumerate(tables, 1):
         try:
             if not isinstance(table, dict):
@@ -157,17 +164,23 @@ def _stimuli(
     return own, source.without(own.procedure.unseen)
 
 
-def _extras(source: Any, task: Task[Any], stimuli: Stimuli) -> pd.DataFrame:
+def _extras(settings: dict[str, Any], task: Task[Any], stimuli: Stimuli) -> pd.DataFrame:
+    """A column gets "stimulus_" before its name if the data have one that is spelt alike."""
+    source = settings.get("stimuli", settings.get("trials"))
+    taken = [*RESPONSE_COLUMNS, *_RECORDED.split(), "condition" if settings.get("block") else ""]
     extras, table = pd.DataFrame(index=range(len(stimuli))), None
     if isinstance(source, str | PathLike | pd.DataFrame):
         with suppress(InputError):  # A data set's name and a folder of scenes are no tables.
             table = read_table(source, stimulus_columns(task))
-    for header in table.unread_headers if table and "stimulus" in table else ():
+    if table is None or "stimulus" not in table:
+        return extras
+    for header in table.unread_headers:
         column = table.only(header)
         words, numbers = column.labels(header), column.numbers(header)
         # A long code would lose its last digits as a number.
         numeric = (abs(numbers[words != ""]) < 2**53).all()
-        extras[header] = pd.Series(numbers if numeric else words).convert_dtypes()
+        name = f"stimulus_{header}" if find_column(taken, header) else header
+        extras[name] = pd.Series(numbers if numeric else words).convert_dtypes()
     return extras
 
 

@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import fields
 from importlib.resources import files
+from os import PathLike
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,7 +13,6 @@ from urllib.parse import urlsplit
 import jinja2
 import numpy as np
 
-from ballgym.arrays import Bools, Ints
 from ballgym.data.sittings import SITTING_VERSION
 from ballgym.errors import InputError
 from ballgym.experiments.plan import Plan
@@ -34,55 +34,51 @@ LISTS = 240
 _MOST_STIMULI, _MOST_TRIALS = 10_000, 1000
 
 
-def page_data(plan: Plan, seed: int, site: dict[str, Any]) -> dict[str, Any]:
-    """The procedure, the trials and their orders, with the `site`'s consent and addresses."""
-    if len(plan.stimuli) > _MOST_STIMULI or plan.scored > _MOST_TRIALS:
+def page_data(plan: Plan, links: dict[str, Any]) -> dict[str, Any]:
+    """The procedure, the trials and their orders, with the site's `links`."""
+    study = plan.study
+    if len(study.stimuli) > _MOST_STIMULI or study.most_trials > _MOST_TRIALS:
         raise InputError(
-            f"There are {len(plan.stimuli):,} stimuli, and {plan.scored:,} trials a person; a page "
-            f"takes {_MOST_STIMULI:,} and {_MOST_TRIALS:,}. Give fewer stimuli, or --length."
+            f"There are {len(study.stimuli):,} stimuli, and {study.most_trials:,} trials a person; "
+            f"a page takes {_MOST_STIMULI:,} and {_MOST_TRIALS:,}. Give fewer, or --length."
         )
-    schedules = [plan.schedule(n, np.random.default_rng([seed, n])) for n in range(LISTS)]
-    used, orders = np.unique([order for order, _ in schedules], return_inverse=True)
-    lists = [
-        _list(plan, n, order, schedules[n][1]) for n, order in enumerate(orders.reshape(LISTS, -1))
-    ]
-    columns = jsonable(plan.stimuli.to_frame())
+    lists, parts, rows = [], [], set()
+    for number in range(LISTS):
+        order, swaps, own = plan.schedule(number)
+        # The keys change with every second list, and cross with a Latin square of 2, 4 or 8.
+        keys = KEYS[::-1] if (number // 2 + number // 8) % 2 else KEYS
+        swapped = "".join(map(str, swaps.astype(int)))
+        lists.append({"order": order, "swaps": swapped, "keys": keys, "prompt": plan.prompt(keys)})
+        parts.append([part._asdict() for part in own])
+        rows.update(order.tolist())
+    columns = jsonable(study.stimuli.to_frame())
     told = (f.name for f in fields(plan.procedure) if f.name not in ("controls", "published"))
-    data = site | {
+    data = links | {
+        "consent": study.consent,
         "procedure": {name: getattr(plan.procedure, name) for name in told} | {"codes": plan.codes},
-        "colours": [choice.colour for choice in plan.choices or ()],
-        "pages": plan.pages(len(lists[0]["order"])),
-        "trials": [_trial(plan, row, columns) for row in used.tolist()],
+        "colours": [choice.colour for choice in plan.choices],
+        "parts": parts[: len(study.orders)],
+        "trials": {row: _trial(plan, row, columns) for row in sorted(rows)},
         "lists": lists,
-        "facts": plan.facts | {"format_version": SITTING_VERSION},
-        "datapipe_api": site["datapipe"] and DATAPIPE_API,
+        "format_version": SITTING_VERSION,
+        "datapipe_api": links["datapipe"] and DATAPIPE_API,
     }
     text = json.dumps(data, default=lambda array: array.tolist(), allow_nan=False)
     # A browser resumes a sitting only of the very same experiment.
     return {"id": hashlib.sha256(text.encode()).hexdigest()[:16], **json.loads(text)}
 
 
-def _list(plan: Plan, number: int, order: Ints, swaps: Bools) -> dict[str, Any]:
-    # The keys change with every second list, and cross with a Latin square of 2, 4 or 8.
-    keys = KEYS[::-1] if (number // 2 + number // 8) % 2 else KEYS
-    swapped = "".join(map(str, swaps.astype(int)))
-    return {"order": order, "swaps": swapped, "keys": keys, "prompt": plan.prompt(keys)}
-
-
 def _trial(plan: Plan, row: int, columns: list[dict[str, Any]]) -> dict[str, Any]:
     trial = plan.trial(row)
     scene = {field.name: getattr(trial.scene, field.name) for field in fields(trial.scene)}
     path = np.asarray(trial.scene.path, float)
-    return {
-        "stimulus": trial.stimulus,
-        "phase": trial.phase,
-        "right": trial.right,
+    return {name: getattr(trial, name) for name in ("stimulus", "phase", "right", "extras")} | {
         "scene": scene | {"path": path.round(2), "along": lengths_along(path).round(2)},
         "columns": json.dumps(columns[row]) if trial.phase == "test" else None,
     }
 
 
-def page_files(data: dict[str, Any], title: str, jspsych: Path | None) -> dict[str, bytes]:
+def page_files(data: dict[str, Any], jspsych: str | PathLike[str] | None) -> dict[str, bytes]:
     """Each file's contents, by name."""
     folder = files(__package__) / "page"
     # As one file, the scripts arrive whole or not at all.
@@ -90,9 +86,9 @@ def page_files(data: dict[str, Any], title: str, jspsych: Path | None) -> dict[s
     contents = {SCRIPT: b"\n".join(each.read_bytes() for each in scripts)}
     source = {"jspsych": JSPSYCH_ADDRESS, "integrity": _JSPSYCH_INTEGRITY}
     if jspsych is not None:
-        contents[JSPSYCH], source = _local_jspsych(jspsych), {"jspsych": JSPSYCH}
+        contents[JSPSYCH], source = _local_jspsych(Path(jspsych)), {"jspsych": JSPSYCH}
     template = jinja2.Template((folder / PAGE).read_text("utf-8"), autoescape=True)
-    return contents | {PAGE: template.render(source, title=title, plan=data).encode()}
+    return contents | {PAGE: template.render(source, plan=data).encode()}
 
 
 def _local_jspsych(path: Path) -> bytes:

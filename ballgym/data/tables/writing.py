@@ -14,7 +14,7 @@ def csv_text(frame: pd.DataFrame, *, header: bool = True) -> str:
     """A frame as CSV. Text that would pass for a formula gets a quote, which our reader drops."""
     texts = frame.select_dtypes(exclude=["number", "bool"])
     safe = frame.assign(**{str(name): texts[name].map(_as_text) for name in texts})
-    return safe.to_csv(index=False, header=header, lineterminator="\n")
+    return safe.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

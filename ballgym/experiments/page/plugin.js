@@ -18,6 +18,7 @@ class BallgymPlugin {
         keys: OBJECT, // For no and for yes.
         prompt: STRING,
         swapped: BOOL, // Whether the scene's colours were swapped, so that a key means the other.
+        feedback: BOOL,
         pages: OBJECT, // The pages of text to show first.
         progress: FUNCTION,
         on_motion: FUNCTION, // Called as the ball sets off.
@@ -35,6 +36,7 @@ class BallgymPlugin {
     const withKeys = (text) => text.replaceAll("{no}", keys[0]).replaceAll("{yes}", keys[1]);
     for (const lines of trial.pages) {
       parent.replaceChildren(page([...lines.map(withKeys), "Press space to go on."]));
+      scrollTo(0, 0);
       await spaceInLargeWindow();
     }
     const stage = (this.stage = new Stage(parent, scene, procedure.traces));
@@ -69,17 +71,24 @@ class BallgymPlugin {
     };
     trial.on_response(data);
 
-    const verdict = procedure.verdicts[result.response === "timeout" ? 2 : result.correct];
-    const earned = procedure.points ? ` ${result.points} points.` : "";
-    stage.progress.textContent = trial.progress();
-    stage.prompt.style.color = VERDICT_COLOURS[result.correct];
-    stage.prompt.textContent = verdict + earned;
-    const whole = scene.along.at(-1), quick = (whole - scene.visible_px) / procedure.replay_s;
-    if (procedure.replay_s) await this.fly(scene.visible_px, whole, Math.max(scene.speed, quick));
-    stage.prompt.textContent += " Press space for the next.";
-    await this.untilSpace(() => stage.draw(whole));
+    await this.feedBack(trial, result);
     listening.abort();
     return data;
+  }
+
+  /** Without feedback, the ball stays hidden, and people hear only that they were too slow. */
+  async feedBack({ procedure, scene, feedback, progress }, { response, correct, points }) {
+    const { stage } = this, late = response === "timeout";
+    const earned = procedure.points && feedback ? ` ${points} points.` : "";
+    const verdict = feedback || late ? `${procedure.verdicts[late ? 2 : correct]}${earned} ` : "";
+    stage.progress.textContent = progress();
+    if (verdict) stage.prompt.style.color = VERDICT_COLOURS[correct];
+    stage.prompt.textContent = verdict;
+    const end = feedback ? scene.along.at(-1) : scene.visible_px;
+    const quick = (end - scene.visible_px) / procedure.replay_s;
+    if (procedure.replay_s) await this.fly(scene.visible_px, end, Math.max(scene.speed, quick));
+    stage.prompt.textContent += "Press space for the next.";
+    await this.untilSpace(() => stage.draw(end, !feedback));
   }
 
   async ask({ procedure, scene, keys, right, swapped }) {

@@ -10,17 +10,25 @@ function withColoursSwapped(scene) {
 function timeline(sitting, server) {
   const { state } = sitting, { procedure } = plan;
   const { order, swaps, keys, prompt } = plan.lists[state.facts.list];
+  const parts = plan.parts[state.facts.list % plan.parts.length];
   const done = state.rows.length, interrupted = state.begun;
   const trials = order.map((row, index) => {
-    const { stimulus, phase, scene, right, columns } = plan.trials[row];
+    const { stimulus, phase, scene, right, columns, extras } = plan.trials[row];
     const trial = index + 1, swapped = swaps[index] === "1", practice = phase === "practice";
     const place = `${practice ? "practice, " : ""}${trial} of ${order.length}`;
+    const { first, opening, rules, deadline_s, feedback, facts } = parts.findLast((part) => part.first <= index);
+    // Someone who comes back needs the keys again, and the block's instructions.
+    const reminder = [...procedure.instructions, `You have done ${done} of ${order.length} trials.`];
+    const resumes = done > 0 && index === done;
+    const pages = [resumes ? reminder : [], index === first ? opening : [], resumes || index === first ? rules : []];
+    const showsPoints = procedure.points && feedback && !practice;
     return {
       type: BallgymPlugin,
-      procedure, right, keys, prompt, swapped,
+      procedure: { ...procedure, deadline_s },
+      right, keys, prompt, swapped, feedback,
       scene: swapped ? withColoursSwapped(scene) : scene,
-      pages: index in plan.pages ? [plan.pages[index]] : [],
-      progress: () => (procedure.points && !practice ? `${sitting.points} points, ${place}` : place),
+      pages: pages.filter((lines) => lines.length),
+      progress: () => (showsPoints ? `${sitting.points} points, ${place}` : place),
       on_motion: () => {
         state.begun = trial;
         sitting.keep();
@@ -37,7 +45,9 @@ function timeline(sitting, server) {
           prolific_study: parameter("STUDY_ID"),
           prolific_session: parameter("SESSION_ID"),
           trial_type: BallgymPlugin.info.name, // By default DataPipe refuses data without it.
-          ...plan.facts,
+          ...facts,
+          format_version: plan.format_version,
+          ...extras,
           stimulus_columns: columns,
         });
         sitting.keep();
@@ -46,8 +56,5 @@ function timeline(sitting, server) {
       },
     };
   });
-  // Someone who comes back needs the keys again.
-  const reminder = [...procedure.instructions, `You have done ${done} of ${order.length} trials.`];
-  if (done) trials[done]?.pages.unshift(reminder);
   return trials.slice(done);
 }
