@@ -3,6 +3,7 @@ from .commands.compare import compare as compare
 from .commands.evaluate import evaluate as evaluate
 from .commands.export import export as export
 from .commands.fit import fit as fit
+from .commands.power import power as power
 from .commands.predict import predict as predict
 from .commands.replicate import replicate as replicate
 from .commands.score import score as score

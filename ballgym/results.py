@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,7 +75,19 @@ class FigureBlock:
     note: str = ""
 
 
-Block = TableBlock | FigureBlock
+@dataclass(frozen=True)
+class TextBlock:
+    name: str
+    title: str
+    note: str
+
+    def as_text(self, width: int | None = None) -> str:
+        return ""
+
+    as_html = as_text
+
+
+Block = TableBlock | FigureBlock | TextBlock
 
 
 class Result:
@@ -92,14 +105,23 @@ class Result:
         return "".join(
             f"<h4>{html.escape(each.title)}</h4>{each.as_html()}<p>{html.escape(each.note)}</p>"
             for each in self.blocks
-            if isinstance(each, TableBlock)
+            if not isinstance(each, FigureBlock)
         )
 
 
 def as_text(blocks: Iterable[Block], width: int | None = None) -> str:
-    """The tables among the blocks, each with its title and its note."""
-    tables = (each for each in blocks if isinstance(each, TableBlock))
-    return "\n\n".join(f"{t.title}\n{t.as_text(width)}\n{t.note}".rstrip() for t in tables)
+    """The tables and words among the blocks, each with its title and its note."""
+
+    def wrapped(note: str) -> str:
+        lines = note.splitlines()
+        return "\n".join(
+            fill(x, min(width, 100), break_on_hyphens=False) if width else x for x in lines
+        )
+
+    shown = (each for each in blocks if not isinstance(each, FigureBlock))
+    return "\n\n".join(
+        f"{t.title}\n{t.as_text(width)}\n{wrapped(t.note)}".strip("\n") for t in shown
+    )
 
 
 def number(value: float | None, digits: int = 3, sign: str = "") -> str:

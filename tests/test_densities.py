@@ -40,7 +40,7 @@ TRIALS = trials(np.arange(3))
 TERMS = STOPPING.terms(TRIALS)
 PROCESSES = {
     "a rule": STOPPING.process([*TERMS, *TRIALS.contrasts(TERMS[:2])]),
-    "people only": rivals.people_only(TRIALS, 3),
+    "people only": rivals.people_only(TRIALS, 3, symmetric=False),
     "regression": rivals.regression(TRIALS, VOTES, WORK, symmetric=False),
     "diffusion": rivals.diffusion(TRIALS, VOTES, WORK, symmetric=False),
 }

@@ -52,7 +52,7 @@ class FittedAgent(BatchAgent):
         under_way = observations[:, :2].any(axis=1) & (len(self._follows) == count)
         self._follows = np.where(under_way, np.resize(self._follows, count), drawn)
         actions = np.array([each.act(observations) for each in self.rules])
-        return actions[self._follows, np.arange(count)]  # type: ignore[no-any-return]
+        return actions[self._follows, np.arange(count)]
 
 
 def rule_to_table(rule: Rule, stand_in: Rule | None = None) -> dict[str, Any]:

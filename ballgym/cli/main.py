@@ -10,14 +10,14 @@ from ballgym import __version__
 from ballgym.cli.agent_commands import audit, compare, watch
 from ballgym.cli.experiment_commands import design, experiment, play
 from ballgym.cli.options import command
-from ballgym.cli.people_commands import export, fit, replicate, score, simulate
+from ballgym.cli.people_commands import export, fit, power, replicate, score, simulate
 from ballgym.cli.training_commands import sweep, train
 from ballgym.progress import progress_bar
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _OF_AGENTS = (train, compare, watch, audit, simulate, sweep)
-_OF_PEOPLE = (score, fit, export, replicate, design, experiment, play)
+_OF_PEOPLE = (score, fit, export, power, replicate, design, experiment, play)
 
 for _each in (*_OF_AGENTS, *_OF_PEOPLE):
     app.command()(command(progress_bar(f"ballgym {_each.__name__}", None, show=True)(_each)))

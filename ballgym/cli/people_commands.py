@@ -1,8 +1,9 @@
 """The commands that set models beside people."""
 
+import re
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,12 +20,40 @@ from ballgym.cli.options import (
     given,
 )
 from ballgym.cli.output import command_line, say, show
+from ballgym.cli.own_code import resolve
 from ballgym.cli.people_options import Columns, Deadline, column_map
 from ballgym.errors import InputError
-from ballgym.named_values import read_named
+from ballgym.named_values import read_named, read_value
 from ballgym.output import claim, claim_file
 
 _STIMULI_HELP = "A stimulus file, or the name of a data set."
+Rules = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rule",
+        help="A family to fit (sprt, capped, fixed, optimal, precision, FILE.py:Class), or one "
+        "agent. Repeat it.",
+        show_default="the usual ones",
+    ),
+]
+RtNoise = Annotated[
+    float | None, typer.Option(help="The SD of a log RT.", show_default="a file's own, or 0.3")
+]
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="What differs between people: an SD, as in base_ms=0.3, or a rule's values, as "
+        "in threshold=1,2,3. Repeat it.",
+        metavar="NAME=VALUE",
+    ),
+]
+Agents = Annotated[
+    list[str],
+    typer.Argument(
+        help="One agent, or one for each of the study's conditions, as in speed=sprt:2.",
+        metavar="[CONDITION=]AGENT...",
+    ),
+]
 _FIT_FILES = (
     *("parameters.csv", "policies.csv", "conditions.csv", "participants.csv", "rivals.csv"),
     *("score.csv", "rt_quantiles.csv", "rt_distributions.svg", "quantile_probability.svg"),
@@ -49,15 +78,7 @@ def score(
 
 def fit(
     people: Keywords,
-    rules: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--rule",
-            help="A family to fit (sprt, capped, fixed, optimal, precision, FILE.py:Class), or one "
-            "agent. Repeat it.",
-            show_default="the task's own",
-        ),
-    ] = None,
+    rules: Rules = None,
     fix: Annotated[
         list[str] | None, typer.Option(help="Hold a parameter. Repeat it.", metavar="NAME=VALUE")
     ] = None,
@@ -135,25 +156,19 @@ def simulate(
 
 
 def export(
-    agent: AgentName,
+    named: Agents,
     out: Annotated[Path, typer.Option(help="A folder for the files.")],
     env: Keywords,
     response: Keywords,
     stimuli: Annotated[
         str | None, typer.Option(help=_STIMULI_HELP, show_default="those of the task's data")
     ] = None,
-    participants: Annotated[int, typer.Option(help="Each answers every stimulus once.")] = 40,
-    rt_noise: Annotated[
-        float | None, typer.Option(help="The SD of a log RT.", show_default="a file's own, or 0.3")
+    study: Annotated[
+        Path | None, typer.Option(help="A study file.", show_default="every stimulus once")
     ] = None,
-    vary: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="What differs between people: an SD, as in base_ms=0.3, or a rule's values, as "
-            "in threshold=1,2,3. Repeat it.",
-            metavar="NAME=VALUE",
-        ),
-    ] = None,
+    participants: Annotated[int, typer.Option(help="How many people to simulate.")] = 40,
+    rt_noise: RtNoise = None,
+    vary: Vary = None,
     deadline: Deadline = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -164,8 +179,9 @@ def export(
 
     with claim(out, FILES, overwrite=overwrite):
         trials = ballgym.export(
-            agent,
+            _by_condition(named),
             stimuli,
+            study=study,
             participants=participants,
             rt_noise=rt_noise,
             vary=read_named("--vary", vary),
@@ -177,6 +193,63 @@ def export(
         files = [str(path) for path in trials.write(out, overwrite=overwrite)]
     show(as_json, {"files": files, "trials": len(trials.responses)})
     say(as_json, f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}")
+
+
+def power(
+    named: Agents,
+    study: Annotated[Path, typer.Option(help="The study file.")],
+    env: Keywords,
+    response: Keywords,
+    rival: Annotated[
+        str | None, typer.Option(help="An agent to tell the first from, in place of conditions.")
+    ] = None,
+    sizes: Annotated[
+        str, typer.Option("--people", help="The numbers of people to try.")
+    ] = "12,24,48",
+    repeats: Annotated[int, typer.Option(help="Simulated studies of each size.")] = 100,
+    rules: Rules = None,
+    fit_noise: Annotated[
+        bool, typer.Option("--fit-noise", help="Fit the model's parameters too. It is slower.")
+    ] = False,
+    rt_noise: RtNoise = None,
+    vary: Vary = None,
+    out: ReportFolder = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Say how many people a study needs, by simulating and fitting it many times."""
+    from ballgym.reports.html import claim_report
+
+    with claim_report(out, "The power", ("power.csv", "power.svg")):
+        result = ballgym.power(
+            _by_condition(named),
+            study,
+            rival=rival,
+            people=read_value(sizes),
+            repeats=repeats,
+            rules=rules or (),
+            fit_noise=fit_noise,
+            rt_noise=rt_noise,
+            vary=read_named("--vary", vary),
+            seed=seed,
+            progress=True,
+            **env,
+            **response,
+        )
+        page = result.write_report(out, command_line()) if out else None
+    show(as_json, result.to_json(), result.blocks)
+    say(as_json, f"The plot is in {page}" if page else "For a plot too, pass --out FOLDER.")
+
+
+def _by_condition(texts: list[str]) -> Any:
+    """An agent, or one for each condition. What follows a colon or a slash is an agent's own."""
+    matches = [None if Path(x).exists() else re.fullmatch(r"([^=:/\\]+)=(.+)", x) for x in texts]
+    if len(texts) == 1 and not matches[0]:
+        return resolve(texts[0])
+    agents = {each[1].strip(): resolve(each[2]) for each in matches if each}
+    if len(agents) < len(texts):
+        raise InputError("Give one agent, or CONDITION=AGENT once for each condition.")
+    return agents
 
 
 def replicate(

@@ -12,7 +12,14 @@ import numpy as np
 import pandas as pd
 
 from ballgym.commands.inputs import stimuli_for
-from ballgym.commands.population import Population, Vary
+from ballgym.commands.population import (
+    ByCondition,
+    Population,
+    Vary,
+    agents_of,
+    plan_of,
+    players_of,
+)
 from ballgym.data.answers import written
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
@@ -25,9 +32,9 @@ from ballgym.errors import InputError, check_count, check_number, checks_keyword
 from ballgym.output import claim
 from ballgym.papers.datasets import datasets, load_people
 from ballgym.physics.streams import Stream
-from ballgym.response.model import Response, ResponseLike
+from ballgym.response.model import ResponseLike
 from ballgym.results import Block, Result, TableBlock
-from ballgym.scoring.behaviour import PlaceBehaviour, observe
+from ballgym.scoring.behaviour import observe
 from ballgym.scoring.players import Player
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
 from ballgym.tasks.stimuli import Stimuli
@@ -89,9 +96,10 @@ class SimulatedTrials(Result):
 @checks_keywords
 @one_blas_thread()
 def export(
-    agent: AgentLike,
+    agent: AgentLike | ByCondition,
     stimuli: StimuliLike | None = None,
     *,
+    study: str | PathLike[str] | None = None,
     participants: int = PARTICIPANTS,
     rt_noise: float | None = None,
     vary: Vary | None = None,
@@ -101,59 +109,74 @@ def export(
     seed: int = 0,
     **env: Unpack[EnvKeywords],
 ) -> SimulatedTrials:
-    """Let `participants` copies of an agent, each named as simulated, answer every stimulus once.
+    """Let `participants` copies of an agent, each named as simulated, take part in a study.
 
     The env keywords are as for `evaluate`.
 
     Args:
+        agent: One for all, or one for each of the study's conditions, by the condition's name.
         stimuli: By default `trials`, or else the stimuli of the task's own data.
+        study: A study file. Without one, everyone answers every stimulus once.
         rt_noise: The SD of a log RT: by default that of the response model, or else 0.3.
         vary: What differs between people: the SD of a parameter of the response model (of its log,
-            or log odds), or a list of values for a field of the rule, such as "threshold".
+            or log odds), or a list of values for a field of the rule, such as "threshold". A
+            list for one condition alone is named like "speed.threshold".
         deadline: The seconds after which a trial is a time-out.
         response: What to change in the response model: a model file's, or else the task's own.
     """
-    agents = AgentSet([agent], seed, env, response, stochastic)
-    shown = _stimuli(agents) if stimuli is None else stimuli_for(agents, stimuli)
-    check_count("participants", participants, 1, MAX_ROWS // len(shown))
-    deadline_ms = np.inf if deadline is None else 1000 * check_number("deadline", deadline, 0.001)
-    settings, (player,), task = agents.settings, agents.players, agents.settings.task
-    if rt_noise is not None:
-        noise = {"rt_noise": check_number("rt_noise", rt_noise, 0, 3)}
-        player = replace(player, response=player.response.changed(noise))
+    agents, design = agents_of(agent, study, stimuli, seed, env, response, stochastic)
+    if design:
+        shown = design.stimuli
+    else:
+        shown = _stimuli(agents) if stimuli is None else stimuli_for(agents, stimuli)
+    settings, players = agents.settings, players_of(agents, agent, design, rt_noise)
+    length = sum(each.trials for each in design.blocks) if design else len(shown)
+    check_count("participants", participants, 1, MAX_ROWS // length)
 
     # Exports that differ in anything share no names and no noise, so they can be joined.
-    facts = player.name, player.response, stochastic, seed, vary, deadline, participants
-    digest = hashlib.sha256(f"{facts}{settings.to_json()}{shown.to_frame().to_csv()}".encode())
-    own_seed, tag = int(digest.hexdigest()[:15], 16), digest.hexdigest()[:6]
-    generator = np.random.default_rng(own_seed)
-    if isinstance(task, ChoiceTask):
-        population = Population.of({"": player}, settings, shown, vary or {}, own_seed)
-        layout = population.behaviour.response
-        plan = _each_once(participants, len(shown), len(layout.conditions), generator)
-        table, truth = population.answer(plan.assign(deadline_ms=deadline_ms), generator)
-        answers = written(task, table["response"].fillna(0).to_numpy(int))
-        if (late := table["response"].isna()).any():
-            answers = np.where(late, "timeout", answers.astype(object))
-        table["response"] = answers
+    facts = [(name, each.name, each.response) for name, each in players.items()]
+    more = stochastic, seed, vary, deadline, participants, design and (design.blocks, design.order)
+    text = f"{facts}{more}{settings.to_json()}{shown.to_frame().to_csv()}"
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    generator = np.random.default_rng(own_seed := int(digest[:15], 16))
+
+    first = next(iter(players.values())).response
+    column, conditions = (
+        ("condition", [*players]) if design else (first.condition, [*first.conditions])
+    )
+    if design:
+        players = {"": replace(players[""], response=first.pooled)} if "" in players else players
+        plan = plan_of(design, participants)
     else:
-        if vary or rt_noise is not None or deadline is not None:
-            raise InputError(
-                f"vary, rt_noise and deadline need timed choices, which {task} has not."
-            )
-        layout, truth = Response(), pd.DataFrame({"person": range(participants)})
-        table = _places(player, settings, shown, participants, generator, own_seed)
-    names = np.array([f"simulated-{tag}-{number + 1:03}" for number in range(participants)], object)
-    table.insert(1, "stimulus", shown.stimulus[table.pop("stimulus_index")])
+        plan = _each_once(participants, len(shown), column, conditions, generator)
+    if deadline is not None:
+        plan["deadline_ms"] = 1000 * check_number("deadline", deadline, 0.001)
+    if isinstance(task := settings.task, ChoiceTask):
+        population = Population.of(players, settings, shown, vary or {}, own_seed)
+        table, truth = population.answer(plan, generator)
+        keys = written(task, table["response"].fillna(0).to_numpy(int))
+        late = table["response"].isna()
+        table["response"] = np.where(late, "timeout", keys.astype(object)) if late.any() else keys
+        if any(conditions):
+            truth.insert(1, column, np.array(conditions)[truth["condition_index"]])
+    elif vary or rt_noise is not None or deadline is not None:
+        raise InputError(f"vary, rt_noise and deadline need timed choices, which {task} has not.")
+    else:
+        table = _places(players, settings, shown, plan.drop(columns="deadline_ms"), own_seed)
+        truth = pd.DataFrame({"person": range(participants)})
+
+    names = np.array([f"simulated-{digest[:6]}-{n + 1:03}" for n in range(participants)], object)
+    table.insert(1, "stimulus", shown.stimulus[table["stimulus_index"]])
+    unused = [
+        "stimulus_index",
+        "condition_index",
+        *["deadline_ms"] * bool(np.isinf(plan["deadline_ms"]).all()),
+    ]
     for each in table, truth:
         each.insert(0, "participant", names[each.pop("person")])
-        numbers = each.pop("condition_index") if "condition_index" in each else None
-        if layout.conditions:
-            each.insert(1, layout.condition, np.array([*layout.conditions], object)[numbers])
-    table = table.drop(
-        columns=[n for n in table.filter(["deadline_ms"]) if np.isinf(table[n]).all()]
-    )
-    return SimulatedTrials(task, shown, table.assign(format_version=FORMAT_VERSION), truth)
+    table, truth = (each.drop(columns=unused, errors="ignore") for each in (table, truth))
+    table = table.replace({"deadline_ms": np.inf}, np.nan).assign(format_version=FORMAT_VERSION)
+    return SimulatedTrials(task, shown, table, truth)
 
 
 def _stimuli(agents: AgentSet) -> Stimuli:
@@ -171,32 +194,30 @@ def _stimuli(agents: AgentSet) -> Stimuli:
 
 
 def _each_once(
-    people: int, stimuli: int, conditions: int, generator: np.random.Generator
+    people: int, stimuli: int, column: str, conditions: list[str], generator: np.random.Generator
 ) -> pd.DataFrame:
     """Everyone answers every stimulus, in an order of their own, and in any conditions in turn."""
     person, stimulus = np.indices((people, stimuli))
-    columns = {"person": person, "stimulus_index": stimulus}
-    columns["trial"] = generator.permuted(stimulus, axis=1) + 1
-    columns["condition_index"] = (person + stimulus) % (conditions or 1)
-    return pd.DataFrame({name: each.ravel() for name, each in columns.items()})
+    plan = pd.DataFrame({"person": person.ravel(), "stimulus_index": stimulus.ravel()})
+    plan["trial"], plan["deadline_ms"] = generator.permuted(stimulus, axis=1).ravel() + 1, np.inf
+    if conditions:
+        plan["condition_index"] = (person + stimulus).ravel() % len(conditions)
+        plan[column] = np.array(conditions)[plan["condition_index"]]
+    return plan
 
 
 def _places(
-    player: Player,
-    settings: Settings,
-    shown: Stimuli,
-    people: int,
-    generator: np.random.Generator,
-    seed: int,
+    players: dict[str, Player], settings: Settings, shown: Stimuli, plan: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
-    (behaviour,), task = observe([player], settings, shown, seed, max(people, 2)), settings.task
-    assert isinstance(behaviour, PlaceBehaviour)
+    """The plan, with an episode of its condition's player for each trial."""
+    task, stimulus = settings.task, plan["stimulus_index"].to_numpy()
     assert isinstance(task, PlaceTask)
-    places = generator.normal(behaviour.episodes["response"], behaviour.response.motor_sd)
-    columns = {
-        "person": np.arange(len(places)) // len(shown),
-        "stimulus_index": behaviour.stimulus,
-        "paddle_y": places.clip(0, task.answer.extent(shown)[behaviour.stimulus]).round(1),
-        "simulations": behaviour.episodes["simulations"],
-    }
-    return pd.DataFrame(columns).head(people * len(shown))
+    turn = plan.groupby("stimulus_index").cumcount().to_numpy()
+    runs: Any = observe([*players.values()], settings, shown, seed, max(int(turn.max()) + 1, 2))
+    places = np.argsort(runs[0].stimulus, kind="stable").reshape(len(shown), -1)[stimulus, turn]
+    condition = np.asarray(plan.get("condition_index", 0))
+    episodes = np.array([each.episodes for each in runs])[condition, places]
+    motor_sd = np.array([each.response.motor_sd for each in runs])[condition]
+    paddle = np.random.default_rng(seed).normal(episodes["response"], motor_sd)
+    paddle = paddle.clip(0, task.answer.extent(shown)[stimulus]).round(1)
+    return plan.assign(paddle_y=paddle, simulations=episodes["simulations"])

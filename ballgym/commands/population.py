@@ -3,24 +3,41 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
+from ballgym.data.stimulus_file import StimuliLike
+from ballgym.data.tables.cells import folded
 from ballgym.envs.settings import Settings
-from ballgym.errors import InputError, check_choice
+from ballgym.errors import InputError, check_choice, check_number
+from ballgym.experiments.study import Study
+from ballgym.experiments.study_file import load_study
 from ballgym.parameters import build, field_values
-from ballgym.response.model import Response
+from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
 from ballgym.scoring.players import Player
 from ballgym.tasks.stimuli import Stimuli
+from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.sprt import SPRT
 
+ByCondition = Mapping[str, AgentLike]
 Vary = Mapping[str, float | Sequence[float]]
 
 _LEAST_SLOPE = 1e-5
+_TAKEN = [
+    "person",
+    "trial",
+    "deadline_ms",
+    "block",
+    "condition",
+    "response",
+    "rt_ms",
+    "simulations",
+]
 
 
 @dataclass(frozen=True)
@@ -88,6 +105,58 @@ class Population:
         return plan.join(drawn.assign(**drawn[["response", "rt_ms"]].mask(late))), truth
 
 
+def agents_of(
+    agent: AgentLike | ByCondition,
+    study_file: str | PathLike[str] | None,
+    stimuli: StimuliLike | None,
+    seed: int,
+    env: Mapping[str, Any],
+    response: ResponseLike | None,
+    stochastic: bool,
+) -> tuple[AgentSet, Study | None]:
+    """The agents and, if there is a file, the study that they take part in."""
+    given = list(agent.values()) if isinstance(agent, Mapping) else [agent]
+    agents, study = AgentSet(given, seed, env, response, stochastic), None
+    if study_file is not None:
+        study = load_study(study_file, stimuli, task=agents.task, seed=seed)
+        agents.use_stimuli(study.task, study.stimuli, only=True)
+    conditions = conditions_of(study) if study else []
+    if isinstance(agent, Mapping) and sorted(agent) != sorted(conditions):
+        raise InputError(
+            f"There are agents for {', '.join(agent) or 'no condition'}, and the --study has the "
+            f"conditions {', '.join(conditions) or 'none'}; give one for each, or one for all."
+        )
+    return agents, study
+
+
+def conditions_of(study: Study) -> list[str]:
+    return [*dict.fromkeys(each.condition for each in study.blocks if each.condition)]
+
+
+def players_of(
+    agents: AgentSet, agent: AgentLike | ByCondition, study: Study | None, rt_noise: float | None
+) -> dict[str, Player]:
+    """The player of each of the study's conditions, or one under "" if it has none."""
+    noise = {} if rt_noise is None else {"rt_noise": check_number("rt_noise", rt_noise, 0, 3)}
+    players = [replace(each, response=each.response.changed(noise)) for each in agents.players]
+    named = dict(zip(agent, players, strict=True)) if isinstance(agent, Mapping) else {}
+    conditions = (conditions_of(study) if study else []) or [""]
+    return {name: named.get(name, players[0]) for name in conditions}
+
+
+def plan_of(study: Study, people: int) -> pd.DataFrame:
+    """The scored trials of the study's first people, with its stimulus file's own columns."""
+    own = [study.scored_trials(person) for person in range(people)]
+    stimulus, block, condition, deadline_s = map(np.concatenate, zip(*own, strict=True))
+    person = np.repeat(np.arange(people), [len(each.stimulus) for each in own])
+    plan = pd.DataFrame({"person": person, "stimulus_index": stimulus})
+    plan["trial"], plan["deadline_ms"] = plan.groupby("person").cumcount() + 1, 1000 * deadline_s
+    if conditions := conditions_of(study):
+        plan["block"], plan["condition"] = block, condition
+        plan["condition_index"] = pd.Index(conditions).get_indexer(pd.Index(condition))
+    return plan.join(study.extras.drop(columns=_TAKEN, errors="ignore"), on="stimulus_index")
+
+
 def _with_values(
     player: Player, condition: str, lists: Mapping[str, Any], settings: Settings
 ) -> tuple[Player, list[dict[str, Any]]]:
@@ -117,10 +186,13 @@ def _joined(behaviours: Mapping[str, ChoiceBehaviour]) -> Response:
     """One response model, over the policies of all. A model that has a condition uses its own."""
     if "" in behaviours:
         return behaviours[""].response
-    own = {
-        name: each.whole.in_condition(name) if name in each.whole.conditions else each.whole.pooled
-        for name, each in behaviours.items()
-    }
+    own = {name: each.whole for name, each in behaviours.items()}
+    for name, each in own.items():
+        known = {folded(label): label for label in each.conditions}
+        if known:
+            own[name] = each.in_condition(
+                known[check_choice("a model's condition", folded(name), known)]
+            )
     shares = block_diag(*(np.array(each.shares or [1.0]) for each in own.values())).tolist()
     first = next(iter(own.values()))
     between: dict[str, Any] = {"sd": first.sd, "correlations": first.correlations}

@@ -83,7 +83,8 @@ class People:
     @cached_property
     def participants(self) -> "pd.Index[Any]":
         """Their names, in order."""
-        return pd.Index([] if self.trials is None else self.trials["participant"].unique())
+        names: Any = [] if self.trials is None else self.trials["participant"].unique()
+        return pd.Index(list(names))
 
     @property
     def has_timed_choices(self) -> bool:
@@ -93,7 +94,9 @@ class People:
     def labels(self, column: str) -> list[str]:
         """The conditions in a column, in order. Labels that `--where` takes as one are one."""
         assert self.trials is not None
-        check_choice("condition", column, [n for n in self.trials if n not in _NO_CONDITIONS])
+        check_choice(
+            "condition", column, [n for n in self.trials.columns if n not in _NO_CONDITIONS]
+        )
         counts = self.trials[column].value_counts(dropna=False).rename(label).sort_index()
         usual = {folded(each): each for each in counts.sort_values(kind="stable").index}
         if "" in usual or len(usual) > MAX_CONDITIONS:

@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from ballgym import __version__
 from ballgym.arrays import Bools, Ints
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
@@ -66,6 +67,11 @@ class Objective(ABC, Generic[F]):
         self.settings = Settings.of(people.task, trials=people.stimuli)
         self.folds = group_folds(people.stimuli, seed)
         self.known_policies: dict[object, list[Policy]] = {}
+
+    @property
+    @abstractmethod
+    def method(self) -> str:
+        """How it fits, in sentences for a paper."""
 
     @abstractmethod
     def fit(self, candidate: Candidate, known: Bools, pilot: F | None) -> F:
@@ -142,6 +148,21 @@ class Objective(ABC, Generic[F]):
             chosen_by_fold=[each.candidate.name for each in chosen],
             rivals=rivals | self.references(result.held_out),
             fixed=list(best_of(whole).candidate.fixed),
+            methods=self._methods(candidates, best_of(whole).candidate),
+        )
+
+    def _methods(self, candidates: Sequence[Candidate], chosen: Candidate) -> str:
+        people, free = self.people, ", ".join(each.name for each in chosen.free)
+        held = ", ".join(f"{name} at {value}" for name, value in chosen.fixed.items())
+        return (
+            f"We fitted {people.means['count'].sum():,.0f} responses to {len(people.stimuli):,} "
+            + f"stimuli from {len(people.participants):,} people".removesuffix(" from 0 people")
+            + f" with ballgym {__version__} (seed {self.seed}). The candidates were: "
+            f"{'; '.join(each.name for each in candidates if each.eligible)}. {self.method} "
+            + f"The chosen candidate's search moved {free}. " * bool(free)
+            + f"We held {held}. " * bool(held)
+            + f"The whole procedure was repeated with each of {FOLDS} folds of the stimuli held "
+            "out. Held-out figures have 95% intervals from resampling groups of stimuli."
         )
 
     def _for_each(

@@ -52,6 +52,10 @@ class MeansFit(Fitted):
 class MeansObjective(Objective[MeansFit]):
     """A subclass says how far predictions are from the means of one kind of answer."""
 
+    method = (
+        "Each stimulus's mean responses were fitted by weighted least squares, and the candidate "
+        "with the lowest BIC was chosen. Intervals of parameters are from a jackknife over folds."
+    )
     _fitting: Callable[[Model], Any]
 
     def __init__(self, people: People, seed: int) -> None:
@@ -139,6 +143,7 @@ class MeansObjective(Objective[MeansFit]):
             *Precision.of(fit, reaches, [fit.policy], fit.close, fit.family),
             self.file(fit),
             self._score([self.predict(best_of(each)) for each in by_fold], fit.response),
+            fit.policy.name,
         )
 
     def file(self, fit: MeansFit) -> ModelFile:

@@ -21,7 +21,7 @@ from ballgym.fitting.candidates import Candidate
 from ballgym.fitting.driver import Z_95, Fitted, Precision
 from ballgym.fitting.families import Policy
 from ballgym.fitting.policy_search import Strategy
-from ballgym.fitting.result import Fit
+from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
 from ballgym.fitting.search import Values
 from ballgym.physics.model_file import ModelFile
 from ballgym.response.density import Stopping
@@ -32,7 +32,6 @@ from ballgym.response.process import Trials, effect
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym.scoring.score import Score
 
-NOTHING, RULE, SIMULATIONS = "nothing", "rule", "mean_simulations"
 PRIOR_OF_A_DIFFERENCE = {"simulation_ms": 0.25, "base_ms": 0.25, "lapse": 0.05, "rt_noise": 0.05}
 
 _DRAWS, _TAIL, _LEAST_LISTED = 4000, 0.025, 0.01
@@ -134,7 +133,10 @@ class Option:
             each: pd.DataFrame(wide.process.natural(values, each)).assign(**{SIMULATIONS: own})
             for each, own in enumerate(ran.T)
         }
-        return pd.concat({-1: pd.DataFrame(wide.process.natural(values))} | tables)
+        overall = wide.process.natural(values) | {
+            SIMULATIONS: ran @ np.bincount(rows["condition"]) / len(rows)
+        }
+        return pd.concat({-1: pd.DataFrame(overall)} | tables)
 
     def by_person(self, trials: Trials, cell: Any) -> tuple[Floats, Floats]:
         """[strategy, cell]: the mean simulations in each cell's trials, and the SD of the doubt."""
@@ -155,14 +157,24 @@ class Option:
 class Posterior:
     """`best` is the likeliest option of the `chosen` candidate. Its values are reported."""
 
-    def __init__(self, options: Sequence[Option], timed: TimedChoices, chosen: Candidate) -> None:
+    def __init__(
+        self, options: Sequence[Option], timed: TimedChoices, chosen: Candidate | None = None
+    ) -> None:
         self._options, self._timed, self._trials = options, timed, timed.trials
         self._logs = [each.explanations() for each in options]
         self._weights = softmax([logsumexp([*each.values()]) for each in self._logs])
+        chosen = chosen or options[int(self._weights.argmax())].fit.candidate
         own = [i for i in np.argsort(-self._weights) if options[i].fit.candidate is chosen]
         self.best = options[own[0]]
         within = np.cumsum(self._weights[own]) / self._weights[own].sum()
         self._likely = [options[i] for i in own[: 1 + np.searchsorted(within, 1 - 2 * _TAIL)]]
+
+    def rules(self) -> dict[str, float]:
+        """The probability of each candidate that has any."""
+        names = [each.fit.candidate.name for each in self._options]
+        return {
+            name: float(self._weights[np.equal(names, name)].sum()) for name in dict.fromkeys(names)
+        }
 
     def explanations(self) -> pd.DataFrame:
         """What differs between the conditions, with the likeliest first."""
@@ -178,7 +190,7 @@ class Posterior:
         names, draws, rows = self._trials.conditions, self._draws, []
         for measure, (one, other) in product(self._differing, combinations(range(len(names)), 2)):
             gaps = draws.loc[other][measure].to_numpy() - draws.loc[one][measure].to_numpy()
-            rows.append((measure, [names[one], names[other]], np.median(gaps), _interval(gaps)))
+            rows.append((measure, [names[one], names[other]], np.median(gaps), [*_interval(gaps)]))
         return pd.DataFrame(rows, columns=["measure", "conditions", "difference", "interval"])
 
     def participants(self, settings: Settings) -> pd.DataFrame:
@@ -242,7 +254,7 @@ class Posterior:
         self, file: ModelFile, held_out: Score, family: Sequence[Policy], settings: Settings
     ) -> Fit:
         best, estimate, (policies, shares) = self.best, self.best.group.estimate, self._followed
-        table = pd.DataFrame([_values(each, settings) for each in policies])
+        table = pd.DataFrame([{"policy": p.name} | _values(p, settings) for p in policies])
         ranked = [policies[each] for each in np.argsort(-shares.mean(axis=0), kind="stable")]
         common = [p for p, share in zip(policies, shares.max(axis=0), strict=True) if share > 0.05]
         reaches = Z_95 * np.sqrt(best.wide.covariance.diagonal()[best.of_the_model])
@@ -258,17 +270,23 @@ class Posterior:
                 low, high = _interval(self._draws.loc[-1, term.name])
                 width = np.log(high / low) if term.scale == "log" else high - low
                 precision.add(term.name, low, high, width > _WIDEST[term.scale], False)
-        by_condition = {}
+        simulations = self._draws.loc[-1][SIMULATIONS]
+        parameters[SIMULATIONS] = float(simulations.median())
+        precision.add(SIMULATIONS, *_interval(simulations), False, False)
+        by_condition: dict[str, Any] = {}
         if self._trials.conditions:
             conditions = self._conditions(table.take(shares.argmax(axis=1)))
             by_condition = {"conditions": conditions, "contrasts": self.contrasts()}
             by_condition["explanations"] = self.explanations()
+            by_condition["within_people"] = self._trials.are_within_people
         return Fit(
             best.fit.candidate.name,
             parameters | {"beta_ms": file.response["beta_ms"]},
             *precision,
             file,
             held_out,
+            ranked[0].name,
+            rules=self.rules(),
             between_people=_between_people(estimate),
             participants=self.participants(settings),
             policies=table.assign(share=shares.mean(axis=0)),
@@ -307,9 +325,9 @@ class Posterior:
         return pd.concat(tables).droplevel(1)
 
 
-def _interval(draws: Any) -> list[float]:
-    ends: list[float] = np.quantile(draws, [_TAIL, 1 - _TAIL]).tolist()
-    return ends
+def _interval(draws: Any) -> tuple[float, float]:
+    low, high = np.quantile(draws, [_TAIL, 1 - _TAIL]).tolist()
+    return low, high
 
 
 def _values(policy: Policy, settings: Settings) -> Values:

@@ -1,22 +1,47 @@
 """The result of a fit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from ballgym.errors import check_choice
 from ballgym.physics.model_file import ModelFile
-from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, with_span
+from ballgym.results import Block, FigureBlock, Result, TableBlock, TextBlock, jsonable, with_span
 from ballgym.scoring.resampling import Statistic
-from ballgym.scoring.score import LABELS, Score, participant_table
+from ballgym.scoring.score import LABELS, Score, describe_people, participant_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Measures = dict[str, Statistic]
+
+NOTHING, RULE, SIMULATIONS = "nothing", "rule", "mean_simulations"
+SURE = 0.95
+"""The probability above which a fit states something as a finding."""
+
+_WORDS = {
+    RULE: "the stopping rule",
+    SIMULATIONS: "simulations a trial",
+    "simulation_ms": "the time of a simulation",
+    "base_ms": "the base time",
+    "lapse": "the share of lapses",
+    "rt_noise": "the noise in the times",
+}
+_NUISANCES = (
+    "stray",
+    "stray_ms",
+    "shift_ms",
+    "beta_ms",
+    "threshold_in",
+    "threshold_miss",
+    SIMULATIONS,
+)
+_TIMED = "between_people", "participants", "policies", "rules", "conditions", "within_people"
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +55,9 @@ class Fit(Result):
         at_limits: Those that ended at an end of their range.
         file: The model file, which `file.write(path)` saves.
         held_out: Each fold's predictions by the candidate that the other folds chose and fitted.
+        policy: The name of the policy that most people follow.
+        methods: A paragraph that says how this fit was made.
+        rules: For timed choices, the probability of each candidate that has any.
         rivals: The same measures for each candidate on its own, and for other references.
         fixed: The parameters that were held.
         between_people: For timed choices, the SD of each parameter in which people differ
@@ -37,6 +65,7 @@ class Fit(Result):
         participants: For timed choices, a row for each person in each of their conditions.
         policies: For timed choices, the policies that people follow, with the `share` of each.
         conditions: A row for each condition, if there are any.
+        within_people: Whether anyone was in several of them.
         explanations: What `differs` between the conditions, each with its `probability`.
         contrasts: For each `measure` and pair of `conditions`, the second's value minus the
             first's, as `difference` with a 95% `interval`.
@@ -49,6 +78,9 @@ class Fit(Result):
     at_limits: list[str]
     file: ModelFile
     held_out: Score
+    policy: str
+    methods: str = ""
+    rules: dict[str, float] = field(default_factory=dict)
     chosen_by_fold: list[str] = field(default_factory=list)
     rivals: dict[str, Measures] = field(default_factory=dict)
     fixed: list[str] = field(default_factory=list)
@@ -56,6 +88,7 @@ class Fit(Result):
     participants: pd.DataFrame | None = None
     policies: pd.DataFrame | None = None
     conditions: pd.DataFrame | None = None
+    within_people: bool | None = None
     explanations: pd.DataFrame | None = None
     contrasts: pd.DataFrame | None = None
 
@@ -74,7 +107,15 @@ class Fit(Result):
         from ballgym.reports.html import write_page
 
         people = self.held_out.people
-        blocks = [*self.blocks, *(self._figures() if self.participants is not None else [])]
+        words = [
+            TextBlock("summary", "Result", self.summary),
+            TextBlock("methods", "Methods", self.methods),
+        ]
+        blocks = [
+            *words,
+            *self._tables(),
+            *(self._figures() if self.participants is not None else []),
+        ]
         return write_page(Path(folder), f"A fit to {people.name}", blocks, command, {})
 
     def to_json(self) -> dict[str, Any]:
@@ -87,19 +128,12 @@ class Fit(Result):
             {"model": name, **described(measures), "lead_of_fit": described(self.lead_over(name))}
             for name, measures in self.rivals.items()
         ]
-        timed = {
-            name: getattr(self, name)
-            for name in (
-                "between_people",
-                "participants",
-                "policies",
-                "conditions",
-                "explanations",
-                "contrasts",
-            )
-        }
+        timed = {name: getattr(self, name) for name in (*_TIMED, "explanations", "contrasts")}
         return {
+            "summary": self.summary,
+            "methods": self.methods,
             "chosen": self.chosen,
+            "policy": self.policy,
             "parameters": jsonable(self.parameters),
             "intervals": jsonable(self.intervals),
             "not_identified": self.not_identified,
@@ -112,45 +146,143 @@ class Fit(Result):
         }
 
     @property
+    def summary(self) -> str:
+        """The answer, in plain sentences."""
+        return " ".join([*self._on_conditions(), self._on_the_rule(), self._on_held_out_stimuli()])
+
+    @property
     def blocks(self) -> list[Block]:
+        """One screen. The report and the JSON have the rest."""
+        left_out = {
+            *self.not_identified,
+            *self.fixed,
+            *_NUISANCES,
+            *_WORDS.keys() & self._differing,
+        }
+        table = self._parameter_table([name for name in self.parameters if name not in left_out])
+        unknown = ", ".join(name for name in self.not_identified if name not in _NUISANCES)
+        note = (
+            f"The data say too little of {unknown}. " * bool(unknown)
+            + describe_people(self.held_out)
+            + " The report (--report FOLDER) and --json have every table."
+        )
+        tables = self._condition_tables()[1:2] or [table] * bool(len(table.data))
+        return [TextBlock("summary", "", self.summary), *tables, TextBlock("note", "", note)]
+
+    @property
+    def _differing(self) -> list[str]:
+        return [] if self.contrasts is None else self.contrasts["measure"].tolist()
+
+    def _on_conditions(self) -> list[str]:
+        if self.explanations is None or self.conditions is None:
+            return []
+        chances = self.explanations.set_index("differs")["probability"]
+        best, nothing = str(chances.index[0]), chances[NOTHING]
+        kind = "within" if self.within_people else "between"
+        names = f"{' and '.join(self.conditions['condition'])}, compared {kind} people"
+        opening = f"Something differs between {names} (probability {_chance(1 - nothing)})."
+        if nothing >= 1 - SURE:
+            opening = f"No difference is established between {names}: the probability that"
+            opening += f" nothing differs is {_chance(nothing)}."
+        if best == NOTHING:
+            return [opening]
+        words = " and ".join(_WORDS.get(each, each) for each in best.split(" and "))
+        others = (
+            f"{_WORDS[n]} alone {_chance(chances[n])}"
+            for n in (RULE, "simulation_ms", "base_ms")
+            if n != best
+        )
+        return [
+            opening,
+            f"Most probably it is {words} ({_chance(chances[best])}); for {', for '.join(others)}.",
+        ]
+
+    def _on_the_rule(self) -> str:
+        sure = f" (probability {_chance(self.rules[self.chosen])})" if self.rules else ""
+        opening = f"The best of the candidates is {self.chosen}{sure * (len(self.rules) > 1)}"
+        if self.policies is None:
+            return f"{opening}, and its policy is {self.policy}."
+        follow = self.policy
+        if self.conditions is not None:
+            follow = " and ".join(
+                f"{p} in {c}" for c, p in self.conditions[["condition", "policy"]].to_numpy()
+            )
+        count = with_span(self.parameters[SIMULATIONS], self.intervals[SIMULATIONS], digits=1)
+        return f"{opening}. People stop most like {follow}, after {count} simulations a trial."
+
+    def _on_held_out_stimuli(self) -> str:
+        score, main = self.held_out, "log_likelihood_gain"
+        shown = [
+            name for name in score.measures if name != "log_likelihood" and score[name] is not None
+        ]
+        figures = ", ".join(f"{LABELS[n]} {with_span(score[n], score.interval(n))}" for n in shown)
+        sentence = f"On held-out stimuli the fit has {figures}."
+        if main not in shown:
+            return sentence
+        others = (
+            name
+            for name in self.rivals
+            if name not in self.rules and name not in self.chosen_by_fold
+        )
+        lead, name = min(((self.lead_over(n)[main], n) for n in others), key=lambda x: x[0].value)
+        return (
+            f"{sentence} The gain is in nats a trial, over a model that ignores the stimuli. Its "
+            f"lead over the best other, {name}, is {with_span(lead.value, lead.interval, '+')}."
+        )
+
+    def _tables(self) -> list[Block]:
+        tables: list[Block] = [*self._condition_tables(), self._parameter_table(self.parameters)]
         scores = self.held_out.blocks
         if self.participants is None or self.policies is None:
-            return [self._parameter_table(), *scores, self._rival_table()]
-        tables = [self._parameter_table()]
-        if len(self.policies) > 1:
-            text = self.policies.drop(columns="share").map(_spelt).join(self.policies["share"])
-            tables.append(TableBlock("policies", "The policies people follow", self.policies, text))
-        if (table := self.conditions) is not None:
-            tables.append(TableBlock("conditions", "By condition", table, _by_condition(table)))
-        people = participant_table(self.participants)
-        return [*tables, *scores[:-1], people, self._rival_table()]
+            return [*tables, *scores, self._rival_table()]
+        text = self.policies[["policy", "share"]]
+        tables.append(TableBlock("policies", "The policies people follow", self.policies, text))
+        return [*tables, *scores[:-1], participant_table(self.participants), self._rival_table()]
+
+    def _condition_tables(self) -> list[TableBlock]:
+        if self.conditions is None or self.contrasts is None or self.explanations is None:
+            return []
+        own = self.conditions.set_index("condition")
+        text = pd.DataFrame({"measure": [*dict.fromkeys(self._differing)]})
+        for name, row in own.iterrows():
+            text[name] = [_spelt(row[each], 3) for each in text["measure"]]
+        for measure, (one, other), difference, interval in self.contrasts.to_numpy():
+            cell = f"{_spelt(difference, 3)} [{_spelt(interval, 3)}]"
+            text.loc[text["measure"] == measure, f"{other} minus {one}"] = cell
+        return [
+            TableBlock("explanations", "What differs between the conditions", self.explanations),
+            TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text),
+            TableBlock(
+                "conditions", "Each condition", self.conditions, _by_condition(self.conditions)
+            ),
+        ]
 
     def _figures(self) -> list[FigureBlock]:
         from ballgym.scoring.timed_figures import score_figures
 
         return score_figures(self.held_out, self.participants)
 
-    def _parameter_table(self) -> TableBlock:
+    def _parameter_table(self, names: Iterable[str]) -> TableBlock:
         remarks = dict.fromkeys(self.at_limits, "at an end of its range")
         remarks |= dict.fromkeys(self.not_identified, "not identified")
         remarks |= dict.fromkeys(self.fixed, "fixed")
-        table = pd.DataFrame(
-            {
-                "parameter": name,
-                "value": _spelt(value),
-                "could be": _spelt(self.intervals.get(name, ())).replace(", ", " to "),
-                "SD between people": _spelt(self.between_people.get(name, ""), 2),
-                "remark": remarks.get(name, ""),
-            }
-            for name, value in self.parameters.items()
+        rows = [
+            (
+                name,
+                _spelt(self.parameters[name]),
+                " to ".join(map(_spelt, dict.fromkeys(self.intervals.get(name, ())))),
+                _spelt(self.between_people.get(name, ""), 2),
+                remarks.get(name, ""),
+            )
+            for name in names
+        ]
+        headers = ["parameter", "value", "could be", "SD between people", "remark"]
+        table = pd.DataFrame(rows, columns=headers)
+        text = table.loc[:, (table != "").any()]
+        note = "An SD of 0.2 means that people differ by about 20%; for a share, in its odds."
+        return TableBlock(
+            "parameters", "Fitted to all the data", table, text, note * (headers[3] in text)
         )
-        note = (
-            "An SD of 0.2 means that people differ by about 20% (for a share, in its odds; for an "
-            "effect, by 0.2). It is blank where the data cannot tell people apart."
-        )
-        if not self.between_people:
-            table, note = table.drop(columns="SD between people"), ""
-        return TableBlock("parameters", f"Fitted to all the data: {self.chosen}", table, note=note)
 
     def _rival_table(self) -> TableBlock:
         timed = self.participants is not None
@@ -159,6 +291,7 @@ class Fit(Result):
             | {LABELS[m]: each.value for m, each in measures.items()}
             | {
                 f"lead in {LABELS[m]}": with_span(each.value, each.interval, "+", 3 + timed)
+                * ({name} != {*self.chosen_by_fold})
                 for m, each in self.lead_over(name).items()
                 if not timed or m == "log_likelihood_gain"
             }
@@ -187,4 +320,16 @@ def _by_condition(table: pd.DataFrame) -> pd.DataFrame:
 def _spelt(value: Any, digits: int = 4) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(_spelt(each, digits) for each in value)
-    return f"{float(f'{value:.{digits}g}'):g}" if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    return np.format_float_positional(round(value, 6) + 0.0, digits, fractional=False, trim="-")
+
+
+def _chance(probability: float) -> str:
+    return (
+        "over 0.99"
+        if probability > 0.99
+        else "under 0.01"
+        if probability < 0.01
+        else f"{probability:.2f}"
+    )

@@ -119,14 +119,30 @@ class TrialsObjective(Objective[TrialsFit]):
     def references(self, held_out: Score) -> dict[str, Measures]:
         return {PEOPLE_ONLY: self._timed.measures(self._timed.baseline)}
 
+    @property
+    def method(self) -> str:
+        layout, trials = self._timed.layout, self._timed.trials
+        kind = "within" if trials.are_within_people else "between"
+        effects = ", ".join(term.name for term in trials.effects if term.free)
+        return (
+            "Each trial's answer and time were fitted jointly, with time-outs as censored. After n "
+            "simulations, the time was a shifted lognormal whose median grew linearly with n, and "
+            "a share of the answers were lapses or stray presses. People's parameters were normal "
+            "about the group's, and were integrated out by Laplace's approximation. "
+            + f"The model had effects of {effects}. "
+            * bool(effects)
+            + f"The column {layout.condition} varied {kind} people, and the policy, "
+            f"{', '.join(BY_CONDITION)} could differ by it. "
+            * bool(layout.conditions)
+            + "Estimates and 95% credible intervals were averaged over the policies, each weighted "
+            "by its evidence."
+        )
+
     def result(
         self, fits: Mapping[str, TrialsFit], by_fold: Sequence[Mapping[str, TrialsFit]]
     ) -> Fit:
         chosen, choices = best_of(fits), [best_of(each) for each in by_fold]
-        eligible = (each for each in fits.values() if each.candidate.eligible)
-        close = [each for each in eligible if each.merit > chosen.merit - _MARGIN]
-        options = [each for fit in close for each in self.options(fit.candidate, fit)]
-        posterior = Posterior(options, self._timed, chosen.candidate)
+        posterior = self._posterior(fits)
         file = posterior.file(self.settings, coefficients(self._task))
         score = with_participants(self._score(choices, file.response["beta_ms"]))
         held_out = self._timed.held_out([each.estimate for each in choices])
@@ -135,7 +151,19 @@ class TrialsObjective(Objective[TrialsFit]):
             score = replace(score, notes=(*score.notes, note))
         return posterior.result(file, score, self.policies(chosen.candidate, chosen), self.settings)
 
-    def options(self, candidate: Candidate, fit: TrialsFit | None = None) -> list[Option]:
+    def weigh(self, candidates: Sequence[Candidate]) -> Posterior:
+        """What all the trials say, with no folds and no rivals."""
+        if any(each.free for each in candidates):
+            return self._posterior(self.fit_parts(candidates, [self.folds >= 0])[0])
+        return Posterior([each for own in candidates for each in self._options(own)], self._timed)
+
+    def _posterior(self, fits: Mapping[str, TrialsFit]) -> Posterior:
+        chosen, eligible = best_of(fits), (x for x in fits.values() if x.candidate.eligible)
+        close = [each for each in eligible if each.merit > chosen.merit - _MARGIN]
+        options = [each for fit in close for each in self._options(fit.candidate, fit)]
+        return Posterior(options, self._timed, chosen.candidate)
+
+    def _options(self, candidate: Candidate, fit: TrialsFit | None = None) -> list[Option]:
         """The likely hypotheses about all the trials, around a `fit`, or under a held model."""
         values, trials = _start(candidate, fit), self._timed.trials
         policies, sample = self.policies(candidate, fit), trials.sample()

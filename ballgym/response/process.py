@@ -116,8 +116,8 @@ class Trials:
         named = covariates or {}
         given = person, stimulus, condition, answer, seconds, 1, 0, *named.values()
         columns = [each.ravel() for each in np.broadcast_arrays(*given)]
-        rows = np.rec.fromarrays(columns[: len(TRIAL)], TRIAL).view(TRIAL, np.ndarray)
-        matrix = np.stack(columns[len(TRIAL) :], axis=1, dtype=np.float32)
+        rows = np.rec.fromarrays(columns[: len(TRIAL.descr)], TRIAL).view(TRIAL, np.ndarray)
+        matrix = np.stack(columns[len(TRIAL.descr) :], axis=1, dtype=np.float32)
         return cls(rows, int(rows["person"].max()) + 1, matrix, tuple(named))
 
     def __len__(self) -> int:

@@ -24,10 +24,16 @@ _BY_CONDITION = ("base_ms", "rt_noise", "gain", "lapse", "bound_ms", "delay")
 _SMALLEST_CHANCE = 0.01
 
 
-def people_only(trials: Trials, stimuli: int) -> Process:
-    """Each person's own distribution of times, with every covariate, and a coin for the choice."""
-    terms = _by_condition([*time_terms(trials), *time_effects(trials)], trials)
-    return _coin(trials, stimuli).process(terms)
+def people_only(trials: Trials, stimuli: int, *, symmetric: bool) -> Process:
+    """Each person's own distribution of times, with every covariate, and a coin for the choice.
+
+    Unless the task is `symmetric`, each person's coin leans to one answer.
+    """
+    terms = [*time_terms(trials), *time_effects(trials)]
+    if symmetric:
+        return _coin(trials, stimuli).process(_by_condition(terms, trials))
+    held = Term("gain", 1).held_at(1), lapse_term().held_at(0)
+    return _logistic([*terms, *held, effect("bias", "evidence", 1, 0.3)], trials, stimuli)
 
 
 def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -> Process:
@@ -35,7 +41,7 @@ def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) 
 
     `votes` is [stimulus, 2], the chances of no and yes. If `symmetric`, neither answer is favoured.
     """
-    lead, coin = votes[:, 1] - votes[:, 0], _coin(trials, len(votes))
+    lead = votes[:, 1] - votes[:, 0]
     features = _standardised(certainty=abs(lead), certainty_squared=lead**2, **_work(votes, work))
     features["agreement"] = lead[:, None] * [-1, 1, 0]
     if not symmetric:
@@ -49,13 +55,18 @@ def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) 
             for name, feature in features.items()
         ),
     ]
+    return _logistic(terms, trials, len(votes))
+
+
+def _logistic(terms: list[Term], trials: Trials, stimuli: int) -> Process:
+    coin = _coin(trials, stimuli)
 
     def density(rows: Records, inputs: Floats, _: int) -> Floats:
         padded = np.pad(inputs[:, 3:], ((0, 0), (0, len(INPUTS) - len(TIME_INPUTS))))
         times = coin.density(rows, padded, 0)[:, : 1 + len(TIME_INPUTS)]
         return _with_choice(rows, inputs, np.insert(times, [1, 1, 1], 0, axis=1))
 
-    return _process(terms, TIME_INPUTS, density, trials, len(votes))
+    return _process(terms, TIME_INPUTS, density, trials, stimuli)
 
 
 def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -> Process:
@@ -98,7 +109,9 @@ def _coin(trials: Trials, stimuli: int) -> Stopping:
 
 
 def _by_condition(terms: list[Term], trials: Trials) -> tuple[Term, ...]:
-    return *terms, *trials.contrasts([term for term in terms if term.name in _BY_CONDITION])
+    return *terms, *trials.contrasts(
+        [term for term in terms if term.name in _BY_CONDITION and term.free]
+    )
 
 
 def _process(

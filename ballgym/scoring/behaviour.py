@@ -57,7 +57,7 @@ class ChoiceBehaviour:
     @cached_property
     def whole(self) -> Response:
         """Its response model. What that leaves open is the task's usual timing."""
-        usual = {"beta_ms": self.task.beta_ms, "rt_noise": RT_NOISE}
+        usual: dict[str, Any] = {"beta_ms": self.task.beta_ms, "rt_noise": RT_NOISE}
         return replace(self.response, **usual | self.response.to_table())
 
     def places(self) -> tuple[Ints, Floats]:

@@ -90,7 +90,12 @@ def against_people(
     counts: Floats | None = None,
 ) -> None:
     by_bounces(axes, model, people, bounces)
-    middle = float(np.nanmean(people))
+    if not np.isfinite(model + people).any():
+        why = (
+            "the data have none" if np.isnan(people).all() else "the model predicts\nno differences"
+        )
+        axes.text(0.5, 0.5, f"Empty: {why}.", ha="center", transform=axes.transAxes)
+    middle = float(np.nanmean(people)) if np.isfinite(people).any() else 0
     axes.axline((middle, middle), slope=1, color=GREY, linestyle="--", linewidth=0.8)
     axes.set_title(f"{title}\nr = {number(correlation(model, people, counts), 2)}")
 

@@ -20,7 +20,7 @@ from ballgym.response.rivals import people_only
 from ballgym.scoring.behaviour import QUANTILES, ChoiceBehaviour, coefficients, trials_in
 from ballgym.scoring.resampling import Bootstrap, Statistic, group_folds
 from ballgym.scoring.score import Score
-from ballgym.tasks.base import ChoiceTask
+from ballgym.tasks.base import ChoiceTask, has_own
 
 _DRAWS, _MOST_LATE, _FURTHEST_DEADLINE = 100_000, 0.1, 200
 
@@ -57,9 +57,11 @@ class TimedChoices:
     @cached_property
     def baseline(self) -> Floats:
         """Each trial's held-out log-likelihood under people only."""
-        stimuli = len(self.people.stimuli)
+        alone = partial(
+            people_only, stimuli=len(self.people.stimuli), symmetric=has_own(self.task, "mirror")
+        )
         return self.held_out(
-            self._by_fold(lambda known: Estimate.first(people_only(known, stimuli), known.people))
+            self._by_fold(lambda known: Estimate.first(alone(known), known.people))
         )
 
     def held_out(self, estimates: list[Estimate]) -> Floats:

@@ -30,8 +30,8 @@ LABELS = {
     "rt_r_one_simulation": "  one simulation",
     "rt_r_cell_means": "  table of cell means",
     "rt_ceiling": "  ceiling",
-    "rt_r_by_bounces": "RT r within 0 / 1 / ... bounces",
-    "beta_ms": "b0 / b1 / ... (ms)",
+    "rt_r_by_bounces": "RT r by bounces, from 0 up",
+    "beta_ms": "RT coefficients (ms)",
     "mean_r": "r of means",
     "mean_r_true_path": "  the true end point",
     "mean_ceiling": "  ceiling",
@@ -169,7 +169,7 @@ def participant_table(people: pd.DataFrame) -> TableBlock:
         text[name] = [number(each, 0) for each in text[name]]
     text = text.map(lambda cell: ", ".join(map(str, cell)) if isinstance(cell, list) else cell)
     whole = len(text) == len(people) and people.shape[1] <= _SHOWN_COLUMNS
-    note = "" if whole else f"All {len(people):,} rows and every column are in the JSON."
+    note = "" if whole else "The JSON has every row and column."
     return TableBlock("participants", "Each participant", people, text, note)
 
 

@@ -95,6 +95,11 @@ def _quantile_probability(axes: Axes, score: Score) -> None:
         )
         axes.plot(people["share"], people[quantile], "x", color=COLOURS[0], label="people" * first)
     axes.set_xlim(0, 1)
+    if people.empty:
+        why = (
+            f"Empty: no answer was given\n{_FEWEST_FOR_QUANTILES} times at one level of certainty."
+        )
+        axes.text(0.5, 0.5, why, ha="center", transform=axes.transAxes)
 
 
 def _cells(trials: pd.DataFrame, level: Ints, favours_yes: Bools) -> pd.DataFrame:
@@ -129,7 +134,7 @@ _DISTRIBUTIONS = (
 
 def _by_stimulus(score: Score) -> FigureBlock:
     people, task = score.people, score.people.task
-    figure, grid = panels(2, size=(3.2, 3.2))
+    figure, grid = panels(2, size=(2.6, 2.8))
     titles = {task.answer.mean_column: task.answer.mean_label, "rt_ms": "RT in ms"}
     for axes, (column, title) in zip(grid, titles.items(), strict=True):
         model, theirs = score.predictions[column].to_numpy(), people.means[column].to_numpy()
@@ -142,7 +147,7 @@ def _by_stimulus(score: Score) -> FigureBlock:
 
 def _each_person(participants: pd.DataFrame) -> FigureBlock:
     own = participants.loc[:, "mean_simulations":].select_dtypes("number")
-    figure, grid = panels(own.shape[1], 4, (2.1, 1.9))
+    figure, grid = panels(own.shape[1], 2, (2.1, 1.9))
     groups = own.groupby(participants.get("condition", pd.Series("", own.index)))
     for axes, column in zip(grid, own, strict=True):
         for name, rows in groups:

@@ -1,18 +1,14 @@
 """One run of a sweep, as a worker does it."""
 
 import pickle
-import sys
-import sysconfig
 import tempfile
 import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
 import ballgym
+from ballgym import packing
 from ballgym.physics.streams import Stream
 from ballgym.reports.leaderboard import human_columns
 from ballgym.scoring.evaluation import evaluate_all
@@ -27,7 +23,7 @@ from ballgym_agents.tuning import tuned_baselines
 
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
-_INSTALLED = sysconfig.get_path("purelib"), sysconfig.get_path("stdlib")
+
 _TARGETS = {"evidence": "optimal", "trajectory": "optimal:informed"}
 
 
@@ -41,25 +37,7 @@ class Outcome:
 
 
 def pack(job: Job) -> bytes:
-    """The job, with the user's classes and the modules beside them, which workers cannot see."""
-    parts = own_parts(job.run.settings)
-    folders = {_folder(sys.modules.get(type(part).__module__)) for part in parts} - {None}
-    loaded = list(sys.modules.values()) if folders else []
-    modules = {module.__name__: module for module in loaded if _folder(module) in folders}.values()
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return bytes(cloudpickle.dumps(job))
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _folder(module: ModuleType | None) -> Path | None:
-    """None for an installed module, which the workers must have too."""
-    file = getattr(module, "__dict__", {}).get("__file__") or ""
-    is_installed = not file or file.startswith(_INSTALLED)
-    return None if is_installed else Path(file).parent
+    return packing.pack(job, own_parts(job.run.settings))
 
 
 def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:

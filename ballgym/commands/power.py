@@ -1,0 +1,285 @@
+"""How many people a study needs, from simulating it and fitting it many times."""
+
+import pickle
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, cast
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.special import betaincinv
+
+from ballgym.commands.population import (
+    ByCondition,
+    Population,
+    Vary,
+    agents_of,
+    plan_of,
+    players_of,
+)
+from ballgym.data.people import People
+from ballgym.envs.settings import EnvKeywords
+from ballgym.errors import InputError, check_count, checks_keywords
+from ballgym.experiments.study import Study
+from ballgym.fitting.candidates import Candidate, choose_candidates
+from ballgym.fitting.families import Policy, RuleLike, family_of
+from ballgym.fitting.posterior import Posterior
+from ballgym.fitting.result import NOTHING, SIMULATIONS, SURE
+from ballgym.fitting.trials import TrialsObjective
+from ballgym.packing import pack
+from ballgym.papers.candidates import default_candidates
+from ballgym.parameters import parameters_of
+from ballgym.physics.compiling import thread_count
+from ballgym.progress import progress_bar
+from ballgym.response.density import BY_CONDITION
+from ballgym.response.model import Response, ResponseLike
+from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, span
+from ballgym.scoring.likelihood import TimedChoices
+from ballgym.scoring.players import Player
+from ballgym.tasks.base import ChoiceTask
+from ballgym.threads import one_blas_thread
+from ballgym_agents.loading import AgentLike
+from ballgym_agents.names import SHORT_NAMES
+from ballgym_agents.optimum import Optimum
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MEASURES = SIMULATIONS, *BY_CONDITION
+_MOST_PEOPLE, _MOST_REPEATS, _REPEATS_AT_ONCE = 1000, 10_000, 5
+
+
+@dataclass(frozen=True, repr=False)
+class Power(Result):
+    """`power` has, for each number of `people`, the `share` of studies and its 95% `interval`.
+
+    A study counts if `criterion` holds. Its fit was told the true values of what is `held`.
+    """
+
+    power: pd.DataFrame
+    repeats: int
+    criterion: str
+    rules: list[str]
+    held: dict[str, Any]
+
+    @property
+    def blocks(self) -> list[Block]:
+        text = self.power.assign(interval=[span(each, 2) for each in self.power["interval"]])
+        held = ", ".join(f"{name} = {value}" for name, value in self.held.items()) or "nothing"
+        note = (
+            f"A study counts if {self.criterion}. The interval is a 95% one. Each fit chose among "
+            f"{', '.join(self.rules)}. Held at the true values: {held}."
+        )
+        title = f"The share of {self.repeats:,} simulated studies of each size that count"
+        return [TableBlock("power", title, self.power, text, note, 2)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: jsonable(each) for name, each in vars(self).items()}
+
+    def plot(self) -> "Figure":
+        """The shares against the number of people, as a matplotlib figure."""
+        from ballgym.scoring.figures import house_style, panels
+
+        with house_style():
+            figure, (axes,) = panels(1, size=(4.2, 3))
+            people, share, ends = (self.power[name].tolist() for name in self.power)
+            axes.errorbar(people, share, abs(np.transpose(ends) - share), fmt="o-", capsize=3)
+            axes.set(xlabel="people", ylabel="share of studies", xticks=people, ylim=(0, 1.02))
+        return figure
+
+    def write_report(self, folder: str | PathLike[str], command: str = "ballgym.power") -> Path:
+        """Write `report.html`, with the table as CSV and the plot as SVG, and return its path."""
+        from ballgym.reports.html import write_page
+
+        plot = FigureBlock("power", "Power against the number of people", self.plot())
+        return write_page(Path(folder), "The power of a study", [*self.blocks, plot], command, {})
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """A study that is run on simulated people, and fitted as `fit` would fit it."""
+
+    study: Study
+    population: Population
+    candidates: list[Candidate]
+    by_condition: bool
+    policies: dict[object, list[Policy]] = field(default_factory=dict)
+
+    def run(self, size: int, repeat: int) -> tuple[People, pd.DataFrame]:
+        """New people's trials, and those people's true values."""
+        study, generator = self.study, np.random.default_rng([self.study.seed, size, repeat])
+        table, truth = self.population.answer(plan_of(study, size), generator)
+        trials = table[["person", "stimulus_index", "response", "rt_ms", "trial"]]
+        trials = trials.rename(columns={"person": "participant"})
+        others = [(n, table[n].to_numpy()) for n in table.filter(["condition", "deadline_ms"])]
+        given: Any = trials, None, table["response"].notna().to_numpy(), others
+        return People.from_responses("simulated", study.task, study.stimuli, *given), truth
+
+    def fit(self, people: People) -> Posterior:
+        behaviour, layout = self.population.behaviour, Response()
+        if self.by_condition:
+            conditions = dict.fromkeys(behaviour.response.conditions, layout)
+            layout = Response(condition="condition", conditions=conditions)
+        objective = TrialsObjective(TimedChoices(people, behaviour.task, self.study.seed, layout))
+        objective.known_policies = self.policies
+        return objective.weigh(self.candidates)
+
+    @cached_property
+    def true_contrasts(self) -> dict[tuple[str, str, str], float]:
+        """For each measure and pair of conditions, the second's value minus the first's."""
+        behaviour, names = self.population.behaviour, self.population.behaviour.response.conditions
+        group = behaviour.group(behaviour.trials())
+        values = group.estimate.process.natural(group.estimate.group, np.arange(len(names) or 1))
+        values[SIMULATIONS] = group.estimate.shares @ group.stopping.simulations().mean(axis=2)
+        return {
+            (measure, one, other): float(np.diff(np.resize(each, len(names))[[first, second]])[0])
+            for measure, each in values.items()
+            for (first, one), (second, other) in combinations(enumerate(names), 2)
+        }
+
+    @property
+    def differences(self) -> dict[tuple[str, str, str], float]:
+        return {
+            key: each
+            for key, each in self.true_contrasts.items()
+            if abs(each) > 1e-6 and key[0] in _MEASURES
+        }
+
+    @property
+    def criterion(self) -> str:
+        if not self.by_condition:
+            return f"the fit gives the true agent a probability over {SURE}"
+        if not self.differences:
+            return f"the fit claims a difference, with a probability over {SURE}, where none is"
+        measures = " and ".join(dict.fromkeys(measure for measure, _, _ in self.differences))
+        return f"the 95% interval of the contrast in {measures} lies wholly on the true side of 0"
+
+    def counts(self, posterior: Posterior) -> bool:
+        if not self.by_condition:
+            return posterior.rules().get(self.candidates[0].name, 0) > SURE
+        if not self.differences:
+            chances = posterior.explanations().set_index("differs")["probability"]
+            return bool(chances[NOTHING] < 1 - SURE)
+        found = {(m, *pair): ends for m, pair, _, ends in posterior.contrasts().to_numpy()}
+        return all(np.multiply(found.get(k, 0), x).min() > 0 for k, x in self.differences.items())
+
+
+@checks_keywords
+@one_blas_thread()
+def power(
+    agent: AgentLike | ByCondition,
+    study: str | PathLike[str],
+    *,
+    rival: AgentLike | None = None,
+    people: Sequence[int] | int = (12, 24, 48),
+    repeats: int = 100,
+    rules: Sequence[RuleLike] = (),
+    fit_noise: bool = False,
+    rt_noise: float | None = None,
+    vary: Vary | None = None,
+    response: ResponseLike | None = None,
+    stochastic: bool = False,
+    seed: int = 0,
+    progress: bool = False,
+    **env: Unpack[EnvKeywords],
+) -> Power:
+    """The share of simulated studies whose fit finds the true difference, by number of people.
+
+    The arguments that say who the people are, and the env keywords, are those of `export`.
+
+    Args:
+        agent: An agent for each condition, as in {"speed": "sprt:2", "accuracy": "sprt:3"}. With
+            one for all, the share is that of false alarms.
+        rival: Another agent, or a family of rules, to be told from `agent` in place of conditions.
+        repeats: How many studies of each size are simulated.
+        rules: What each fit chooses among, as for `fit`. By default it is the agents' family.
+        fit_noise: Whether the model's parameters are fitted too, which takes far longer.
+    """
+    sizes = [
+        check_count("people", each, 2, _MOST_PEOPLE) for each in np.ravel(np.array(people, object))
+    ]
+    if not (sizes := sorted(set(sizes))):
+        raise InputError("people is empty; give the numbers of people to try.")
+    check_count("repeats", repeats, 1, _MOST_REPEATS)
+    rehearsal = rehearse(
+        agent, study, rival, rules, fit_noise, rt_noise, vary, response, stochastic, seed, **env
+    )
+    first, found = rehearsal.candidates[0], dict.fromkeys(sizes, 0)
+    rehearsal.fit(rehearsal.run(sizes[0], repeats)[0])  # Workers then have the policies, compiled.
+    agents = (each.agent for policies in rehearsal.policies.values() for each in policies)
+    packed = pack(rehearsal, [rehearsal.study.task, first.model, *agents])
+    batches = np.array_split(range(repeats), -(-repeats // _REPEATS_AT_ONCE))
+    jobs = [delayed(_count)(packed, size, batch) for size in sizes[::-1] for batch in batches]
+    workers = Parallel(min(thread_count(), len(jobs)), return_as="generator_unordered")
+    with progress_bar("Simulating studies", len(jobs), show=progress) as advance:
+        for size, count in workers(jobs):
+            found[size] += count
+            advance(1)
+    rows = [(size, count / repeats, _interval(count, repeats)) for size, count in found.items()]
+    table = pd.DataFrame(rows, columns=["people", "share", "interval"])
+    names = [each.name for each in rehearsal.candidates]
+    return Power(table, repeats, rehearsal.criterion, names, first.fixed)
+
+
+def rehearse(
+    agent: AgentLike | ByCondition,
+    study_file: str | PathLike[str],
+    rival: AgentLike | None = None,
+    rules: Sequence[RuleLike] = (),
+    fit_noise: bool = False,
+    rt_noise: float | None = None,
+    vary: Vary | None = None,
+    response: ResponseLike | None = None,
+    stochastic: bool = False,
+    seed: int = 0,
+    **env: Any,
+) -> Rehearsal:
+    """From the arguments of `power`."""
+    agents, study = agents_of(agent, study_file, None, seed, env, response, stochastic)
+    players = players_of(agents, agent, study, rt_noise)
+    if study is None or not isinstance(agents.settings.task, ChoiceTask):
+        raise InputError("power needs a study file, and a task with two choices.")
+    if rival is not None and (isinstance(agent, Mapping) or rules):
+        raise InputError("A rival is set against one agent; leave out the conditions and --rule.")
+    if rival is None and len(players) < 2:
+        raise InputError("The study has under two conditions; add blocks, or name a --rival.")
+    population = Population.of(players, agents.settings, study.stimuli, vary or {}, seed)
+    rehearsal, model = Rehearsal(study, population, [], rival is None), agents.settings.model
+    few = rehearsal.run(2, 0)[0]
+    usual = choose_candidates(default_candidates(few), few, (), None, {})[0].with_model(model)
+    if not fit_noise:
+        usual = replace(usual, free=(), fixed={p.name: getattr(model, p.name) for p in usual.free})
+    if rival is not None:
+        rules = [_family(agents.players) if population.labels[0] else cast(AgentLike, agent), rival]
+    families = [family_of(each, study.task) for each in rules or [_family(agents.players)]]
+    if len({each.name for each in families}) < len(families):
+        raise InputError(f"{families[0].name} is named twice; give rules that differ.")
+    return replace(rehearsal, candidates=[replace(usual, name=f.name, family=f) for f in families])
+
+
+def _family(players: Iterable[Player]) -> RuleLike:
+    """The one that holds all these agents' rules."""
+    kinds = {type(rule) for each in players for rule in getattr(each.agent, "rules", [each.agent])}
+    names = {kind: name for name, kind in SHORT_NAMES.items()} | {Optimum: "optimal"}
+    if len(kinds) > 1 or not ((kind := kinds.pop()) in names or parameters_of(kind)):
+        raise InputError("No one family of rules holds these agents; name those to fit as --rule.")
+    return names.get(kind, kind)
+
+
+@one_blas_thread()
+def _count(packed: bytes, size: int, repeats: Iterable[int]) -> tuple[int, int]:
+    rehearsal: Rehearsal = pickle.loads(packed)
+    fits = (rehearsal.fit(rehearsal.run(size, each)[0]) for each in repeats)
+    return size, sum(map(rehearsal.counts, fits))
+
+
+def _interval(count: int, total: int) -> list[float]:
+    """Clopper and Pearson's, which holds the true share at least 95 times in 100."""
+    low = betaincinv(count, total - count + 1, 0.025) if count else 0
+    high = betaincinv(count + 1, total - count, 0.975) if count < total else 1
+    return [float(low), float(high)]

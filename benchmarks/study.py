@@ -1,0 +1,124 @@
+"""Do a fit's explanations and intervals hold, in simulated within-person studies?
+
+Each study has 24 people, with 30 hole trials in each of two conditions. Run it with names of kinds
+to run only those.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+import ballgym
+from ballgym import InternalModel, ModelFile
+from ballgym.commands.power import rehearse
+from ballgym.threads import one_blas_thread
+
+STUDY = """stimuli = "stimuli.csv"
+[[block]]
+condition = "a"
+trials = 30
+[[block]]
+condition = "b"
+trials = 30
+"""
+SPEEDS = {"base_ms": 0.3, "simulation_ms": 0.3}
+MEASURES = ("mean_simulations", "simulation_ms", "base_ms")
+DEFAULT_FIT = {"fit_noise": True, "rules": ["sprt", "capped", "fixed", "optimal"]}
+
+
+def agent(threshold=2, base=1.0, simulation=1.0):
+    betas = [684 * base, 46 * simulation, 64 * simulation]
+    response = {"beta_ms": betas, "rt_noise": 0.3, "lapse": 0.03, "stray": 0.01}
+    policy = {"threshold_in": threshold, "threshold_miss": threshold}
+    return ModelFile(InternalModel(), policy, response)
+
+
+KINDS = {
+    "rule": ("rule", {"a": agent(2), "b": agent(3)}, {}),
+    "nothing": ("nothing", agent(), {}),
+    "simulation": ("simulation_ms", {"a": agent(), "b": agent(simulation=1.6)}, {}),
+    "base": ("base_ms", {"a": agent(), "b": agent(base=1.2)}, {}),
+    "people-differ": (
+        "rule",
+        "sprt:2",
+        {"vary": SPEEDS | {"a.threshold": [1, 2, 3], "b.threshold": [2, 3, 4]}},
+    ),
+    "rule-default-fit": ("rule", {"a": agent(2), "b": agent(3)}, DEFAULT_FIT),
+    "nothing-default-fit": ("nothing", agent(), DEFAULT_FIT),
+}
+
+
+@one_blas_thread()
+def one_study(rehearsal, truth, repeat):
+    people, start = rehearsal.run(24, repeat)[0], time.process_time()
+    posterior = rehearsal.fit(people)
+    chances = posterior.explanations().set_index("differs")["probability"]
+    intervals = posterior.contrasts().set_index("measure")["interval"]
+    row = {"named rightly": chances.index[0] == truth, "claims one": chances["nothing"] < 0.05}
+    row["simulations told apart"] = intervals["mean_simulations"][0] > 0
+    for name in MEASURES:
+        low, high = intervals[name]
+        row[f"holds {name}"] = low <= rehearsal.true_contrasts[name, "a", "b"] <= high
+    return row | {"CPU s": time.process_time() - start}
+
+
+@one_blas_thread()
+def each_person(rehearsal, repeat):
+    """Whether each person's interval holds their mean simulations, and the thresholds in it."""
+    people, truth = rehearsal.run(40, repeat)
+    settings = ballgym.Settings.of(trials=people.stimuli)
+    found = rehearsal.fit(people).participants(settings)
+    low, high = np.transpose(found["mean_simulations_interval"].tolist())
+    means = truth.groupby("threshold")["mean_simulations"].mean()
+    own = truth["mean_simulations"].to_numpy()
+    by_threshold = np.outer(means, own / means[truth["threshold"]])
+    return pd.DataFrame(
+        {
+            "holds": (low <= own) & (own <= high),
+            "spans": ((low <= by_threshold) & (by_threshold <= high)).sum(axis=0),
+            "found": found["threshold_in"] == truth["threshold"],
+            "threshold": truth["threshold"],
+        }
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=[*KINDS, "people"])
+    parser.add_argument("--studies", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=-1)
+    options = parser.parse_args()
+    repeats, workers, rows = range(options.studies), Parallel(options.jobs), {}
+    with tempfile.TemporaryDirectory() as folder:
+        ballgym.design(n=120, out=folder, seed=options.seed)
+        (study := Path(folder, "study.toml")).write_text(STUDY)
+        (plain := Path(folder, "plain.toml")).write_text('stimuli = "stimuli.csv"')
+        for name in (each for each in options.kinds if each in KINDS):
+            truth, agents, more = KINDS[name]
+            rehearsal = rehearse(agents, study, seed=options.seed, **{"vary": SPEEDS} | more)
+            rehearsal.fit(rehearsal.run(4, options.studies)[0])
+            table = pd.DataFrame(workers(delayed(one_study)(rehearsal, truth, r) for r in repeats))
+            rows[name] = table.sum().to_dict() | {"CPU s": table["CPU s"].mean().round(2)}
+            print(name, rows[name], flush=True)
+        if "people" in options.kinds:
+            vary = SPEEDS | {"threshold": [1, 2, 3, 4]}
+            rehearsal = rehearse("sprt:2", plain, "fixed", vary=vary, seed=options.seed)
+            table = pd.concat(workers(delayed(each_person)(rehearsal, each) for each in repeats))
+            print(f"\nOf {len(table)} people, by true threshold:")
+            print(
+                table.groupby("threshold").agg(
+                    {"holds": "mean", "spans": "median", "found": "mean"}
+                )
+            )
+            print(f"All: {table['holds'].mean():.1%} held; median span {table['spans'].median()}")
+    print(f"\nOf {options.studies} studies of each kind:\n{pd.DataFrame(rows).to_string()}")
+
+
+if __name__ == "__main__":
+    main()
