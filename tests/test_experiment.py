@@ -203,17 +203,16 @@ def test_the_paddle_follows_the_mouse_in_a_window_of_any_size(visit, tmp_path):
     ada.page.set_viewport_size({"width": 800, "height": 600})
     people = ballgym.load_people(ada.downloads(tmp_path / "data").parent)
     assert (people.task, people.responses["response"][0]) == ("catch", pytest.approx(320, abs=2))
+    assert people.responses["mouse_moved"][0]
 
 
-def test_a_catch_trial_records_whether_the_mouse_moved(visit, tmp_path):
-    ada = visit(SHOTS[:2], task="catch")
-    ada.goes_on("to go on")
-    ada.begins("Move the paddle")
-    ada.page.mouse.move(200, 200)
-    ada.goes_on("for the next")
-    ada.begins("Move the paddle")
-    rows = json.loads(ada.downloads(tmp_path).read_text())
-    assert [row["mouse_moved"] for row in rows] == [True, False]
+def test_a_catch_trial_records_that_the_mouse_never_moved(visit, tmp_path):
+    SHOTS[:1].to_csv(tmp_path / "s.csv")
+    (tmp_path / "study.toml").write_text('stimuli = "s.csv"\nblock = [{deadline_s = 0.1}]')
+    ada = visit(None, task="catch", study=tmp_path / "study.toml")
+    for words in ("to go on", "You now have 0.1 s", "to start"):
+        ada.goes_on(words)
+    assert json.loads(ada.downloads(tmp_path).read_text())[0]["mouse_moved"] is False
 
 
 def test_the_clock_moves_the_ball_and_trouble_is_recorded(visit, tmp_path):
@@ -306,11 +305,8 @@ def test_a_sitting_belongs_to_one_site_study_and_session(ada, build, server):
     ada.sees("to go on")
 
 
-@pytest.mark.parametrize(
-    "query", ["", "?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?participant=anonymous-0123"]
-)
-def test_people_who_share_a_link_with_no_name_are_different_people(query, visit, server):
-    for _ in range(2):
+def test_people_who_share_a_link_with_no_name_are_different_people(visit, server):
+    for query in ("", "?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?participant=anonymous-0123"):
         ada = visit(SHOTS[:1], query, upload="./save")
         address = ada.page.url
         sits(ada)
@@ -318,7 +314,7 @@ def test_people_who_share_a_link_with_no_name_are_different_people(query, visit,
         assert ada.page.url == address == f"{server.address}/index.html{query}"
         ada.page.goto("about:blank")
     assert posted(server, "participant") == [f"anonymous-{n}" for n in posted(server, "sitting")]
-    assert len(set(posted(server, "participant"))) == 2
+    assert len(set(posted(server, "participant"))) == 3
 
 
 def test_at_a_shared_computer_one_person_carries_on_and_the_next_starts_afresh(

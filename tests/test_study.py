@@ -103,6 +103,13 @@ def test_blocks_share_the_paths_that_are_left_or_repeat_them_if_asked(tmp_path):
     assert sorted(trials.stimulus[:6]) == sorted(trials.stimulus[6:]) == list(range(6))
 
 
+@pytest.mark.parametrize(("sep", "decimal", "pair"), [(",", ".", "1,2"), (";", ",", "1;2")])
+def test_a_stimulus_files_own_columns_keep_their_values(sep, decimal, pair, tmp_path):
+    own = {"load": [-0.5, 2], "pair": [pair] * 2, "code": ["12345678901234567891", "1"]}
+    shots(2, 1).assign(**own).to_csv(tmp_path / "s.csv", index=False, sep=sep, decimal=decimal)
+    assert load_study(stimuli=tmp_path / "s.csv").extras.to_dict("list") == own
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -116,7 +123,7 @@ def test_blocks_share_the_paths_that_are_left_or_repeat_them_if_asked(tmp_path):
         ({"block": [{"trials": "3"}]}, "block 1: trials is '3'"),
         ({"block": [{"feedback": "no"}]}, "block 1: feedback is 'no'; give true or false"),
         ({"block": [{"deadline_s": 1500}]}, "block 1: deadline_s is 1500"),
-        ({"block": [{"trials": 3}, {"trials": 2}]}, "block 2: trials is 2, but only 1 of"),
+        ({"block": [{"trials": 3}, {"trials": 2}]}, "block 2: its trials need 2 of .* 1 are"),
         ({"block": [{"trials": 3}], "options": {"length": 2}}, "--length sets"),
         ({"options": {"trials": "hamrick2015"}}, "--trials sets"),
         ({"practice": 1, "options": {"practice": 2}}, "--practice sets"),

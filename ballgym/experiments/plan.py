@@ -109,8 +109,8 @@ class Plan:
         if block.instructions:
             rules.append(block.instructions.strip())
         if number and any(each.deadline_s != procedure.deadline_s for each in blocks):
-            limit = f"a time limit of {deadline_s:g} s" if deadline_s else "no time limit"
-            rules.append(f"From now on, each answer has {limit}.")
+            limit = deadline_s and f"You now have {deadline_s:g} s for each answer."
+            rules.append(limit or "There is no time limit.")
         if not block.feedback:
             rules.append("You will not be told whether you were right.")
         if rules:

@@ -77,10 +77,8 @@ def _settings(document: dict[str, Any], folder: Path, given: dict[str, Any]) -> 
         raise InputError('stimuli is missing; add a line such as stimuli = "stimuli.csv".')
     for name in document.keys() & {"stimuli", "consent"}:
         # A bare word that is no file's name is that of a data set.
-        if (path := folder / document[name]).exists() or not re.fullmatch(
-            r"[\w-]+", document[name]
-        ):
-            document[name] = path
+        path, is_word = folder / document[name], re.fullmatch(r"[\w-]+", document[name])
+        document[name] = document[name] if is_word and not path.exists() else path
     sized = any(isinstance(each, dict) and "trials" in each for each in document.get("block", ()))
     for name in given.keys() & {*document, "trials", "length" if sized else ""}:
         raise InputError(f"--{name} sets what the file sets too; leave the option out.")
@@ -132,8 +130,8 @@ def _blocks(settings: dict[str, Any], task: Task[Any], paths: int) -> list[Block
             size = check_count("trials", table.get("trials", 1), 1, _MOST_TRIALS)
             if size > left and not repeats:
                 raise InputError(
-                    f"trials is {size}, but only {left} of the stimuli's {paths} paths are left, "
-                    "and nobody sees one twice; give fewer trials or more stimuli, or put "
+                    f"its trials need {size} of the stimuli's {paths} paths, and {left} are left, "
+                    "since nobody sees one twice; give fewer trials or more stimuli, or put "
                     "repeat_paths = true at the top."
                 )
         except InputError as error:
@@ -176,11 +174,14 @@ def _extras(settings: dict[str, Any], task: Task[Any], stimuli: Stimuli) -> pd.D
         return extras
     for header in table.unread_headers:
         column = table.only(header)
-        words, numbers = column.labels(header), column.numbers(header)
-        # A long code would lose its last digits as a number.
-        numeric = (abs(numbers[words != ""]) < 2**53).all()
+        cells = column.labels(header)
+        # "1,2" is a number only in a file that has no other use for commas.
+        if table.parts[0].delimiter in (";", "\t") or "," not in "".join(cells):
+            with suppress(InputError):
+                numbers = column.numbers(header)
+                cells = numbers if (abs(numbers[cells != ""]) < 2**53).all() else cells
         name = f"stimulus_{header}" if find_column(taken, header) else header
-        extras[name] = pd.Series(numbers if numeric else words).convert_dtypes()
+        extras[name] = pd.Series(cells).convert_dtypes()
     return extras
 
 
