@@ -68,8 +68,11 @@ class Plan:
         if swapped:
             no, yes = (choice.colour for choice in self.choices)
             other = {no: yes, yes: no}
-            shapes = (r._replace(colour=other.get(r.colour, r.colour)) for r in scene.rectangles)
-            scene = replace(scene, rectangles=tuple(shapes))
+            shapes: list[Any] = [
+                tuple(each._replace(colour=other.get(each.colour, each.colour)) for each in kind)
+                for kind in (scene.rectangles, scene.segments)
+            ]
+            scene = replace(scene, rectangles=shapes[0], segments=shapes[1])
         right, prompt = (float(low), float(high)), self.prompt(KEYS)
         return Trial(name, phase, scene, right, self._extras[row], self.codes, prompt, swapped)
 

@@ -64,7 +64,8 @@ class Screens:
         self._paddle_y, self._mouse_moved, self._progress = scene.height / 2, False, progress
         start = 0 if self._procedure.previews else None
         self._until_space(lambda: self._draw(start, "Press space to start."))
-        self._fly(0, scene.visible_px, scene.speed, lambda travelled: self._draw(travelled, ""))
+        if not (trial.codes and self._procedure.timed_from_start):
+            self._fly(0, scene.hidden_s, lambda seconds: self._draw(seconds, ""))
         if trial.codes:
             return self._ask(trial, trial.codes, part.deadline_s or math.inf)
         return self._count_down(trial, part.deadline_s or 0)
@@ -78,19 +79,18 @@ class Screens:
             verdict += f"{result['points']} points. " if procedure.points and part.feedback else ""
             colour = (VERMILION, BLUE)[result["correct"]]
 
-        def draw(travelled: float, prompt: str = "") -> None:
+        def draw(seconds: float, prompt: str = "") -> None:
             self._paddle_y = paddle_y
-            self._draw(travelled, verdict + prompt, hidden=not part.feedback, colour=colour)
+            self._draw(seconds, verdict + prompt, hidden=not part.feedback, colour=colour)
 
-        start, end = scene.visible_px, scene.length_px if part.feedback else scene.visible_px
+        start, end = scene.hidden_s, scene.end_s if part.feedback else scene.hidden_s
         if procedure.replay_s:
-            self._fly(start, end, max(scene.speed, (end - start) / procedure.replay_s), draw)
+            self._fly(start, end, draw, max(1, (end - start) / procedure.replay_s))
         self._until_space(lambda: draw(end, "Press space for the next."))
 
     def _ask(self, trial: Trial, codes: list[Any], deadline_s: float) -> dict[str, Any]:
-        self._events()  # A key pressed while the ball was in view is no answer.
-        self._draw(trial.scene.visible_px, trial.prompt, hidden=True)
-        (key, rt_s), points = self._first_key(deadline_s), self._procedure.points
+        self._events()  # A key pressed before the clock starts is no answer.
+        (key, rt_s), points = self._first_key(trial, deadline_s), self._procedure.points
         if key is None:
             result = {"response": "timeout", "rt_ms": math.nan, "correct": 0}
             return result | ({"points": 0} if points else {})
@@ -99,11 +99,18 @@ class Screens:
         result = {"response": codes[said], "rt_ms": round(1000 * rt_s, 1), "correct": int(correct)}
         return result | ({"points": points.earned(correct, rt_s)} if points else {})
 
-    def _first_key(self, deadline_s: float) -> tuple[int | None, float]:
-        """Nothing is drawn here, so a key is timed as soon as it arrives."""
+    def _first_key(self, trial: Trial, deadline_s: float) -> tuple[int | None, float]:
+        """Nothing is drawn once the ball is hidden, so a key is timed as soon as it arrives."""
+        hidden_s = trial.scene.hidden_s
+        shown = 0 if self._procedure.timed_from_start else hidden_s
+        self._draw(shown, trial.prompt, hidden=shown == hidden_s)
         began, waited = self._clock(), 0.0
         while waited < deadline_s:
-            events = self._events(math.ceil(min(_IDLE_MS, 1000 * (deadline_s - waited))))
+            if waited and shown < hidden_s:
+                shown = min(waited, hidden_s)
+                self._draw(shown, trial.prompt, hidden=shown == hidden_s)
+            pause_ms = _FRAME_MS if shown < hidden_s else _IDLE_MS
+            events = self._events(math.ceil(min(pause_ms, 1000 * (deadline_s - waited))))
             waited = self._clock() - began
             for event in events:
                 key, shortcut = which_key(event, *KEYS), getattr(event, "mod", 0) & _SHORTCUTS
@@ -117,15 +124,17 @@ class Screens:
         ends_at = self._clock() + deadline_s
         while (left := ends_at - self._clock()) > 0:
             prompt = f"{trial.prompt} {left:.1f} s"
-            self._draw(trial.scene.visible_px, prompt, hidden=True)
+            self._draw(trial.scene.hidden_s, prompt, hidden=True)
             self._events(_FRAME_MS)
         y, (low, high) = round(self._paddle_y, 1), trial.right
         return {"paddle_y": y, "correct": int(low <= y <= high), "mouse_moved": self._mouse_moved}
 
-    def _fly(self, start: float, end: float, speed: float, draw: Callable[[float], None]) -> None:
+    def _fly(
+        self, start: float, end: float, draw: Callable[[float], None], rate: float = 1
+    ) -> None:
         began = self._clock()
-        while (travelled := start + speed * (self._clock() - began)) < end:
-            draw(travelled)
+        while (seconds := start + rate * (self._clock() - began)) < end:
+            draw(seconds)
             self._events(_FRAME_MS)
 
     def _until_space(self, draw: Callable[[], None]) -> None:
@@ -146,21 +155,21 @@ class Screens:
         return events
 
     def _draw(
-        self, travelled: float | None, prompt: str, *, hidden: bool = False, colour: Colour = INK
+        self, seconds: float | None, prompt: str, *, hidden: bool = False, colour: Colour = INK
     ) -> None:
-        """Show the ball `travelled` px along its path. With None, show no scene."""
+        """Show the ball as it is after `seconds`. With None, show no scene."""
         drawing, canvas = self._drawing, self._window.canvas
         assert drawing is not None
         canvas.surface.fill(PAGE)
-        if travelled is not None:
+        if seconds is not None:
             drawing.draw_floor(hidden=hidden)
             if self._procedure.traces:
-                drawing.draw_trace(travelled)
-            if travelled > drawing.scene.visible_px:
-                drawing.draw_hidden_path(travelled, FAINT)
+                drawing.draw_trace(seconds)
+            if seconds > drawing.scene.hidden_s:
+                drawing.draw_hidden_path(seconds, FAINT)
             drawing.draw_paddle(self._paddle_y)
             if not (hidden and drawing.scene.occluder):
-                drawing.draw_ball(travelled)
+                drawing.draw_ball(seconds)
         canvas.text(prompt, (16, 685), 22, colour, bold=True)
         canvas.text(self._progress, (WINDOW_SIZE[0] - 16, 685), 16, FAINT, "midright")
         self._window.flip()

@@ -18,7 +18,6 @@ from ballgym.errors import InputError
 from ballgym.experiments.plan import Plan
 from ballgym.results import jsonable
 from ballgym.tasks.procedure import KEYS
-from ballgym.tasks.scene import lengths_along
 
 JSPSYCH_VERSION = "8.3.0"
 JSPSYCH_SCRIPT = "dist/index.browser.min.js"
@@ -71,9 +70,9 @@ def page_data(plan: Plan, links: dict[str, Any]) -> dict[str, Any]:
 def _trial(plan: Plan, row: int, columns: list[dict[str, Any]]) -> dict[str, Any]:
     trial = plan.trial(row)
     scene = {field.name: getattr(trial.scene, field.name) for field in fields(trial.scene)}
-    path = np.asarray(trial.scene.path, float)
+    scene |= {"hidden_s": trial.scene.hidden_s, "end_s": trial.scene.end_s, "times": None}
     return {name: getattr(trial, name) for name in ("stimulus", "phase", "right", "extras")} | {
-        "scene": scene | {"path": path.round(2), "along": lengths_along(path).round(2)},
+        "scene": scene | {"path": np.round(scene["path"], 2), "clock": trial.scene.clock.round(5)},
         "columns": json.dumps(columns[row]) if trial.phase == "test" else None,
     }
 

@@ -27,9 +27,9 @@ def write_contact_sheet(
         drawing = SceneDrawing(cell, _SCENE, scene)
         drawing.draw_floor(hidden=False)
         drawing.draw_paddle(None)
-        drawing.draw_trace(scene.visible_px)
-        drawing.draw_hidden_path(scene.length_px, BLUE)
-        drawing.draw_ball(scene.visible_px)
+        drawing.draw_trace(scene.hidden_s)
+        drawing.draw_hidden_path(scene.end_s, BLUE)
+        drawing.draw_ball(scene.hidden_s, hollow=scene.fades)
         cell.text(name, (0, _SCENE[1] + 12), 14, bold=True)
         for number, line in enumerate(lines, 1):
             cell.text(line, (0, _SCENE[1] + 12 + number * _LINE), 13, FAINT)

@@ -18,7 +18,7 @@ WIDTH, HEIGHT = 900, 650
 _MARGIN, _TOP = 16, 54
 _SCENE, _PANEL = (684, 494), (172, 494)
 _LONGEST_TITLE = 44
-_TANGLED_CORNERS = 12
+_TANGLED_BOXES = 2.5
 
 
 def frame_size(count: int, scale: float) -> tuple[int, int]:
@@ -63,7 +63,9 @@ def _draw_scene(drawing: SceneDrawing, moment: Moment) -> None:
     for index, simulation in enumerate(snapshot.simulations[: math.ceil(moment.thought)]):
         if (path := simulation.path) is None:
             continue
-        tangled = len(path) > _TANGLED_CORNERS  # A thin, pale line lets the others be seen.
+        along = lengths_along(path)
+        # A thin, pale line lets the others be seen.
+        tangled = along[-1] > _TANGLED_BOXES * max(scene.width, scene.height)
         width = pen * (1.4 if tangled else 2.8)
         if index < len(done):
             faded = revealed or index < len(done) - 1
@@ -71,17 +73,17 @@ def _draw_scene(drawing: SceneDrawing, moment: Moment) -> None:
             colour = blend(vote_colour(snapshot, simulation.vote), WHITE, paleness)
             canvas.line(colour, path.tolist(), width)
         else:  # Its vote is not known until it lands.
-            corners = part_of(path, 0, (moment.thought - index) * lengths_along(path)[-1])
+            corners = part_of(path, along, 0, (moment.thought - index) * along[-1])
             canvas.line(INK, corners, width)
             canvas.disc(INK, corners[-1], scene.radius, outline=2)
-    drawing.draw_trace(moment.travelled)
+    drawing.draw_trace(moment.ball_s)
     drawing.draw_paddle(done[-1].paddle_y if done else None)
     for simulation in done:
         if end := _end(simulation, scene):
             draw_mark(canvas, snapshot, simulation.vote, end, 7 * pen)
     if revealed:
-        drawing.draw_hidden_path(moment.travelled, BLACK)
-    drawing.draw_ball(moment.travelled, hollow=moment.hidden and scene.occluder is not None)
+        drawing.draw_hidden_path(moment.ball_s, BLACK)
+    drawing.draw_ball(moment.ball_s, hollow=moment.hidden and bool(scene.occluder or scene.fades))
 
 
 def _end(simulation: Simulation, scene: Scene) -> Point | None:

@@ -1,7 +1,9 @@
-"""A scene's parts: floor, rectangles, paddle, ball and trace."""
+"""A scene's parts: floor, shapes, paddle, ball and trace."""
+
+from dataclasses import replace
 
 from ballgym.render.canvas import BALL, BLACK, FAINT, WHITE, Canvas, blend
-from ballgym.tasks.scene import Colour, Point, Scene, part_of
+from ballgym.tasks.scene import Colour, Point, Scene
 
 _TRACE_PIECES = 12
 
@@ -23,6 +25,10 @@ class SceneDrawing:
         occluders = [scene.occluder] if hidden and scene.occluder else []
         for left, top, right, bottom, colour in (*occluders, *scene.rectangles):
             self.canvas.box(colour, (left, top), (right, bottom))
+        for x1, y1, x2, y2, thickness, colour in scene.segments:
+            self.canvas.line(colour, [(x1, y1), (x2, y2)], thickness)
+            for end in (x1, y1), (x2, y2):
+                self.canvas.disc(colour, end, thickness / 2)
         self.canvas.box(BLACK, (0, 0), corner, outline=2)
 
     def draw_paddle(self, y: float | None) -> None:
@@ -34,18 +40,25 @@ class SceneDrawing:
         if y is not None:
             self.canvas.box(colour, (left, max(y + top, 0)), (right, min(y + bottom, height)))
 
-    def draw_trace(self, travelled: float) -> None:
+    def draw_trace(self, seconds: float) -> None:
         """The visible part of the path so far, fading towards its start."""
-        seen = min(travelled, self.scene.visible_px)
+        seen = min(seconds, self.scene.hidden_s)
         for piece in range(_TRACE_PIECES):
             start, end = seen * piece / _TRACE_PIECES, seen * (piece + 1) / _TRACE_PIECES
             colour = blend((190, 190, 190), (95, 95, 95), piece / (_TRACE_PIECES - 1))
-            self.canvas.line(colour, part_of(self.scene.path, start, end), 4.5 * self.pen)
+            self.canvas.line(colour, self.scene.between(start, end), 4.5 * self.pen)
 
-    def draw_hidden_path(self, travelled: float, colour: Colour) -> None:
-        corners = part_of(self.scene.path, self.scene.visible_px, travelled)
-        self.canvas.line(colour, corners, 4 * self.pen)
+    def draw_hidden_path(self, seconds: float, colour: Colour) -> None:
+        self.canvas.line(colour, self.scene.between(self.scene.hidden_s, seconds), 4 * self.pen)
 
-    def draw_ball(self, travelled: float, *, hollow: bool = False) -> None:
-        centre = part_of(self.scene.path, travelled, travelled)[0]
-        self.canvas.disc(FAINT if hollow else BALL, centre, self.scene.radius, outline=int(hollow))
+    def draw_ball(self, seconds: float, *, hollow: bool = False) -> None:
+        scene, centre = self.scene, self.scene.between(seconds, seconds)[0]
+        if hollow:
+            self.canvas.disc(FAINT, centre, scene.radius, outline=1)
+        elif not scene.fades or seconds > scene.hidden_s:
+            self.canvas.disc(BALL, centre, scene.radius)
+        elif seconds < scene.hidden_s:
+            layer = replace(self.canvas, surface=self.canvas.surface.copy())
+            layer.disc(BALL, centre, scene.radius)
+            layer.surface.set_alpha(round(255 * (1 - seconds / scene.hidden_s)))
+            self.canvas.surface.blit(layer.surface)

@@ -12,18 +12,19 @@ _LONGEST_REVEAL_S = 4.0
 
 @dataclass(frozen=True)
 class Moment:
-    """How far the true ball has gone, in px, and how many simulations have run so far."""
+    """How long the true ball has moved, and how many simulations have run so far."""
 
     snapshot: Snapshot
-    travelled: float
+    ball_s: float
     thought: float
     answered: bool
 
     @classmethod
     def latest(cls, snapshot: Snapshot) -> "Moment":
         scene, over = snapshot.scene, snapshot.answer is not None
-        travelled = (scene.arrival_px or scene.length_px) if over else scene.visible_px
-        return cls(snapshot, travelled, len(snapshot.simulations), over)
+        return cls(
+            snapshot, scene.arrival_s if over else scene.hidden_s, len(snapshot.simulations), over
+        )
 
     @property
     def finished_simulations(self) -> tuple[Simulation, ...]:
@@ -32,12 +33,11 @@ class Moment:
     @property
     def hidden(self) -> bool:
         """Whether the ball's motion is withheld, behind an occluder or by a freeze."""
-        return self.travelled == self.snapshot.scene.visible_px
+        return self.ball_s == self.snapshot.scene.hidden_s
 
     @property
     def arrived(self) -> bool:
-        scene = self.snapshot.scene
-        return self.travelled >= (scene.arrival_px or scene.length_px)
+        return self.ball_s >= self.snapshot.scene.arrival_s
 
 
 class Timeline:
@@ -46,12 +46,12 @@ class Timeline:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         scene, count = snapshot.scene, len(snapshot.simulations)
-        visible, whole = scene.visible_px, max(scene.length_px, scene.visible_px)
-        hidden_at = _STILL_S + visible / scene.speed
+        visible, whole = scene.hidden_s, scene.end_s
+        hidden_at = _STILL_S + visible
         pace = min(_SIMULATION_S, _LONGEST_THOUGHT_S / max(count, 1))
         self._thinking = hidden_at + _STILL_S + pace * np.arange(count + 1)
         revealed_at = self._thinking[-1] + _ANSWER_S
-        arrived_at = revealed_at + min((whole - visible) / scene.speed, _LONGEST_REVEAL_S)
+        arrived_at = revealed_at + min(whole - visible, _LONGEST_REVEAL_S)
         self._flight = [_STILL_S, hidden_at, revealed_at, arrived_at], [0, visible, visible, whole]
         self.beats: list[float] = [*self._thinking.tolist(), arrived_at]
         """The times at which stepping stops."""

@@ -15,7 +15,7 @@ from ballgym.tasks.scene import Scene
 from ballgym.tasks.simulation import simulator
 from ballgym.tasks.stimuli import Stimuli
 
-_STIMULI, _SAMPLES = 400, 20
+_STIMULI, _SAMPLES, _SCENES = 400, 20, 100
 _STREAM = Stream(0, "train")
 _GIVEAWAY = 0.95
 
@@ -102,13 +102,10 @@ class _Trial:
 
     def _check_scene(self, stimuli: Stimuli) -> None:
         with self._trying("scene"):
-            scene = self._task.scene(stimuli.take([0]))
-            if self._expect(isinstance(scene, Scene), "scene must return a ballgym.Scene"):
-                path = np.asarray(scene.path, float)
-                fits = path.ndim == 2 and path.shape[1] == 2 and np.isfinite(path).all()
-                self._expect(fits, "scene: path must have a row of x and y for each corner")
-                numbers = np.array([each[:4] for each in scene.rectangles], float)
-                self._expect(numbers.ndim <= 2, "scene: a rectangle's sides must be single numbers")
+            for row in range(_SCENES):
+                if fault := next(_scene_faults(self._task.scene(stimuli.take([row]))), None):
+                    self._faults.append(fault)
+                    break
 
     def _expect(self, holds: Any, fault: str) -> bool:
         self._faults += [fault] * (not holds)
@@ -120,6 +117,23 @@ class _Trial:
             yield
         except Exception as error:  # Whatever a part raises, the others are still tried.
             self._faults.append(f"{part} raised {type(error).__name__}: {error}")
+
+
+def _scene_faults(scene: object) -> Iterator[str]:
+    """A later check may rely on the earlier ones."""
+    if not isinstance(scene, Scene):
+        yield "scene must return a ballgym.Scene"
+        return
+    path = np.asarray(scene.path, float)
+    if path.shape[1:] != (2,) or not np.isfinite(path).all():
+        yield "scene: path must have a row of x and y for each point"
+    if scene.clock.shape != (len(path),) or scene.clock[0] or not all(np.diff(scene.clock) >= 0):
+        yield "scene: times must rise from 0, with one for each point of the path"
+    if np.ndim([each[:4] for each in (*scene.rectangles, *scene.segments)]) > 2:
+        yield "scene: a rectangle's sides and a segment's ends must be single numbers"
+    box, path = np.array([scene.width, scene.height]), np.array(scene.between(0, scene.arrival_s))
+    for x, y in path[(abs(path - box / 2) > box / 2 + scene.radius).any(axis=1)]:
+        yield f"scene: the ball leaves the {box[0]:g} by {box[1]:g} box, at ({x:.0f}, {y:.0f})"
 
 
 def _tells(values: Any, truth: Any) -> bool:

@@ -40,6 +40,7 @@ class Procedure:
         labels: The meanings of the keys for no and for yes, if they are not the answers' names.
         verdicts: The feedback on a wrong answer, a right one, and a time-out.
         deadline_s: From the hiding of the ball until a time-out, or until the paddle freezes.
+        timed_from_start: Whether the keys, their clock and the deadline start as the ball sets off.
         replay_s: The longest that the feedback may take to play the hidden path.
         previews: Whether the scene can be studied before space is pressed.
         traces: Whether the ball leaves a line behind it.
@@ -54,6 +55,7 @@ class Procedure:
     labels: tuple[str, str] | None = None
     verdicts: tuple[str, str, str] = ("Incorrect.", "Correct!", "Too slow.")
     deadline_s: float | None = None
+    timed_from_start: bool = False
     points: Points | None = None
     replay_s: float = 3
     previews: bool = True

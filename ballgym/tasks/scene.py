@@ -30,17 +30,31 @@ class Rectangle(NamedTuple):
     colour: Colour = (0, 0, 0)
 
 
+class Segment(NamedTuple):
+    """A straight line with round ends."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    thickness: float = 4
+    colour: Colour = (0, 0, 0)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scene:
-    """A ball on its true path among rectangles, in pixels with y down.
+    """A ball on its true path among rectangles and segments, in pixels with y down.
 
     Attributes:
-        path: The corners of the true path, a row of x and y each. It may run on past `arrival_px`.
+        path: The points of the true path, a row of x and y each. It may run on past `arrival_px`.
+        times: The seconds, from 0, at which the ball is at each point. By default it has `speed`.
         speed: Pixels a second.
         visible_px: How far along the path the ball is seen.
-        arrival_px: How far along it the outcome is plain. By default that is at its end.
-        occluder: What hides the ball after `visible_px`. With none, the ball freezes in view.
-            It lies under the other rectangles.
+        visible_s: For how long it is seen, in place of `visible_px`.
+        fades: Whether it fades away over that time.
+        arrival_px: How far along the path the outcome is plain. By default that is at its end.
+        occluder: What hides the ball after that time. With none, a ball that does not fade
+            freezes in view. It lies under the other rectangles.
         plane_x: Where a sample that has an `end_y` is marked.
         paddle: The paddle, centred on y = 0, if the answer is its place.
     """
@@ -48,11 +62,15 @@ class Scene:
     width: float
     height: float
     path: Floats
+    times: Floats | None = None
     radius: float = 10
     speed: float = 400
     visible_px: float = 0
+    visible_s: float | None = None
+    fades: bool = False
     arrival_px: float | None = None
     rectangles: tuple[Rectangle, ...] = ()
+    segments: tuple[Segment, ...] = ()
     occluder: Rectangle | None = None
     plane_x: float | None = None
     paddle: Rectangle | None = None
@@ -61,14 +79,40 @@ class Scene:
     def length_px(self) -> float:
         return float(lengths_along(self.path)[-1])
 
+    @cached_property
+    def clock(self) -> Floats:
+        """The time of each point of the path."""
+        return lengths_along(self.path) / self.speed if self.times is None else np.array(self.times)
 
-def lengths_along(corners: Floats) -> Floats:
-    return np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
+    @cached_property
+    def hidden_s(self) -> float:
+        """When the ball's motion is first withheld."""
+        if self.visible_s is not None:
+            return self.visible_s
+        return self._time_at(self.visible_px) if self.visible_px else 0
+
+    @cached_property
+    def end_s(self) -> float:
+        """A ball whose path ends while it is seen waits there, until just after it is hidden."""
+        return max(float(self.clock[-1]), self.hidden_s + 0.001)
+
+    @property
+    def arrival_s(self) -> float:
+        return self._time_at(self.arrival_px) if self.arrival_px else self.end_s
+
+    def _time_at(self, distance: float) -> float:
+        return float(np.interp(distance, lengths_along(self.path), self.clock))
+
+    def between(self, start_s: float, end_s: float) -> list[Point]:
+        return part_of(self.path, self.clock, start_s, end_s)
 
 
-def part_of(corners: Floats, start: float, end: float) -> list[Point]:
-    """The corners of a path between two distances along it."""
-    along = lengths_along(corners)
+def lengths_along(points: Floats) -> Floats:
+    return np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
+
+
+def part_of(points: Floats, along: Floats, start: float, end: float) -> list[Point]:
+    """The part of a path between two times or distances, where `along` has each point's."""
     stops = [start, *along[(along > start) & (along < end)], end]
-    x, y = (np.interp(stops, along, axis).tolist() for axis in np.transpose(corners))
+    x, y = (np.interp(stops, along, axis).tolist() for axis in np.transpose(points))
     return list(zip(x, y, strict=True))

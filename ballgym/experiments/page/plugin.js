@@ -57,15 +57,16 @@ class BallgymPlugin {
     this.listen("blur", () => (lostFocus = true));
     this.listen("visibilitychange", () => (lostFocus = true));
     stage.prompt.textContent = "";
-    const moving = await this.fly(0, scene.visible_px, scene.speed);
+    this.shown = procedure.codes && procedure.timed_from_start ? 0 : scene.hidden_s;
+    this.moving = await this.fly(0, this.shown);
     // This is still the frame in which the flight ended.
-    stage.draw(scene.visible_px, true);
+    stage.draw(this.shown, this.shown === scene.hidden_s);
     stage.prompt.textContent = trial.prompt;
     const result = await (procedure.codes ? this.ask(trial) : this.countDown(trial));
     this.answered = true;
     const data = {
       ...result,
-      ...frameQuality(waiting, moving),
+      ...frameQuality(waiting, this.moving),
       lost_focus: Number(lostFocus),
       scale: rounded(stage.scale, 3),
     };
@@ -84,22 +85,27 @@ class BallgymPlugin {
     stage.progress.textContent = progress();
     if (verdict) stage.prompt.style.color = VERDICT_COLOURS[correct];
     stage.prompt.textContent = verdict;
-    const end = feedback ? scene.along.at(-1) : scene.visible_px;
-    const quick = (end - scene.visible_px) / procedure.replay_s;
-    if (procedure.replay_s) await this.fly(scene.visible_px, end, Math.max(scene.speed, quick));
+    const end = feedback ? scene.end_s : scene.hidden_s;
+    const quick = (end - scene.hidden_s) / procedure.replay_s;
+    if (procedure.replay_s) await this.fly(scene.hidden_s, end, Math.max(1, quick));
     stage.prompt.textContent += "Press space for the next.";
     await this.untilSpace(() => stage.draw(end, !feedback));
   }
 
   async ask({ procedure, scene, keys, right, swapped }) {
-    const hiddenAt = performance.now(), deadline = 1000 * (procedure.deadline_s ?? Infinity);
+    const askedAt = performance.now(), deadline = 1000 * (procedure.deadline_s ?? Infinity);
     let answer;
     this.listen("keydown", (event) => {
-      const key = whichKey(event, keys), ms = event.timeStamp - hiddenAt;
+      const key = whichKey(event, keys), ms = event.timeStamp - askedAt;
       if (key >= 0 && !event.repeat && ms > 0 && ms <= deadline) answer ??= { key, ms };
     });
-    this.listen("resize", () => this.answered || this.stage.draw(scene.visible_px, true));
-    await everyFrame(() => !answer && performance.now() - hiddenAt <= deadline);
+    this.listen("resize", () => this.answered || this.stage.draw(scene.hidden_s, true));
+    const waits = () => !answer && performance.now() - askedAt <= deadline;
+    if (this.shown < scene.hidden_s) {
+      this.moving = await this.fly(0, scene.hidden_s, 1, waits);
+      this.stage.draw(scene.hidden_s, true);
+    }
+    await everyFrame(waits);
 
     const said = answer && answer.key ^ swapped, correct = Number(said === right[0]);
     const result = answer
@@ -118,7 +124,7 @@ class BallgymPlugin {
     await everyFrame(() => {
       const left = Math.max(endsAt - performance.now(), 0) / 1000;
       stage.prompt.textContent = `${prompt} ${left.toFixed(1)} s`;
-      stage.draw(scene.visible_px, true);
+      stage.draw(scene.hidden_s, true);
       return left > 0;
     });
     const y = rounded(stage.paddleY, 1);
@@ -127,12 +133,12 @@ class BallgymPlugin {
   }
 
   /** The clock places the ball, so the refresh rate changes nothing but smoothness. */
-  fly(start, end, speed) {
+  fly(start, end, rate = 1, goesOn = () => true) {
     let began;
     return everyFrame((now) => {
-      const travelled = start + (speed * (now - (began ??= now))) / 1000;
-      if (travelled < end) this.stage.draw(travelled);
-      return travelled < end;
+      const seconds = start + (rate * (now - (began ??= now))) / 1000;
+      if (seconds < end) this.stage.draw(seconds);
+      return seconds < end && goesOn();
     });
   }
 

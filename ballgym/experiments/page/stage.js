@@ -19,9 +19,9 @@ class Stage {
     this.paddleY = Math.min(Math.max(y, 0), this.scene.height);
   }
 
-  /** Draw the ball `travelled` px along its path. With null, draw an empty box. */
-  draw(travelled, hidden = false) {
-    const { scene } = this, pen = this.fit(), { width, height, paddle, visible_px } = scene;
+  /** Draw the ball as it is after `seconds`. With null, draw an empty box. */
+  draw(seconds, hidden = false) {
+    const { scene } = this, pen = this.fit(), { width, height, paddle, hidden_s } = scene;
     const fill = ([left, top, right, bottom, colour], y = 0) => {
       pen.fillStyle = `rgb(${colour})`;
       pen.fillRect(left, y + top, right - left, bottom - top);
@@ -33,21 +33,26 @@ class Stage {
       pen.stroke();
     };
     fill([0, 0, width, height, [255, 255, 255]]);
-    if (travelled !== null) {
+    if (seconds !== null) {
       const occluded = hidden && scene.occluder;
       if (occluded) fill(scene.occluder);
       scene.rectangles.forEach((rectangle) => fill(rectangle));
-      if (this.traces) line(this.part(0, Math.min(travelled, visible_px)), "rgb(150,150,150)", 4);
-      if (travelled > visible_px) line(this.part(visible_px, travelled), FAINT, 4);
+      for (const [x1, y1, x2, y2, thickness, colour] of scene.segments) {
+        line([[x1, y1], [x2, y2]], `rgb(${colour})`, (thickness * 900) / width);
+      }
+      if (this.traces) line(this.part(0, Math.min(seconds, hidden_s)), "rgb(150,150,150)", 4);
+      if (seconds > hidden_s) line(this.part(hidden_s, seconds), FAINT, 4);
       if (paddle) {
         line([[paddle[2], 0], [paddle[2], height]], FAINT, 1);
         fill(paddle, this.paddleY);
       }
       if (!occluded) {
         pen.fillStyle = BALL;
+        if (scene.fades && seconds <= hidden_s) pen.globalAlpha = 1 - seconds / hidden_s || 0;
         pen.beginPath();
-        pen.arc(...this.at(travelled), scene.radius, 0, 2 * Math.PI);
+        pen.arc(...this.at(seconds), scene.radius, 0, 2 * Math.PI);
         pen.fill();
+        pen.globalAlpha = 1;
       }
     }
     line([[0, 0], [width, 0], [width, height], [0, height], [0, 0]], "black", 4);
@@ -67,20 +72,20 @@ class Stage {
     }
     const pen = canvas.getContext("2d");
     pen.setTransform(across / scene.width, 0, 0, down / scene.height, 0, 0);
-    pen.lineJoin = "round";
+    pen.lineJoin = pen.lineCap = "round";
     return pen;
   }
 
-  at(distance) {
-    const { path, along } = this.scene, next = along.findIndex((each) => each > distance);
+  at(seconds) {
+    const { path, clock } = this.scene, next = clock.findIndex((each) => each > seconds);
     if (next < 0) return path.at(-1);
-    const share = (distance - along[next - 1]) / (along[next] - along[next - 1]);
+    const share = (seconds - clock[next - 1]) / (clock[next] - clock[next - 1]);
     return path[next - 1].map((from, axis) => from + share * (path[next][axis] - from));
   }
 
   part(start, end) {
-    const { path, along } = this.scene;
-    const between = path.filter((_, corner) => along[corner] > start && along[corner] < end);
+    const { path, clock } = this.scene;
+    const between = path.filter((_, corner) => clock[corner] > start && clock[corner] < end);
     return [this.at(start), ...between, this.at(end)];
   }
 }

@@ -4,7 +4,8 @@
 function withColoursSwapped(scene) {
   const colours = plan.colours.map(String);
   const other = (colour) => plan.colours[1 - colours.indexOf(String(colour))] ?? colour;
-  return { ...scene, rectangles: scene.rectangles.map((each) => [...each.slice(0, 4), other(each[4])]) };
+  const swap = (shapes) => shapes.map((each) => [...each.slice(0, -1), other(each.at(-1))]);
+  return { ...scene, rectangles: swap(scene.rectangles), segments: swap(scene.segments) };
 }
 
 function timeline(sitting, server) {
