@@ -22,6 +22,7 @@ from .experiments.experiment import experiment as experiment
 from .experiments.play import play as play
 from .papers.datasets import load_people as load_people
 from .parameters import parameter as parameter
+from .physics.model import DropModel as DropModel
 from .physics.model import InternalModel as InternalModel
 from .physics.model import Model as Model
 from .physics.model_file import ModelFile as ModelFile
@@ -38,6 +39,7 @@ from .tasks.procedure import Procedure as Procedure
 from .tasks.registry import register_task as register_task
 from .tasks.scene import Rectangle as Rectangle
 from .tasks.scene import Scene as Scene
+from .tasks.scene import Segment as Segment
 from .tasks.stimuli import Stimuli as Stimuli
 
 __version__: str

@@ -13,6 +13,7 @@ BUILT_IN = {
     "hole": ("ballgym/Hole-v0", "ballgym.tasks.box.task:HoleTask"),
     "catch": ("ballgym/Catch-v0", "ballgym.tasks.box.task:CatchTask"),
     "red-green": ("ballgym/RedGreen-v0", "ballgym.tasks.red_green.task:RedGreenTask"),
+    "drop": ("ballgym/Drop-v0", "ballgym.tasks.drop.task:DropTask"),
 }
 TASKS: dict[str, Callable[[], Any]] = {}
 

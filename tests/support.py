@@ -35,6 +35,10 @@ GOALS_ON_THE_SIDES = (
     .assign(start_x=400, heading_deg=180, speed=900, visible_s=0.1, walls="")
     .assign(red="0 0 100 620", green="900 0 1000 620")
 )
+# The ball bounces off one slide, and into the goal.
+SLIDE = pd.DataFrame(
+    {"stimulus": ["slide"], "start_x": 400, "start_y": 100, "floor_y": 600}
+).assign(goal="560 560 640 600", lines="380 300 480 340")
 
 
 def drawn(count, design=HAMRICK2015, seed=0):

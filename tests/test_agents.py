@@ -37,7 +37,7 @@ def test_the_closed_forms_hold_at_the_ends_and_the_middle(a, b):
 @given(THRESHOLDS, THRESHOLDS, st.floats(0, 1), st.floats(0, 0.3))
 def test_the_walk_gives_the_closed_forms_and_undecided_votes_only_take_longer(a, b, p, undecided):
     (stops,) = walk_rules([SPRT(a, b)], 200, 1, undecided=True)
-    votes = VoteChances(*np.array([[p], [1 - p], [0], [0]]) * (1 - undecided))
+    votes = VoteChances(*np.array([[p], [1 - p], [0], [0], [0]]) * (1 - undecided))
     closed = SPRT(a, b).chance_of_in(p), SPRT(a, b).expected_simulations(p) / (1 - undecided)
     (says_yes,), (by_count,) = stops.means(votes)
     assert (says_yes, by_count @ np.arange(len(by_count))) == pytest.approx(closed, abs=2e-3)

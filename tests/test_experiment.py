@@ -18,9 +18,10 @@ from ballgym.experiments.web import JSPSYCH_ADDRESS, JSPSYCH_SCRIPT, JSPSYCH_VER
 from ballgym.render.canvas import BALL
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR
+from ballgym.tasks.registry import get_task
 from browser import Participant, Server
 from stand_ins import DataPipe, Jatos
-from support import GOALS_ON_THE_SIDES, wait_for
+from support import GOALS_ON_THE_SIDES, SLIDE, wait_for
 from test_study import TWO_BLOCKS
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{7*7}}"
@@ -213,6 +214,29 @@ def test_a_catch_trial_records_that_the_mouse_never_moved(visit, tmp_path):
     for words in ("to go on", "You now have 0.1 s", "to start"):
         ada.goes_on(words)
     assert json.loads(ada.downloads(tmp_path).read_text())[0]["mouse_moved"] is False
+
+
+def test_a_falling_ball_keeps_its_times_and_may_be_answered_while_it_fades(visit, tmp_path):
+    ada = visit(stimuli := SLIDE.assign(visible_s=4))
+    ada.page.evaluate(
+        """() => {
+          const pen = CanvasRenderingContext2D.prototype, arc = pen.arc;
+          window.balls = [];
+          pen.arc = function (x, y, ...rest) {
+            balls.push([this.globalAlpha, x, y]);
+            arc.call(this, x, y, ...rest);
+          };
+        }"""
+    )
+    ada.goes_on("to go on")
+    ada.presses("q", ada.begins(": yes") + 0.8)
+    (row,) = json.loads(ada.downloads(tmp_path).read_text())
+    assert row["rt_ms"] == pytest.approx(800, abs=30)
+    scene = get_task("drop").scene(ballgym.read_stimuli(stimuli))
+    fading = [ball for ball in ada.page.evaluate("balls") if 0 < ball[0] < 1]
+    assert min(fading)[0] < 0.9
+    for strength, x, y in fading:
+        assert (x, y) == pytest.approx(scene.between(*[4 * (1 - strength)] * 2)[0], abs=0.1)
 
 
 def test_the_clock_moves_the_ball_and_trouble_is_recorded(visit, tmp_path):

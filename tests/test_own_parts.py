@@ -62,7 +62,7 @@ def stops_of(rule):
 def test_any_rules_endings_sum_to_one_and_a_list_of_its_stops_is_the_same(
     start, slope, chance, a, b
 ):
-    votes = VoteChances(*np.array([[min(a, b)], [1 - max(a, b)], [0], [0]]))
+    votes = VoteChances(*np.array([[min(a, b)], [1 - max(a, b)], [0], [0], [0]]))
     hard, soft = walk_rules([Collapsing(start, slope), Impatient(chance)], 12, 0.5, undecided=True)
     assert [each.chances(votes).sum() for each in (hard, soft)] == pytest.approx([1, 1])
     assert (

@@ -17,6 +17,7 @@ EXAMPLES = {
     "own_rule.py": r"(?s)all the data: Collapsing.*slope.*same folds.*sprt",
     "own_task.py": r"(?s)votes_over.*optimum on the evidence",
     "plain_sb3.py": r"mean return 0\.[67]",
+    "pymunk_model.py": r"(?s)p_yes.*(yes|no) +[01]\.\d",
 }
 
 

@@ -30,7 +30,7 @@ def keys(count):
 
 
 def samples(model, stimuli, count):
-    out = np.empty((len(stimuli), count), SAMPLE)
+    out = np.zeros((len(stimuli), count), SAMPLE)
     rows = np.arange(len(stimuli)).repeat(count)
     roll_out(
         simulator(model, stimuli).scenes, rows, keys(out.size), noise_table(model), out.ravel()
@@ -131,7 +131,7 @@ def test_a_rollout_depends_on_its_key_alone_and_trace_draws_it():
         samples(model, stimuli, 1),
     )
     for row in range(0, len(stimuli), 7):
-        alone, key = np.empty(1, SAMPLE), keys(row + 1)[-1:]
+        alone, key = np.zeros(1, SAMPLE), keys(row + 1)[-1:]
         roll_out(scenes, np.array([row]), key, noise, alone)
         assert alone == together[row]
         path = trace(scenes[row : row + 1], key[0], noise)

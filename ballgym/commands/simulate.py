@@ -12,7 +12,7 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import check_count, checks_keywords
 from ballgym.papers.datasets import load_stimuli
 from ballgym.physics.model_file import ModelLike
-from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments
+from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments, undecided
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.registry import TaskLike, get_task
 
@@ -60,6 +60,6 @@ def simulate(
     names += [f"p_{each.name}" for each in own.answer.choices[::-1]] or ["p_catch"]
     table[names] = make_simulator(settings, trials, stream).reduce(keys, n, summarise)
     if own.answer.shows_undecided:
-        table["p_undecided"] = VoteChances(*table[[*names[4:], *names[2:4]]].to_numpy().T).undecided
+        table["p_undecided"] = undecided(*table[names[4:]].to_numpy().T)
         table.attrs["note"] = horizon_note(table["p_undecided"].mean())
     return table if "true_y" in table else table.drop(columns=names[:2])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -141,12 +141,11 @@ class SampleFeed:
         self._tiles = np.empty((_TILES_KEPT, _EPISODES, _SAMPLES), SAMPLE)
         self._held = np.full(_TILES_KEPT, -1)
         self._simulator: Callable[[int], ModelSimulator] = lru_cache(256)(self._make_simulator)
+        self._paths = lru_cache(16)(partial(self._run, ModelSimulator.drawn_paths))
 
     def samples(self, episodes: Ints, numbers: Ints) -> Records:
         """The sample with each of these numbers in each of these episodes."""
-        lap, row = np.divmod(episodes - self._pool.first_episode, self._pool.size)
-        (block, down), (depth, across) = np.divmod(row, _EPISODES), np.divmod(numbers, _SAMPLES)
-        tiles = (lap * self._blocks_a_lap + block) * _TILES_A_BLOCK + depth
+        tiles, down, across = self._find(episodes, numbers)
         places = _place(tiles)
         samples: Records = self._tiles[places, down, across]
         for tile in np.unique(tiles[self._held[places] != tiles]).tolist():
@@ -154,12 +153,25 @@ class SampleFeed:
             samples[own] = self._draw(tile)[down[own], across[own]]
         return samples
 
-    def _draw(self, tile: int) -> Records:
-        pool, place = self._pool, _place(tile)
-        key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), np.array([tile]))[0]
-        drawn = self._simulator(tile // _TILES_A_BLOCK % self._blocks_a_lap).draw(key, _SAMPLES)
+    def paths(self, episodes: Ints, numbers: Ints) -> list[Floats]:
+        """Their paths, if the model gives any. These take room, so their tiles are drawn again."""
+        places = np.transpose(self._find(episodes, numbers)).tolist()
+        return [own[down][across] for tile, down, across in places if (own := self._paths(tile))]
+
+    def _find(self, episodes: Ints, numbers: Ints) -> tuple[Ints, Ints, Ints]:
+        lap, row = np.divmod(episodes - self._pool.first_episode, self._pool.size)
+        (block, down), (depth, across) = np.divmod(row, _EPISODES), np.divmod(numbers, _SAMPLES)
+        return (lap * self._blocks_a_lap + block) * _TILES_A_BLOCK + depth, down, across
+
+    def _draw(self, tile: int) -> Any:
+        drawn, place = self._run(ModelSimulator.draw, tile), _place(tile)
         self._tiles[place, : len(drawn)], self._held[place] = drawn, tile
         return drawn
+
+    def _run(self, method: Callable[..., Any], tile: int) -> Any:
+        pool = self._pool
+        key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), np.array([tile]))[0]
+        return method(self._simulator(tile // _TILES_A_BLOCK % self._blocks_a_lap), key, _SAMPLES)
 
     def _make_simulator(self, block: int) -> ModelSimulator:
         pool, row = self._pool, block * _EPISODES

@@ -24,20 +24,23 @@ def take_snapshot(core: Episodes, index: int) -> Snapshot:
     episode, count = int(slot["episode"]), int(slot["samples"])
     scene, simulator = _prepared(pool, pool.stream, int(slot["row"]))
     samples: Records = np.empty(0, SAMPLE)
+    paths = simulator.paths(0, slot["key"], count)
     if pool.feed is not None:
-        samples = pool.feed.samples(np.full(count, episode), np.arange(count))
+        which = np.full(count, episode), np.arange(count)
+        samples, paths = pool.feed.samples(*which), pool.feed.paths(*which)
     elif count:
         samples = simulator.samples(np.array([slot["key"]]), count)[0]
     replay = Episodes(pool, 1, core.view, episode)
     if not isinstance(core.settings.cost, tuple):
         replay.configure(core.settings)  # A price may have been set since the pool was made.
-    pairs = zip_longest(samples, simulator.paths(0, slot["key"], count))
     outcome = core.outcomes[:, index]
     return Snapshot(
         scene=scene,
         question=task.question,
         choices=task.answer.choices or None,
-        simulations=tuple(_simulate(replay, sample, path) for sample, path in pairs),
+        simulations=tuple(
+            _simulate(replay, sample, path) for sample, path in zip_longest(samples, paths)
+        ),
         answer=Answer(float(outcome[RESPONSE]), bool(outcome[CORRECT])) if slot["over"] else None,
     )
 

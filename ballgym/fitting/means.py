@@ -217,11 +217,13 @@ class ChoiceMeans(MeansObjective):
         bounces, covariates = self.people.stimuli.true_bounces[known], self._covariates[known]
 
         def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
-            says_yes, by_count = (x[known] for x in policy.walk.means(VoteChances(*simulated)))
+            votes = VoteChances(*simulated)
+            says_yes, by_count = (x[known] for x in policy.walk.means(votes))
             kept = kept_share(values.get("lapse", 0), values.get("lapse_per_bounce", 0), bounces)
             ours = [0.5 + kept * (says_yes - 0.5)]
             if timed:
-                terms = by_count, simulated[2 : coefficients(self._task), known].T, covariates
+                work = [getattr(votes, name)[known] for name in self._task.timed_by]
+                terms = by_count, np.transpose(work), covariates
                 held = values.get("beta_ms")
                 ours.append(fit_mean_times(*terms, rt_ms, counts, self._STEPS_IN_A_SEARCH, held)[2])
             errors: Floats = ((ours - theirs) * scale).ravel()

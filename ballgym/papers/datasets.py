@@ -15,14 +15,14 @@ from ballgym.data.sittings import carried_stimuli
 from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli, stimulus_columns
 from ballgym.data.tables.reading import TableSource
 from ballgym.errors import InputError, check_choice, checks_keywords
-from ballgym.papers import hamrick2015, smith2017, smith_vul2013
+from ballgym.papers import hamrick2015, smith2017, smith_vul2013, sosa2025
 from ballgym.papers.download import Source
 from ballgym.tasks.base import Task
 from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]
-SOURCES = [*hamrick2015.SOURCES, smith_vul2013.SOURCE, smith2017.SOURCE]
+SOURCES = [*hamrick2015.SOURCES, smith_vul2013.SOURCE, smith2017.SOURCE, sosa2025.SOURCE]
 
 
 def datasets(task: object = None) -> dict[str, Source]:

@@ -11,9 +11,13 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from platformdirs import user_cache_path
 
+from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
+from ballgym.data.response_file import read_responses, read_rows
+from ballgym.data.stimulus_file import read_task_and_stimuli
 from ballgym.errors import InputError
 from ballgym.progress import progress_bar
+from ballgym.tasks.registry import get_task
 
 Tables = dict[str, pd.DataFrame]
 """Tables by the names of their files."""
@@ -124,6 +128,15 @@ class Source:
             "authors' files from a machine with a network and pass --data FOLDER.",
             self,
         )
+
+
+def timed_people(source: Source, folder: Path | None) -> People:
+    """The people of a source whose tables are a user's two, and who sat the task's procedure."""
+    cached = {} if folder else {n: source.folder() / n for n in (STIMULI_FILE, RESPONSES_FILE)}
+    stimuli, responses = (source.read(folder) if folder else cached).values()
+    task, shown = read_task_and_stimuli(stimuli, get_task(source.task))
+    read = read_responses(read_rows(responses, {}, (), {}, False), task, shown, {}, None, True)
+    return replace(read, deadline_s=task.procedure.deadline_s or read.deadline_s)
 
 
 def as_csv(tables: Tables) -> dict[str, bytes]:

@@ -11,12 +11,8 @@ import pandas as pd
 
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
-from ballgym.data.response_file import read_responses, read_rows
-from ballgym.data.stimulus_file import read_task_and_stimuli
-from ballgym.papers.download import Source, Tables
-from ballgym.tasks.registry import get_task
+from ballgym.papers.download import Source, Tables, timed_people
 
-_DEADLINE_S = 2.5
 TRIALS, SCENE = "ContainmentData/exp1_data.csv", "psiturk-rg-cont/templates/trials/{}.json"
 
 _CONTAINED = product(["complex", "porous", "size", "stopper"], "123456", "abc")
@@ -72,12 +68,8 @@ def _edges(rectangles: list[Any]) -> str:
 
 
 def _people(source: Source, folder: Path | None) -> People:
-    """The tables are read as a user's would be."""
-    cached = {} if folder else {n: source.folder() / n for n in (STIMULI_FILE, RESPONSES_FILE)}
-    stimuli, responses = (source.read(folder) if folder else cached).values()
-    task, shown = read_task_and_stimuli(stimuli, get_task(source.task))
-    read = read_responses(read_rows(responses, {}, (), {}, False), task, shown, {}, None, True)
-    return replace(read, deadline_s=_DEADLINE_S, fitted_models=(task.default_model,))
+    people = timed_people(source, folder)
+    return replace(people, fitted_models=(people.task.default_model,))
 
 
 SOURCE = Source(

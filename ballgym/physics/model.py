@@ -57,7 +57,7 @@ class CompiledModel(Model):
         simulator = self.kernel_in(task)(self, table, stream, False)
         samples = simulator.samples(stream.keys(Use.SAMPLES, 0, len(table)), n)
         fields: dict[str, Any] = {name: samples[name] for name in samples.dtype.names or ()}
-        no_votes = {} if task.answer.by_votes else {"vote": None}
+        no_votes: dict[str, Any] = {} if task.answer.by_votes else {"vote": None}
         return PhysicsSamples(as_simulated=samples.copy(), **fields | no_votes)
 
 
@@ -111,6 +111,29 @@ class InternalModel(CompiledModel):
                 f"sd_scale is {self.sd_scale!r}, but it acts on the centre prior's normal; "
                 "set prior_sd too, or leave sd_scale at 1."
             )
+
+
+@dataclass(frozen=True)
+class DropModel(CompiledModel):
+    """Noisy physics for a falling ball, which it simulates from the ball's first place.
+
+    Attributes:
+        start_sd: SD of that place on each axis, px.
+        tilt_sd: SD of a line's tilt at each bounce, radians.
+        elasticity_ratio: The believed elasticity over the true one. A belief is 1 at most.
+        horizon_s: Simulated seconds after which a simulation that has not ended is given up.
+    """
+
+    start_sd: float = parameter(10.0, low=0, high=40)
+    tilt_sd: float = parameter(0.15, low=0, high=1)
+    elasticity_ratio: float = parameter(1.0, low=0, high=1.25)
+    horizon_s: float = parameter(10.0, low=2, high=12)
+    fitted_to: str = field(default="", compare=False, repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        limits = {"start_sd": (0, 1000), "tilt_sd": (0, 3), "elasticity_ratio": (0, 100)}
+        for name, span in (limits | {"horizon_s": (0.01, 300)}).items():
+            object.__setattr__(self, name, check_number(name, getattr(self, name), *span))
 
 
 PRESETS = {

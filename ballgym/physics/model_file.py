@@ -13,7 +13,7 @@ from ballgym.errors import InputError, naming
 from ballgym.files import check_format_version, read_toml
 from ballgym.output import claim_file
 from ballgym.parameters import CLASS, build, check_part, find_class, stored_values, subclasses
-from ballgym.physics.model import PRESETS, InternalModel, Model
+from ballgym.physics.model import PRESETS, DropModel, InternalModel, Model
 
 FORMAT_VERSION = 3
 
@@ -90,7 +90,9 @@ def model_to_table(model: Model) -> dict[str, Any]:
 def model_from_table(table: Mapping[str, Any]) -> Model:
     """A model from its fields, and perhaps `fitted_to`. Those left out take their defaults."""
     values = {name: float(each) if each == "inf" else each for name, each in table.items()}
-    ours = _Unstored if "unstored" in values else InternalModel
+    ours: type[Model] = _Unstored if "unstored" in values else InternalModel
+    if values.keys() & vars(DropModel()).keys() - vars(InternalModel()).keys():
+        ours = DropModel
     kind = find_class(Model, str(values.pop(CLASS))) if CLASS in values else ours
     fitted_to = str(values.pop("fitted_to", ""))
     return mark_fitted(build(kind, values), fitted_to)

@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 YES, NO, UNDECIDED = 1, -1, 0
 _MANY_UNDECIDED = 0.25
 
-SAMPLE = np.dtype(
-    [(name, np.float32) for name in ["end_y", "bounces", "duration_s"]] + [("vote", np.int32)]
-)
+WORK = ("bounces", "duration_s", "path_px")
+SAMPLE = np.dtype([*((name, np.float32) for name in ("end_y", *WORK)), ("vote", np.int32)])
 """One simulation, as kernels write it and the episode core reads it."""
 
 
@@ -29,12 +28,16 @@ class Samples:
         end_y: Where the ball ends, px. The hole task turns it into a vote, if there is none.
         bounces: How often the simulated ball bounced.
         duration_s: How long the simulated ball travelled.
+        path_px: How far it travelled. Only the drop task measures this, and its times follow it.
+        paths: For `watch` to draw: at `[stimulus][sample]`, a row of x and y for each point.
     """
 
     vote: "ArrayLike | None" = None
     end_y: "ArrayLike | None" = None
     bounces: "ArrayLike" = 0.0
     duration_s: "ArrayLike" = 0.0
+    path_px: "ArrayLike" = 0.0
+    paths: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,17 +58,18 @@ def vote_between(place: Any, low: Any, high: Any) -> int:
 
 
 class VoteChances(NamedTuple):
-    """For each stimulus, one simulation's chance of each vote, and its mean bounces and seconds."""
+    """For each stimulus, one simulation's chance of each vote, and its mean work."""
 
     yes: Floats
     no: Floats
     bounces: Floats
     duration_s: Floats
+    path_px: Floats
 
     @staticmethod
     def columns_of(samples: Records) -> Floats:
-        """These four as columns, from a row of samples for each stimulus."""
-        return np.column_stack([*VoteChances.shares_of(samples), *_mean_effort(samples)])
+        """These five as columns, from a row of samples for each stimulus."""
+        return np.column_stack([*VoteChances.shares_of(samples), *_means(samples, WORK)])
 
     @staticmethod
     def shares_of(samples: Records) -> list[Floats]:
@@ -74,11 +78,18 @@ class VoteChances(NamedTuple):
 
     @property
     def undecided(self) -> Floats:
-        rest = 1 - self.yes - self.no
-        return np.where(rest > 1e-9, rest, 0)
+        return undecided(self.yes, self.no)
+
+    @property
+    def log_bounces(self) -> Floats:
+        return np.log1p(self.bounces)
 
     def swapped(self) -> "VoteChances":
         return self._replace(yes=self.no, no=self.yes)
+
+
+def undecided(yes: Floats, no: Floats) -> Floats:
+    return np.where((rest := 1 - yes - no) > 1e-9, rest, 0)
 
 
 def horizon_note(undecided: float) -> str:
@@ -92,8 +103,8 @@ def horizon_note(undecided: float) -> str:
 def moments(samples: Records) -> Floats:
     """For each row of samples: the mean end point, its SD, and the mean bounces and seconds."""
     end_y = np.ascontiguousarray(samples["end_y"], dtype=np.float64)
-    return np.column_stack([end_y.mean(axis=1), end_y.std(axis=1), *_mean_effort(samples)])
+    return np.column_stack([end_y.mean(axis=1), end_y.std(axis=1), *_means(samples, WORK[:2])])
 
 
-def _mean_effort(samples: Records) -> list[Floats]:
-    return [samples[name].mean(axis=1, dtype=np.float64) for name in ("bounces", "duration_s")]
+def _means(samples: Records, names: tuple[str, ...]) -> list[Floats]:
+    return [samples[name].mean(axis=1, dtype=np.float64) for name in names]

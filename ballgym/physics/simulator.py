@@ -49,7 +49,7 @@ class KernelSimulator(Simulator):
         self, keys: Keys, count: int, summarise: Callable[[Records, slice], Records]
     ) -> Records:
         def work(part: slice) -> Records:
-            samples = np.empty((part.stop - part.start, count), SAMPLE)
+            samples = np.zeros((part.stop - part.start, count), SAMPLE)
             _fill(self.scenes[part], keys[part], self.noise, samples)
             return summarise(samples, part)
 
@@ -67,7 +67,7 @@ def run_kernel(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
     raise TypeError("Only compiled code can run a kernel, which is chosen as it compiles.")
 
 
-def use_kernel(kernel: Callable[..., None], field: str) -> None:
+def use_kernel(kernel: Callable[..., object], field: str) -> None:
     """Make `run_kernel` mean this kernel for scenes that have this field."""
 
     def run(scenes: Any, rows: Any, keys: Any, noise: Any, out: Any) -> Any:

@@ -108,7 +108,7 @@ class Walk:
         """What `means` gives at each of some chances of a vote, and its rise to the next."""
         own = self.yes + self.no == self.n
         decided = Walk(None, self.yes[own], self.no[own], self.n[own], self.share[own])
-        table = _summed(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID)))
+        table = _summed(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID, _GRID)))
         return table, np.diff(table, axis=0, append=0)
 
 

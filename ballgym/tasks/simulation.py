@@ -1,6 +1,7 @@
 """Any model at work on a task's stimuli: in the task's kernel, or else by its own `sample`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from ballgym.physics.samples import (
     NO,
     SAMPLE,
     UNDECIDED,
+    WORK,
     YES,
     PhysicsSamples,
     Samples,
@@ -99,6 +101,18 @@ class ModelSimulator(Simulator):
                 )
         return samples
 
+    def drawn_paths(self, key: np.uint64, count: int) -> list[list[Floats]]:
+        """The paths behind `draw`, by stimulus and sample, or none if the model gives none."""
+        given = self._model.sample(self._frame.copy(), count, np.random.default_rng(int(key))).paths
+        if given is None:
+            return []
+        with suppress(TypeError, ValueError):
+            paths = [[np.array(path, float) for path in row] for row in given]
+            sound = (p.shape[1:] == (2,) and np.isfinite(p).all() for row in paths for p in row)
+            if list(map(len, paths)) == [count] * len(self._frame) and all(sound):
+                return paths
+        raise self._fault("bad paths; give each sample of each stimulus some rows of x and y")
+
     @cached_property
     def _votes_on_fresh_stimuli(self) -> Any:
         design = next(iter(self._task.designs.values()))
@@ -113,11 +127,11 @@ class ModelSimulator(Simulator):
             raise self._fault(f"a {type(given).__name__}; return ballgym.Samples")
         samples = np.zeros((len(frame), count), SAMPLE)
         samples["end_y"] = np.nan
-        for name in ("end_y", "bounces", "duration_s"):
+        for name in ("end_y", *WORK):
             if (values := getattr(given, name)) is not None:
                 samples[name] = self._checked(name, values, samples.shape)
-        if (np.minimum(samples["bounces"], samples["duration_s"]) < 0).any():
-            raise self._fault("bounces or a duration_s under 0; give 0 or more")
+        if any(samples[name].min() < 0 for name in WORK):
+            raise self._fault("bounces, a duration_s or a path_px under 0; give 0 or more")
         if self._task.answer.by_votes:
             samples["vote"] = self._votes(given, samples, part)
         elif given.end_y is None:
@@ -149,7 +163,7 @@ class ModelSimulator(Simulator):
 
     def _checked(self, name: str, values: Any, shape: tuple[int, ...]) -> Any:
         array = np.asarray(values)
-        one_for_all = array.shape in ((), (shape[0], 1)) and name in ("bounces", "duration_s")
+        one_for_all = array.shape in ((), (shape[0], 1)) and name in WORK
         if array.shape != shape and not one_for_all:
             raise self._fault(
                 f"{name} with shape {array.shape}; give {shape}: a row for each stimulus, and a "

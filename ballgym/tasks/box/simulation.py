@@ -155,7 +155,8 @@ class Landings:
             goes_in = (high - low).clip(0, 1)
         else:
             goes_in = prior.truncated_mass(*self.normal(model), edges, height)
-        return VoteChances(goes_in, 1 - goes_in, *summary[self._trajectory, 2:4].T)
+        bounces, seconds = summary[self._trajectory, 2:4].T
+        return VoteChances(goes_in, 1 - goes_in, bounces, seconds, np.zeros(len(seconds)))
 
     def _summary(self, model: InternalModel, with_distribution: bool) -> Floats:
         noise_alone = replace(model, prior_sd=None, sd_scale=1, edge_tolerance=0)

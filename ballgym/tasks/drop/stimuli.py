@@ -1,0 +1,117 @@
+"""Drop stimuli, and their true paths."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ballgym.arrays import Bools, Floats, Ints, Records
+from ballgym.physics.drop_kernel import MAX_LINES, SCENES, STEPS_A_SECOND, trace
+from ballgym.physics.model import DropModel
+from ballgym.physics.samples import UNDECIDED, YES
+from ballgym.physics.simulator import KernelSimulator
+from ballgym.physics.walls import gap
+from ballgym.tasks.stimuli import MAX_BOX_PX, PLACE, TEXT, Column, Faults, Stimuli
+
+LONGEST_S = 60.0
+EXACT = DropModel(start_sd=0, tilt_sd=0, horizon_s=LONGEST_S)
+
+
+class DropStimuli(Stimuli):
+    """A ball at rest, some lines and a goal. An `outcome` that is not blank overrules the path.
+
+    The defaults are those of Sosa, Gershman & Ullman (2025).
+    """
+
+    schema: ClassVar[Mapping[str, Column]] = {
+        **dict.fromkeys(["start_x", "start_y"], PLACE),
+        "radius": Column(1, MAX_BOX_PX / 4, 20),
+        "width": Column(50, MAX_BOX_PX, 800),
+        "height": Column(50, MAX_BOX_PX, 1000),
+        "floor_y": PLACE,
+        "goal": Column(shape="rectangle"),
+        "lines": Column(shape="line", most=MAX_LINES, parts="x and y of both ends"),
+        "gravity": Column(1, 20_000, 300),
+        "damping": Column(0.001, 1, 0.6),
+        "elasticity": Column(0, 1, 0.8),
+        "friction": Column(0, 100, 1),
+        "inertia": Column(0.001, 1e9, 1),
+        "line_radius": Column(0, 100, 2),
+        "visible_s": Column(0, LONGEST_S, 1.08),
+        **dict.fromkeys(["group", "outcome", "experiment"], TEXT),
+    }
+
+    @cached_property
+    def line_counts(self) -> Ints:
+        return np.count_nonzero(np.isfinite(self.lines[..., 0]), axis=1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def ends(self) -> Records:
+        """How each true path ends, as a sample."""
+        return simulator(EXACT, self).samples(np.zeros(len(self), np.uint64), 1)[:, 0]
+
+    @property
+    def reaches_goal(self) -> Bools:
+        outcome = self._columns.get("outcome", "")
+        return np.where(outcome == "", self.ends["vote"] == YES, outcome == "yes")
+
+    @property
+    def true_bounces(self) -> Ints:
+        return self.ends["bounces"].astype(int)
+
+    @property
+    def true_duration_s(self) -> Floats:
+        return self.ends["duration_s"].astype(float)
+
+    def faults(self) -> Faults:
+        yield from super().faults()
+        x, y, radius, goal = self.start_x, self.start_y, self.radius, self.goal[:, 0].T
+        yield self._outside("start_x", 0, self.width, ", outside the box")
+        yield self._outside("start_y", 0, self.floor_y - radius, ", above the box or below floor_y")
+        yield self._outside("floor_y", 0, self.height + 2 * radius, ", outside the box")
+        yield (
+            (goal[:2] >= goal[2:]).any(axis=0) | (abs(goal).max(axis=0) > 2 * MAX_BOX_PX),
+            "the goal is no rectangle; give its left, top, right and bottom in px, with y down",
+        )
+        yield gap(x, y, goal) < radius, "the ball starts in the goal; move them apart"
+
+        far = abs(self.lines).max(axis=2) > 2 * MAX_BOX_PX
+        yield self._blame(far, f"{{}} is too far away; keep it within {2 * MAX_BOX_PX:,} px")
+        start, end = (self.lines[..., i] + 1j * self.lines[..., i + 1] for i in (0, 2))
+        yield self._blame(start == end, "{} has no length; give it two ends, or leave it out")
+        with np.errstate(invalid="ignore"):  # The rows that pad the lines are NaN.
+            ball = ((x + 1j * y)[:, None] - start) / (end - start)
+        distance = abs((ball - ball.real.clip(0, 1)) * (end - start))
+        inside = distance <= self.line_radius[:, None] + 1e-6
+        yield self._blame(inside, "the ball's centre is inside {}; move them apart")
+        yield (
+            (self.ends["vote"] == UNDECIDED) & (self._columns.get("outcome", "") == ""),
+            f"the ball is still moving after {LONGEST_S:g} s; change the scene, or say what is "
+            "right as its outcome",
+        )
+
+    def _blame(self, bad: Bools, fault: str) -> tuple[Bools, str]:
+        """The stimuli that have a bad line, and the fault with the first such named in it."""
+        for row, index in np.argwhere(bad)[:1]:
+            ends = " ".join(f"{x:g}" for x in self.lines[row, index])
+            fault = fault.format(f"line {index + 1} ({ends})")
+        return bad.sum(axis=1) > 0, fault
+
+
+def simulator(model: DropModel, stimuli: DropStimuli, *_: Any) -> KernelSimulator:
+    most, steps = stimuli.line_counts.max(initial=0), STEPS_A_SECOND
+    given = [
+        *(stimuli.start_x, stimuli.start_y, stimuli.radius, stimuli.line_radius),
+        *(*stimuli.goal[:, 0].T, stimuli.floor_y, np.ceil(model.horizon_s * steps)),
+        *(stimuli.gravity / steps**2, stimuli.damping ** (1 / steps)),
+        np.minimum(stimuli.elasticity * model.elasticity_ratio, 1),
+        *(stimuli.friction, stimuli.inertia, model.start_sd, model.tilt_sd),
+    ]
+    scenes = np.zeros(len(stimuli), next(SCENES[size] for size in SCENES if most <= size))
+    scenes["given"], scenes["count"] = (
+        np.transpose(np.broadcast_arrays(*given)),
+        stimuli.line_counts,
+    )
+    scenes["lines"][:, :most] = stimuli.lines[:, :most]
+    return KernelSimulator(scenes, np.empty((0, 0), np.float32), trace)
