@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import ballgym
-from ballgym.reports.leaderboard import leaderboard
+from ballgym.reports.comparison import leaderboard
 
 HOSTILE = "=1+1 <script>alert($x^$)</script>"
 

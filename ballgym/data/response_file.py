@@ -25,7 +25,6 @@ from ballgym.tasks.base import ChoiceTask, Task
 from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
 
 FORMAT_VERSION = 1
-NO_SUCH_STIMULUS = "is not in the stimulus file; add it there"
 
 _MEASURED = ("response", "paddle_y", *times.RT_COLUMNS)
 _OPTIONAL = (*times.DEADLINE_COLUMNS, "phase", "trial", "format_version")
@@ -90,7 +89,7 @@ def read_responses(
     if "phase" in table and table.headers["phase"] not in rows.chosen_by:
         rows.leave_out("practice or control", table.is_among("phase", ["practice", "control"]))
 
-    stimulus = match_stimuli(table, "stimulus", stimuli)
+    stimulus = _match_stimuli(table, "stimulus", stimuli)
     rt_column, untimed = times.time_column(table, mapped), np.full(len(table), np.nan)
     rt_ms, no_time = times.read_times(rows, rt_column) if rt_column else (untimed, {})
     if isinstance(task, ChoiceTask):
@@ -106,7 +105,8 @@ def read_responses(
         check_paddle_places(rows, response, task.answer.extent(stimuli)[stimulus])
     if rt_column:
         rt_ms = times.positive_times(rows, rt_column, rt_ms, response)
-    rows.refuse(stimulus < 0, "stimulus", f"{NO_SUCH_STIMULUS}, or {CHOOSE_ROWS}")
+    unknown = f"is not in the stimulus file; add it there, or {CHOOSE_ROWS}"
+    rows.refuse(stimulus < 0, "stimulus", unknown)
     screening.check_phases(rows)
 
     participant = table.cells["participant"]
@@ -184,7 +184,7 @@ def chosen_trials(people: People, where: Mapping[str, object]) -> People:
     return replace(people, **own, left_out=dict(rows.left_out), published={}, notes=tuple(notes))
 
 
-def match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
+def _match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
     """Each row's position among the stimuli, by its exact name or one spelt alike, or else -1."""
     names = pd.Series([str(name) for name in stimuli.stimulus])
     alike = names.map(folded).drop_duplicates(keep=False)

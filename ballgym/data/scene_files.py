@@ -87,7 +87,7 @@ def _row(document: dict[str, Any], labels: set[str]) -> dict[str, Any]:
     try:
         if feature := next(_not_simulated(document), None):
             raise InputError(f"it has {feature}, which ballgym does not simulate; change that.")
-        row = scene_columns(document)
+        row = _scene_columns(document)
     except InputError:
         raise
     except KeyError as error:
@@ -112,7 +112,7 @@ def _not_simulated(document: dict[str, Any]) -> Iterator[str]:
         yield "a ball with no velocity"
 
 
-def scene_columns(document: dict[str, Any]) -> dict[str, Any]:
+def _scene_columns(document: dict[str, Any]) -> dict[str, Any]:
     """The ball, the box, and the rectangles, each of which is a row of four numbers."""
     (x, y), (vx, vy), radius, *_ = document["Ball"]
     goals = sorted(document["Goals"], key=lambda goal: str(goal[2]))

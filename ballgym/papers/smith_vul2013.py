@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.people import People
-from ballgym.data.response_file import NO_SUCH_STIMULUS, match_stimuli
+from ballgym.data.response_file import read_responses, read_rows
 from ballgym.data.tables.reading import read_table
-from ballgym.data.tables.table import Table
 from ballgym.papers.download import Source, Tables
 from ballgym.physics.model import PRESETS
 from ballgym.tasks.box.designs import SMITH_VUL_BOX
@@ -19,6 +18,8 @@ from ballgym.tasks.stimuli import MAX_BOX_PX
 
 NAME = "smith-vul2013"
 RESPONSES, TRAJECTORIES = "IntPhysData.csv", "IntuitivePhysTrials.csv"
+_GEOMETRY = ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"]
+_COLUMNS = {"participant": "SubjID", "stimulus": "TrialNo", "paddle_y": "PaddleYPos"}
 
 
 def _tables(folder: Path) -> Tables:
@@ -32,7 +33,8 @@ def _tables(folder: Path) -> Tables:
 
 def _people(source: Source, folder: Path | None) -> People:
     source.require_files(folder := folder or source.folder())
-    table = _read(folder / TRAJECTORIES, ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"])
+    table = read_table(folder / TRAJECTORIES, _GEOMETRY)
+    table.require(_GEOMETRY, "use the authors' file as they published it")
     stimuli = TrialSet.from_columns(
         table.labels("TrialNo"),
         start_x=table.complete_numbers("Start_x", (0, MAX_BOX_PX)),
@@ -41,23 +43,9 @@ def _people(source: Source, folder: Path | None) -> People:
         wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX)) - SMITH_VUL_BOX["radius"],
         **SMITH_VUL_BOX,
     ).check()
-    table = _read(folder / RESPONSES, ["SubjID", "TrialNo", "PaddleYPos"])
-    stimulus = match_stimuli(table, "TrialNo", stimuli)
-    table.refuse(stimulus < 0, "TrialNo", NO_SUCH_STIMULUS)
-    responses = {
-        "participant": table.labels("SubjID"),
-        "stimulus_index": stimulus,
-        "response": table.complete_numbers("PaddleYPos", (0, MAX_BOX_PX)),
-        "rt_ms": np.nan,
-    }
-    read = People.from_responses(NAME, get_task(source.task), stimuli, pd.DataFrame(responses))
+    rows = read_rows(folder / RESPONSES, _COLUMNS, (), {}, False)
+    read = read_responses(rows, get_task(source.task), stimuli, _COLUMNS, None, True)
     return replace(read, fitted_models=(PRESETS[NAME],))
-
-
-def _read(path: Path, columns: list[str]) -> Table:
-    table = read_table(path, columns)
-    table.require(columns, "use the authors' file as they published it")
-    return table
 
 
 SOURCE = Source(

@@ -92,7 +92,7 @@ def turning_points(flight: Flight) -> Floats:
     ends = np.arange(1, ball_after(flight, length).bounces.item() + 1) * (
         flight.bottom - flight.top
     )
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", over="ignore"):
         turns = np.append(
             (ends - _head_start(flight)) / abs(flight.dy), (flight.right - flight.x) / flight.dx
         )

@@ -7,9 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ballgym.reports import cost_curves
-from ballgym.reports.comparison import Comparison, Row
+from ballgym.reports.comparison import Comparison, Row, leaderboard
 from ballgym.reports.html import write_page
-from ballgym.reports.leaderboard import leaderboard
 from ballgym.reports.policy_maps import policy_maps
 from ballgym.results import Block, FigureBlock
 from ballgym.scoring import figures, timed_figures

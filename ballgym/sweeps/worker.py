@@ -10,7 +10,7 @@ from typing import Any
 import ballgym
 from ballgym import packing
 from ballgym.physics.streams import Stream
-from ballgym.reports.leaderboard import human_columns
+from ballgym.reports.comparison import human_columns
 from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.sweeps.grid import Evaluating, Job, own_parts
