@@ -129,21 +129,21 @@ def step(
     latest = 0
     for job in range(waits):
         index = waiting[job]
-        _begin(index, slots[index], settings, observations, scenes, targets, pool)
-        latest = max(latest, slots[index].episode)
+        slot = slots[index]
+        _begin(slot, settings)
+        trial = pool[slot.row]
+        scenes[index], targets[index] = trial.scene, trial.target
+        _show_evidence(slot, targets[index], settings, observations, index)
+        for feature in range(settings.features):
+            observations[index, settings.evidence + feature] = trial.features[feature]
+        if settings.shows_cost:
+            observations[index, settings.evidence + settings.features] = cost_entry(slot.cost)
+        latest = max(latest, slot.episode)
     return latest
 
 
 @inlined
-def _begin(
-    index: int,
-    slot: Any,
-    settings: Any,
-    observations: Floats,
-    scenes: Records,
-    targets: Records,
-    pool: Records,
-) -> None:
+def _begin(slot: Any, settings: Any) -> None:
     slot.episode += settings.stride
     slot.key = child(settings.roots[Use.SAMPLES.value], slot.episode)
     slot.row = (slot.episode - settings.first_episode) % settings.pool_size
@@ -154,13 +154,6 @@ def _begin(
     if settings.high_cost > settings.low_cost:
         share = uniform(child(settings.roots[Use.COSTS.value], slot.episode))
         slot.cost *= (settings.high_cost / settings.low_cost) ** share
-    trial = pool[slot.row]
-    scenes[index], targets[index] = trial.scene, trial.target
-    _show_evidence(slot, trial.target, settings, observations, index)
-    for feature in range(settings.features):
-        observations[index, settings.evidence + feature] = trial.features[feature]
-    if settings.shows_cost:
-        observations[index, settings.evidence + settings.features] = cost_entry(slot.cost)
 
 
 @inlined

@@ -49,7 +49,7 @@ def roll_out(launches: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
     ended = np.empty(_LANE_COUNT + 1, np.uint64)
     busy = started = min(len(keys), _LANE_COUNT)
     for lane in range(busy):
-        _launch(lanes, lane, lane, launches[rows[lane]], keys[lane], noise)
+        _launch(lanes, np.uint64(lane), lane, launches[rows[lane]], keys[lane], noise)
 
     while busy:
         _draw_leg_noise(lanes, busy, noise)

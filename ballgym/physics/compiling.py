@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 # No fastmath: a rollout must give the same bits in a SIMD lane as it does alone.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CACHE_LINE = 64
 # On a busy machine, a thread with less to do than this is mostly waited for.
 _SLICES_A_THREAD = 2
@@ -49,7 +49,7 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Leave `function` callable from Python, and inline it wherever compiled code calls it."""
-    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def bound(
