@@ -73,7 +73,7 @@ def audit(
 
 def _first_observations(settings: Settings, stream: Stream) -> tuple[torch.Tensor, torch.Tensor]:
     pool = Pool(settings, stream)
-    inputs, answers = Episodes(pool, pool.size).observations, pool.trials["target"]["truth"].copy()
+    inputs, answers = Episodes(pool, pool.size).observations, pool.trials["target"]["low"].copy()
     return torch.tensor(inputs).float(), torch.tensor(answers[:, None]).float()
 
 
