@@ -43,6 +43,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.red_green
 	$(BIN)/python -m benchmarks.recovery
 	$(BIN)/python -m benchmarks.design
+	$(BIN)/python -m benchmarks.study
 
 pictures: $(READY)
 	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --overwrite --out docs/images/hole.gif

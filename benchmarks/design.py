@@ -15,5 +15,5 @@ CONTRASTS = [
 
 if __name__ == "__main__":
     rows = [ballgym.design(one, other, task=task).to_json() for task, one, other in CONTRASTS]
-    table = pd.DataFrame(rows).drop(columns=["n", "trials_a_person", "predictions"])
+    table = pd.DataFrame(rows).drop(columns=["n", "predictions"])
     print(table.assign(ratio=table["information"] / table["information_random"]).to_string())

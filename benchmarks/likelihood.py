@@ -6,18 +6,15 @@ Name some of `whole`, `beside_pyddm` and `scaling` to run only those.
 import sys
 import time
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
-from ballgym.fitting.timed import TimedFitter
-from ballgym.response.estimate import Estimate
 
 import ballgym
 from ballgym.fitting.candidates import choose_candidates
+from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers import smith2017
 from ballgym.papers.candidates import default_candidates
 from ballgym.parameters import field_values
-from ballgym.response import rivals, timing
 from ballgym.results import with_span
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym.scoring.resampling import Bootstrap
@@ -38,6 +35,8 @@ def whole():
     fit, seconds = timed(ballgym.fit, "smith2017")
     RUNS.mkdir(parents=True, exist_ok=True)
     fit.file.write(FITTED)
+    fit.write_report(RUNS / "smith2017")
+    print((RUNS / "smith2017/rivals.csv").read_text(), fit.policies, fit.chosen_by_fold)
     print(f"{fit}\n\nThe whole fit took {seconds:.0f} CPU seconds.\n")
 
     people, answered = fit.held_out.people, fit.held_out.trials.dropna()
@@ -47,25 +46,15 @@ def whole():
     gain = Bootstrap(people.stimuli, 0).ratio(*(by_stimulus.to_numpy().T * set_aside))
     print(f"Gain on the groups that were set aside: {with_span(gain.value, gain.interval)}")
 
-    def knowing_of_still_balls(known):
-        process = rivals.people_only(known, len(people.stimuli))
-        process = replace(process, terms=(*process.terms, *timing.covariate_terms(known)))
-        return Estimate.first(process, known.condition)
-
-    choices = TimedChoices.of(people, 0)
-    gain = choices.measures(choices.held_out(choices.by_fold(knowing_of_still_balls)))
-    print(f"Gain of the term for a still ball alone: {gain['log_likelihood_gain'].value:.3f}\n")
-
 
 def single_fit(people, rival=None):
     """One fit to all the trials, with the default model's noise: SPRT's, or then a rival's."""
     noise = field_values(people.task.default_model)
-    (candidate,) = choose_candidates(
-        default_candidates(people), people, ["sprt"], None, noise, timed=True
-    )
-    fitter, trials = TimedFitter(people, 0), TimedChoices.of(people, 0, 2.5).trials
-    fit, seconds = timed(fitter.fit, candidate, trials, None)
-    return timed(fitter.fit_rival, rival, trials, fit)[1] if rival else seconds
+    (candidate,) = choose_candidates(default_candidates(people), people, ["sprt"], None, noise)
+    objective = TrialsObjective(TimedChoices(people, people.task, 0, ballgym.Response(), 2.5))
+    everything = np.ones(len(people.stimuli), bool)
+    fit, seconds = timed(objective.fit, candidate, everything, None)
+    return timed(objective.fit_rival, rival, everything, fit)[1] if rival else seconds
 
 
 def beside_pyddm():
@@ -75,7 +64,11 @@ def beside_pyddm():
     people = ballgym.load_people(smith2017.SOURCE.folder(), where={"participant": PEOPLE_FOR_PYDDM})
     votes = ballgym.simulate(people.stimuli, 2000).set_index("stimulus")
     log_odds = np.log((votes["p_red"] + 0.01) / (votes["p_green"] + 0.01))
-    frame = people.to_pyddm().assign(log_odds=lambda rows: rows["stimulus"].map(log_odds))
+    frame = (
+        people.to_pyddm()
+        .dropna(subset="rt")
+        .assign(log_odds=lambda rows: rows["stimulus"].map(log_odds))
+    )
     theirs = 0
     for _, own in frame.groupby("participant_id"):
         model = pyddm.gddm(

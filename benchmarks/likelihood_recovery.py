@@ -5,13 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from ballgym.fitting.timed import TimedFitter
 
 import ballgym
-from ballgym.fitting.candidates import choose_candidates
-from ballgym.papers.candidates import default_candidates
 from ballgym.parameters import field_values
-from ballgym.scoring.likelihood import TimedChoices
 from ballgym_agents import VoteRule
 from benchmarks.common import describe_machine, table
 
@@ -29,24 +25,6 @@ class Collapsing(VoteRule):
 
     def stop(self, yes, no, n):
         return abs(yes - no) >= self.start * (1 - n / self.end)
-
-
-def thresholds():
-    """Each person has a threshold from 1 to 4, and speeds of their own. The noise is fitted too."""
-    pairs, vary = [], SPEEDS | {"threshold": [1, 2, 3, 4]}
-    for seed in range(STUDIES):
-        made_up = ballgym.export(
-            "sprt:2", participants=2 * PEOPLE, response=RESPONSE, vary=vary, seed=seed
-        )
-        people = ballgym.load_people(made_up.responses, STIMULI)
-        (candidate,) = choose_candidates(
-            default_candidates(people), people, ["sprt"], None, {}, timed=True
-        )
-        fit = TimedFitter(people, seed).fit(candidate, TimedChoices.of(people, seed).trials, None)
-        found = [fit.policies[each].agent for each in fit.estimate.weights.argmax(axis=0)]
-        pairs += zip(made_up.participants["threshold"], map(str, found), strict=True)
-    counts = pd.crosstab(*map(np.array, zip(*pairs, strict=True)))
-    table(["true threshold", *counts], counts.reset_index().to_numpy())
 
 
 def diffusing(seed):
@@ -84,5 +62,4 @@ def confusion():
 
 if __name__ == "__main__":
     describe_machine()
-    thresholds()
     confusion()

@@ -5,7 +5,8 @@ import pandas as pd
 
 import ballgym
 from ballgym.fitting.candidates import NOISE
-from ballgym.fitting.means import MeansFitter, best_of
+from ballgym.fitting.driver import best_of
+from ballgym.fitting.means import means_objective
 from ballgym.papers import hamrick2015
 from ballgym.papers.candidates import HOLE
 from ballgym.threads import one_blas_thread
@@ -22,12 +23,12 @@ def recovered(threshold, seed):
     policy = {"threshold_in": threshold, "threshold_miss": threshold}
     agent = ballgym.ModelFile(MODEL, policy, {"beta_ms": list(BETAS.values())})
     simulated = ballgym.export(agent, participants=40, rt_noise=hamrick2015.LOG_RT_SD, seed=seed)
-    fitter = MeansFitter(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
-    fits = fitter.fit_all(HOLE, np.ones(len(simulated.stimuli), bool))
-    found = best_of(fits).parameters
+    fitter = means_objective(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
+    (fits,) = fitter.fit_parts(HOLE, [np.ones(len(simulated.stimuli), bool)])
+    found = fitter.parameters(best_of(fits))
     right = {
         name: policy.items() <= each.items()
-        for name, each in {"right": found, "right as SPRT": fits["SPRT"].parameters}.items()
+        for name, each in {"right": found, "right as SPRT": fitter.parameters(fits["SPRT"])}.items()
     }
     return found | dict(zip(BETAS, found["beta_ms"], strict=True)) | right
 

@@ -64,6 +64,13 @@ def one_study(rehearsal, truth, repeat):
     for name in MEASURES:
         low, high = intervals[name]
         row[f"holds {name}"] = low <= rehearsal.true_contrasts[name, "a", "b"] <= high
+    behaviour = rehearsal.population.behaviour
+    estimate = behaviour.group(behaviour.trials()).estimate
+    for name in ("base_ms", "simulation_ms", "per_bounce", "rt_noise", "lapse"):
+        low, high = posterior.interval(name)
+        row[f"holds the group's {name}"] = (
+            low <= estimate.process.natural(estimate.group)[name] <= high
+        )
     return row | {"CPU s": time.process_time() - start}
 
 

@@ -72,10 +72,10 @@ class Power(Result):
         text = self.power.assign(interval=[span(each, 2) for each in self.power["interval"]])
         held = ", ".join(f"{name} = {value}" for name, value in self.held.items()) or "nothing"
         note = (
-            f"A study counts if {self.criterion}. The interval is a 95% one. Each fit chose among "
+            f"A study counts if {self.criterion}. The rules fitted were "
             f"{', '.join(self.rules)}. Held at the true values: {held}."
         )
-        title = f"The share of {self.repeats:,} simulated studies of each size that count"
+        title = f"The share that count, of {self.repeats:,} studies a size, with 95% intervals"
         return [TableBlock("power", title, self.power, text, note, 2)]
 
     def to_json(self) -> dict[str, Any]:

@@ -216,9 +216,11 @@ class ChoiceMeans(MeansObjective):
         scale = np.sqrt(counts / counts.mean()) / np.where(sds > 0, sds, 1)
         bounces, covariates = self.people.stimuli.true_bounces[known], self._covariates[known]
 
+        rows = np.flatnonzero(known)
+
         def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
             votes = VoteChances(*simulated)
-            says_yes, by_count = (x[known] for x in policy.walk.means(votes))
+            says_yes, by_count = policy.walk.means(votes, rows)
             kept = kept_share(values.get("lapse", 0), values.get("lapse_per_bounce", 0), bounces)
             ours = [0.5 + kept * (says_yes - 0.5)]
             if timed:

@@ -176,6 +176,10 @@ class Posterior:
             name: float(self._weights[np.equal(names, name)].sum()) for name in dict.fromkeys(names)
         }
 
+    def interval(self, name: str) -> tuple[float, float]:
+        """Of one of the group's values, over all conditions."""
+        return _interval(self._draws.loc[-1][name])
+
     def explanations(self) -> pd.DataFrame:
         """What differs between the conditions, with the likeliest first."""
         logs = pd.concat([pd.Series(each) for each in self._logs])
@@ -267,12 +271,11 @@ class Posterior:
             if term.free or term.name in best.fit.candidate.fixed:
                 parameters[term.name] = float(values[term.name]) if term.free else term.value
             if term.free:
-                low, high = _interval(self._draws.loc[-1, term.name])
+                low, high = self.interval(term.name)
                 width = np.log(high / low) if term.scale == "log" else high - low
                 precision.add(term.name, low, high, width > _WIDEST[term.scale], False)
-        simulations = self._draws.loc[-1][SIMULATIONS]
-        parameters[SIMULATIONS] = float(simulations.median())
-        precision.add(SIMULATIONS, *_interval(simulations), False, False)
+        parameters[SIMULATIONS] = float(self._draws.loc[-1][SIMULATIONS].median())
+        precision.add(SIMULATIONS, *self.interval(SIMULATIONS), False, False)
         by_condition: dict[str, Any] = {}
         if self._trials.conditions:
             conditions = self._conditions(table.take(shares.argmax(axis=1)))

@@ -184,7 +184,7 @@ class TrialsObjective(Objective[TrialsFit]):
             models = (
                 fit.candidate.model_at(fit.values | {each.name: each.value(u)}) for u in units
             )
-            low, high = (self._stopping(fit.strategies, {}, self._finishing(m)) for m in models)
+            low, high = (self._stopping(fit.strategies, {}, self._searching(m)) for m in models)
             nearby[each.name] = low, high, float(np.ptp(units))
         group = Group(self._stopping(fit.strategies, {}, votes), fit.estimate)
         own = fit.hypothesis.centre, fit.strategies, fit.log_prior

@@ -181,46 +181,62 @@ def fit_mean_times(
         work: [stimulus, column]: what a simulation's time follows, such as its bounces.
         held: Coefficients to take as they are, with no effects.
     """
-    if not len(known := np.flatnonzero(np.isfinite(rt_ms))):
-        return np.full(2 + work.shape[1], np.nan), np.zeros(covariates.shape[1]), rt_ms
-    weights, theirs = np.sqrt(counts[known]), rt_ms[known]
+    weights, effects = (
+        np.sqrt(counts) * (known := np.isfinite(rt_ms)),
+        np.zeros(covariates.shape[1]),
+    )
+    if not known.any():
+        return np.full(2 + work.shape[1], np.nan), effects, rt_ms
+    features = np.vstack([by_count @ np.arange(by_count.shape[1]), work.T])
     # What never varies cannot be told from the coefficient before it, which takes its time.
-    features = np.column_stack([by_count @ np.arange(by_count.shape[1]), work])
-    varies = np.ptp(features[known], axis=0) > _CONSTANT
-    features[:, 0] = 1
-    features *= varies | (held is not None)
-    betas, effects = np.append(theirs.mean(), 0 * varies), np.zeros(covariates.shape[1])
+    varies = np.ptp(features.compress(known, axis=1), axis=1) > _CONSTANT
+    features[0] = 1
     if held is not None:
-        betas, steps = np.array(held, float), 0
-    for step in range(steps + 1):
-        sums = _geometric_means(by_count, betas[0], features @ betas[1:])
-        times, by_base, by_each = sums * np.exp(covariates @ effects)
-        if step < steps:
-            by_effects = times[:, None] * covariates
-            slopes = np.column_stack(
-                [by_base, by_each[:, None] * features, by_effects, -by_effects]
-            )
-            solved = nnls(slopes[known] * weights[:, None], theirs * weights)[0]
-            betas, (up, down) = solved[: len(betas)], solved[len(betas) :].reshape(2, len(effects))
-            betas[0], effects = max(betas[0], 1), effects + (up - down).clip(-1, 1)
-    return betas, effects, times
+        betas = np.array(held, float).clip(1e-9)
+        return (
+            betas,
+            effects,
+            _slopes(by_count, features, covariates[:, :0], betas, effects) @ betas,
+        )
+    features[~varies] = 0
+    betas, theirs = np.append(rt_ms[known].mean(), 0 * varies), np.where(known, rt_ms, 0) * weights
+    for _ in range(steps):
+        slopes = _slopes(by_count, features, covariates, betas, effects)
+        solved = nnls(slopes * weights[:, None], theirs)[0]
+        betas, (up, down) = solved[: len(betas)], solved[len(betas) :].reshape(2, len(effects))
+        betas[0] = max(betas[0], 1)
+        effects = effects + (up - down).clip(-1, 1)
+    return betas, effects, slopes @ solved
 
 
 @compiled
-def _geometric_means(by_count: Floats, base: float, each: Floats) -> Floats:
-    """Each stimulus's geometric mean of base + n x each, and its slopes in those two."""
-    results = np.empty((3, len(each)))
-    for row in range(len(each)):
-        total = logs = by_base = by_each = 0.0
+def _slopes(
+    by_count: Floats, features: Floats, covariates: Floats, betas: Floats, effects: Floats
+) -> Floats:
+    """Of each stimulus's geometric mean time: in each beta, and in each effect up and down."""
+    size, more = len(betas), covariates.shape[1]
+    results = np.empty((len(by_count), size + 2 * more))
+    for row in range(len(by_count)):
+        each = total = logs = by_base = by_each = 0.0
+        for index in range(1, size):
+            each += betas[index] * features[index - 1, row]
         for n in range(by_count.shape[1]):
-            chance = by_count[row, n]
+            chance, rise = by_count[row, n], 1 + n * each / betas[0]
             if chance > _NEGLIGIBLE_CHANCE:
-                time = base + n * each[row]
-                total, logs = total + chance, logs + chance * np.log(time)
-                by_base, by_each = by_base + chance / time, by_each + chance * n / time
-        mean = np.exp(logs / total)
-        results[0, row] = mean
-        results[1, row], results[2, row] = mean * by_base / total, mean * by_each / total
+                total += chance
+                logs += chance * np.log(rise) if each else 0
+                by_base += chance / rise
+                by_each += chance * n / rise
+        logs /= total
+        for index in range(more):
+            logs += effects[index] * covariates[row, index]
+        ratio = np.exp(logs)
+        results[row, 0] = ratio * by_base / total
+        for index in range(1, size):
+            results[row, index] = ratio * by_each / total * features[index - 1, row]
+        for index in range(more):
+            results[row, size + index] = ratio * betas[0] * covariates[row, index]
+            results[row, size + more + index] = -results[row, size + index]
     return results
 
 

@@ -8,7 +8,7 @@ the rest.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import gammaln
@@ -16,6 +16,7 @@ from scipy.special import gammaln
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.steps import ANSWER_NO, SIMULATE, majority
 from ballgym.errors import InputError
+from ballgym.physics.compiling import compiled
 from ballgym.physics.samples import VoteChances
 
 VotePolicy = Callable[[Ints, Ints, Ints, int], Floats]
@@ -60,14 +61,12 @@ class Walk:
                 chances[rows, levels, answer] = np.add.reduceat(reach * share, starts, axis=1)
         return chances
 
-    def means(self, votes: VoteChances) -> tuple[Floats, Floats]:
-        """Each stimulus's chance of the answer yes, and its chance of each count of simulations."""
+    def means(self, votes: VoteChances, stimuli: Any = slice(None)) -> tuple[Floats, Floats]:
+        """These stimuli's chances of the answer yes, and of each count of simulations."""
         if self.owner is None and not votes.undecided.any():  # A fit asks thousands of times.
-            below, above = np.divmod(votes.yes * (len(_GRID) - 1), 1)
-            rows = below.astype(int)
-            table = self._on_the_grid[0][rows] + above[:, None] * self._on_the_grid[1][rows]
+            table = _interpolated(self._on_the_grid, votes.yes[stimuli] * (len(_GRID) - 1))
         else:
-            table = _summed(self.chances(votes))
+            table = _summed(self.chances(votes))[stimuli]
         return table[:, 0], table[:, 1:]
 
     def blind(self, mirrored: Self) -> "Walk":
@@ -104,12 +103,22 @@ class Walk:
         return _log_orders(self._counts)
 
     @cached_property
-    def _on_the_grid(self) -> tuple[Floats, Floats]:
-        """What `means` gives at each of some chances of a vote, and its rise to the next."""
+    def _on_the_grid(self) -> Floats:
+        """What `means` gives at each of some chances of a vote."""
         own = self.yes + self.no == self.n
         decided = Walk(None, self.yes[own], self.no[own], self.n[own], self.share[own])
-        table = _summed(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID, _GRID)))
-        return table, np.diff(table, axis=0, append=0)
+        return _summed(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID, _GRID)))
+
+
+@compiled
+def _interpolated(table: Floats, places: Floats) -> Floats:
+    rows = np.empty((len(places), table.shape[1]))
+    for index, place in enumerate(places):
+        below = min(int(place), len(table) - 2)
+        for column in range(table.shape[1]):
+            low, high = table[below, column], table[below + 1, column]
+            rows[index, column] = low + (place - below) * (high - low)
+    return rows
 
 
 def _summed(chances: Floats) -> Floats:
