@@ -38,5 +38,9 @@ if __name__ == "__main__":
     print(ballgym.compare([run], episodes=20_000))  # The run remembers its model.
     print(ballgym.score("optimal", model=model))
 
-    # The last table sets it beside noisy physics, with paired intervals.
-    print(ballgym.fit(model=NoBounces, rules=["sprt"]))
+    fit = ballgym.fit(model=NoBounces, rules=["sprt"])
+    print(fit)
+
+    # Noisy physics is fitted beside it, on the same folds.
+    for rival, measures in fit.rivals.items():
+        print(rival, {name: round(each.value, 2) for name, each in measures.items()})

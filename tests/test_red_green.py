@@ -203,12 +203,14 @@ def test_an_undecided_simulation_is_paid_for_and_gives_no_vote():
     assert env.step(2)[1] == 1
 
 
-def test_results_say_when_many_simulations_reach_the_horizon():
+def test_results_say_when_many_simulations_reach_the_horizon(cli, tmp_path):
     caged = read_row(walls=cage(60), outcome="red", stimulus="caged")
     quick = ballgym.read_stimuli(GOALS_ON_THE_SIDES)
     table = ballgym.simulate(caged.followed_by([quick]).take([0, 1]), 200)
     assert table["p_undecided"].tolist() == [1, 0]
     assert table.attrs["note"].startswith("50% of the simulations reach the model's horizon")
+    ballgym.write_stimuli(caged, tmp_path / "caged.csv")
+    assert "100% of the simulations reach" in cli("simulate", tmp_path / "caged.csv", "-n", 20)
     assert not ballgym.simulate(quick, 200).attrs["note"]
     trials = pd.DataFrame({"participant": [*"ab"], "stimulus": "caged", "response": "red"})
     comparison = ballgym.compare([], trials, caged, episodes=50, max_simulations=2)

@@ -1,15 +1,18 @@
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ballgym import InputError, TrialSet, read_stimuli, write_stimuli
+from ballgym import ChoiceTask, InputError, Stimuli, Task, TrialSet, read_stimuli, write_stimuli
+from ballgym.catalogue import all_tasks
 from ballgym.envs.settings import load_trials
 from ballgym.papers import hamrick2015
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.designs import SMITH_VUL2013
-from ballgym.tasks.stimuli import shuffled_rounds
+from ballgym.tasks.stimuli import Column, shuffled_rounds
 from support import STRAIGHT_SHOT, drawn
 
 
@@ -109,3 +112,31 @@ def test_stimuli_need_their_own_names_and_whole_holes():
         read_stimuli(pd.DataFrame([row, row]))
     with pytest.raises(InputError, match="no column hole_size"):
         read_stimuli(pd.DataFrame([row | {"hole_y": 300}]))
+
+
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=6), st.integers(0, 6))
+def test_shapes_survive_being_split_joined_and_written_as_text(counts, split):
+    class Scenes(Stimuli):
+        schema: ClassVar = {"lines": Column(shape="line", most=5), "speed": Column(default=3)}
+
+    cells = [np.arange(4 * count) / 3 + row for row, count in enumerate(counts)]
+    parts = [Scenes({"lines": part}) for part in (cells[:split], cells[split:]) if part]
+    joined = parts[0].followed_by(parts[1:])
+    for table in (joined, Scenes(joined.to_frame())):
+        assert [row[np.isfinite(row)].tolist() for row in table.lines] == [*map(list, cells)]
+        assert table.speed.tolist() == [3] * len(counts)
+
+
+@pytest.mark.parametrize("task", list(all_tasks()), ids=str)
+def test_a_built_in_task_draws_and_observes_as_a_users_does(task):
+    one, again = (
+        read_stimuli(task.draw_stimuli(5, np.random.default_rng(1)), task=task) for _ in range(2)
+    )
+    assert type(one) is task.table
+    assert one.to_frame().equals(again.to_frame())
+    assert list(task.observe(one)) == list(task.observations["trajectory"])
+
+
+def test_a_task_has_few_names():
+    task, choice = ([n for n in dir(each) if n[0] != "_"] for each in (Task, ChoiceTask))
+    assert len(task) < len(choice) <= 20

@@ -9,7 +9,7 @@ from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
 from ballgym.data.tables.cells import folded
 from ballgym.errors import InputError
-from ballgym.tasks.base import ChoiceTask
+from ballgym.tasks.base import Task
 
 # People are far below chance with such an accuracy, if guessing would give it this rarely.
 _FAR_BELOW_CHANCE, _BY_GUESSING = 0.4, 0.001
@@ -17,9 +17,9 @@ _YES = "1 1.000 yes y true t ja wahr oui vrai"
 _NO = "0 0.000 out no n false f nein falsch non faux"
 
 
-def _spellings(task: ChoiceTask[Any]) -> tuple[set[str], set[str]]:
+def _spellings(task: Task[Any]) -> tuple[set[str], set[str]]:
     """How a response file may write yes and no, in lower case."""
-    yes, no = task.yes.casefold(), task.no.casefold()
+    no, yes = map(str.casefold, task.answer.names)
     if (yes, no) in (("in", "miss"), ("yes", "no")):
         return {yes, *_YES.split()}, {no, *_NO.split()}
     if {yes, no} <= task.table.schema.keys():  # Of two things in the scene, neither is a 1.
@@ -27,13 +27,13 @@ def _spellings(task: ChoiceTask[Any]) -> tuple[set[str], set[str]]:
     return {yes, "1"}, {no, "0"}
 
 
-def written(task: ChoiceTask[Any], says_yes: Ints) -> NDArray[Any]:
+def written(task: Task[Any], says_yes: Ints) -> NDArray[Any]:
     """Answers as a response file holds them: 1 and 0, if that is among their spellings."""
-    return says_yes if "1" in _spellings(task)[0] else np.where(says_yes, task.yes, task.no)
+    return says_yes if "1" in _spellings(task)[0] else np.take(task.answer.names, says_yes)
 
 
 def read_choices(
-    rows: Screening, task: ChoiceTask[Any], labels: tuple[str, str] | None
+    rows: Screening, task: Task[Any], labels: tuple[str, str] | None
 ) -> tuple[Floats, Absences]:
     """1 for yes, 0 for no and NaN for anything else, with the rows that have no answer."""
     says_yes, says_no = ({folded(each)} for each in labels) if labels else _usual_labels(rows, task)
@@ -42,13 +42,14 @@ def read_choices(
 
 
 def check_choices(
-    rows: Screening, choices: Floats, task: ChoiceTask[Any], truth: Bools, labels_known: bool
+    rows: Screening, choices: Floats, task: Task[Any], truth: Bools, labels_known: bool
 ) -> None:
     """Refuse unknown answers, and labels that seem to mean the opposite of what we assume."""
+    no, yes = task.answer.names
     rows.refuse(
         np.isnan(choices),
         "response",
-        f"is an unknown response; use {task.yes}/{task.no}, name your labels with "
+        f"is an unknown response; use {yes}/{no}, name your labels with "
         f"--answers YES,NO, declare a code with --missing, or {CHOOSE_ROWS}",
     )
     said, truth = choices[rows.kept] == 1, truth[rows.kept]
@@ -56,7 +57,7 @@ def check_choices(
         labels = rows.table.labels("response")[rows.kept]
         says_yes, says_no = labels[said][0], labels[~said][0]
         raise InputError(
-            f'{rows.table.source}: if {says_yes} means "{task.yes}", these people are far below '
+            f'{rows.table.source}: if {says_yes} means "{yes}", these people are far below '
             f"chance ({(said == truth).mean():.0%} right of {len(said):,}). Name its label "
             f"first: --answers {says_no},{says_yes} or --answers {says_yes},{says_no}."
         )
@@ -74,7 +75,7 @@ def _far_below_chance(said: Bools, truth: Bools) -> bool:
     return bool(fisher_exact(counts, alternative="less").pvalue < _BY_GUESSING)
 
 
-def _usual_labels(rows: Screening, task: ChoiceTask[Any]) -> tuple[set[str], set[str]]:
+def _usual_labels(rows: Screening, task: Task[Any]) -> tuple[set[str], set[str]]:
     def first_in_use(*options: set[str]) -> set[str]:
         in_use = (each for each in options if rows.table.is_among("response", each).any())
         return next(in_use, set())

@@ -84,7 +84,7 @@ class People:
     def participants(self) -> "pd.Index[Any]":
         """Their names, in order."""
         names: Any = [] if self.trials is None else self.trials["participant"].unique()
-        return pd.Index(list(names))
+        return pd.Index(list(names))  # type: ignore[no-any-return]
 
     @property
     def has_timed_choices(self) -> bool:

@@ -21,7 +21,7 @@ from ballgym.data.tables.parts import find_column
 from ballgym.data.tables.reading import TableSource, read_table
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
-from ballgym.tasks.base import ChoiceTask, Task
+from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
 
 FORMAT_VERSION = 1
@@ -92,13 +92,13 @@ def read_responses(
     stimulus = _match_stimuli(table, "stimulus", stimuli)
     rt_column, untimed = times.time_column(table, mapped), np.full(len(table), np.nan)
     rt_ms, no_time = times.read_times(rows, rt_column) if rt_column else (untimed, {})
-    if isinstance(task, ChoiceTask):
+    if task.answer.by_votes:
         response, no_answer = read_choices(rows, task, answers)
     else:
         response = table.numbers("paddle_y", (0, MAX_BOX_PX))
         no_answer = rows.absent("paddle_y", response)
     timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
-    if isinstance(task, ChoiceTask):
+    if task.answer.by_votes:
         labels_known = bool(answers) or "format_version" in table
         check_choices(rows, response, task, task.answer.is_yes(stimuli)[stimulus], labels_known)
     else:

@@ -102,7 +102,7 @@ def read_task_and_stimuli(
     _refuse_near_headers(table, [n for n, column in schema.items() if column.default is not None])
     cells = {name: _read(table, name, column) for name, column in schema.items() if name in table}
     if "outcome" in cells and own.table.schema:
-        cells["outcome"] = _outcomes(table, own.yes, own.no)
+        cells["outcome"] = _outcomes(table, *own.answer.names[::-1])
     with naming(table.source):
         return own, own.table({"stimulus": table.labels("stimulus"), **cells}).check()
 

@@ -35,10 +35,10 @@ class View(NamedTuple):
 
     @property
     def evidence(self) -> Bounds:
-        if not (answer := self.task.answer).choices:
+        if not (answer := self.task.answer).by_votes:
             place: Bounds = {"paddle_y": (-2, 2)} if self.observation == "scene" else {}
             return {"samples": _COUNT, "spread": _SPREAD, "standard_error": _SPREAD} | place
-        no, yes = (each.name for each in answer.choices)
+        no, yes = answer.names
         return {
             f"votes_{yes}": _COUNT,
             f"votes_{no}": _COUNT,

@@ -11,7 +11,6 @@ from ballgym.data.answers import written
 from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.experiments.study import Block, Study
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.procedure import KEYS
 from ballgym.tasks.scene import Scene
 
@@ -52,7 +51,7 @@ class Plan:
         task = study.task
         self.study, self.procedure = study, task.procedure
         self.choices = task.answer.choices
-        self.codes = written(task, np.arange(2)).tolist() if isinstance(task, ChoiceTask) else None
+        self.codes = written(task, np.arange(2)).tolist() if task.answer.by_votes else None
         """What the response file holds for no and for yes, or None if the answer is a place."""
         design, count = next(iter(task.designs.values())), study.practice
         practice = design.episodes(Stream(0, "train"), 0, count) if count else None

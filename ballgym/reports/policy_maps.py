@@ -56,7 +56,7 @@ def policy_maps(comparison: Comparison) -> FigureBlock:
     if task.answer.by_votes:
         colours = [_GOES_ON, *("#" + bytes(each.colour).hex() for each in task.answer.choices)]
         low, high = -0.5, edge
-        label_all(figure, f'votes for "{task.yes}"', f'votes for "{task.no}"')
+        label_all(figure, *(f'votes for "{name}"' for name in task.answer.names[::-1]))
     else:
         colours, low, high = [_GOES_ON, COLOURS[0]], 0, _SAMPLE_CELLS * _PX_PER_CELL
         label_all(figure, "samples", "standard error of their mean (px)")

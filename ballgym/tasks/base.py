@@ -80,9 +80,14 @@ class Answer:
         return bool(self.choices)
 
     @property
+    def names(self) -> list[str]:
+        """Of no and of yes."""
+        return [each.name for each in self.choices]
+
+    @property
     def mean_label(self) -> str:
         """`mean_column` in words."""
-        return f'share saying "{self.choices[1].name}"' if self.choices else "mean place, px"
+        return f'share saying "{self.names[1]}"' if self.choices else "mean place, px"
 
     def is_right(self, stimuli: Stimuli, rows: Ints, responses: Floats) -> Bools:
         """Whether each response is right for the stimulus at its row."""
