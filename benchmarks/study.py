@@ -15,6 +15,7 @@ from joblib import Parallel, delayed
 
 import ballgym
 from ballgym import InternalModel, ModelFile
+from ballgym.commands.population import Participants
 from ballgym.commands.power import rehearse
 from ballgym.threads import one_blas_thread
 
@@ -108,14 +109,18 @@ def main():
         (plain := Path(folder, "plain.toml")).write_text('stimuli = "stimuli.csv"')
         for name in (each for each in options.kinds if each in KINDS):
             truth, agents, more = KINDS[name]
-            rehearsal = rehearse(agents, study, seed=options.seed, **{"vary": SPEEDS} | more)
+            rehearsal = rehearse(
+                Participants.of(agents, study, None, options.seed, {}), **{"vary": SPEEDS} | more
+            )
             rehearsal.fit(rehearsal.run(4, options.studies)[0])
             table = pd.DataFrame(workers(delayed(one_study)(rehearsal, truth, r) for r in repeats))
             rows[name] = table.sum().to_dict() | {"CPU s": table["CPU s"].mean().round(2)}
             print(name, rows[name], flush=True)
         if "people" in options.kinds:
             vary = SPEEDS | {"threshold": [1, 2, 3, 4]}
-            rehearsal = rehearse("sprt:2", plain, "fixed", vary=vary, seed=options.seed)
+            rehearsal = rehearse(
+                Participants.of("sprt:2", plain, None, options.seed, {}), vary, rival="fixed"
+            )
             table = pd.concat(workers(delayed(each_person)(rehearsal, each) for each in repeats))
             print(f"\nOf {len(table)} people, by true threshold:")
             print(

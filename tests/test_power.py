@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
+from ballgym.commands.population import Participants
 from ballgym.commands.power import _interval, rehearse
 from ballgym.response.formulas import layout_of
 
@@ -81,7 +82,7 @@ def test_a_study_goes_from_its_file_to_a_fit_that_says_what_changed(study, cli, 
 )
 def test_a_change_of_time_is_not_taken_for_a_change_of_rule(study, other, differs):
     agents = {"speed": agent(684, 46, 64), "accuracy": agent(*other)}
-    rehearsal = rehearse(agents, study, vary=SPEEDS)
+    rehearsal = rehearse(Participants.of(agents, study, None, 0, {}), SPEEDS)
     assert [key[0] for key in rehearsal.differences] == [differs] * (differs != "nothing")
     posterior = rehearsal.fit(rehearsal.run(24, 0)[0])
     assert posterior.explanations()["differs"][0] == differs

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import product, zip_longest
 from os import PathLike
 from typing import Any
 
@@ -10,16 +10,20 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
+from ballgym.commands.inputs import stimuli_for
 from ballgym.data.stimulus_file import StimuliLike
 from ballgym.data.tables.cells import folded
-from ballgym.envs.settings import Settings
+from ballgym.envs.settings import Settings, load_trials
 from ballgym.errors import InputError, check_choice, check_number
-from ballgym.experiments.study import Study
+from ballgym.experiments.study import Block, Study
 from ballgym.experiments.study_file import load_study
+from ballgym.papers.datasets import datasets, load_people
 from ballgym.parameters import build, field_values
+from ballgym.physics.streams import Stream
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
 from ballgym.scoring.players import Player
+from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.sprt import SPRT
@@ -28,16 +32,70 @@ ByCondition = Mapping[str, AgentLike]
 Vary = Mapping[str, float | Sequence[float]]
 
 _LEAST_SLOPE = 1e-5
-_TAKEN = [
-    "person",
-    "trial",
-    "deadline_ms",
-    "block",
-    "condition",
-    "response",
-    "rt_ms",
-    "simulations",
-]
+_DRAWN_STIMULI = 96
+
+
+@dataclass(frozen=True)
+class Participants:
+    """Who takes part in a study: the player of each condition, or one under "" if it has none.
+
+    The data have the conditions in `column`.
+    """
+
+    study: Study
+    settings: Settings
+    players: dict[str, Player]
+    column: str
+
+    @classmethod
+    def of(
+        cls,
+        agent: AgentLike | ByCondition,
+        study_file: str | PathLike[str] | None,
+        stimuli: StimuliLike | None,
+        seed: int,
+        env: Mapping[str, Any],
+        response: ResponseLike | None = None,
+        stochastic: bool = False,
+        rt_noise: float | None = None,
+    ) -> "Participants":
+        """With no study file, everyone answers every stimulus once."""
+        named = agent if isinstance(agent, Mapping) else {"": agent}
+        agents, column = AgentSet([*named.values()], seed, env, response, stochastic), "condition"
+        if study_file is None:
+            shown = _usual_stimuli(agents) if stimuli is None else stimuli_for(agents, stimuli)
+            own = agents.players[0].response
+            study = _every_stimulus(agents.task, shown, [*own.conditions], seed)
+            column = own.condition
+        else:
+            study = load_study(study_file, stimuli, task=agents.task, seed=seed)
+            agents.use_stimuli(study.task, study.stimuli, only=True)
+        conditions = dict.fromkeys(each.condition or "" for each in study.blocks)
+        if named.keys() not in ({""}, conditions.keys()):
+            raise InputError(
+                f"There are agents for {', '.join(named)}, and the --study has the conditions "
+                f"{', '.join(conditions) or 'none'}; give one agent for each, or one for all."
+            )
+        noise = {} if rt_noise is None else {"rt_noise": check_number("rt_noise", rt_noise, 0, 3)}
+        ready = [replace(each, response=each.response.changed(noise)) for each in agents.players]
+        players = dict.fromkeys(conditions, ready[0])
+        if "" not in named:
+            players |= zip(named, ready, strict=True)
+        return cls(study, agents.settings, players, column)
+
+    def plan(self, people: int) -> pd.DataFrame:
+        """The scored trials of the first people, with the stimulus file's own columns."""
+        own = [self.study.scored_trials(person) for person in range(people)]
+        stimulus, block, condition, deadline_s = map(np.concatenate, zip(*own, strict=True))
+        person = np.repeat(np.arange(people), [len(each.stimulus) for each in own])
+        plan = pd.DataFrame({"person": person, "stimulus_index": stimulus, "condition_index": 0})
+        plan["trial"] = plan.groupby("person").cumcount() + 1
+        plan["deadline_ms"] = 1000 * deadline_s
+        if "" not in self.players:
+            plan["block"], plan[self.column] = block, condition
+            plan["condition_index"] = pd.Index([*self.players]).get_indexer(pd.Index(condition))
+        own_columns = self.study.extras.columns.difference([*plan, "simulations"], sort=False)
+        return plan.join(self.study.extras[own_columns], on="stimulus_index")
 
 
 @dataclass(frozen=True)
@@ -49,27 +107,19 @@ class Population:
     varied: tuple[str, ...]
 
     @classmethod
-    def of(
-        cls,
-        players: Mapping[str, Player],
-        settings: Settings,
-        stimuli: Stimuli,
-        vary: Vary,
-        seed: int,
-    ) -> "Population":
-        """`players` has one for each condition, or one under "" for all."""
+    def of(cls, who: Participants, vary: Vary, seed: int) -> "Population":
+        players, settings = who.players, who.settings
         if not isinstance(vary, Mapping):
             raise InputError(f"vary is {vary!r}; map the names of parameters to SDs or lists.")
-        of_rules = {
-            "threshold",
-            *(n for each in players.values() for n in field_values(each.agent)),
-        }
-        lists = {n: x for n, x in vary.items() if isinstance(x, list | tuple) or n in of_rules}
+        fields = {name for each in players.values() for name in _fields(each.agent)}
+        lists = {n: x for n, x in vary.items() if isinstance(x, list | tuple) or n in fields}
         sds: dict[str, Any] = {name: each for name, each in vary.items() if name not in lists}
         for condition in {name.rpartition(".")[0] for name in lists} - {""}:
             check_choice("the condition before a dot in vary", condition, players.keys() - {""})
         pairs = [_with_values(each, name, lists, settings) for name, each in players.items()]
-        behaviours: Any = observe([player for player, _ in pairs], settings, stimuli, seed)
+        behaviours: Any = observe(
+            [player for player, _ in pairs], settings, who.study.stimuli, seed
+        )
         chances = [each for own in behaviours for each in own.chances]
         labels = [each for _, own in pairs for each in own]
         response = _joined(dict(zip(players, behaviours, strict=True)))
@@ -81,9 +131,7 @@ class Population:
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """New people's trials, and their true values in each of their conditions.
 
-        Args:
-            plan: Has `person`, `stimulus_index`, `trial` and `deadline_ms`, and for a behaviour
-                with conditions `condition_index`. A time-out has NaN for `response` and `rt_ms`.
+        A time-out has NaN for `response` and `rt_ms`.
         """
         trials = self.behaviour.trials(plan)
         group = self.behaviour.group(trials).newcomers(trials.people, generator)
@@ -105,56 +153,33 @@ class Population:
         return plan.join(drawn.assign(**drawn[["response", "rt_ms"]].mask(late))), truth
 
 
-def agents_of(
-    agent: AgentLike | ByCondition,
-    study_file: str | PathLike[str] | None,
-    stimuli: StimuliLike | None,
-    seed: int,
-    env: Mapping[str, Any],
-    response: ResponseLike | None,
-    stochastic: bool,
-) -> tuple[AgentSet, Study | None]:
-    """The agents and, if there is a file, the study that they take part in."""
-    given = list(agent.values()) if isinstance(agent, Mapping) else [agent]
-    agents, study = AgentSet(given, seed, env, response, stochastic), None
-    if study_file is not None:
-        study = load_study(study_file, stimuli, task=agents.task, seed=seed)
-        agents.use_stimuli(study.task, study.stimuli, only=True)
-    conditions = conditions_of(study) if study else []
-    if isinstance(agent, Mapping) and sorted(agent) != sorted(conditions):
-        raise InputError(
-            f"There are agents for {', '.join(agent) or 'no condition'}, and the --study has the "
-            f"conditions {', '.join(conditions) or 'none'}; give one for each, or one for all."
-        )
-    return agents, study
+def _usual_stimuli(agents: AgentSet) -> Stimuli:
+    """The trials if they are stimuli, those of the task's own data, or else some of a design."""
+    task, source = load_trials(agents.given.get("trials"), agents.task)
+    design = None if isinstance(source, Stimuli) else source.name
+    if isinstance(source, Stimuli):
+        shown = source
+    elif design == next(iter(datasets(task)), None):
+        shown = load_people(task=task).stimuli
+    else:
+        shown = source.episodes(Stream(agents.seed, "evaluate"), 0, _DRAWN_STIMULI)
+    agents.use_stimuli(task, shown, design)
+    return shown
 
 
-def conditions_of(study: Study) -> list[str]:
-    return [*dict.fromkeys(each.condition for each in study.blocks if each.condition)]
+def _every_stimulus(task: Task[Any], stimuli: Stimuli, conditions: list[str], seed: int) -> Study:
+    """Any conditions share the stimuli equally."""
+    rows = np.arange(len(stimuli))
+    parts = zip_longest(conditions, np.array_split(rows, len(conditions) or 1))
+    blocks = [Block(name, "", len(part), None, feedback=True) for name, part in parts]
+    extras = pd.DataFrame(index=rows)
+    return Study(task, stimuli, extras, list(rows[:, None]), blocks, "counterbalanced", 0, [], seed)
 
 
-def players_of(
-    agents: AgentSet, agent: AgentLike | ByCondition, study: Study | None, rt_noise: float | None
-) -> dict[str, Player]:
-    """The player of each of the study's conditions, or one under "" if it has none."""
-    noise = {} if rt_noise is None else {"rt_noise": check_number("rt_noise", rt_noise, 0, 3)}
-    players = [replace(each, response=each.response.changed(noise)) for each in agents.players]
-    named = dict(zip(agent, players, strict=True)) if isinstance(agent, Mapping) else {}
-    conditions = (conditions_of(study) if study else []) or [""]
-    return {name: named.get(name, players[0]) for name in conditions}
-
-
-def plan_of(study: Study, people: int) -> pd.DataFrame:
-    """The scored trials of the study's first people, with its stimulus file's own columns."""
-    own = [study.scored_trials(person) for person in range(people)]
-    stimulus, block, condition, deadline_s = map(np.concatenate, zip(*own, strict=True))
-    person = np.repeat(np.arange(people), [len(each.stimulus) for each in own])
-    plan = pd.DataFrame({"person": person, "stimulus_index": stimulus})
-    plan["trial"], plan["deadline_ms"] = plan.groupby("person").cumcount() + 1, 1000 * deadline_s
-    if conditions := conditions_of(study):
-        plan["block"], plan["condition"] = block, condition
-        plan["condition_index"] = pd.Index(conditions).get_indexer(pd.Index(condition))
-    return plan.join(study.extras.drop(columns=_TAKEN, errors="ignore"), on="stimulus_index")
+def _fields(rule: object) -> dict[str, list[str]]:
+    """The names that can be varied, each with the rule's fields that it sets."""
+    own = [*field_values(rule)]
+    return {name: [name] for name in own} | ({"threshold": own} if isinstance(rule, SPRT) else {})
 
 
 def _with_values(
@@ -164,9 +189,7 @@ def _with_values(
     parts = ((*name.rpartition("."), each) for name, each in lists.items())
     if not (own := {name: each for where, _, name, each in parts if where in ("", condition)}):
         return player, [{}] * len(player.policies or [None])
-    rule, held = player.agent, field_values(player.agent)
-    fields = {name: [name] for name in held}
-    fields |= {"threshold": [*held]} if isinstance(rule, SPRT) else {}
+    rule, held, fields = player.agent, field_values(player.agent), _fields(player.agent)
     for name, values in own.items():
         if name not in fields or not (isinstance(values, list | tuple) and values):
             raise InputError(
@@ -185,7 +208,7 @@ def _with_values(
 def _joined(behaviours: Mapping[str, ChoiceBehaviour]) -> Response:
     """One response model, over the policies of all. A model that has a condition uses its own."""
     if "" in behaviours:
-        return behaviours[""].response
+        return behaviours[""].response.pooled
     own = {name: each.whole for name, each in behaviours.items()}
     for name, each in own.items():
         known = {folded(label): label for label in each.conditions}

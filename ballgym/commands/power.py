@@ -1,31 +1,23 @@
 """How many people a study needs, from simulating it and fitting it many times."""
 
 import pickle
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.special import betaincinv
 
-from ballgym.commands.population import (
-    ByCondition,
-    Population,
-    Vary,
-    agents_of,
-    plan_of,
-    players_of,
-)
+from ballgym.commands.population import ByCondition, Participants, Population, Vary
 from ballgym.data.people import People
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.experiments.study import Study
 from ballgym.fitting.candidates import Candidate, choose_candidates
 from ballgym.fitting.families import Policy, RuleLike, family_of
 from ballgym.fitting.posterior import Posterior
@@ -41,7 +33,6 @@ from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, span
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym.scoring.players import Player
-from ballgym.tasks.base import ChoiceTask
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike
 from ballgym_agents.names import SHORT_NAMES
@@ -104,7 +95,7 @@ class Power(Result):
 class Rehearsal:
     """A study that is run on simulated people, and fitted as `fit` would fit it."""
 
-    study: Study
+    who: Participants
     population: Population
     candidates: list[Candidate]
     by_condition: bool
@@ -112,8 +103,9 @@ class Rehearsal:
 
     def run(self, size: int, repeat: int) -> tuple[People, pd.DataFrame]:
         """New people's trials, and those people's true values."""
-        study, generator = self.study, np.random.default_rng([self.study.seed, size, repeat])
-        table, truth = self.population.answer(plan_of(study, size), generator)
+        study = self.who.study
+        generator = np.random.default_rng([study.seed, size, repeat])
+        table, truth = self.population.answer(self.who.plan(size), generator)
         trials = table[["person", "stimulus_index", "response", "rt_ms", "trial"]]
         trials = trials.rename(columns={"person": "participant"})
         others = [(n, table[n].to_numpy()) for n in table.filter(["condition", "deadline_ms"])]
@@ -125,7 +117,9 @@ class Rehearsal:
         if self.by_condition:
             conditions = dict.fromkeys(behaviour.response.conditions, layout)
             layout = Response(condition="condition", conditions=conditions)
-        objective = TrialsObjective(TimedChoices(people, behaviour.task, self.study.seed, layout))
+        objective = TrialsObjective(
+            TimedChoices(people, behaviour.task, self.who.study.seed, layout)
+        )
         objective.known_policies = self.policies
         return objective.weigh(self.candidates)
 
@@ -206,13 +200,12 @@ def power(
     if not (sizes := sorted(set(sizes))):
         raise InputError("people is empty; give the numbers of people to try.")
     check_count("repeats", repeats, 1, _MOST_REPEATS)
-    rehearsal = rehearse(
-        agent, study, rival, rules, fit_noise, rt_noise, vary, response, stochastic, seed, **env
-    )
+    who = Participants.of(agent, study, None, seed, env, response, stochastic, rt_noise)
+    rehearsal = rehearse(who, vary, rules, rival, fit_noise=fit_noise)
     first, found = rehearsal.candidates[0], dict.fromkeys(sizes, 0)
     rehearsal.fit(rehearsal.run(sizes[0], repeats)[0])  # Workers then have the policies, compiled.
     agents = (each.agent for policies in rehearsal.policies.values() for each in policies)
-    packed = pack(rehearsal, [rehearsal.study.task, first.model, *agents])
+    packed = pack(rehearsal, [who.study.task, first.model, *agents])
     batches = np.array_split(range(repeats), -(-repeats // _REPEATS_AT_ONCE))
     jobs = [delayed(_count)(packed, size, batch) for size in sizes[::-1] for batch in batches]
     workers = Parallel(min(thread_count(), len(jobs)), return_as="generator_unordered")
@@ -227,36 +220,30 @@ def power(
 
 
 def rehearse(
-    agent: AgentLike | ByCondition,
-    study_file: str | PathLike[str],
-    rival: AgentLike | None = None,
-    rules: Sequence[RuleLike] = (),
-    fit_noise: bool = False,
-    rt_noise: float | None = None,
+    who: Participants,
     vary: Vary | None = None,
-    response: ResponseLike | None = None,
-    stochastic: bool = False,
-    seed: int = 0,
-    **env: Any,
+    rules: Sequence[RuleLike] = (),
+    rival: AgentLike | None = None,
+    *,
+    fit_noise: bool = False,
 ) -> Rehearsal:
     """From the arguments of `power`."""
-    agents, study = agents_of(agent, study_file, None, seed, env, response, stochastic)
-    players = players_of(agents, agent, study, rt_noise)
-    if study is None or not isinstance(agents.settings.task, ChoiceTask):
-        raise InputError("power needs a study file, and a task with two choices.")
-    if rival is not None and (isinstance(agent, Mapping) or rules):
-        raise InputError("A rival is set against one agent; leave out the conditions and --rule.")
+    study, model, players = who.study, who.settings.model, [*who.players.values()]
+    if not study.task.answer.by_votes:
+        raise InputError(f"power needs timed choices, which the {study.task} task has not.")
     if rival is None and len(players) < 2:
         raise InputError("The study has under two conditions; add blocks, or name a --rival.")
-    population = Population.of(players, agents.settings, study.stimuli, vary or {}, seed)
-    rehearsal, model = Rehearsal(study, population, [], rival is None), agents.settings.model
+    if rival is not None and (rules or len({each.name for each in players}) > 1):
+        raise InputError("A rival is set against one agent; leave out the conditions and --rule.")
+    rehearsal = Rehearsal(who, Population.of(who, vary or {}, study.seed), [], rival is None)
     few = rehearsal.run(2, 0)[0]
     usual = choose_candidates(default_candidates(few), few, (), None, {})[0].with_model(model)
     if not fit_noise:
         usual = replace(usual, free=(), fixed={p.name: getattr(model, p.name) for p in usual.free})
     if rival is not None:
-        rules = [_family(agents.players) if population.labels[0] else cast(AgentLike, agent), rival]
-    families = [family_of(each, study.task) for each in rules or [_family(agents.players)]]
+        is_one_policy = len(players[0].policies) == 1 and not rehearsal.population.labels[0]
+        rules = [players[0].agent if is_one_policy else _family(players), rival]
+    families = [family_of(each, study.task) for each in rules or [_family(players)]]
     if len({each.name for each in families}) < len(families):
         raise InputError(f"{families[0].name} is named twice; give rules that differ.")
     return replace(rehearsal, candidates=[replace(usual, name=f.name, family=f) for f in families])

@@ -26,22 +26,15 @@ SURE = 0.95
 
 _WORDS = {
     RULE: "the stopping rule",
-    SIMULATIONS: "simulations a trial",
     "simulation_ms": "the time of a simulation",
     "base_ms": "the base time",
     "lapse": "the share of lapses",
     "rt_noise": "the noise in the times",
 }
-_NUISANCES = (
-    "stray",
-    "stray_ms",
-    "shift_ms",
-    "beta_ms",
-    "threshold_in",
-    "threshold_miss",
-    SIMULATIONS,
-)
-_TIMED = "between_people", "participants", "policies", "rules", "conditions", "within_people"
+_OFF_THE_SCREEN = "stray", "stray_ms", "shift_ms", "beta_ms", "threshold_in", "threshold_miss"
+_OF_ANY_FIT = "summary methods chosen policy parameters intervals not_identified at_limits fixed"
+_OF_TRIALS = "between_people participants policies rules"
+_OF_CONDITIONS = "conditions within_people explanations contrasts"
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,17 +99,21 @@ class Fit(Result):
         """Write `report.html`, with tables as CSV and figures as SVG, and return its path."""
         from ballgym.reports.html import write_page
 
-        people = self.held_out.people
-        words = [
-            TextBlock("summary", "Result", self.summary),
-            TextBlock("methods", "Methods", self.methods),
-        ]
-        blocks = [
-            *words,
-            *self._tables(),
-            *(self._figures() if self.participants is not None else []),
-        ]
-        return write_page(Path(folder), f"A fit to {people.name}", blocks, command, {})
+        blocks: list[Block] = [TextBlock("summary", "Result", self.summary)]
+        blocks += [TextBlock("methods", "Methods", self.methods)]
+        if self.explanations is not None:
+            blocks += [TableBlock("explanations", "What differs", self.explanations)]
+        blocks += [*self._contrast_table(), self._parameter_table(self.parameters)]
+        if self.participants is None or self.policies is None:
+            blocks += [*self.held_out.blocks, self._rival_table()]
+        else:
+            shares = self.policies[["policy", "share"]]
+            blocks += [TableBlock("policies", "The policies people follow", self.policies, shares)]
+            blocks += [*self.held_out.blocks[:-1], self._rival_table()]
+            blocks += [participant_table(self.participants), *self._figures()]
+        more = {} if self.conditions is None else {"conditions": self.conditions}
+        title = f"A fit to {self.held_out.people.name}"
+        return write_page(Path(folder), title, blocks, command, {}, more)
 
     def to_json(self) -> dict[str, Any]:
         def described(measures: Measures) -> dict[str, Any]:
@@ -128,22 +125,10 @@ class Fit(Result):
             {"model": name, **described(measures), "lead_of_fit": described(self.lead_over(name))}
             for name, measures in self.rivals.items()
         ]
-        timed = {name: getattr(self, name) for name in (*_TIMED, "explanations", "contrasts")}
-        return {
-            "summary": self.summary,
-            "methods": self.methods,
-            "chosen": self.chosen,
-            "policy": self.policy,
-            "parameters": jsonable(self.parameters),
-            "intervals": jsonable(self.intervals),
-            "not_identified": self.not_identified,
-            "at_limits": self.at_limits,
-            "fixed": self.fixed,
-            "held_out": self.held_out.to_json(),
-            "chosen_by_fold": self.chosen_by_fold,
-            "rivals": jsonable(rivals),
-            **({} if self.participants is None else jsonable(timed)),
-        }
+        timed = f"{_OF_TRIALS} {_OF_CONDITIONS}" * (self.participants is not None)
+        facts = {name: getattr(self, name) for name in f"{_OF_ANY_FIT} {timed}".split()}
+        facts |= {"held_out": self.held_out.to_json(), "chosen_by_fold": self.chosen_by_fold}
+        return {name: jsonable(each) for name, each in (facts | {"rivals": rivals}).items()}
 
     @property
     def summary(self) -> str:
@@ -153,25 +138,18 @@ class Fit(Result):
     @property
     def blocks(self) -> list[Block]:
         """One screen. The report and the JSON have the rest."""
-        left_out = {
-            *self.not_identified,
-            *self.fixed,
-            *_NUISANCES,
-            *_WORDS.keys() & self._differing,
-        }
-        table = self._parameter_table([name for name in self.parameters if name not in left_out])
-        unknown = ", ".join(name for name in self.not_identified if name not in _NUISANCES)
+        shown = [name for name in self.parameters if name not in (*_OFF_THE_SCREEN, SIMULATIONS)]
+        unknown = [name for name in shown if name in self.not_identified]
+        shown = [name for name in shown if name not in (*unknown, *self.fixed)]
+        if self.conditions is not None:  # The effects that were asked for still matter.
+            shown = [name for name in shown if " ~ " in name]
         note = (
-            f"The data say too little of {unknown}. " * bool(unknown)
+            f"The data say too little of {', '.join(unknown)}. " * bool(unknown)
             + describe_people(self.held_out)
             + " The report (--report FOLDER) and --json have every table."
         )
-        tables = self._condition_tables()[1:2] or [table] * bool(len(table.data))
+        tables = [*self._contrast_table(), *([self._parameter_table(shown)] if shown else [])]
         return [TextBlock("summary", "", self.summary), *tables, TextBlock("note", "", note)]
-
-    @property
-    def _differing(self) -> list[str]:
-        return [] if self.contrasts is None else self.contrasts["measure"].tolist()
 
     def _on_conditions(self) -> list[str]:
         if self.explanations is None or self.conditions is None:
@@ -219,43 +197,25 @@ class Fit(Result):
         sentence = f"On held-out stimuli the fit has {figures}."
         if main not in shown:
             return sentence
-        others = (
-            name
-            for name in self.rivals
-            if name not in self.rules and name not in self.chosen_by_fold
+        others = self.rivals.keys() - self.rules.keys() - set(self.chosen_by_fold)
+        lead, name = min(
+            ((self.lead_over(n)[main], n) for n in sorted(others)), key=lambda x: x[0].value
         )
-        lead, name = min(((self.lead_over(n)[main], n) for n in others), key=lambda x: x[0].value)
         return (
             f"{sentence} The gain is in nats a trial, over a model that ignores the stimuli. Its "
             f"lead over the best other, {name}, is {with_span(lead.value, lead.interval, '+')}."
         )
 
-    def _tables(self) -> list[Block]:
-        tables: list[Block] = [*self._condition_tables(), self._parameter_table(self.parameters)]
-        scores = self.held_out.blocks
-        if self.participants is None or self.policies is None:
-            return [*tables, *scores, self._rival_table()]
-        text = self.policies[["policy", "share"]]
-        tables.append(TableBlock("policies", "The policies people follow", self.policies, text))
-        return [*tables, *scores[:-1], participant_table(self.participants), self._rival_table()]
-
-    def _condition_tables(self) -> list[TableBlock]:
-        if self.conditions is None or self.contrasts is None or self.explanations is None:
+    def _contrast_table(self) -> list[TableBlock]:
+        if self.conditions is None or self.contrasts is None:
             return []
-        own = self.conditions.set_index("condition")
-        text = pd.DataFrame({"measure": [*dict.fromkeys(self._differing)]})
-        for name, row in own.iterrows():
-            text[name] = [_spelt(row[each], 3) for each in text["measure"]]
+        measures = self.contrasts["measure"].unique()
+        text = self.conditions.set_index("condition")[measures].T.map(_spelt, digits=3)
         for measure, (one, other), difference, interval in self.contrasts.to_numpy():
             cell = f"{_spelt(difference, 3)} [{_spelt(interval, 3)}]"
-            text.loc[text["measure"] == measure, f"{other} minus {one}"] = cell
-        return [
-            TableBlock("explanations", "What differs between the conditions", self.explanations),
-            TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text),
-            TableBlock(
-                "conditions", "Each condition", self.conditions, _by_condition(self.conditions)
-            ),
-        ]
+            text.loc[measure, f"{other} minus {one}"] = cell
+        text.insert(0, "measure", measures, allow_duplicates=True)
+        return [TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text)]
 
     def _figures(self) -> list[FigureBlock]:
         from ballgym.scoring.timed_figures import score_figures
@@ -305,18 +265,6 @@ class Fit(Result):
         return TableBlock("rivals", "Each model on the same folds", pd.DataFrame(rows), note=note)
 
 
-def _by_condition(table: pd.DataFrame) -> pd.DataFrame:
-    """A row for each parameter, and a column for each condition, with any 95% interval."""
-    names = [name for name in table.columns if not name.endswith(("_low", "_high"))][1:]
-
-    def cell(row: dict[Any, Any], name: str) -> str:
-        ends = [row[end] for end in (f"{name}_low", f"{name}_high") if end in row]
-        return _spelt(row[name], 3) + f" [{_spelt(ends, 3)}]" * bool(ends)
-
-    cells = {row["condition"]: [cell(row, n) for n in names] for row in table.to_dict("records")}
-    return pd.DataFrame({"": names, **cells})
-
-
 def _spelt(value: Any, digits: int = 4) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(_spelt(each, digits) for each in value)
@@ -326,10 +274,6 @@ def _spelt(value: Any, digits: int = 4) -> str:
 
 
 def _chance(probability: float) -> str:
-    return (
-        "over 0.99"
-        if probability > 0.99
-        else "under 0.01"
-        if probability < 0.01
-        else f"{probability:.2f}"
-    )
+    if not 0.01 <= probability <= 0.99:
+        return "over 0.99" if probability > 0.5 else "under 0.01"
+    return f"{probability:.2f}"
