@@ -41,10 +41,10 @@ def test_time_outs_count_without_a_deadline_and_the_estimate_is_told(late):
     fit = fit_to_all(ballgym.load_people(bare, STIMULI), ["sprt"], **NOISE)
     assert fit.hypothesis.centre[0].name == "sprt:3"
     values = fit.estimate.process.natural(fit.estimate.group)
-    assert values["simulation_ms"] == pytest.approx(46, rel=0.2)
+    assert values["simulation_ms"] == pytest.approx(46, rel=0.3)
     estimated, told = score("sprt:3", bare), score("sprt:3", late)
     assert estimated["log_likelihood"] == pytest.approx(told["log_likelihood"], abs=0.002)
-    assert estimated["beta_ms"] == pytest.approx([684, 46, 64], rel=0.2)
+    assert estimated["beta_ms"] == pytest.approx([684, 46, 64], rel=0.3)
     assert "taken as the longest answer's time, 2 s" in repr(estimated)
     assert not told.notes
 

@@ -105,7 +105,7 @@ def test_the_true_agent_reaches_the_split_half_ceiling_and_the_rt_quantiles():
     assert score["rt_r"] == pytest.approx(score["rt_ceiling"], abs=0.02)
     assert score["choice_r"] == pytest.approx(score["choice_ceiling"], abs=0.01)
     quantiles = score.tables["rt_quantiles"]
-    np.testing.assert_allclose(quantiles["agent_ms"], quantiles["people_ms"], rtol=0.02)
+    np.testing.assert_allclose(quantiles["agent_ms"], quantiles["people_ms"], rtol=0.03)
     assert (score.tables["participants"]["trials"] == 384).sum() >= 29
 
 

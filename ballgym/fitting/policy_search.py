@@ -120,7 +120,9 @@ class PolicySearch:
         if near:
             start = self._warmed(start, hypothesis, *near)
         prior = self.log_prior(hypothesis)
-        to_beat = max(self._merits.values(), default=-np.inf) - margin - _HOPELESS - prior
+        # People take many steps to sort themselves among policies, so like is held against like.
+        alike = (merit for each, merit in self._merits.items() if each.spread == hypothesis.spread)
+        to_beat = max(alike, default=-np.inf) - margin - _HOPELESS - prior
         self.fits[hypothesis] = fit = fit_people(start, trials, FOR_A_SEARCH, to_beat=to_beat)
         self._merits[hypothesis] = fit.log_evidence + prior
 
@@ -128,8 +130,12 @@ class PolicySearch:
         """Another hypothesis's values, with people simulating for about as long as they did."""
         if new == old and len(fit.shares) == len(start.shares):
             return replace(fit, process=start.process)
+        if new.spread and not old.spread:  # People's own times have stood in for their policies.
+            return replace(start, group=fit.group)
         group, offsets = fit.group.copy(), start.offsets + fit.mean_offsets
         slower = 0.8 * (self._levels(old.centre) - self._levels(new.centre))
+        if new.spread:  # People can keep their policies when the centre moves in every condition.
+            slower -= slower[abs(slower).argmin()]
         for index, term in enumerate(start.process.terms):
             if term.free and term.name == "simulation_ms":
                 group[index] += slower.mean()
