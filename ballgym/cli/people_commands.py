@@ -253,7 +253,7 @@ def _by_condition(texts: list[str]) -> Any:
 
 
 def replicate(
-    paper: Annotated[str, typer.Argument(help="hamrick2015 or smith-vul2013.")],
+    paper: Annotated[str, typer.Argument(help="hamrick2015, smith-vul2013 or sosa2025.")],
     data: Annotated[
         str | None,
         typer.Option(help="A folder with Smith & Vul's two files.", show_default="download"),

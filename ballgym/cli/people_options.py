@@ -27,7 +27,8 @@ def people_options(
     data: Annotated[
         list[str] | None,
         _option(
-            "hamrick2015, smith-vul2013, smith2017, or response files: a file, a folder or a "
+            "hamrick2015, smith-vul2013, smith2017, sosa2025, or response files: a file, a folder "
+            "or a "
             "pattern in quotes. Repeat it. By default, the task's own data."
         ),
     ] = None,

@@ -14,7 +14,11 @@ from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.figures import house_style
 from ballgym.threads import one_blas_thread
 
-_PAPERS = {"hamrick2015": "hamrick2015_redone", "smith-vul2013": "smith_vul2013_redone"}
+_PAPERS = {
+    "hamrick2015": "hamrick2015_redone",
+    "smith-vul2013": "smith_vul2013_redone",
+    "sosa2025": "sosa2025_redone",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,9 +52,9 @@ class Replication(Result):
 def replicate(
     paper: str, data: DataLike | None = None, *, seed: int = 0, progress: bool = False
 ) -> Replication:
-    """Redo "hamrick2015" from the bundled values, or "smith-vul2013" from its raw data.
+    """Redo "hamrick2015" from the bundled values, or "smith-vul2013" or "sosa2025" from raw data.
 
-    `data` is a folder with Smith & Vul's two files. Without it they are downloaded.
+    `data` is a folder with the authors' files. Without it they are downloaded.
     """
     own = find_paper(paper)
     check_count("seed", seed, 0)
