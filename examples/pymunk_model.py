@@ -13,16 +13,13 @@ import pymunk
 
 import ballgym
 
-STEP_S = 1 / 60
+STEP_S, HORIZON_S = 1 / 60, 12
 
 
-def fall(scene, gravity, horizon_s):
-    """One rollout of a row of the stimuli: its vote, and where the ball is after each step."""
-    space = pymunk.Space()
-    space.gravity, space.damping = gravity, scene.damping
-    space.iterations, space.collision_slop = 20, 0.8
-    body = pymunk.Body(mass=1, moment=scene.inertia)
-    body.position = scene.start_x, scene.start_y
+def world_of(scene):
+    """A space that holds the lines of one row of the stimuli, and the body of its ball."""
+    space, body = pymunk.Space(), pymunk.Body(mass=1, moment=scene.inertia)
+    space.damping, space.iterations, space.collision_slop = scene.damping, 20, 0.8
     ball = pymunk.Circle(body, scene.radius)
     ball.elasticity, ball.friction = scene.elasticity, scene.friction
     space.add(body, ball)
@@ -30,14 +27,25 @@ def fall(scene, gravity, horizon_s):
         line = pymunk.Segment(space.static_body, (x1, y1), (x2, y2), scene.line_radius)
         line.elasticity = line.friction = 1
         space.add(line)
+    return space, body
 
+
+def gap(x, y, left, top, right, bottom):
+    return math.hypot(max(left - x, 0, x - right), max(top - y, 0, y - bottom))
+
+
+def fall(scene, world, gravity):
+    """One rollout: its vote, and where the ball is after each step."""
+    space, body = world
+    space.gravity, body.position = gravity, (scene.start_x, scene.start_y)
+    body.velocity, body.angular_velocity = (0, 0), 0
     left, top, right, bottom = map(float, scene.goal.split())
     path, radius = [body.position], scene.radius
-    for _ in range(round(horizon_s / STEP_S)):
+    for _ in range(round(HORIZON_S / STEP_S)):
         space.step(STEP_S)
         x, y = place = body.position
         path.append(place)
-        if math.hypot(max(left - x, 0, x - right), max(top - y, 0, y - bottom)) < radius:
+        if y + radius > top and gap(x, y, left, top, right, bottom) < radius:
             return 1, path
         if y + radius > scene.floor_y:
             return -1, path
@@ -53,8 +61,8 @@ class UnsureGravity(ballgym.Model):
     def sample(self, stimuli, n, rng):
         votes, paths = [], []
         for scene in stimuli.itertuples():
-            leans = rng.normal(0, self.lean_sd, n)
-            runs = [fall(scene, (lean * scene.gravity, scene.gravity), 10) for lean in leans]
+            leans, world = rng.normal(0, self.lean_sd, n), world_of(scene)
+            runs = [fall(scene, world, (lean * scene.gravity, scene.gravity)) for lean in leans]
             votes.append([vote for vote, _ in runs])
             paths.append([path for _, path in runs])
         seconds = [[(len(path) - 1) * STEP_S for path in row] for row in paths]

@@ -35,8 +35,8 @@ def folder(cache_of_the_tests):
 
 
 def in_pymunk(stimuli):
-    fall = example("pymunk_model.py").fall
-    runs = [fall(row, (0, row.gravity), 12) for row in stimuli.to_frame().itertuples()]
+    own, rows = example("pymunk_model.py"), stimuli.to_frame().itertuples()
+    runs = [own.fall(row, own.world_of(row), (0, row.gravity)) for row in rows]
     return np.array([(vote, (len(path) - 1) / 60) for vote, path in runs]).T
 
 

@@ -256,7 +256,7 @@ def replicate(
     paper: Annotated[str, typer.Argument(help="hamrick2015, smith-vul2013 or sosa2025.")],
     data: Annotated[
         str | None,
-        typer.Option(help="A folder with Smith & Vul's two files.", show_default="download"),
+        typer.Option(help="A folder with the authors' files.", show_default="download"),
     ] = None,
     out: ReportFolder = None,
     seed: Seed = 0,

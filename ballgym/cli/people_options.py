@@ -28,8 +28,7 @@ def people_options(
         list[str] | None,
         _option(
             "hamrick2015, smith-vul2013, smith2017, sosa2025, or response files: a file, a folder "
-            "or a "
-            "pattern in quotes. Repeat it. By default, the task's own data."
+            "or a pattern in quotes. Repeat it. By default, the task's own data."
         ),
     ] = None,
     stimuli: Annotated[str | None, _option("The response file's stimulus file.")] = None,

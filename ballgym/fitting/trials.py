@@ -34,7 +34,7 @@ from ballgym.tasks.simulation import vote_chances
 ONE_SIMULATION, PEOPLE_ONLY = "one simulation", "people only"
 _WITHOUT_A_RULE = {"regression": rivals.regression, "diffusion": rivals.diffusion}
 
-_ROLLOUTS_IN_ALL, _ROLLOUTS = (40_000, 200_000), (200, 10_000)
+_FINISHING_ROLLOUTS, _ROLLOUTS = 200_000, (200, 10_000)
 _REMEMBERED = 1024
 _FEWEST_NATS, _NATS_A_TRIAL = 0.5, 2e-4  # Smaller gains are mostly the rollouts' own noise.
 _MARGIN = 5
@@ -67,7 +67,8 @@ class TrialsObjective(Objective[TrialsFit]):
         super().__init__(timed.people, timed.seed)
         self._timed, self._task, stimuli = timed, timed.task, timed.people.stimuli
         groups = stimuli.group_index.max() + 1
-        counts = np.clip(np.floor_divide(_ROLLOUTS_IN_ALL, groups), *_ROLLOUTS).tolist()
+        in_all = timed.task.physics.search_rollouts, _FINISHING_ROLLOUTS
+        counts = np.clip(np.floor_divide(in_all, groups), *_ROLLOUTS).tolist()
         self._searching, self._finishing = (
             remembering(
                 vote_chances(timed.task, stimuli, Stream(self.seed, purpose), n), _REMEMBERED

@@ -41,6 +41,7 @@ class Physics(NamedTuple):
             `vote_chances(model)` or `sample_moments(model)` is quicker than plain sampling.
         filler: From an env's settings to a function that writes the env's rows in one pass.
         tuning_trials: On how many trials the baselines are tuned and the optimum is solved.
+        search_rollouts: How many rollouts a fit to single trials runs at each point of its search.
     """
 
     model: type[CompiledModel] | None = None
@@ -48,6 +49,7 @@ class Physics(NamedTuple):
     estimator: Callable[[Any, Stream, int], Any] | None = None
     filler: Callable[[Any], RowFiller | None] | None = None
     tuning_trials: int = 1 << 15
+    search_rollouts: int = 40_000
 
 
 @dataclass(frozen=True)

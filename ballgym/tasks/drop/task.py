@@ -63,7 +63,8 @@ class DropTask(ChoiceTask[DropStimuli]):
     question = "Will the ball touch the goal?"
     yes, no = "yes", "no"
     columns = ("start_x", "start_y", "floor_y", "goal", "lines")
-    table, physics, default_model = DropStimuli, Physics(DropModel, simulator), DropModel()
+    table, default_model = DropStimuli, DropModel()
+    physics = Physics(DropModel, simulator, search_rollouts=12_000)
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     timed_by = ("log_bounces", "path_px")
     beta_ms = (700.0, 50.0, 200.0, 0.3)
