@@ -16,10 +16,10 @@ from .data.stimulus_file import write_stimuli as write_stimuli
 from .envs.sb3 import make_sb3_vec_env as make_sb3_vec_env
 from .envs.settings import Settings as Settings
 from .errors import InputError as InputError
-from .experiments.balance import draw_stimuli as draw_stimuli
 from .experiments.design import design as design
-from .experiments.experiment import experiment as experiment
 from .experiments.play import play as play
+from .experiments.stimulus_set import draw_stimuli as draw_stimuli
+from .experiments.web import experiment as experiment
 from .papers.datasets import load_people as load_people
 from .parameters import parameter as parameter
 from .physics.model import DropModel as DropModel

@@ -1,10 +1,13 @@
 """Output is claimed before the work starts, appears whole, and replaces nothing unasked."""
 
+import hashlib
 import os
+import re
 import shutil
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from html import unescape
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +16,8 @@ from ballgym.errors import InputError
 Overwrite = bool | Callable[[], Collection[str]]
 """Whether the claimed names may be replaced, or a function that names the files that may be."""
 
+PAGE = "report.html"
+_SIGNATURE = '<meta name="generator" content="ballgym">'
 _claims: dict[tuple[int, int, Path], "Output"] = {}
 
 
@@ -123,6 +128,42 @@ def claim_file(path: str | PathLike[str], *, overwrite: bool = False) -> Iterato
         raise InputError(f"{path} is a folder; give the name of a file.")
     with claim(path.parent, [path.name], overwrite=overwrite) as output:
         yield output.draft / path.name
+
+
+def claim_report(
+    folder: Path | None, title: str, names: Iterable[str], own: Iterable[str] = ()
+) -> AbstractContextManager[Output | None]:
+    """Claim the page and `names`, if there is a folder. Only a report of this kind is replaced.
+
+    Args:
+        title: The report's title, whose first two words tell its kind.
+        own: Files that are known to be this report's, should no page list them.
+    """
+    if folder is None:
+        return nullcontext()
+    return claim(folder, [PAGE, *names], overwrite=lambda: _report_files(folder, title, own))
+
+
+def _report_files(folder: Path, title: str, own: Iterable[str]) -> set[str]:
+    """The page in a folder and the files that it lists. One that was changed is the user's."""
+    if not (folder / PAGE).is_file():
+        return set(own)
+    page = (folder / PAGE).read_text(encoding="utf-8", errors="replace")
+    if _SIGNATURE not in page:
+        return set()
+    earlier = unescape(page.partition("<title>")[2].partition("</title>")[0])
+    if earlier.split()[:2] != title.split()[:2]:
+        raise InputError(
+            f"{folder} holds another kind of report, {earlier!r}; choose a new folder."
+        )
+    listed = re.findall(r'<meta name="file" content="(\w+) ([\w. -]+)">', page)
+    present = {name: known for known, name in listed if (folder / name).is_file()}
+    unchanged = {n for n, known in present.items() if digest((folder / n).read_bytes()) == known}
+    return {PAGE, *(unchanged if listed else own)}
+
+
+def digest(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:16]
 
 
 @contextmanager

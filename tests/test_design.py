@@ -7,9 +7,8 @@ from PIL import Image
 from scipy.stats import norm
 
 import ballgym
-from ballgym.experiments.hypotheses import load_hypotheses
-from ballgym.experiments.information import divergences, information, most_informative
-from ballgym.experiments.study_file import load_study
+from ballgym.experiments.design import divergences, information, load_hypotheses, most_informative
+from ballgym.experiments.study import load_study
 from ballgym.tasks.registry import get_task
 from support import RELEASED, example
 

@@ -13,7 +13,7 @@ import pytest
 import ballgym
 from ballgym import InputError
 from ballgym.experiments import web
-from ballgym.experiments.study_file import load_study
+from ballgym.experiments.study import load_study
 from ballgym.experiments.web import JSPSYCH_ADDRESS, JSPSYCH_SCRIPT, JSPSYCH_VERSION
 from ballgym.render.canvas import BALL
 from ballgym.tasks.box.task import OCCLUDER

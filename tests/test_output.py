@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import progress
-from ballgym.cli import people_commands
+from ballgym.cli import commands
 from ballgym.cli.own_code import import_file, resolve
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file
@@ -183,7 +183,7 @@ def test_a_fit_claims_all_of_its_report_and_keeps_its_file_if_that_fails(
     result = ballgym.fit(data, rules="sprt:2", condition="condition", fixed=NOISE)
     monkeypatch.setattr(ballgym, "fit", lambda **_: result)
     cli("fit", "--report", tmp_path / "a")
-    assert set(contents(tmp_path / "a")) <= {"report.html", *people_commands._FIT_FILES}
+    assert set(contents(tmp_path / "a")) <= {"report.html", *commands._FIT_FILES}
     assert "another kind of report, 'A fit to" in cli.error("compare", "--out", tmp_path / "a")
 
     monkeypatch.setattr(type(result), "write_report", mock.Mock(side_effect=OSError("Disk full")))

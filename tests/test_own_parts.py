@@ -15,8 +15,8 @@ from ballgym import InputError, InternalModel, ModelFile, Samples, parameter
 from ballgym.physics.samples import VoteChances
 from ballgym.scoring import evaluation
 from ballgym_agents import PlaceRule, VoteRule, load_agent
+from ballgym_agents.fitted import ListedStops
 from ballgym_agents.rules import walk_rules
-from ballgym_agents.thresholds import ListedStops
 from support import RELEASED, ROOT, as_means, drawn, example, fit_to_all, python
 
 Collapsing = example("own_rule.py").Collapsing

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ballgym import InputError
-from ballgym.experiments.study_file import load_study
+from ballgym.experiments.study import load_study
 from ballgym.papers import hamrick2015
 
 TWO_BLOCKS = """

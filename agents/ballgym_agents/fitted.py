@@ -1,21 +1,23 @@
-"""A model file as an agent: its [policy] stops, and its [response] shapes the answer."""
+"""A model file as an agent, and the forms in which its [policy] holds a rule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints
-from ballgym.errors import InputError
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.errors import InputError, check_count, naming
 from ballgym.parameters import CLASS, build, find_class, stored_values, subclasses
 from ballgym.physics.model_file import ModelFile, load_model
 from ballgym.response.model import Response
+from ballgym.scoring.walk import Walk
 from ballgym.tasks.registry import DEFAULT_TASK, get_task
 from ballgym_agents.batch_agent import BatchAgent
-from ballgym_agents.fixed import FixedSamples
+from ballgym_agents.built_in import SPRT, FixedSamples
 from ballgym_agents.rules import Rule, VoteRule, walk_rules
-from ballgym_agents.sprt import SPRT
-from ballgym_agents.thresholds import ListedStops, MovingThresholds
 
 STAND_IN = "same_as"
 """The key of a rule of ours that acts as a user's class does, and so serves without it."""
@@ -24,7 +26,87 @@ CHECKSUM = "checksum"
 """The key of a number that changes with what a user's class does."""
 
 _COMPARED_UP_TO = 50
-_KNOWN_BY_KEYS = (SPRT, MovingThresholds, FixedSamples, ListedStops)
+
+
+@dataclass(frozen=True)
+class MovingThresholds(VoteRule):
+    """SPRT with a threshold for each count of simulations. The last of a list holds from then on.
+
+    If both thresholds are met, the answer is yes ("in").
+    """
+
+    threshold_in: Sequence[int]
+    threshold_miss: Sequence[int]
+
+    def __post_init__(self) -> None:
+        for levels in (self.threshold_in, self.threshold_miss):
+            if not isinstance(levels, list | tuple) or not levels:
+                raise InputError(f"A moving threshold is {levels!r}; give a list of whole numbers.")
+            for each in levels:
+                check_count("a threshold", each, -SIMULATION_LIMIT - 1, SIMULATION_LIMIT + 1)
+
+    @classmethod
+    def like(cls, stops: Walk) -> "MovingThresholds":
+        """The lowest leads at which another rule gives each answer. The two may yet differ."""
+        lowest = np.tile(np.arange(1, stops.n[-1] + 2), (2, 1))
+        for answer, lead in enumerate([stops.no - stops.yes, stops.yes - stops.no]):
+            given = stops.share[:, answer] > 0
+            np.minimum.at(lowest[answer], stops.n[given], lead[given])
+        return cls(lowest[1].tolist(), lowest[0].tolist())
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        met: Bools = np.logical_or(*self._met(yes, no, n))
+        return met
+
+    def answer(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        return np.select(self._met(yes, no, n), [1, 0], np.asarray(super().answer(yes, no, n)))
+
+    def _met(self, yes: Ints, no: Ints, n: Ints) -> list[Bools]:
+        leads = (yes - no, self.threshold_in), (no - yes, self.threshold_miss)
+        return [lead >= np.take(levels, n, mode="clip") for lead, levels in leads]
+
+
+@dataclass(frozen=True, repr=False)
+class ListedStops(VoteRule):
+    """Stops in the states of a text. Each is four numbers: yes, no, n and the chance of yes."""
+
+    stops: str
+
+    @classmethod
+    def like(cls, stops: Walk) -> "ListedStops":
+        rows = zip(
+            stops.yes, stops.no, stops.n, stops.share[:, 1] / stops.share.sum(1), strict=True
+        )
+        return cls("; ".join(f"{yes} {no} {n} {chance:g}" for yes, no, n, chance in rows))
+
+    def __post_init__(self) -> None:
+        try:
+            len(self._table)
+        except (ValueError, AttributeError):
+            raise InputError(
+                "stops must hold four numbers a state, with ; between states."
+            ) from None
+
+    def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
+        codes, _ = self._table
+        past_the_list: Bools = _code(0 * n, 0 * n, n) > codes[-1]
+        return np.isin(_code(yes, no, n), codes) | past_the_list
+
+    def answer(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        codes, chances = self._table
+        places = np.searchsorted(codes, _code(yes, no, n)).clip(max=len(codes) - 1)
+        listed = codes[places] == _code(yes, no, n)
+        return np.where(listed, chances[places], np.asarray(super().answer(yes, no, n)))
+
+    @cached_property
+    def _table(self) -> tuple[Ints, Floats]:
+        yes, no, n, chances = np.array([each.split() for each in self.stops.split(";")], float).T
+        codes = _code(*np.array([yes, no, n], np.int64))
+        return np.sort(codes), chances[np.argsort(codes)]
+
+
+def _code(yes: Ints, no: Ints, n: Ints) -> Ints:
+    return (n * (SIMULATION_LIMIT + 1) + yes) * (SIMULATION_LIMIT + 1) + no
 
 
 class FittedAgent(BatchAgent):
@@ -33,15 +115,13 @@ class FittedAgent(BatchAgent):
     def __init__(self, file: ModelFile, name: str = "the fitted model") -> None:
         self.name, self.file, self.model = name, file, load_model(file)
         self._generator, self._follows = np.random.default_rng(0), np.zeros(0, int)
-        try:
+        with naming(name):
             self.response = Response.from_table(file.response)
             for each in (self.response, *map(self.response.in_condition, self.response.conditions)):
                 if len(file.policies) != len(each.shares):
                     raise InputError("[response] needs one of shares for each of the [[policies]].")
-            tie = getattr(get_task(file.task or DEFAULT_TASK), "tie", 0.5)
+            tie = get_task(file.task or DEFAULT_TASK).answer.tie
             self.rules = [rule_from_table(each, tie) for each in file.policies or [file.policy]]
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
 
     def __repr__(self) -> str:
         return self.name
@@ -60,7 +140,7 @@ def rule_to_table(rule: Rule, stand_in: Rule | None = None) -> dict[str, Any]:
     other = rule_to_table(stand_in) if stand_in else {}
     if (values := stored_values(rule)) is None:
         return other
-    if type(rule) in _KNOWN_BY_KEYS:
+    if type(rule) in (SPRT, MovingThresholds, FixedSamples, ListedStops):  # Their keys name them.
         return values
     proof = {STAND_IN: other} if other else {} if rule.is_built_in else {CHECKSUM: rule.checksum}
     return {CLASS: type(rule).__name__} | values | proof

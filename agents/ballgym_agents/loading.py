@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -16,18 +15,16 @@ from ballgym.parameters import build
 from ballgym.physics.model_file import ModelFile
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.players import Agent, Chances, Player
-from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.registry import TaskLike, get_task
 from ballgym.tasks.stimuli import Design, Stimuli, same_trials
+from ballgym_agents.built_in import named_rule
 from ballgym_agents.fitted import FittedAgent
-from ballgym_agents.names import named_rule
 from ballgym_agents.networks import Network, open_policy
-from ballgym_agents.optimum import InformedOptimum, Optimum
+from ballgym_agents.optimum import InformedOptimum, Optimum, VoteMDP
 from ballgym_agents.place_optimum import PlaceEpisodes, PlaceOptimum
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
 from ballgym_agents.spaces import view_for
-from ballgym_agents.vote_mdp import VoteMDP
 
 AgentLike: TypeAlias = Agent | type[Rule] | Run | ModelFile | str | PathLike[str]
 Agents = Iterable[AgentLike] | Mapping[str, AgentLike]
@@ -151,24 +148,10 @@ class AgentSet:
         return Settings.of(**keywords)
 
     @cached_property
-    def mdp(self) -> VoteMDP:
-        if not isinstance(task := self.settings.task, ChoiceTask):
-            raise InputError(f"The {task} task has no informed optimum; use optimal.")
-        return VoteMDP(self.settings, self.seed)
-
-    @cached_property
-    def place_episodes(self) -> PlaceEpisodes:
-        return PlaceEpisodes(self.settings, self.seed)
-
-    def at_cost(self, cost: float) -> "AgentSet":
-        """The same at another cost, with the samples that have been drawn for the optima."""
-        other = copy(self)
-        other.given = self.given | {"cost": cost}
-        for name in ("settings", "players"):
-            vars(other).pop(name, None)
-        for name in vars(self).keys() & {"mdp", "place_episodes"}:
-            setattr(other, name, getattr(self, name).at_cost(cost))
-        return other
+    def mdp(self) -> Any:
+        """The "tune" samples on which optima are solved: a `VoteMDP`, or `PlaceEpisodes`."""
+        kind = VoteMDP if self.settings.task.answer.by_votes else PlaceEpisodes
+        return kind(self.settings, self.seed)
 
     @cached_property
     def players(self) -> list[Player]:
@@ -191,11 +174,9 @@ class AgentSet:
         return values[0] if values else None
 
     def _solve(self, name: str) -> Rule:
-        if name == "optimal:informed":
-            return InformedOptimum(self.mdp)
-        if self.settings.task.answer.by_votes:
-            return Optimum(self.mdp)
-        return PlaceOptimum(self.place_episodes)
+        if name == "optimal":
+            return (Optimum if self.settings.task.answer.by_votes else PlaceOptimum)(self.mdp)
+        return InformedOptimum(self.mdp)
 
     def _prepare(self, player: Player) -> Player:
         settings, agent = self.settings, player.agent

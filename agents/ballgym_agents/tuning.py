@@ -11,14 +11,11 @@ from ballgym.envs.pool import Pool
 from ballgym.physics.streams import Stream
 from ballgym.scoring.evaluation import evaluate_on
 from ballgym.tasks.base import has_own
-from ballgym_agents.fixed import FixedN
+from ballgym_agents.built_in import FEWEST_SAMPLES, SPRT, FixedN, Precision
 from ballgym_agents.loading import AgentSet
-from ballgym_agents.optimum import InformedOptimum, Optimum
+from ballgym_agents.optimum import InformedOptimum, Optimum, VoteMDP
 from ballgym_agents.place_optimum import PlaceOptimum
-from ballgym_agents.precision import FEWEST_SAMPLES, Precision
 from ballgym_agents.rules import Rule, VoteRule, walk_rules
-from ballgym_agents.sprt import SPRT
-from ballgym_agents.vote_mdp import VoteMDP
 
 Some = TypeVar("Some", bound=VoteRule)
 Point = tuple[int, ...]
@@ -41,7 +38,7 @@ def tuned_baselines(agents: AgentSet) -> Baselines:
         return _vote_baselines(agents.mdp)
     fixed, precision = best_place_rules(agents)
     roles: dict[Rule, str] = {fixed: "best fixed-N", precision: "best precision rule"}
-    roles[PlaceOptimum(agents.place_episodes)] = "optimum on the evidence"
+    roles[PlaceOptimum(agents.mdp)] = "optimum on the evidence"
     return Baselines(roles, list(roles))
 
 

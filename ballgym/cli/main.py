@@ -1,26 +1,75 @@
 """The `ballgym` program."""
 
+import inspect
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Annotated, Any
 
 import typer
 
 from ballgym import __version__
-from ballgym.cli.agent_commands import audit, compare, watch
-from ballgym.cli.experiment_commands import design, experiment, play
-from ballgym.cli.options import command
-from ballgym.cli.people_commands import export, fit, power, replicate, score, simulate
-from ballgym.cli.training_commands import sweep, train
+from ballgym.cli import commands, training_commands
+from ballgym.cli.options import GROUPS, Imports, column_map, given, option
+from ballgym.cli.own_code import import_file, resolve
+from ballgym.errors import InputError
+from ballgym.named_values import read_named, read_value
 from ballgym.progress import progress_bar
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("task", "model", "agent", "agents", "rival", "rules"), resolve),
+    "columns": column_map,
+    "fixed": partial(read_named, "--fix"),
+    "vary": partial(read_named, "--vary"),
+    "people": read_value,
+}
+"""What turns the text of an option with this name into the value that Python takes."""
+
+_NO_KEYWORDS = ("as_json", "report", "named")
+_IMPORTS = inspect.Parameter(
+    "imports", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Imports
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-_OF_AGENTS = (train, compare, watch, audit, simulate, sweep)
-_OF_PEOPLE = (score, fit, export, power, replicate, design, experiment, play)
 
-for _each in (*_OF_AGENTS, *_OF_PEOPLE):
-    app.command()(command(progress_bar(f"ballgym {_each.__name__}", None, show=True)(_each)))
+def _add_command(function: Callable[..., None]) -> None:
+    """Expand the parameters that are groups into options, and end bad input with status 2.
+
+    A parameter named `keywords` gets the values of all the options, for the Python function.
+    """
+    own = inspect.signature(function).parameters
+    groups = {name: inspect.signature(GROUPS[name]).parameters for name in own if name in GROUPS}
+
+    @wraps(function)
+    def run(imports: Imports, **typed: Any) -> None:
+        try:
+            for file in imports or []:
+                import_file(file)
+            values = typed | {n: _READERS[n](x) for n, x in given(**typed).items() if n in _READERS}
+            keywords = {n: x for n, x in values.items() if n in own and n not in _NO_KEYWORDS}
+            for name, options in groups.items():
+                values[name] = GROUPS[name](**{each: values[each] for each in options})
+                keywords |= values[name]
+            values["keywords"] = given(**keywords)
+            with progress_bar(f"ballgym {function.__name__}", None, show=True):
+                function(**{name: values[name] for name in own})
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(2) from None
+
+    declared = [each for name in own for each in groups.get(name, {name: own[name]}).values()]
+    shown = [each.replace(kind=each.KEYWORD_ONLY) for each in declared if each.name != "keywords"]
+    run.__signature__ = inspect.Signature([*shown, _IMPORTS])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in (*shown, _IMPORTS)}
+    app.command()(run)
+
+
+for _each in (training_commands.train, training_commands.sweep, *commands.COMMANDS):
+    _add_command(_each)
 
 
 def _print_version(wanted: bool) -> None:
@@ -32,7 +81,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _program(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool, option("Print the version.", "--version", callback=_print_version)
     ] = False,
 ) -> None:
     """When should an agent stop simulating, and answer?"""

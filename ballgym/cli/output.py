@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -12,11 +13,8 @@ import typer
 from ballgym.progress import end_progress
 
 
-def show(as_json: bool, value: Any, blocks: Iterable[Any] = ()) -> None:
-    from ballgym.results import (
-        as_text,
-        jsonable,  # These load pandas, which --help has no use for.
-    )
+def show(as_json: bool, value: Any, blocks: Iterable[Any] = (), page: Path | None = None) -> None:
+    from ballgym.results import as_text, jsonable  # They load pandas, which --help has no use for.
 
     end_progress()
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
@@ -24,6 +22,8 @@ def show(as_json: bool, value: Any, blocks: Iterable[Any] = ()) -> None:
         typer.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
     elif text := as_text(blocks, width):
         typer.echo(text)
+    if page:
+        say(as_json, f"The report is at {page}")
 
 
 def say(as_json: bool, message: str) -> None:

@@ -72,9 +72,7 @@ def import_file(name: str | Path) -> ModuleType:
     key = f"ballgym_user_{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     if key in sys.modules:
         return sys.modules[key]
-    spec = spec_from_file_location(key, path)
-    assert spec
-    assert spec.loader
+    spec: Any = spec_from_file_location(key, path)
     sys.modules[key] = module = module_from_spec(spec)
     try:
         with _NEIGHBOURS.of(str(path.parent)):
@@ -92,7 +90,7 @@ def resolve(value: Any) -> Any:
     if not isinstance(value, str) or not (match := _OWN_CLASS.fullmatch(value)):
         return value
     from ballgym.parameters import build
-    from ballgym_agents.names import read_arguments
+    from ballgym_agents.built_in import read_arguments
     from ballgym_agents.rules import Rule
 
     file, name, arguments = match.groups()
@@ -102,3 +100,14 @@ def resolve(value: Any) -> Any:
         return build(kind, read_arguments(kind, arguments, value))
     is_other_agent = hasattr(kind, "predict") and not issubclass(kind, Rule)
     return build(kind, {}) if is_other_agent else kind
+
+
+def by_condition(texts: list[str]) -> Any:
+    """An agent, or one for each condition. What follows a colon or a slash is an agent's own."""
+    matches = [None if Path(x).exists() else re.fullmatch(r"([^=:/\\]+)=(.+)", x) for x in texts]
+    if len(texts) == 1 and not matches[0]:
+        return resolve(texts[0])
+    agents = {each[1].strip(): resolve(each[2]) for each in matches if each}
+    if len(agents) < len(texts):
+        raise InputError("Give one agent, or CONDITION=AGENT once for each condition.")
+    return agents

@@ -15,8 +15,7 @@ from ballgym.data.stimulus_file import StimuliLike
 from ballgym.data.tables.cells import folded
 from ballgym.envs.settings import Settings, load_trials
 from ballgym.errors import InputError, check_choice, check_number
-from ballgym.experiments.study import Block, Study
-from ballgym.experiments.study_file import load_study
+from ballgym.experiments.study import Block, Study, load_study
 from ballgym.papers.datasets import datasets, load_people
 from ballgym.parameters import build, field_values
 from ballgym.physics.streams import Stream
@@ -25,8 +24,8 @@ from ballgym.scoring.behaviour import ChoiceBehaviour, observe
 from ballgym.scoring.players import Player
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
+from ballgym_agents.built_in import SPRT
 from ballgym_agents.loading import AgentLike, AgentSet
-from ballgym_agents.sprt import SPRT
 
 ByCondition = Mapping[str, AgentLike]
 Vary = Mapping[str, float | Sequence[float]]

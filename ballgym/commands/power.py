@@ -34,8 +34,8 @@ from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, sp
 from ballgym.scoring.likelihood import TimedChoices
 from ballgym.scoring.players import Player
 from ballgym.threads import one_blas_thread
+from ballgym_agents.built_in import SHORT_NAMES
 from ballgym_agents.loading import AgentLike
-from ballgym_agents.names import SHORT_NAMES
 from ballgym_agents.optimum import Optimum
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Watching agents think."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -53,22 +53,23 @@ def watch(
         stochastic: Whether a trained policy samples its actions.
     """
     agents = AgentSet([agent] if rival is None else [agent, rival], seed, env, None, stochastic)
-    count = len(agents.players)
+    each = [finished_episodes(player, agents.settings, seed) for player in agents.players]
+    side_by_side = zip(*each, strict=True)
     if scale is not None:
         check_number("scale", scale, 0.25, 2)
     if episodes is not None:
         check_count("episodes", episodes, 1)
     if out is None:
-        with closing(animation.open_window(count, scale)) as window:
-            return animation.play_in(window, islice(_side_by_side(agents), episodes))
+        with closing(animation.open_window(len(each), scale)) as window:
+            return animation.play_in(window, islice(side_by_side, episodes))
     path = Path(out)
     film.check_film_name(path)
     episodes = check_count(
         "episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()]
     )
     with claim_file(path, overwrite=overwrite) as draft:
-        frames = animation.film_frames(islice(_side_by_side(agents), episodes), scale or 1)
-        film.write_film(frames, frame_size(count, scale or 1), draft)
+        frames = animation.film_frames(islice(side_by_side, episodes), scale or 1)
+        film.write_film(frames, frame_size(len(each), scale or 1), draft)
     return episodes
 
 
@@ -79,8 +80,3 @@ def finished_episodes(player: Player, settings: Settings, seed: int) -> Iterator
     thresholds = player.agent.thresholds(settings.task) if isinstance(player.agent, Rule) else {}
     for _ in play(player, core):
         yield replace(take_snapshot(core, 0), title=player.title, thresholds=thresholds)
-
-
-def _side_by_side(agents: AgentSet) -> Iterator[Sequence[Snapshot]]:
-    each = [finished_episodes(player, agents.settings, agents.seed) for player in agents.players]
-    return zip(*each, strict=True)

@@ -1,35 +1,53 @@
-"""Choosing the stimuli that best tell two agents apart."""
+"""Choosing the stimuli whose single timed choices best tell two agents apart."""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
-from ballgym.arrays import Floats
+from ballgym.arrays import Floats, Ints
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.experiments.balance import check_size, draw_pairs, draw_stimuli, labelled, load_design
-from ballgym.experiments.hypotheses import Hypothesis, hypothesis_name, load_hypotheses
-from ballgym.experiments.information import (
-    divergences,
-    information,
-    most_informative,
-    press_chances,
+from ballgym.experiments.stimulus_set import (
+    FILES,
+    Contrast,
+    StimulusSet,
+    check_size,
+    draw_pairs,
+    draw_stimuli,
+    labelled,
+    load_design,
 )
-from ballgym.experiments.stimulus_set import FILES, Contrast, StimulusSet
 from ballgym.output import claim
+from ballgym.physics.model import Model
+from ballgym.physics.model_file import ModelFile
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
-from ballgym.response.model import ResponseLike
+from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.loading import AgentLike, AgentSet, open_agent
 
 _MOST_CHOSEN, _RANDOM_PAIRS, _AT_ONCE = 1000, 200, 500
 _REPEATS_TO_CHOOSE, _REPEATS_TO_MEASURE = 200, 1000
+
+Hypothesis = AgentLike | Model | type[Model]
+
+_RULE_FOR_A_MODEL = "sprt:2"
+_LONGEST_NAME = 40
+
+_STRAY_SHARE = 0.02
+
+_STEP = 0.03
+_TIMES_MS = np.exp(np.arange(np.log(50), np.log(20_000), _STEP))
+_SHIFTS = np.arange(-40, 41)  # A person's speed, in steps of log time, to 3 SDs.
+_SWEEPS = 4
 
 
 @checks_keywords
@@ -69,13 +87,7 @@ def design(
             own = load_design(trials, task)[0]
             chosen = StimulusSet(own, draw_stimuli(n, task=own, trials=trials, seed=seed))
         else:
-            pair = load_hypotheses(
-                (agent, rival),
-                seed,
-                env,
-                response,
-                stochastic,
-            )
+            pair = load_hypotheses((agent, rival), seed, env, response, stochastic)
             own, source = load_design(trials, pair[0].task)
             if not isinstance(own, ChoiceTask):
                 raise InputError(
@@ -130,8 +142,110 @@ def _measure(
     return Contrast(names, table, float(nats["random"].mean()))
 
 
-def _behaviours(
-    pair: list[AgentSet], stimuli: Stimuli, seed: int, repeats: int
-) -> list[ChoiceBehaviour]:
-    each = (observe(one.players, one.settings, stimuli, seed, repeats)[0] for one in pair)
-    return [behaviour for behaviour in each if isinstance(behaviour, ChoiceBehaviour)]
+def _behaviours(pair: list[AgentSet], stimuli: Stimuli, seed: int, repeats: int) -> list[Any]:
+    return [observe(one.players, one.settings, stimuli, seed, repeats)[0] for one in pair]
+
+
+def load_hypotheses(
+    pair: tuple[Hypothesis, Hypothesis],
+    seed: int,
+    given: Mapping[str, Any],
+    response: ResponseLike | None,
+    stochastic: bool,
+) -> list[AgentSet]:
+    """What one leaves open, it takes from the other, so that they differ only as they say."""
+    parts = [_split(each) for each in pair]
+    named = [open_agent(agent) for agent, _ in parts]
+    owns = [
+        {**each.remembered, **keywords} for each, (_, keywords) in zip(named, parts, strict=True)
+    ]
+    if "model" in given and any("model" in keywords for _, keywords in parts):
+        raise InputError("A model is being compared, so --model would replace it; leave it out.")
+    stated = [each.response if each.response.to_table() else None for each in named]
+    # Only its own policies can be shared out among an agent's people.
+    lent = [each and replace(each.pooled, shares=()) for each in stated]
+    bases = [stated[0] or lent[1] or Response(), stated[1] or lent[0] or Response()]
+    return [
+        AgentSet(
+            [parts[one][0]],
+            seed,
+            owns[other] | owns[one] | dict(given),
+            bases[one].changed(response or {}),
+            stochastic,
+        )
+        for one, other in ((0, 1), (1, 0))
+    ]
+
+
+def _split(given: Any) -> tuple[AgentLike, dict[str, Any]]:
+    """An agent and env keywords. A model with no stopping rule of its own gets SPRT's."""
+    is_path = isinstance(given, str | PathLike) and Path(given).suffix.lower() == ".toml"
+    file = ModelFile.read(Path(given)) if is_path and Path(given).is_file() else given
+    if isinstance(file, ModelFile) and not file.policy:
+        return _RULE_FOR_A_MODEL, {"model": file} | ({"task": file.task} if file.task else {})
+    if isinstance(given, Model) or (isinstance(given, type) and issubclass(given, Model)):
+        return _RULE_FOR_A_MODEL, {"model": given}
+    return given, {}
+
+
+def hypothesis_name(given: Hypothesis) -> str:
+    if isinstance(given, str | PathLike) or len(repr(given)) <= _LONGEST_NAME:
+        return given.__name__ if isinstance(given, type) else str(given)
+    return (given if isinstance(given, type) else type(given)).__name__
+
+
+def press_chances(behaviour: ChoiceBehaviour) -> Floats:
+    """The chance of each press, as [stimulus, answer, time], with times evenly spaced in logs.
+
+    Some presses are spread evenly over all of these. Otherwise the stimuli would be chosen for
+    presses that one agent all but rules out, and that a real person makes by mistake.
+    """
+    grid = np.meshgrid(range(len(behaviour.stimuli)), range(2), _TIMES_MS / 1000, indexing="ij")
+    names, pooled = ("stimulus_index", "response", "seconds"), behaviour.response.pooled
+    presses = pd.DataFrame({name: each.ravel() for name, each in zip(names, grid, strict=True)})
+    behaviour = replace(behaviour, response=pooled)
+    trials = behaviour.trials(presses.assign(person=0))
+    density = np.exp(behaviour.group(trials).estimate.predict(trials)).reshape(grid[0].shape)
+    chances = density * _TIMES_MS + 1e-300
+    chances /= chances.sum(axis=(1, 2), keepdims=True)
+    mixed: Floats = (1 - _STRAY_SHARE) * chances + _STRAY_SHARE / chances[0].size
+    return mixed
+
+
+def divergences(one: Floats, other: Floats) -> Floats:
+    """The expected log-likelihood ratio for the true agent, whichever it is, in nats.
+
+    It is indexed [stimulus, shift], for each shift of the other agent's log times.
+    """
+    one_log, other_log = np.log(one), np.log(other)
+    nats = [
+        np.einsum("sat,sat->s", one - np.roll(other, s, 2), one_log - np.roll(other_log, s, 2)) / 2
+        for s in _SHIFTS
+    ]
+    return np.transpose(nats)
+
+
+def information(by_shift: Floats) -> Floats:
+    """Each stimulus's divergence, at the speed that makes the agents most alike over the set.
+
+    People differ in speed, so a fit cannot use one agent's being slower on every stimulus.
+    """
+    nats: Floats = by_shift[:, by_shift.sum(axis=0).argmin()]
+    return nats
+
+
+def most_informative(pools: Floats, count: int) -> Ints:
+    """The `count` rows from each pool, as [row, pool], that have the most information together.
+
+    `pools` holds divergences as [row, pool, shift]. Each choice in turn is remade, given the rest.
+    """
+    columns = np.arange(pools.shape[1])
+    chosen = np.argsort(-pools[..., len(_SHIFTS) // 2], axis=0, kind="stable")[:count]
+    total = pools[chosen, columns].sum(axis=(0, 1))
+    for _, place, pool in np.ndindex(_SWEEPS, *chosen.shape):
+        total -= pools[chosen[place, pool], pool]
+        merit = (total + pools[:, pool]).min(axis=1)
+        merit[np.delete(chosen[:, pool], place)] = -np.inf
+        chosen[place, pool] = merit.argmax()
+        total += pools[chosen[place, pool], pool]
+    return np.sort(chosen, axis=0)

@@ -20,7 +20,7 @@ from ballgym.envs.settings import TrialsLike
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.experiments.plan import Plan
 from ballgym.experiments.screens import WINDOW_SIZE, ParticipantQuitError, Screens
-from ballgym.experiments.study_file import load_study
+from ballgym.experiments.study import load_study
 from ballgym.experiments.web import LISTS
 from ballgym.output import Output, claim
 from ballgym.physics.streams import Stream
@@ -28,7 +28,7 @@ from ballgym.render.window import Window
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.tasks.base import ChoiceTask, Task
+from ballgym.tasks.base import Task
 from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
@@ -154,14 +154,14 @@ def _record(output: Output, stimuli: Stimuli, rows: list[dict[str, Any]]) -> Non
 
 
 def _summary(task: Task[Any], responses: pd.DataFrame, seen: Stimuli) -> pd.DataFrame:
-    timed = isinstance(task, ChoiceTask)
+    timed = task.answer.by_votes
     name, rival = ("SPRT (T = 2)", "sprt:2") if timed else ("the precision rule", "precision:35,7")
     agents = AgentSet([rival], 0, {"task": task, "trials": seen})
     (theirs,) = evaluate_all(
         agents.players, agents.settings, _RIVAL_EPISODES, Stream(0, "evaluate")
     )
     own_ms = rival_ms = np.nan
-    if isinstance(task, ChoiceTask):
+    if timed:
         own_ms = np.exp(np.log(responses["rt_ms"].clip(lower=0.1)).mean())
         predictions = observe(agents.players, agents.settings, seen, 0, 200)[0].predictions()
         rival_ms = np.exp(np.log(predictions["rt_ms"]).mean())

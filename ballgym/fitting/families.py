@@ -24,15 +24,19 @@ from ballgym.scoring.behaviour import walk_of
 from ballgym.scoring.walk import Walk
 from ballgym.tasks.base import Task, has_own
 from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.fitted import rule_to_table
-from ballgym_agents.fixed import FixedN, FixedSamples
+from ballgym_agents.built_in import (
+    SHORT_NAMES,
+    SPRT,
+    CappedSPRT,
+    FixedN,
+    FixedSamples,
+    SymmetricSPRT,
+    rule_class,
+)
+from ballgym_agents.fitted import ListedStops, MovingThresholds, rule_to_table
 from ballgym_agents.loading import OPTIMA, AgentLike, AgentSet, open_agent
-from ballgym_agents.names import SHORT_NAMES, rule_class
-from ballgym_agents.optimum import Optimum
+from ballgym_agents.optimum import Optimum, VoteMDP
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules
-from ballgym_agents.sprt import SPRT, CappedSPRT, SymmetricSPRT
-from ballgym_agents.thresholds import ListedStops, MovingThresholds
-from ballgym_agents.vote_mdp import VoteMDP
 
 RuleLike = AgentLike
 

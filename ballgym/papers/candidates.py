@@ -12,8 +12,7 @@ from ballgym.fitting.candidates import (
 from ballgym.fitting.families import OneAgent, Optima, RuleClass
 from ballgym.parameters import Parameter
 from ballgym.physics.model import PRESETS, InternalModel
-from ballgym_agents.sprt import SPRT, SymmetricSPRT
-from ballgym_agents.thresholds import FallingThresholds
+from ballgym_agents.built_in import SPRT, FallingThresholds, SymmetricSPRT
 
 PRIOR_SD = Parameter("prior_sd", 40, 3000, -1)
 SD_SCALE = Parameter("sd_scale", 0.2, 3)

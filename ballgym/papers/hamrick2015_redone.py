@@ -20,7 +20,7 @@ from ballgym.scoring import figures
 from ballgym.scoring.resampling import correlation
 from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS, Landings
 from ballgym.tasks.box.stimuli import hole_edges
-from ballgym_agents.sprt import SPRT
+from ballgym_agents.built_in import SPRT
 
 TITLE = "Hamrick, Smith, Griffiths & Vul (2015), redone"
 TABLES = "model_fits", "table_1", "search", "people", "not_redone"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballgym.reports import cost_curves
+from ballgym.data.people import People
 from ballgym.reports.comparison import Comparison, Row, leaderboard
 from ballgym.reports.html import write_page
-from ballgym.reports.policy_maps import policy_maps
+from ballgym.reports.policy_figures import cost_curves, policy_maps
 from ballgym.results import Block, FigureBlock
 from ballgym.scoring import figures, timed_figures
 from ballgym.scoring.figures import COLOURS, GREY, label_all, panels, short
@@ -23,10 +23,9 @@ _MEASURES = {
 }
 FILES = (
     *("leaderboard.csv", "predictions.csv", "accuracy.svg", "policy_maps.svg"),
-    *("learning_curves.svg", "rt_against_choices.svg"),
+    *("learning_curves.svg", "rt_against_choices.svg", "by_cost.csv", "against_cost.svg"),
     *(f"{name}.svg" for name in timed_figures.NAMES[:2]),
     *(f"{name}.svg" for name, _, _ in _MEASURES.values()),
-    *cost_curves.FILES,
 )
 TITLE = "When to stop simulating"
 _MARKERS = "osD^vP*X"
@@ -36,33 +35,33 @@ def write_report(
     comparison: Comparison, folder: str | PathLike[str], command: str = "ballgym.compare"
 ) -> Path:
     """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
+    scores = {row.name: row.human for row in comparison.rows if row.human}
+    people = next((each.people for each in scores.values()), None)
     with figures.house_style():
-        blocks = list(_blocks(comparison))
-    more = {"predictions": _predictions(scores)} if (scores := _scores(comparison)) else {}
+        blocks = [*_of_agents(comparison), *(_of_people(people, scores) if people else ())]
+    more = {"predictions": _predictions(people, scores)} if people else {}
     facts = {"seed": comparison.seed, **comparison.settings.to_json()}
     title = f"{TITLE}: the {comparison.settings.task} task"
     return write_page(Path(folder), title, blocks, command, facts, more)
 
 
-def _scores(comparison: Comparison) -> dict[str, Score]:
-    return {row.name: row.human for row in comparison.rows if row.human}
-
-
-def _blocks(comparison: Comparison) -> Iterator[Block]:
+def _of_agents(comparison: Comparison) -> Iterator[Block]:
     rows = comparison.rows
     yield leaderboard(comparison, intervals=True)
     yield _accuracy_against_effort(rows)
     yield policy_maps(comparison)
-    yield from cost_curves.cost_curves(comparison)
+    yield from cost_curves(comparison)
     if any(row.run for row in rows):
         yield _learning_curves(comparison)
-    if scores := _scores(comparison):
-        measured = next(iter(scores.values())).people.means.dropna(axis="columns", how="all")
-        yield from (_against_people(scores, column) for column in measured.columns[2:])
-        if "rt_ms" in measured:
-            yield _rt_against_choices(scores)
-        if next(iter(scores.values())).trials is not None:
-            yield from timed_figures.distribution_figures(scores)
+
+
+def _of_people(people: People, scores: dict[str, Score]) -> Iterator[Block]:
+    measured = people.means.dropna(axis="columns", how="all")
+    yield from (_against_people(people, scores, column) for column in measured.columns[2:])
+    if "rt_ms" in measured:
+        yield _rt_against_choices(people, scores)
+    if any(each.trials is not None for each in scores.values()):
+        yield from timed_figures.distribution_figures(scores)
 
 
 def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:
@@ -102,8 +101,7 @@ def _learning_curves(comparison: Comparison) -> FigureBlock:
     return FigureBlock("learning_curves", "Learning curves", figure, note)
 
 
-def _against_people(scores: dict[str, Score], column: str) -> FigureBlock:
-    people = next(iter(scores.values())).people
+def _against_people(people: People, scores: dict[str, Score], column: str) -> FigureBlock:
     name, title, unit = _MEASURES.get(column, _MEASURES["share"])
     unit, theirs = unit.format(yes=column.removeprefix("p_")), people.means[column].to_numpy()
     figure, grid = panels(len(scores), 5, (2.1, 2.35), share=True)
@@ -120,8 +118,7 @@ def _against_people(scores: dict[str, Score], column: str) -> FigureBlock:
     return FigureBlock(name, f"{title}: each agent against people", figure, note)
 
 
-def _rt_against_choices(scores: dict[str, Score]) -> FigureBlock:
-    people = next(iter(scores.values())).people
+def _rt_against_choices(people: People, scores: dict[str, Score]) -> FigureBlock:
     task = people.task
     tables = [("people", people.means), *((name, s.predictions) for name, s in scores.items())]
     figure, grid = panels(len(tables), 5, (2.1, 2.2), share=True)
@@ -134,8 +131,7 @@ def _rt_against_choices(scores: dict[str, Score]) -> FigureBlock:
     return FigureBlock("rt_against_choices", f"RT against the {saying}", figure, note)
 
 
-def _predictions(scores: dict[str, Score]) -> pd.DataFrame:
-    people = next(iter(scores.values())).people
+def _predictions(people: People, scores: dict[str, Score]) -> pd.DataFrame:
     theirs = people.means.add_prefix("people_").rename(columns={"people_stimulus": "stimulus"})
     theirs["true_bounces"] = people.stimuli.true_bounces
     tables = {

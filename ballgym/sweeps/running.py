@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ballgym.errors import check_count, check_number, checks_keywords
+from ballgym.output import claim_report
 from ballgym.progress import progress_bar
-from ballgym.reports.html import claim_report, write_page
+from ballgym.reports.html import write_page
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.sweeps import cluster
 from ballgym.sweeps.grid import Job, read_jobs
