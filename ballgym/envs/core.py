@@ -66,7 +66,7 @@ class Episodes:
     def _start(self, first: int) -> None:
         self.slots["episode"] = np.arange(first - self.count, first)
         self.pool.prepare(first + self.count)
-        self.abandon()
+        self.begin_next(steps.BEGIN_EVERYWHERE)
 
     def configure(self, settings: Settings) -> None:
         """Take the prices and the cap from these settings, from now on."""

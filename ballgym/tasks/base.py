@@ -218,7 +218,8 @@ class ChoiceTask(Task[S]):
         is_truth = given.dtype == bool or np.isin(given, (1, 0, -1)).all()
         if given.shape != (len(stimuli),) or not is_truth:
             raise InputError(f"The {self} task's truth must give True or False for each stimulus.")
-        return 1.0 * (given > 0), 1.0 * (given > 0)
+        says_yes = (given > 0).astype(float)
+        return says_yes, says_yes
 
     def mirror(self, stimuli: S) -> S | None:
         """The stimuli with their answers swapped, if people saw either version at random.

@@ -71,7 +71,8 @@ class Stimuli:
             if column.shape:
                 self._columns[name] = self._padded(name, values)
             else:
-                self._columns[name] = np.full(count, values, None if column.is_text else float)
+                array = np.asarray(values, None if column.is_text else float)
+                self._columns[name] = array if array.shape == (count,) else np.full(count, array)
 
     def _padded(self, name: str, cells: Any) -> Floats:
         if isinstance(cells, np.ndarray) and cells.ndim == 3:
@@ -140,6 +141,9 @@ class Stimuli:
     def _of(self, columns: Columns) -> Self:
         made = object.__new__(type(self))
         made._columns = columns
+        vars(made).update(
+            {name: columns[name] for name in self.schema.keys() & columns}
+        )  # For speed.
         return made
 
     def check(self) -> Self:

@@ -64,7 +64,7 @@ def _launch_settings(model: InternalModel) -> tuple[float, float, float, float]:
 
 @inlined
 def _set_launch(out: Any, trials: Any, flight: Flight, settings: Any) -> None:
-    share_seen, leg_ms, horizon_s, tolerance = settings
+    share_seen, leg_ms, horizon_s, tolerance = settings[0], settings[1], settings[2], settings[3]
     ball = ball_after(flight, share_seen * (trials.speed * trials.visible_s))
     out.x, out.y, out.dx, out.dy = ball.x, ball.y, ball.dx, ball.dy
     # A percept may lie behind the plane only if the true ball does.
@@ -85,7 +85,7 @@ def row_filler(settings: Any) -> RowFiller | None:
     if type(model) is not InternalModel or model.prior_sd is not None:
         return None
     kind = task.answer.by_votes, settings.observation == "scene"
-    constants = *kind, noise_table(model), _launch_settings(model)
+    constants = *kind, noise_table(model), np.array(_launch_settings(model))
 
     def fill(stream: Stream, first: int, rows: Records) -> None:
         trials = plan.records(stream.keys(Use.TRIALS, first, len(rows)))
@@ -103,7 +103,7 @@ def _fill(
     by_hole: bool,
     noisy: bool,
     noise: Floats,
-    launch: Any,
+    launch: Floats,
 ) -> None:
     for index in range(len(rows)):
         row, trial, flight = rows[index], trials[index], flight_of(trials[index])

@@ -53,14 +53,14 @@ class RedGreenStimuli(Stimuli):
 
     @cached_property
     def wall_counts(self) -> Ints:
-        return np.count_nonzero(np.isfinite(self.walls[..., 0]), axis=1)  # type: ignore[no-any-return]
+        return np.asarray(np.isfinite(self.walls[..., 0]).sum(axis=1))
 
     @property
     def moves(self) -> Bools:
         """Whether the ball is seen to move, so that its heading is known."""
         return self.visible_s > 0
 
-    @property
+    @cached_property
     def boxes(self) -> Floats:
         return np.column_stack([self.radius, self.width, self.height])
 
