@@ -150,7 +150,7 @@ def test_undecided_samples_are_paid_for_counted_in_n_and_solved_for():
         (lambda shape: Samples(vote=np.full(shape, 2)), "a vote other than"),
         (
             lambda shape: Samples(vote=np.ones(shape), duration_s=-1),
-            "bounces or a duration_s under",
+            "bounces, a duration_s or a path_px under",
         ),
         (lambda shape: Samples(), "no vote"),
         (lambda shape: Samples(vote=np.eye(*shape, dtype=int)), "votes of 1 and 0 alone"),
