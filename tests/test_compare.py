@@ -123,3 +123,9 @@ def test_bad_input_ends_with_one_message_and_leaves_nothing(
     monkeypatch.chdir(tmp_path)
     assert message in cli.error(*arguments.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_a_panel_with_nothing_to_show_says_why(report):
+    """`fixed:0` never simulates, so nothing predicts its response times."""
+    for name in ("response_times", "rt_against_choices"):
+        assert "Empty: the model predicts" in (report.parent / f"{name}.svg").read_text("utf-8")

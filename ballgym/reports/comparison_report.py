@@ -83,13 +83,11 @@ def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:
 
 def _learning_curves(comparison: Comparison) -> FigureBlock:
     figure, (left, right) = panels(2, size=(4.6, 3))
-    lines, names = [], []
-    for row in comparison.rows:
-        if row.run:
-            curve = row.run.learning_curve()
-            lines += left.plot(curve["steps"] / 1e6, curve["return"])
-            right.plot(curve["steps"] / 1e6, curve["simulations"])
-            names.append(short(row.player.title))
+    curves = [(row.player.title, row.run.learning_curve()) for row in comparison.rows if row.run]
+    lines, names = [], [short(name) + ": no curve was kept" * own.empty for name, own in curves]
+    for _, curve in curves:
+        lines += left.plot(curve["steps"] / 1e6, curve["return"])
+        right.plot(curve["steps"] / 1e6, curve["simulations"])
     for name, style in zip(comparison.references, (":", "--", "-"), strict=False):
         level = comparison[name].evaluation.mean_return.mean
         lines.append(left.axhline(level, color=GREY, linestyle=style, linewidth=1))
@@ -125,6 +123,9 @@ def _rt_against_choices(people: People, scores: dict[str, Score]) -> FigureBlock
     for axes, (name, table) in zip(grid, tables, strict=True):
         share, rt_ms = table[[task.answer.mean_column, "rt_ms"]].to_numpy().T
         figures.rt_against_choices(axes, share, rt_ms, people.stimuli.true_bounces, short(name, 22))
+        if table["rt_ms"].isna().all():
+            why = "Empty: the model predicts\nno differences."
+            axes.text(0.5, 0.5, why, ha="center", transform=axes.transAxes)
     label_all(figure, saying := task.answer.mean_label, "RT in ms")
     figures.legend_above(figure, grid)
     note = "The curve is a fitted parabola. It arches if the doubtful stimuli take longest."
