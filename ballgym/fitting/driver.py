@@ -145,6 +145,7 @@ class Objective(ABC, Generic[F]):
                 result.file, fitted_to=self.people.fingerprint, task=self.people.task.name
             ),
             held_out=replace(result.held_out, title="The fit on held-out stimuli"),
+            candidates=[*whole],
             chosen_by_fold=[each.candidate.name for each in chosen],
             rivals=rivals | self.references(result.held_out),
             fixed=list(best_of(whole).candidate.fixed),

@@ -24,6 +24,7 @@ NOTHING, RULE, SIMULATIONS = "nothing", "rule", "mean_simulations"
 SURE = 0.95
 """The probability above which a fit states something as a finding."""
 
+_GAIN = "log_likelihood_gain"
 _WORDS = {
     RULE: "the stopping rule",
     "simulation_ms": "the time of a simulation",
@@ -42,7 +43,8 @@ class Fit(Result):
     """A model fitted to all the data, and how the same procedure does on stimuli that it never saw.
 
     Attributes:
-        chosen: The candidate that all the data chose. `chosen_by_fold` has each fold's own choice.
+        chosen: Of the `candidates`, the one that all the data chose. `chosen_by_fold` has each
+            fold's own choice.
         intervals: For each parameter, the values that the data cannot rule out.
         not_identified: The parameters of which the data say too little to interpret them.
         at_limits: Those that ended at an end of their range.
@@ -74,6 +76,7 @@ class Fit(Result):
     policy: str
     methods: str = ""
     rules: dict[str, float] = field(default_factory=dict)
+    candidates: list[str] = field(default_factory=list)
     chosen_by_fold: list[str] = field(default_factory=list)
     rivals: dict[str, Measures] = field(default_factory=dict)
     fixed: list[str] = field(default_factory=list)
@@ -133,7 +136,7 @@ class Fit(Result):
     @property
     def summary(self) -> str:
         """The answer, in plain sentences."""
-        return " ".join([*self._on_conditions(), self._on_the_rule(), self._on_held_out_stimuli()])
+        return " ".join([*self._on_conditions(), self._on_the_rule(), *self._on_held_out_stimuli()])
 
     @property
     def blocks(self) -> list[Block]:
@@ -177,7 +180,7 @@ class Fit(Result):
 
     def _on_the_rule(self) -> str:
         sure = f" (probability {_chance(self.rules[self.chosen])})" if self.rules else ""
-        opening = f"The best of the candidates is {self.chosen}{sure * (len(self.rules) > 1)}"
+        opening = f"The chosen candidate is {self.chosen}{sure * (len(self.rules) > 1)}"
         if self.policies is None:
             return f"{opening}, and its policy is {self.policy}."
         follow = self.policy
@@ -188,23 +191,32 @@ class Fit(Result):
         count = with_span(self.parameters[SIMULATIONS], self.intervals[SIMULATIONS], digits=1)
         return f"{opening}. People stop most like {follow}, after {count} simulations a trial."
 
-    def _on_held_out_stimuli(self) -> str:
-        score, main = self.held_out, "log_likelihood_gain"
-        shown = [
-            name for name in score.measures if name != "log_likelihood" and score[name] is not None
-        ]
+    def _on_held_out_stimuli(self) -> list[str]:
+        score = self.held_out
+        shown = [n for n in score.measures if n != "log_likelihood" and score[n] is not None]
         figures = ", ".join(f"{LABELS[n]} {with_span(score[n], score.interval(n))}" for n in shown)
-        sentence = f"On held-out stimuli the fit has {figures}."
-        if main not in shown:
-            return sentence
-        others = self.rivals.keys() - self.rules.keys() - set(self.chosen_by_fold)
-        lead, name = min(
-            ((self.lead_over(n)[main], n) for n in sorted(others)), key=lambda x: x[0].value
+        sentences = [f"On held-out stimuli the fit has {figures}."]
+        others = [name for name in self.candidates if name != self.chosen]
+        if _GAIN not in shown:
+            return sentences + self._on_its_lead(others, shown, "other candidate")
+        rivals = [name for name in self.rivals if name not in self.candidates]
+        return [
+            *sentences,
+            "The gain is in nats a trial, over a model that ignores the stimuli.",
+            *self._on_its_lead(others, [_GAIN], "other candidate"),
+            *self._on_its_lead(rivals, [_GAIN], "model with no stopping rule"),
+        ]
+
+    def _on_its_lead(self, names: list[str], measures: list[str], kind: str) -> list[str]:
+        if not names or not measures:
+            return []
+        best = min(names, key=lambda name: sum(self.lead_over(name)[m].value for m in measures))
+        leads = (
+            f"{with_span(each.value, each.interval, '+')} in {LABELS[name]}"
+            for name, each in self.lead_over(best).items()
+            if name in measures
         )
-        return (
-            f"{sentence} The gain is in nats a trial, over a model that ignores the stimuli. Its "
-            f"lead over the best other, {name}, is {with_span(lead.value, lead.interval, '+')}."
-        )
+        return [f"Its lead over the best {kind}, {best}, is {' and '.join(leads)}."]
 
     def _contrast_table(self) -> list[TableBlock]:
         if self.conditions is None or self.contrasts is None:
@@ -253,7 +265,7 @@ class Fit(Result):
                 f"lead in {LABELS[m]}": with_span(each.value, each.interval, "+", 3 + timed)
                 * ({name} != {*self.chosen_by_fold})
                 for m, each in self.lead_over(name).items()
-                if not timed or m == "log_likelihood_gain"
+                if not timed or m == _GAIN
             }
             for name, measures in self.rivals.items()
         ]
