@@ -1,17 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
 .PHONY: setup demo test lint format docs bench results pictures
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
-	touch $@
+$(INSTALLED): pyproject.toml constraints.txt
+	@echo "Installing ballgym into .venv. PyTorch is large, so this can take a few minutes."
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) .
+	@touch $@
 
-demo: $(READY)
+$(READY): $(INSTALLED)
+	@echo "Installing the tools for tests, lint and docs."
+	@$(INSTALL) ".[dev]"
+	@touch $@
+
+demo: $(INSTALLED)
 	$(BIN)/ballgym train --out runs/demo --overwrite
 	$(BIN)/ballgym compare runs/demo --out runs/demo/report
 

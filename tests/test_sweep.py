@@ -8,16 +8,20 @@ from unittest import mock
 
 import dask
 import distributed
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
 import ballgym
 from ballgym import InputError, catalogue
+from ballgym.catalogue import BUILT_IN
 from ballgym.cli.own_code import import_file
+from ballgym.packing import pack
 from ballgym.papers.download import DownloadError, Source
 from ballgym.sweeps import cluster, store, worker
-from ballgym.sweeps.grid import Evaluating, read_jobs
+from ballgym.sweeps.grid import Evaluating, own_parts, read_jobs
+from ballgym.sweeps.running import SUITE
 from ballgym.sweeps.summary import summarise
 from ballgym_agents import Run
 from support import RELEASED, ROOT, drawn
@@ -58,7 +62,7 @@ def config(tmp_path):
 def sweep(config, address, monkeypatch):
     """Sweeps a config's text, with an evaluation that takes no time."""
 
-    def evaluate(run, how):
+    def evaluate(run, how, agent):
         return {"return": run.seed, "minus_baseline": how.episodes, "simulations": how.seed}
 
     def run(text=CONFIG, scheduler=address, **options):
@@ -102,7 +106,7 @@ def test_a_sweep_keeps_the_recipe_and_the_steps_that_it_began_with(sweep, config
     monkeypatch.setattr(store, "default_steps", lambda algo, settings: 256)
     sweep(text.replace("[0, 1]", "0"))
     monkeypatch.setattr(store, "default_steps", lambda algo, settings: 512)
-    monkeypatch.setattr(store, "default_recipe", lambda algo, steps: {"gamma": 0.5})
+    monkeypatch.setattr(store, "default_recipe", lambda *_: {"gamma": 0.5})
     result = sweep(text)
     old, new = (Run.read(config.parent / "out/runs" / name) for name in result.table["run"])
     assert (result.reused, new.steps, new.recipe) == (1, 256, old.recipe)
@@ -122,15 +126,16 @@ def test_a_sweep_of_the_first_release_resumes_and_grows_with_its_own_recipe(addr
 
 @pytest.mark.parametrize(("step", "trained_again"), [("train", 1), ("evaluate", 0)])
 def test_one_failed_run_is_reported_and_tried_again(step, trained_again, sweep, monkeypatch):
-    real = getattr(worker, step)
+    owner = ballgym if step == "train" else worker
+    real = getattr(owner, step)
 
-    def failing(run, other):
-        if run.seed == 0:
+    def failing(first, *more, **plan):
+        if (plan["seed"] if plan else first.seed) == 0:
             raise MemoryError("no room")
-        return real(run, other)
+        return real(first, *more, **plan)
 
     with monkeypatch.context() as patch:
-        patch.setattr(worker, step, failing)
+        patch.setattr(owner, step, failing)
         first = sweep()
     assert list(first.failures.values()) == ["MemoryError: no room"]
     assert list(first.table["seed"]) == [1]
@@ -145,7 +150,7 @@ def test_a_sweep_ends_when_its_cluster_is_lost_and_holds_its_folder_until_then(
     lost, sweep, monkeypatch
 ):
     begun, ended = threading.Event(), threading.Event()
-    monkeypatch.setattr(worker, "train", lambda run, folder: (begun.set(), ended.wait(60)))
+    monkeypatch.setattr(ballgym, "train", lambda *_, **plan: (begun.set(), ended.wait(60)))
     monkeypatch.setattr(cluster, "_LATER_WAIT_S", 0.2)
     monkeypatch.setattr(cluster, "_REPLY_TIMEOUT_S", 2)
     impatient = dask.config.set({"distributed.comm.timeouts.connect": "1s"})
@@ -196,7 +201,8 @@ def test_a_local_cluster_is_private_replaces_a_dead_worker_and_needs_no_files(co
     assert outcome.error == ""
     env = json.loads(outcome.files["run.json"])["env"]
     assert (env["task"], env["model"], env["time_cost"]) == ("fence", {"class": "Hopeful"}, 0.1)
-    assert outcome.figures == worker.do_job(worker.pack(jobs[0]), {}, ballgym.__version__).figures
+    packed = pack(jobs[0], own_parts(jobs[0].run.settings))
+    assert outcome.figures == worker.do_job(packed, {}, ballgym.__version__).figures
 
 
 SECOND = RELEASED.with_name("0.2.0")
@@ -209,9 +215,13 @@ def test_a_run_has_no_target_that_it_could_pass(address, tmp_path):
     )
     table = ballgym.sweep(tmp_path / "one.toml", out, scheduler=address).table
     assert table[["target", "minus_target"]].isna().to_numpy().tolist() == [[True, True]]
-    how = Evaluating(100, 0, None)
-    assert worker.evaluate(Run.read(RELEASED / "hole-run"), how)["target"] == "optimal:informed"
-    assert worker.evaluate(Run.read(SECOND / "dqn-run"), how)["target"] is None
+    for folder, target in {
+        RELEASED / "hole-run": "optimal:informed",
+        SECOND / "dqn-run": None,
+    }.items():
+        assert (
+            worker.evaluate(Run.read(folder), Evaluating(100, 0, None), folder)["target"] == target
+        )
 
 
 def define(folder, text):
@@ -243,12 +253,60 @@ def test_a_released_run_is_used_again_if_its_class_is_unchanged(chance, reused, 
 def test_the_summary_has_each_settings_mean_and_its_t_interval_over_seeds():
     returns = [0.1, 0.2, 0.6, 0.5]
     table = pd.DataFrame({"time_cost": [1, 1, 1, 2], "seed": [0, 1, 2, 0], "return": returns})
-    table = table.assign(cost=0, minus_baseline=0, simulations=1)
-    summary = summarise(table, ["cost", "time_cost", "seed"])[0].data
+    table = table.assign(algo="ppo", cost=0, bounce_cost=0, minus_target_se=None)
+    summary = summarise(table, ["algo", "cost", "time_cost", "seed"])[0].data
     reach = 4.303 * (0.07 / 3) ** 0.5  # Student's t with two degrees of freedom, from a table.
     expected = [[0.3, 0.3 - reach, 0.3 + reach], [0.5, float("nan"), float("nan")]]
     found = summary[["return", "return_low", "return_high"]].to_numpy().tolist()
     assert found == [pytest.approx(row, abs=1e-4, nan_ok=True) for row in expected]
+
+
+def test_the_interval_of_regret_holds_although_all_seeds_meet_the_same_episodes(monkeypatch):
+    monkeypatch.setattr("ballgym.sweeps.summary._plot", lambda *_: None)
+    rng, studies = np.random.default_rng(0), 1000
+    for seeds_sd in (0.0001, 0.0004, 0.004):
+        regret = rng.normal(0, seeds_sd, (studies, 3)) + rng.normal(0, 0.0004, (studies, 1))
+        table = pd.DataFrame({"setting": np.arange(studies).repeat(3), "regret": regret.ravel()})
+        table = table.assign(algo="ppo", cost=0, time_cost=0, bounce_cost=0, minus_target_se=0.0004)
+        summary = summarise(table, ["algo", "setting"])[0].data
+        assert ((summary["regret_low"] < 0) & (summary["regret_high"] > 0)).mean() > 0.935
+
+
+def test_the_suite_has_every_task_and_needs_no_download(tmp_path, monkeypatch):
+    monkeypatch.setattr(Source, "folder", mock.Mock(side_effect=AssertionError))
+    jobs = read_jobs(SUITE, 0, store.Store(tmp_path).defaults)
+    assert len(jobs) == 8 * 3 * 3
+    assert {job.run.settings.task.name for job in jobs} == set(BUILT_IN)
+
+
+class Hasty:
+    """Says "in" at once, having checked that it sees the cost too."""
+
+    def predict(self, observation, *_):
+        assert observation.shape[1] == 5
+        return np.full(len(observation), 2), None
+
+
+def test_a_users_agents_stand_in_one_table_with_the_algorithms(config, address):
+    named = "[settings]\nany = {cost = [0.01, 0.04], observation = 'evidence'}\nother = {}"
+    config.write_text(CONFIG + named)
+    agents = {"best": lambda settings, seed: "optimal", "hasty": lambda settings, seed: Hasty()}
+    options = {"grid": {"setting": "any", "seed": 0}, "agents": agents, "scheduler": address}
+    result = ballgym.sweep(config, config.parent / "out", **options)
+    table = result.table.set_index("algo")
+    assert (list(table.index), result.trained) == (["ppo", "best", "hasty"], 1)
+    env = {"episodes": 200, "max_simulations": 4, "trials": config.parent / "stimuli.csv"}
+    best = [ballgym.evaluate("optimal", cost=cost, **env) for cost in (0.01, 0.02, 0.04)]
+    returns = (table["return"] + table["regret"]).tolist()
+    assert returns == pytest.approx([np.mean([each.mean_return.mean for each in best])] * 3)
+    assert table["regret"]["best"] == 0 < table["regret"]["hasty"]
+    assert [path.name for path in result.report.parent.glob("*.svg")] == ["regret.svg"]
+
+
+def test_a_released_sweep_keeps_its_one_recipe_at_a_low_cost(tmp_path):
+    stored = store.Store(shutil.copytree(SECOND / "sweep", tmp_path / "out"))
+    usual, cheap = read_jobs(SECOND / "sweep.toml", 0, stored.defaults, {"cost": [0.01, 0.001]})
+    assert cheap.run.recipe == usual.run.recipe
 
 
 def test_the_evaluation_takes_what_load_people_takes_with_paths_beside_the_config(tmp_path):
@@ -276,6 +334,9 @@ def test_the_evaluation_takes_what_load_people_takes_with_paths_beside_the_confi
         ("[grid]\ncost = [[0.01, 0.1]]", "give one cost"),
         ("[grid]\nmodel = 'code.py:Mine'", "add --import FILE.py"),
         ("[grid]\nseed = []", "number of runs is 0"),
+        ("[grid]\n[settings]\neasy = 1", "'easy' must be a table"),
+        ("[grid]\n[settings]\neasy = {costs = 1}", "setting 'easy' cannot be 'costs'"),
+        ("[grid]\nsetting = 'hard'\n[settings]\neasy = {}", "'hard'; choose from easy"),
         ("cost = [1]", r"must go under \[grid\]"),
     ],
 )

@@ -14,7 +14,8 @@ from ballgym import InputError, InternalModel
 from ballgym.envs.sb3 import BallVecEnv
 from ballgym.named_values import read_named
 from ballgym_agents import Run, learning, load_agent
-from ballgym_agents.recipes import ACTIVATIONS, default_recipe
+from ballgym_agents.recipes import ACTIVATIONS
+from ballgym_agents.runs import SHIFT
 from support import RELEASED, drawn, start, train_briefly, wait_for
 
 
@@ -29,12 +30,10 @@ def lead(run, rival, **env):
     return ours.minus(theirs).mean
 
 
-@pytest.mark.parametrize(
-    ("algo", "steps"), [("ppo", 500_000), ("a2c", 500_000), ("dqn", 1_500_000)]
-)
-@pytest.mark.filterwarnings("ignore:`n_steps=3` is ignored")  # SB3 says so wrongly, on loading.
-def test_each_algorithm_learns_to_beat_sprt(algo, steps, tmp_path):
-    run = train_briefly(tmp_path, algo, steps)
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])
+@pytest.mark.filterwarnings("ignore:`n_steps=4` is ignored")  # SB3 says so wrongly, on loading.
+def test_each_algorithm_learns_to_beat_sprt(algo, tmp_path):
+    run = ballgym.train(tmp_path, algo=algo, steps=500_000)
     assert lead(run, "sprt:2") > 0.02
     theirs = {"ppo": PPO, "a2c": A2C, "dqn": DQN}[algo].load(tmp_path / "model.zip")
     seen = observations()
@@ -49,8 +48,40 @@ def test_ppo_learns_to_catch_with_more_samples_for_more_bounces(tmp_path):
     assert effort[0] < effort[1] < effort[2]
 
 
-def test_a_short_run_gets_the_recipe_that_makes_more_of_each_step(short_run):
-    assert short_run.recipe["n_epochs"] > default_recipe("ppo", 10**7)["n_epochs"]
+def test_a_policy_that_stops_too_late_when_greedy_is_tuned_to_stop_sooner(tmp_path):
+    low = {"cost": 0.0005, "max_simulations": 300, "observation": "evidence"}
+    run = ballgym.train(tmp_path, steps=600_000, seed=1, hyperparameters={"ent_coef": 0.03}, **low)
+    untuned = PPO.load(tmp_path / "model.zip")
+    seen = observations("evidence")
+    assert (untuned.predict(seen, deterministic=True)[0] == load_agent(run).predict(seen)[0]).all()
+    untuned.policy.action_net.bias.data[0] -= getattr(untuned, SHIFT)
+    tuned, plain = (ballgym.evaluate(each, episodes=2048, **low) for each in (run, untuned))
+    assert tuned.minus(plain).mean > 0
+    assert tuned.simulations < plain.simulations / 2
+    as_learnt = untuned.policy.get_distribution(torch.tensor(seen)).distribution.probs.detach()
+    assert load_agent(run).action_chances(seen, True) == pytest.approx(as_learnt.numpy(), abs=1e-4)
+
+
+def test_a_run_is_extended_from_the_policy_that_it_learnt_before_tuning(tmp_path):
+    frozen = QUICK | {"learning_rate": 0}
+    before = load_agent(ballgym.train(tmp_path, steps=128, hyperparameters=frozen))
+    after, seen = load_agent(ballgym.train(tmp_path, resume=True, steps=256)), observations()
+    assert abs(before.saved[SHIFT]) > 0.1
+    assert after.action_chances(seen, True) == pytest.approx(
+        before.action_chances(seen, True), 1e-4
+    )
+
+
+@pytest.mark.parametrize(("observation", "target"), [("evidence", "optimal"), ("scene", None)])
+def test_train_ends_with_its_return_and_any_regret(observation, target, tmp_path, cli):
+    env = "--observation", observation, "--max-simulations", 6
+    record = cli.json("train", "--out", tmp_path, "--steps", 1, *env)
+    reported = ballgym.evaluate(tmp_path, episodes=50_000).mean_return.mean
+    assert 0 < abs(record["return"] - reported) < 0.015
+    assert (record.get("target"), "regret" in record) == (target, bool(target))
+    if target:
+        best = ballgym.evaluate(target, max_simulations=6).mean_return.mean
+        assert record["return"] + record["regret"] == pytest.approx(best, abs=0.01)
 
 
 def test_a_run_remembers_its_settings_without_the_files_that_they_came_from(tmp_path):

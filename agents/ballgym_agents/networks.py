@@ -14,11 +14,12 @@ from scipy import special
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import View
+from ballgym.envs.steps import SIMULATE
 from ballgym.errors import InputError
 from ballgym.threads import one_torch_thread
 from ballgym_agents.batch_agent import BatchAgent
 from ballgym_agents.recipes import ACTIVATIONS
-from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, STAMP, Run
+from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, SHIFT, STAMP, Run
 from ballgym_agents.spaces import AS_AN_OBJECT, check_finite, check_unchanged, identify
 
 _ACTIVATION_CLASSES = {f"<class 'torch.nn.modules.activation.{n}'>": n for n in ACTIVATIONS}
@@ -69,9 +70,9 @@ class Network(BatchAgent):
         """
         outputs = self._outputs(observations).astype(float)
         if stochastic and not self._is_dqn:
+            outputs[:, SIMULATE] -= self._shift
             return special.softmax(outputs, axis=1)
-        chances: Floats = np.eye(outputs.shape[1])[outputs.argmax(axis=1)]
-        return chances
+        return np.asarray(np.eye(outputs.shape[1])[outputs.argmax(axis=1)])
 
     def _outputs(self, observations: Floats) -> Floats:
         if observations.shape[-1] != self._inputs:
@@ -104,7 +105,7 @@ class Network(BatchAgent):
         names[-1] = names[-1] if self._is_dqn else "action_net"
         floats = {name: each.detach().float() for name, each in weights.items()}
         self._layers = [(floats[f"{n}.weight"].t(), floats[f"{n}.bias"]) for n in names]
-        self._inputs = len(self._layers[0][0])
+        self._inputs, self._shift = len(self._layers[0][0]), float(self.saved.get(SHIFT, 0))
 
     def _read_spaces(self) -> None:
         space: dict[str, Any] = self.saved["observation_space"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from ballgym.envs.settings import Settings
+from ballgym.envs.settings import DEFAULT_COST, Cost
 from ballgym.errors import InputError, as_whole, check_choice, check_count, check_number
 
 Recipe = dict[str, Any]
@@ -49,6 +49,7 @@ _SHARED: _Checks = {
     "gamma": _share,
     "n_steps": _whole,
     "max_grad_norm": _positive,
+    "tune_stopping": _flag,
 }
 _ON_POLICY: _Checks = _SHARED | {
     "critic_arch": _layers,
@@ -77,52 +78,48 @@ HYPERPARAMETERS: dict[str, _Checks] = {
 }
 """What each algorithm lets a recipe set, with the check of each value."""
 
-_USUAL = {
-    "n_envs": 256,
+_USUAL: Recipe = {
+    "net_arch": [32, 32],
     "activation_fn": "Tanh",  # ReLU is quicker, but PPO can then get stuck simulating to the cap.
-    "learning_rate": 0.003,
     "learning_rate_final_share": 0.01,
     "gamma": 1.0,  # A discount would be a second, hidden cost of simulating.
+    "tune_stopping": True,
 }
-# High at first, or the policy settles on one sample before it learns what more would buy.
-_ENTROPY = {"ent_coef": 0.08, "ent_coef_fraction": 0.8}
-_REPLAY = {
-    "buffer_size": 500_000,
-    "learning_starts": 10_000,
-    "train_freq": 1,
-    "exploration_fraction": 0.3,
-    "exploration_final_eps": 0.01,
-}
-_RECIPES: dict[tuple[str, str], Recipe] = {
-    ("ppo", "short"): _ENTROPY | {"n_steps": 32, "batch_size": 2048, "n_epochs": 4},
-    ("a2c", "short"): _ENTROPY | {"n_steps": 8, "gae_lambda": 0.95},
-    ("dqn", "short"): _REPLAY | {"n_steps": 2, "batch_size": 512, "target_update_interval": 10_000},
-    ("ppo", "long"): {"critic_arch": [64], "n_envs": 2048, "n_steps": 8, "batch_size": 4096}
-    | {"n_epochs": 1, "learning_rate": 0.015, "ent_coef": 0.14, "ent_coef_fraction": 0.65},
-    ("a2c", "long"): {"critic_arch": [32], "n_steps": 16, "gae_lambda": 0.95}
+# Entropy starts high, or the policy settles on one sample before it learns what more would buy.
+_RECIPES: dict[str, Recipe] = {
+    "ppo": {"n_envs": 2048, "n_steps": 8, "batch_size": 4096, "n_epochs": 1, "critic_arch": [64]}
+    | {"learning_rate": 0.015, "ent_coef": 0.14, "ent_coef_fraction": 0.65},
+    "a2c": {"n_envs": 256, "n_steps": 16, "critic_arch": [32], "gae_lambda": 0.95}
     | {"learning_rate": 0.006, "ent_coef": 0.04, "ent_coef_fraction": 0.8},
-    ("dqn", "long"): _REPLAY
-    | {"n_envs": 1024, "n_steps": 3, "batch_size": 1024, "target_update_interval": 30_000}
-    | {"learning_rate": 0.005, "activation_fn": "ReLU"},
+    "dqn": {"n_envs": 1024, "n_steps": 4, "batch_size": 1024, "target_update_interval": 40_000}
+    | {"learning_rate": 0.005, "activation_fn": "ReLU", "buffer_size": 1_500_000, "train_freq": 1}
+    | {"learning_starts": 10_000, "exploration_fraction": 0.1, "exploration_final_eps": 0.005}
+    | {"net_arch": [64, 64]},
+    # Where simulations are cheap, a critic's errors outweigh their cost, so it is relied on less.
+    "ppo cheap": {"n_envs": 1024, "n_steps": 16, "gae_lambda": 1.0, "critic_arch": [32]}
+    | {"ent_coef": 0.12, "ent_coef_fraction": 0.8},
+    "a2c cheap": {"gae_lambda": 1.0},
 }
-_STEPS = {"ppo": 6_000_000, "a2c": 8_000_000, "dqn": 4_000_000}
-SHORT_RUN_STEPS = 2_000_000
+_STEPS = {"ppo": 6_000_000, "a2c": 8_000_000, "dqn": 6_000_000}
+SHORT_RUN_STEPS, CHEAP = 2_000_000, 0.005
 
 
-def default_steps(algo: str, settings: Settings) -> int:
+def default_steps(algo: str, cost: Cost) -> int:
     """A policy for a range of costs has more to learn."""
-    steps = _STEPS[check_choice("algo", algo, _STEPS)]
-    return 2 * steps if isinstance(settings.cost, tuple) else steps
+    return _STEPS[check_choice("algo", algo, _STEPS)] * (2 if isinstance(cost, tuple) else 1)
 
 
-def default_recipe(algo: str, steps: int, *, over_costs: bool = False) -> Recipe:
-    """A short run has a larger network and a slower recipe, which make more of each step."""
-    length, layers = ("short", [64, 64]) if steps < SHORT_RUN_STEPS else ("long", [32, 32])
-    recipe = _USUAL | {"net_arch": layers} | _RECIPES[check_choice("algo", algo, _STEPS), length]
-    # Tanh falls short at both ends of a range, and a full run has time to get unstuck.
-    if algo == "ppo" and over_costs and steps >= _STEPS[algo]:
-        recipe["activation_fn"] = "ReLU"
+def default_recipe(algo: str, steps: int, cost: Cost = DEFAULT_COST) -> Recipe:
+    recipe = _USUAL | _RECIPES[check_choice("algo", algo, _STEPS)]
+    recipe |= _RECIPES.get(f"{algo} cheap", {}) if is_cheap(cost) else {}
+    if steps < SHORT_RUN_STEPS:  # More updates make more of each step, though they take longer.
+        for name in recipe.keys() & {"n_envs", "batch_size", "target_update_interval"}:
+            recipe[name] //= 4
     return check_recipe(algo, recipe)
+
+
+def is_cheap(cost: Cost) -> bool:
+    return (cost[1] if isinstance(cost, tuple) else cost) < CHEAP
 
 
 def check_recipe(algo: str, recipe: Mapping[str, Any]) -> Recipe:

@@ -1,7 +1,9 @@
 """A training run's folder: `model.zip`, `run.json`, `learning_curve.csv`, and any stimuli."""
 
+import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,15 +17,15 @@ from ballgym.files import check_format_version
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Design
-from ballgym_agents.recipes import Recipe, check_recipe
+from ballgym_agents.recipes import Recipe, check_recipe, default_recipe, default_steps
 
 FORMAT_VERSION = 2
 MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
 STIMULI_FILE = "training_stimuli.csv"
 RUN_FILES = (RECORD_FILE, MODEL_FILE, CURVE_FILE, STIMULI_FILE)
 CURVE_COLUMNS = ["steps", "return", "accuracy", "simulations"]
-STAMP = "ballgym_run"
-"""The attribute in which a run's zip holds its `stamp`."""
+STAMP, SHIFT = "ballgym_run", "ballgym_shift"
+"""Attributes of a run's zip: its `stamp`, and what tuning added to the output for "simulate"."""
 
 _LIBRARIES = ("ballgym", "gymnasium", "stable-baselines3", "torch", "numba", "numpy")
 
@@ -43,6 +45,25 @@ class Run(Result):
     resumed_at: tuple[int, ...] = ()
     stamp: str | None = None
     """A digest of how the run began, which tells its zip from any other run's."""
+
+    @classmethod
+    def plan(
+        cls,
+        settings: Settings,
+        changes: Mapping[str, Any],
+        algo: str = "ppo",
+        steps: int | None = None,
+        seed: int = 0,
+        recipe: Mapping[str, Any] | None = None,
+    ) -> "Run":
+        """A run that is yet to be trained and given a folder. `changes` are to its recipe."""
+        steps = check_count(
+            "steps", default_steps(algo, settings.cost) if steps is None else steps, 1
+        )
+        recipe = default_recipe(algo, steps, settings.cost) if recipe is None else recipe
+        seed = check_count("seed", seed, 0, 2**32 - 1)
+        run = cls(Path(), settings, algo, seed, steps, check_recipe(algo, {**recipe, **changes}))
+        return replace(run, stamp=digest(json.dumps(run.choices())))
 
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
@@ -129,15 +150,14 @@ class Run(Result):
             "versions": versions(),
         }
 
-    def write(self, folder: Path) -> None:
-        (folder / RECORD_FILE).write_text(
-            json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8"
-        )
-
 
 def version_1_defaults(algo: str) -> Any:
     """The `steps` and the `recipe` that runs and sweeps of that format had, and do not record."""
     return json.loads(Path(__file__).with_name("version_1_defaults.json").read_bytes())[algo]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def versions() -> dict[str, str]:

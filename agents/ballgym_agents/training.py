@@ -1,25 +1,20 @@
 """Training a stopping policy into a run's folder."""
 
-import hashlib
-import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from ballgym.envs.settings import Cost, Settings, TrialsLike, env_keywords
-from ballgym.errors import InputError, check_count, checks_keywords
+from ballgym.envs.settings import EnvKeywords, Settings
+from ballgym.errors import InputError, checks_keywords
 from ballgym.output import claim
-from ballgym.physics.model_file import ModelLike
 from ballgym.progress import progress_bar
-from ballgym.tasks.registry import TaskLike
 from ballgym_agents import runs
 from ballgym_agents.learning import learn
 from ballgym_agents.networks import network_of
-from ballgym_agents.recipes import check_recipe, default_recipe, default_steps
 from ballgym_agents.runs import Run
 
 _WAITING = ".unfinished"
@@ -39,14 +34,7 @@ def train(
     overwrite: bool = False,
     tensorboard: bool = False,
     progress: bool = False,
-    task: TaskLike | None = None,
-    cost: Cost | None = None,
-    bounce_cost: float | None = None,
-    time_cost: float | None = None,
-    max_simulations: int | None = None,
-    observation: str | None = None,
-    model: ModelLike | None = None,
-    trials: TrialsLike | None = None,
+    **env: Unpack[EnvKeywords],
 ) -> Run:
     """Train a policy on "train" episodes, with a checkpoint in `out` every few seconds.
 
@@ -62,10 +50,10 @@ def train(
             With `resume`, an interrupted replacement goes on.
         tensorboard: Whether to write SB3's logs under `out`/tensorboard.
         progress: Whether to show a progress bar on standard error.
-        task: This and the arguments after it are the env's keywords, with the env's defaults.
+        env: The task and the env's keywords, with the env's defaults.
     """
-    env = env_keywords(locals())
-    asked = _given(algo=algo, steps=steps, seed=seed, recipe=recipe)
+    given = {"algo": algo, "steps": steps, "seed": seed, "recipe": recipe}
+    asked: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if tensorboard and not find_spec("tensorboard"):
         raise InputError("--tensorboard needs its package; run `pip install tensorboard`.")
 
@@ -77,7 +65,7 @@ def train(
             run = _continued(earlier, env, hyperparameters or {}, **asked)
             replaces = earlier.finished or earlier.folder == waiting
         else:
-            earlier, run = None, _planned(folder, Settings.of(**env), hyperparameters, **asked)
+            earlier, run = None, Run.plan(Settings.of(**env), hyperparameters or {}, **asked)
             replaces = any((folder / name).exists() for name in runs.RUN_FILES)
         if run.folder != waiting:
             shutil.rmtree(waiting, ignore_errors=True)
@@ -93,33 +81,6 @@ def train(
                     shutil.copy(waiting / name, output.draft)
     shutil.rmtree(waiting, ignore_errors=True)
     return replace(run, folder=folder)
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _planned(
-    folder: Path,
-    settings: Settings,
-    changes: Mapping[str, Any] | None,
-    algo: str = "ppo",
-    steps: int | None = None,
-    seed: int = 0,
-    recipe: Mapping[str, Any] | None = None,
-) -> Run:
-    steps = check_count("steps", default_steps(algo, settings) if steps is None else steps, 1)
-    if recipe is None:
-        recipe = default_recipe(algo, steps, over_costs=isinstance(settings.cost, tuple))
-    run = Run(
-        folder,
-        settings,
-        algo,
-        check_count("seed", seed, 0, 2**32 - 1),
-        steps,
-        check_recipe(algo, {**recipe, **(changes or {})}),
-    )
-    return replace(run, stamp=hashlib.sha256(json.dumps(run.choices()).encode()).hexdigest()[:12])
 
 
 def _checkpoint(folder: Path, overwrite: bool) -> Run:
@@ -142,10 +103,10 @@ def _extends(later: Run, run: Run) -> bool:
     return later.stamp == run.stamp and later.resumed_at[: len(history)] == history
 
 
-def _continued(earlier: Run, env: dict[str, Any], changes: Mapping[str, Any], **asked: Any) -> Run:
+def _continued(earlier: Run, env: EnvKeywords, changes: Mapping[str, Any], **asked: Any) -> Run:
     """The run that goes on from `earlier`. Only its steps may be given other values."""
     own = {name: getattr(earlier, name) for name in ("algo", "steps", "seed", "recipe")}
-    again = _planned(earlier.folder, earlier.settings.replace(**env), changes, **own | asked)
+    again = Run.plan(earlier.settings.replace(**env), changes, **own | asked)
     before, after = earlier.choices(), again.choices()
     for name in before | after:
         if before.get(name) != after.get(name):

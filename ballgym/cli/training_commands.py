@@ -65,7 +65,10 @@ def train(
         again = f"ballgym train --out {out} --resume" + " --overwrite" * overwrite
         typer.echo(f"Interrupted. If a checkpoint was reached, go on with: {again}", err=True)
         raise
-    show(as_json, {"out": str(out), **run.to_json()})
+    from ballgym_agents.regret import first_look  # It loads pandas, which --help has no use for.
+
+    figures, table = first_look(run)
+    show(as_json, {"out": str(out), **run.to_json(), **figures}, [table])
     say(
         as_json,
         f"Trained {run.steps_done:,} steps in {run.seconds:.0f} s. Next: ballgym compare {out}",
@@ -73,8 +76,12 @@ def train(
 
 
 def sweep(
-    config: Annotated[Path, typer.Argument(help="A TOML file with the grid.")],
+    config: Annotated[str, typer.Argument(help="A TOML file with the grid, or suite.")],
     out: Annotated[Path, typer.Option(help="The sweep's folder. The same one resumes.")],
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A change to the grid, such as algo=ppo."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(help="A Dask scheduler's address.", show_default="a local cluster")
     ] = None,
@@ -95,6 +102,7 @@ def sweep(
     result = ballgym.sweep(
         config,
         out,
+        grid=read_named("--set", changes),
         scheduler=scheduler,
         workers=workers,
         wait_s=wait,
@@ -103,10 +111,8 @@ def sweep(
         command=command_line(),
     )
     show(as_json, result.to_json(), result.blocks)
-    say(
-        as_json, f"{result.trained} trained, {result.reused} reused, {len(result.failures)} failed."
-    )
     for name, error in result.failures.items():
         typer.echo(f"{name} failed: {error}", err=True)
-    say(as_json, f"The report is at {result.report}")
+    counts = f"{result.trained} trained, {result.reused} reused, {len(result.failures)} failed."
+    say(as_json, f"{counts}\nThe report is at {result.report}")
     raise typer.Exit(1 if result.failures else 0)

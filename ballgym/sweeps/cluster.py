@@ -9,15 +9,16 @@ from typing import Any
 
 import ballgym
 from ballgym.errors import InputError
+from ballgym.packing import pack
 from ballgym.physics.compiling import thread_count
-from ballgym.sweeps.grid import Job
+from ballgym.sweeps.grid import Job, own_parts
 from ballgym.sweeps.store import Files
 
 try:
     import dask
     import distributed
 
-    from ballgym.sweeps.worker import Outcome, do_job, pack
+    from ballgym.sweeps.worker import Outcome, do_job
 except ImportError:
     raise InputError(
         'Sweeps need Dask; in the folder of ballgym\'s source, run: pip install ".[sweep]"'
@@ -83,7 +84,8 @@ def outcomes(
     try:
         for workers in _while_there_are_workers(client, wait_s):
             while waiting and len(running) < workers + _QUEUED:
-                arguments = pack(waiting[-1]), stored(waiting[-1]), ballgym.__version__
+                job = waiting[-1]
+                arguments = pack(job, own_parts(job.run.settings)), stored(job), ballgym.__version__
                 future = client.submit(do_job, *arguments, pure=False)
                 running[future] = waiting.pop()
             for future in [each for each in running if each.done()]:
@@ -92,13 +94,9 @@ def outcomes(
                     future.release()
             if not waiting and not running:
                 return
-    except _ClusterLostError as error:
+    except ConnectionError as error:
         for job in [*running.values(), *waiting]:
             yield job, Outcome(error=str(error))
-
-
-class _ClusterLostError(Exception):
-    pass
 
 
 def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[int]:
@@ -108,14 +106,14 @@ def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[int]
         try:
             threads = client.nthreads(callback_timeout=_REPLY_TIMEOUT_S)
         except Exception as error:  # Dask has several for a scheduler that has gone.
-            raise _ClusterLostError("The Dask scheduler no longer answers.") from error
+            raise ConnectionError("The Dask scheduler no longer answers.") from error
         limit = wait_s if wait_s is not None else _LATER_WAIT_S if seen else _FIRST_WAIT_S
         if threads:
             seen, last_seen = True, time.monotonic()
             note = "A worker trains one run at a time; start each with --nthreads 1."
             note *= max(threads.values()) > 1
         elif time.monotonic() - last_seen >= limit:
-            raise _ClusterLostError(f"The cluster had no worker for {limit:g} s; see --wait.")
+            raise ConnectionError(f"The cluster had no worker for {limit:g} s; see --wait.")
         else:
             note = f"The cluster has no worker. Waiting up to {limit:g} s for one."
         if note and note != said:
@@ -124,12 +122,11 @@ def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[int]
         time.sleep(_POLL_S)
 
 
-def _fetch(future: Any) -> Outcome | None:
-    """None if the worker that held the outcome has died since."""
+def _fetch(future: Any) -> Any:
+    """Its outcome, or None if the worker that held it has died since."""
     try:
-        outcome: Outcome = future.result(timeout=_REPLY_TIMEOUT_S)
+        return future.result(timeout=_REPLY_TIMEOUT_S)
     except TimeoutError:
         return None
     except Exception as error:  # Such as a job that killed several workers in turn.
         return Outcome(error=f"{type(error).__name__}: {error}")
-    return outcome

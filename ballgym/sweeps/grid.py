@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -18,7 +18,7 @@ import ballgym
 from ballgym.catalogue import all_tasks
 from ballgym.commands.inputs import ReadingKeywords
 from ballgym.data.people import People
-from ballgym.envs.settings import ENV_KEYWORDS, Settings
+from ballgym.envs.settings import ENV_KEYWORDS, Settings, env_keywords
 from ballgym.envs.vector import BallVectorEnv
 from ballgym.errors import InputError, as_whole, check_choice, check_count
 from ballgym.files import check_format_version, read_toml
@@ -28,18 +28,19 @@ from ballgym.parameters import CLASS
 from ballgym.physics.model import PRESETS
 from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES
 from ballgym.tasks.base import Task
-from ballgym_agents.recipes import HYPERPARAMETERS, Recipe, check_recipe
-from ballgym_agents.runs import Run
+from ballgym_agents.recipes import HYPERPARAMETERS, Recipe
+from ballgym_agents.runs import Run, digest
 
 FORMAT_VERSION = 1
-_FIGURES_VERSION = 2  # Of what a run's figures mean. Older ones are worked out again.
 MAX_RUNS = 10_000
-_TRAINING = ("algo", "steps", "seed")
 _HYPERPARAMETERS = sorted({name for names in HYPERPARAMETERS.values() for name in names})
+_KEYS = [*ENV_KEYWORDS, "algo", "steps", "seed", *_HYPERPARAMETERS]
+_EVALUATION = ["episodes", "data", "stimuli", *ReadingKeywords.__annotations__]
 _PATHS = ("model", "trials", "data", "stimuli")
 _LAYERS = ("net_arch", "critic_arch")
 _PROBE_EPISODES, _PROBE_SIMULATIONS = 8192, 8
 
+Cell = dict[str, Any]
 Defaults = Callable[[str, Settings, int | None], tuple[int, Recipe]]
 """Gives the steps and the recipe of an algorithm, where the config leaves them open."""
 
@@ -57,9 +58,9 @@ class Evaluating:
         """Stored figures are used again only if these are the same."""
         people = self.people and self.people.fingerprint
         if self.people and self.people.trials is not None:
-            people = _digest(f"{people}{self.people.trials.to_csv()}")
-        versions = {"ballgym": ballgym.__version__, "figures": _FIGURES_VERSION}
-        return {"episodes": self.episodes, "seed": self.seed, "people": people, **versions}
+            people = digest(f"{people}{self.people.trials.to_csv()}")
+        version = ballgym.__version__
+        return {"episodes": self.episodes, "seed": self.seed, "people": people, "ballgym": version}
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ class Job:
     def name(self) -> str:
         """Of the folder, if the run has none yet."""
         run, env = self.run, self.run.settings
-        digest = _digest(self.identity + self.fingerprint) if self.fingerprint else self.identity
-        return f"{run.algo}-{env.observation}-cost{env.cost:g}-seed{run.seed}-{digest}"
+        key = digest(self.identity + self.fingerprint) if self.fingerprint else self.identity
+        return f"{run.algo}-{env.observation}-cost{env.cost_range[0]:g}-seed{run.seed}-{key}"
 
 
 def identity(run: Run) -> str:
@@ -92,7 +93,7 @@ def identity(run: Run) -> str:
     choices["model"].pop("fitted_to", None)  # It changes no policy, and 0.1.0 did not record it.
     if "unstored" in choices["model"]:  # As a class that is no dataclass is, once it has been read.
         choices["model"] = {CLASS: choices["model"]["unstored"]}
-    return _digest(json.dumps(choices, sort_keys=True, default=repr))
+    return digest(json.dumps(choices, sort_keys=True, default=repr))
 
 
 def own_parts(settings: Settings) -> list[object]:
@@ -107,42 +108,41 @@ def _fingerprint(settings: Settings) -> str:
     keywords: Any = settings.keywords() | costs | {"max_simulations": _PROBE_SIMULATIONS}
     env = BallVectorEnv(_PROBE_EPISODES, task=settings.task, **keywords)
     env.reset(seed=0)
-    digest = hashlib.sha256()
-    for action in [0] * _PROBE_SIMULATIONS + [1]:
-        observations, rewards, *_ = env.step(np.full(_PROBE_EPISODES, action))
-        digest.update(np.column_stack([observations, rewards]).astype(np.float16).tobytes())
-    return digest.hexdigest()[:12]
+    steps = (env.step(np.full(_PROBE_EPISODES, a))[:2] for a in [0] * _PROBE_SIMULATIONS + [1])
+    seen = b"".join(np.column_stack(each).astype(np.float16).tobytes() for each in steps)
+    return hashlib.sha256(seen).hexdigest()[:12]
 
 
-def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]:
-    """Every combination of the grid's values, each checked before any is trained."""
+def read_jobs(
+    path: Path, seed: int, defaults: Defaults, changes: Any = (), own: Collection[str] = ()
+) -> list[Job]:
+    """Every combination of the grid's values, each checked before any is trained.
+
+    `changes` are to the grid, and `own` names the user's agents, which join its algorithms.
+    """
     document = read_toml(path)
     try:
         check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
         for name, table in document.items():
-            if name not in ("grid", "evaluation") or not isinstance(table, dict):
-                raise InputError(f"{name!r} must go under [grid] or [evaluation].")
+            if name not in ("grid", "settings", "evaluation") or not isinstance(table, dict):
+                raise InputError(f"{name!r} must go under [grid], [settings] or [evaluation].")
         if "grid" not in document:
             raise InputError("there is no [grid] table; add one, such as cost = [0.01, 0.02].")
-        evaluation = document.get("evaluation", {})
+        evaluation, named = document.get("evaluation", {}), document.get("settings", {})
         for name in evaluation:
-            check_choice(
-                "a key of [evaluation]",
-                name,
-                ["episodes", "data", "stimuli", *ReadingKeywords.__annotations__],
-            )
-        episodes = check_count(
-            "episodes", as_whole(evaluation.pop("episodes", EPISODES)), 2, MAX_EPISODES
-        )
+            check_choice("a key of [evaluation]", name, _EVALUATION)
+        asked = as_whole(evaluation.pop("episodes", EPISODES))
+        episodes = check_count("episodes", asked, 2, MAX_EPISODES)
 
         by_task: dict[Task[Any], Evaluating] = {}
         fingerprints: dict[str, str] = {}
         jobs = []
-        for cell in _cells(document["grid"]):
-            run = _plan(_beside(path.parent, cell), defaults)
+        for cell in _cells(document["grid"] | dict(changes), named, own):
+            run = _plan(_beside(path.parent, cell), defaults, own)
             if (task := run.settings.task) not in by_task:
-                people = _people(task, _beside(path.parent, evaluation))
-                by_task[task] = Evaluating(episodes, evaluation_seed, people)
+                wanted = evaluation or (datasets(task) and not named)
+                people = _people(task, _beside(path.parent, evaluation)) if wanted else None
+                by_task[task] = Evaluating(episodes, seed, people)
             env = str([cell.get(name) for name in ("task", "model", "trials", "observation")])
             if env not in fingerprints:
                 fingerprints[env] = _fingerprint(run.settings) if own_parts(run.settings) else ""
@@ -154,7 +154,7 @@ def read_jobs(path: Path, evaluation_seed: int, defaults: Defaults) -> list[Job]
 
 def _people(task: Task[Any], reading: dict[str, Any]) -> People | None:
     try:
-        return load_people(task=task, **reading) if reading or datasets(task) else None
+        return load_people(task=task, **reading)
     except DownloadError as error:
         if reading:
             raise
@@ -162,47 +162,47 @@ def _people(task: Task[Any], reading: dict[str, Any]) -> People | None:
         return None
 
 
-def _cells(grid: dict[str, Any]) -> list[dict[str, Any]]:
-    axes = {}
+def _cells(grid: Cell, named: dict[str, Any], own: Collection[str]) -> list[Cell]:
+    """The named settings are one more axis, and their values come before the grid's."""
+    axes: dict[str, Any] = {"setting": list(named)} if named else {}
     for name, values in grid.items():
-        check_choice("a key of [grid]", name, [*ENV_KEYWORDS, *_TRAINING, *_HYPERPARAMETERS])
-        is_axis = isinstance(values, list) and not (
-            name in _LAYERS and list not in map(type, values)
-        )
+        check_choice("a key of [grid]", name, _KEYS + ["setting"] * bool(named))
+        is_axis = isinstance(values, list) and (name not in _LAYERS or list in map(type, values))
         axes[name] = values if is_axis else [values]
+    axes["algo"] = [*axes.get("algo", ["ppo"]), *own]
+    for setting in axes.get("setting", ()):
+        if not isinstance(values := named[check_choice("setting", setting, named)], dict):
+            raise InputError(f"the setting {setting!r} must be a table, such as {{cost = 0.02}}.")
+        for name in values:
+            check_choice(f"a key of the setting {setting!r}", name, _KEYS)
     check_count("the number of runs", math.prod(map(len, axes.values())), 1, MAX_RUNS)
-    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    cells = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    return [cell | named.get(cell.get("setting", ""), {}) for cell in cells]
 
 
-def _plan(cell: dict[str, Any], defaults: Defaults) -> Run:
-    settings = Settings.of(**{name: cell[name] for name in cell if name in ENV_KEYWORDS})
-    _ = settings.single_cost  # A run is evaluated at its own cost, so a range is refused.
-    algo = check_choice("algo", cell.get("algo", "ppo"), HYPERPARAMETERS)
+def _plan(cell: Cell, defaults: Defaults, own: Collection[str]) -> Run:
+    settings = Settings.of(**env_keywords(cell))
+    _ = "setting" in cell or settings.single_cost  # A plot against cost has no place for a range.
+    algo, seed = check_choice("algo", cell["algo"], [*HYPERPARAMETERS, *own]), cell.get("seed", 0)
+    if algo in own:
+        return Run(Path(), settings, algo, check_count("seed", seed, 0), 0, {})
     steps = check_count("steps", as_whole(cell["steps"]), 1) if "steps" in cell else None
     usual_steps, recipe = defaults(algo, settings, steps)
     changes = {name: cell[name] for name in cell if name in _HYPERPARAMETERS}
-    return Run(
-        Path(),
-        settings,
-        algo,
-        seed=check_count("seed", cell.get("seed", 0), 0, 2**32 - 1),
-        steps=steps or usual_steps,
-        recipe=check_recipe(algo, recipe | changes),
-    )
+    return Run.plan(settings, changes, algo, steps or usual_steps, seed, recipe)
 
 
-def _labels(run: Run, cell: dict[str, Any]) -> dict[str, Any]:
+def _labels(run: Run, cell: Cell) -> Cell:
     """A run's settings, with its model and trials as the config names them."""
     labels = run.settings.to_json() | {"model": "default"}
-    labels |= {name: str(cell[name]) for name in ("model", "trials") if name in cell}
-    labels |= {name: getattr(run, name) for name in _TRAINING}
-    changed = {name: run.recipe[name] for name in cell if name in _HYPERPARAMETERS}
-    return labels | {name: str(v) if name in _LAYERS else v for name, v in changed.items()}
+    labels |= {name: str(cell[name]) for name in ("model", "trials", "setting") if name in cell}
+    labels |= {"algo": run.algo, "steps": run.steps or None, "seed": run.seed}
+    labels |= {name: run.recipe.get(name) for name in cell if name in _HYPERPARAMETERS}
+    return {name: str(each) if isinstance(each, list) else each for name, each in labels.items()}
 
 
 def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
     """The same values, with paths and patterns taken from the config's folder."""
-
     names = {*PRESETS, *(name for task in all_tasks() for name in (*task.designs, *datasets(task)))}
 
     def place(value: Any) -> Any:
@@ -216,7 +216,3 @@ def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
         return pattern if glob.glob(pattern, recursive=True) else value  # noqa: PTH207
 
     return values | {name: place(values[name]) for name in _PATHS if name in values}
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -1,5 +1,6 @@
 """A grid of training runs on Dask, which resumes where it stopped."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -7,17 +8,28 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.errors import check_count, check_number, checks_keywords
+from ballgym.envs.settings import Settings
+from ballgym.errors import InputError, check_count, check_number, checks_keywords
 from ballgym.output import claim_report
 from ballgym.progress import progress_bar
 from ballgym.reports.html import write_page
 from ballgym.results import Block, Result, TableBlock, jsonable
-from ballgym.sweeps import cluster
+from ballgym.sweeps import cluster, worker
 from ballgym.sweeps.grid import Job, read_jobs
 from ballgym.sweeps.store import Store, holds_a_sweep
 from ballgym.sweeps.summary import summarise
+from ballgym_agents.loading import AgentLike
+from ballgym_agents.recipes import HYPERPARAMETERS
 
-_REPORT_FILES = ("results.csv", "summary.csv", "failures.csv", "return.svg", "human_fit.svg")
+SUITE = Path(__file__).with_name("suite.toml")
+_REPORT_FILES = (
+    "results.csv",
+    "summary.csv",
+    "failures.csv",
+    "return.svg",
+    "human_fit.svg",
+    "regret.svg",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +56,8 @@ def sweep(
     config: str | PathLike[str],
     out: str | PathLike[str],
     *,
+    grid: Mapping[str, Any] | None = None,
+    agents: Mapping[str, Callable[[Settings, int], AgentLike]] | None = None,
     scheduler: str | None = None,
     workers: int | None = None,
     wait_s: float | None = None,
@@ -56,13 +70,19 @@ def sweep(
     A local cluster starts processes, so a script calls this under `if __name__ == "__main__"`.
 
     Args:
+        config: A TOML file, or "suite" for the benchmark suite.
+        grid: Changes to the config's grid, such as `{"algo": "ppo"}`.
+        agents: Your own, by name, to stand beside the algorithms. Each is a function that takes a
+            run's settings and seed, and returns an agent. It is called here, and every time.
         scheduler: A Dask scheduler's address. Without it, a local cluster of `workers` is used.
         wait_s: How long the cluster may be without a worker before the remaining runs fail. By
             default an hour for the first worker, and 30 s once there has been one.
         seed: Of the episodes on which every run is evaluated. The grid has the training seeds.
         command: What the report says that it was made by.
     """
-    folder = Path(out)
+    folder, path, agents = Path(out), SUITE if config == "suite" else Path(config), agents or {}
+    if agents.keys() & HYPERPARAMETERS or not all(map(callable, agents.values())):
+        raise InputError("agents must be functions, with other names than ppo, a2c and dqn.")
     check_count("seed", seed, 0)
     workers = cluster.workers_that_fit() if workers is None else check_count("workers", workers, 1)
     if wait_s is not None:
@@ -70,7 +90,8 @@ def sweep(
     own = _REPORT_FILES if holds_a_sweep(folder) else ()
     with claim_report(folder, "A sweep", _REPORT_FILES, own):
         store = Store(folder)
-        jobs = read_jobs(Path(config), seed, store.defaults)
+        rows = read_jobs(path, seed, store.defaults, grid or {}, agents)
+        jobs = [job for job in rows if job.run.algo not in agents]
         untrained = [job for job in jobs if not store.trained(job)]
         failures: dict[str, str] = {}
         if waiting := [job for job in jobs if store.figures(job) is None]:
@@ -84,25 +105,26 @@ def sweep(
                     if outcome.error:
                         failures[store.folder_of(job).name] = outcome.error
                     advance(1)
-        table = _table(jobs, store)
-        blocks = summarise(table, list(jobs[0].labels)) if len(table) else []
+        table = pd.DataFrame(filter(None, (_row(job, store, agents) for job in rows)))
+        labels = list(dict.fromkeys(name for job in rows for name in job.labels if name in table))
+        blocks = summarise(table, labels) if len(table) else []
         if failures:
             errors = pd.DataFrame(sorted(failures.items()), columns=["run", "error"])
             note = "The same command tries them again."
             blocks.append(TableBlock("failures", "Failed runs", errors, note=note))
-        people = ", ".join(
-            dict.fromkeys(job.evaluating.people.name for job in jobs if job.evaluating.people)
-        )
-        facts = {"seed": seed, "episodes": jobs[0].evaluating.episodes, "people": people or "none"}
-        title = f"A sweep of {len(jobs)} runs"
+        names = dict.fromkeys(job.evaluating.people.name for job in rows if job.evaluating.people)
+        people = ", ".join(names) or "none"
+        facts = {"seed": seed, "episodes": rows[0].evaluating.episodes, "people": people}
+        title = f"A sweep of {len(rows)} runs"
         report = write_page(folder, title, blocks, command, facts, {"results": table})
     trained = sum(store.trained(job) is not None for job in untrained)
     return Sweep(table, failures, trained, len(jobs) - len(untrained), blocks, report)
 
 
-def _table(jobs: list[Job], store: Store) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"run": store.folder_of(job).name, **job.labels, **figures}
-        for job in jobs
-        if (figures := store.figures(job))
-    )
+def _row(job: Job, store: Store, agents: Mapping[str, Any]) -> dict[str, Any] | None:
+    run = job.run
+    if make := agents.get(run.algo):
+        figures = worker.evaluate(run, job.evaluating, make(run.settings, run.seed))
+        return {"run": None, **job.labels, **figures}
+    stored = store.figures(job)
+    return stored and {"run": store.folder_of(job).name, **job.labels, **stored}

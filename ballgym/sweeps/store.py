@@ -13,10 +13,11 @@ from ballgym.errors import InputError
 from ballgym.files import check_format_version
 from ballgym.output import claim, claim_file
 from ballgym.results import jsonable
-from ballgym.sweeps.grid import FORMAT_VERSION, Job, identity
-from ballgym_agents.recipes import SHORT_RUN_STEPS, Recipe, default_recipe, default_steps
+from ballgym.sweeps.grid import Job, identity
+from ballgym_agents.recipes import SHORT_RUN_STEPS, Recipe, default_recipe, default_steps, is_cheap
 from ballgym_agents.runs import RUN_FILES, Run, version_1_defaults
 
+FORMAT_VERSION = 2
 RECORD_FILE, RUNS_FOLDER, RESULT_FILE = "sweep.json", "runs", "result.json"
 _FINGERPRINT_FILE = "fingerprint.txt"
 
@@ -44,14 +45,15 @@ class Store:
     def defaults(self, algo: str, settings: Settings, steps: int | None) -> tuple[int, Recipe]:
         """The steps and the recipe that the sweep began with, even if ours have changed since."""
         key = f"{algo} {settings.task}" + " short" * (steps is not None and steps < SHORT_RUN_STEPS)
-        usual = default_steps(algo, settings)
-        ours = {"steps": usual, "recipe": default_recipe(algo, steps or usual)}
+        key += " cheap" * is_cheap(settings.cost) + " range" * isinstance(settings.cost, tuple)
+        usual = default_steps(algo, settings.cost)
+        ours = {"steps": usual, "recipe": default_recipe(algo, steps or usual, settings.cost)}
         first = version_1_defaults(algo) if self._began_with_version_1 else ours
         kept = self._defaults.setdefault(key, first)
         return kept["steps"], kept["recipe"]
 
     def keep_defaults(self) -> None:
-        _write_json(self._record, {"defaults": self._defaults})
+        _write_json(self._record, defaults=self._defaults)
 
     def trained(self, job: Job) -> Path | None:
         """The folder of the job's run, if it has been trained on the user's code as that now is."""
@@ -74,22 +76,13 @@ class Store:
 
     def figures(self, job: Job) -> dict[str, Any] | None:
         """The stored figures, if they are sound and come from the job's evaluation."""
-        try:
-            result = json.loads((self.folder_of(job) / RESULT_FILE).read_bytes())
-            version, figures = result["format_version"], dict(result["figures"])
-        except InputError:
-            raise
-        except (OSError, ValueError, LookupError, TypeError):
-            return None
-        check_format_version(version, FORMAT_VERSION)
-        return figures if result.get("evaluation") == job.evaluating.facts else None
+        result = _read_result(self.folder_of(job))
+        asked = {"format_version": FORMAT_VERSION, "evaluation": job.evaluating.facts}
+        return result["figures"] if asked.items() <= result.items() else None
 
     def add(self, job: Job, files: Files, figures: dict[str, Any] | None) -> None:
         """Store a new run's files, and the figures of a new run or an old one."""
-        folder, result = (
-            self.folder_of(job),
-            {"evaluation": job.evaluating.facts, "figures": figures},
-        )
+        folder = self.folder_of(job)
         if files:
             with claim(self._runs, [folder.name]) as output:
                 (draft := output.draft / folder.name).mkdir()
@@ -97,11 +90,9 @@ class Store:
                     (draft / name).write_bytes(files[name])
                 if job.fingerprint:
                     (draft / _FINGERPRINT_FILE).write_bytes(job.fingerprint.encode())
-                if figures:
-                    _write_json(draft / RESULT_FILE, result)
             self._folders[job.identity].append(folder)
-        elif figures:
-            _write_json(folder / RESULT_FILE, result)
+        if figures:
+            _write_json(folder / RESULT_FILE, evaluation=job.evaluating.facts, figures=figures)
 
     def _read_defaults(self) -> dict[str, Any]:
         if not self._record.exists():
@@ -115,7 +106,8 @@ class Store:
                 f"{self._record} is damaged, or is no sweep's record; choose another --out."
             ) from None
         check_format_version(version, FORMAT_VERSION)
-        return defaults
+        # In the first format, one recipe served every cost.
+        return defaults | {f"{key} cheap": each for key, each in defaults.items() if version == 1}
 
 
 def _same_code(folder: Path, job: Job) -> bool:
@@ -131,18 +123,29 @@ def _same_code(folder: Path, job: Job) -> bool:
 def _figures_repeat(folder: Path, settings: Settings) -> bool:
     """A run of 0.2.0 has no fingerprint, but its return and its baseline's do as well."""
     try:
-        result = json.loads((folder / RESULT_FILE).read_bytes())
+        result = _read_result(folder)
         figures, own = result["figures"], result["figures"]["return"]
         stored = {folder: own, figures["baseline"]: own - figures["minus_baseline"]}
         given = {name: result["evaluation"][name] for name in ("episodes", "seed")}
-    except (OSError, ValueError, LookupError, TypeError):
+    except (LookupError, TypeError):
         return False
     given |= settings.keywords() | {"task": settings.task}
     found = {agent: ballgym.evaluate(agent, **given).mean_return.mean for agent in stored}
     return all(math.isclose(found[agent], stored[agent], abs_tol=1e-6) for agent in stored)
 
 
-def _write_json(path: Path, record: dict[str, Any]) -> None:
+def _read_result(folder: Path) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    try:
+        result = json.loads((folder / RESULT_FILE).read_bytes())
+        version, figures = result["format_version"], dict(result["figures"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+    check_format_version(version, FORMAT_VERSION)
+    return {**result, "figures": figures}
+
+
+def _write_json(path: Path, **record: Any) -> None:
     text = json.dumps(jsonable({"format_version": FORMAT_VERSION, **record}), indent=2)
     with claim_file(path, overwrite=True) as draft:
         draft.write_text(text + "\n", encoding="utf-8")

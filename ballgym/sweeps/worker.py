@@ -4,27 +4,30 @@ import pickle
 import tempfile
 import threading
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 import ballgym
-from ballgym import packing
+from ballgym.envs.observations import View
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import human_columns
 from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
-from ballgym.sweeps.grid import Evaluating, Job, own_parts
+from ballgym.sweeps.grid import Evaluating, own_parts
 from ballgym.sweeps.store import Files
 from ballgym.tasks.registry import register_task
-from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.regret import rivals, standing
 from ballgym_agents.runs import Run
-from ballgym_agents.tuning import tuned_baselines
 
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
-
-_TARGETS = {"evidence": "optimal", "trajectory": "optimal:informed"}
+_COSTS_OF_A_RANGE = 3
+_rivals_of_recent_runs = lru_cache(_COSTS_OF_A_RANGE)(rivals)
 
 
 @dataclass
@@ -34,10 +37,6 @@ class Outcome:
     files: Files = field(default_factory=dict)
     figures: dict[str, Any] | None = None
     error: str = ""
-
-
-def pack(job: Job) -> bytes:
-    return packing.pack(job, own_parts(job.run.settings))
 
 
 def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:
@@ -50,44 +49,37 @@ def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:
     try:
         with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
             job, folder = pickle.loads(packed), Path(scratch)
-            if (task := job.run.settings.task) in own_parts(job.run.settings):
+            run, task = job.run, job.run.settings.task
+            if task in own_parts(run.settings):
                 register_task(task)
             for name, contents in stored.items():
                 (folder / name).write_bytes(contents)
             if not stored:
-                train(job.run, folder)
+                plan = {name: getattr(run, name) for name in ("algo", "steps", "seed", "recipe")}
+                ballgym.train(folder, task=task, **plan, **run.settings.keywords())
                 outcome.files = {path.name: path.read_bytes() for path in folder.iterdir()}
-            outcome.figures = evaluate(replace(job.run, folder=folder), job.evaluating)
+            outcome.figures = evaluate(run, job.evaluating, folder)
     except Exception as error:  # Whatever befalls one run, the others go on.
         outcome.error = f"{type(error).__name__}: {error}"
     return outcome
 
 
-def train(plan: Run, folder: Path) -> None:
-    choices = {name: getattr(plan, name) for name in ("algo", "steps", "seed", "recipe")}
-    ballgym.train(folder, task=plan.settings.task, **choices, **plan.settings.keywords())
-
-
-def evaluate(run: Run, how: Evaluating) -> dict[str, Any]:
-    settings, agents = run.settings, AgentSet([run], how.seed, {"model": run.settings.model})
-    references = [agents.player(each) for each in tuned_baselines(agents).references]
-    # Only an optimum that sees all that the run sees is a target. Unlike a run, it cannot learn
-    # a file's stimuli by heart from their trajectories.
-    by_heart = settings.observation != "evidence" and isinstance(settings.trials, Stimuli)
-    target = None if by_heart else _TARGETS.get(settings.observation)
-    rivals = [references[0], *(each for each in references if each.name == target)]
-    own, *others = evaluate_all(
-        [*agents.players, *rivals], settings, how.episodes, Stream(how.seed, "evaluate")
-    )
-    figures: dict[str, Any] = {
-        **dict(zip(("return", "return_se"), own.mean_return, strict=True)),
-        "accuracy": own.accuracy,
-        "simulations": own.simulations,
-        "in_sample": own.in_sample,
-    }
-    if how.people:
-        figures |= human_columns(score_players(agents.players, settings, how.people, how.seed)[0])
-    found = [(rival.name, *own.minus(other)) for rival, other in zip(rivals, others, strict=True)]
-    for role, values in zip(("baseline", "target"), [*found, (None,) * 3], strict=False):
-        figures |= dict(zip((role, f"minus_{role}", f"minus_{role}_se"), values, strict=True))
+def evaluate(run: Run, how: Evaluating, agent: AgentLike) -> dict[str, Any]:
+    """The figures of the run's agent. Over a range, they are the means of its ends and middle."""
+    settings, stream, rows = run.settings, Stream(how.seed, "evaluate"), []
+    low, high = settings.cost_range
+    find_rivals = rivals if own_parts(settings) else _rivals_of_recent_runs  # Ours never change.
+    for cost in np.geomspace(low, high, _COSTS_OF_A_RANGE).tolist() if low < high else [low]:
+        given = settings.keywords() | {"task": settings.task, "cost": cost}
+        agents = AgentSet([agent], how.seed, given)
+        (player,) = agents.players
+        if not player.policies:  # An object need not say what it sees, which the setting does.
+            player = replace(player, view=View.of(settings))
+        (own,) = evaluate_all([player], agents.settings, how.episodes, stream)
+        baselines, target = find_rivals(agents.settings, how.seed, how.episodes, stream)
+        rows.append(standing(own, baselines[0], target))
+    means: Any = pd.DataFrame(rows).select_dtypes(float).mean().to_dict()
+    figures: dict[str, Any] = rows[len(rows) // 2] | means
+    if how.people and low == high:
+        figures |= human_columns(score_players([player], settings, how.people, how.seed)[0])
     return figures
