@@ -87,9 +87,10 @@ def test_bounces_can_be_read_from_the_trajectory(design):
 
 
 def test_the_tuned_catch_rules_beat_their_neighbours_on_other_episodes():
-    fixed, precision = best_place_rules(AgentSet([], 0, {"task": "catch"}))
+    env = {"task": "catch", "max_simulations": 20}
+    fixed, precision = best_place_rules(AgentSet([], 0, env))
     results = {
-        name: ballgym.evaluate(name, task="catch", episodes=50_000).mean_return.mean
+        name: ballgym.evaluate(name, episodes=50_000, **env).mean_return.mean
         for name in (str(fixed), str(precision), "fixed:4", "fixed:16", "precision:35")
     }
     assert results[str(precision)] > results[str(fixed)] > max(list(results.values())[2:])

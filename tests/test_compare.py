@@ -49,7 +49,8 @@ def test_every_baseline_runs_on_the_same_episodes_at_the_runs_settings(compariso
 
 
 def test_the_catch_task_compares_and_reports(tmp_path, cli):
-    result = cli.json("compare", "precision:20", "--episodes", 5000, "--out", tmp_path)
+    options = "--episodes", 5000, "--max-simulations", 10, "--out", tmp_path
+    result = cli.json("compare", "precision:20", *options)
     roles = ["", "best fixed-N", "best precision rule", "optimum on the evidence"]
     assert [row["role"] for row in result["agents"]] == roles
     assert result["agents"][0]["agent"] == "precision:20"

@@ -4,7 +4,7 @@ import pytest
 
 import ballgym
 from ballgym.fitting.families import family_of
-from ballgym.reports import policy_figures
+from ballgym.reports import comparison_report
 from support import RELEASED, drawn, train_briefly
 
 
@@ -49,9 +49,9 @@ def test_its_cost_is_a_parameter_to_fit(run):
 
 
 def test_its_report_follows_it_across_the_range(run, monkeypatch):
-    monkeypatch.setattr(policy_figures, "_COSTS", 2)
+    monkeypatch.setattr(comparison_report, "_COSTS", 2)
     comparison = ballgym.compare(run, RELEASED / "hole-responses", episodes=2000)
-    figure, table = policy_figures.cost_curves(comparison)
+    figure, table = comparison_report.cost_curves(comparison)
     labels = [axes.get_ylabel() for axes in figure.figure.axes]
     assert labels == ["return", "simulations", "choice r", "RT r"]
     lines = table.data.pivot(index="cost", columns="agent", values="simulations")

@@ -99,7 +99,8 @@ def test_agents_side_by_side_meet_the_same_trials_and_samples():
     for _, one, other in zip(range(10), hasty, patient, strict=False):
         assert (one.scene.path == other.scene.path).all()
         assert (one.simulations[0].path == other.simulations[0].path).all()
-    assert other.thresholds == {"in": [3] * 51, "miss": [-3] * 51}
+    # At the cap the majority answers, and a tie is "in".
+    assert other.thresholds == {"in": [3] * 50 + [0], "miss": [-3] * 50 + [-1]}
 
 
 def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):

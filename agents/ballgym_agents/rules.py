@@ -44,7 +44,7 @@ class Rule(BatchAgent):
         if not isinstance(task, self._plays):
             raise InputError(f"{self} cannot play the {task} task; change the agent or --task.")
         check_part(self, Rule)
-        return self._knowing(task=task, _tie=getattr(task, "tie", self._tie))
+        return self._knowing(task=task, _tie=task.answer.tie)
 
     def up_to(self, cap: int) -> Self:
         """A copy that gives its own answer at the cap, where the env would give the majority's."""
@@ -165,12 +165,12 @@ class VoteRule(Rule):
         return self.on_votes(first, second, first + second)
 
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
-        assert isinstance(task, ChoiceTask)
+        no, yes = task.answer.names
         n, lead = np.tril_indices(_DRAWN_SIMULATIONS + 1)
         behind = (n - lead) // 2  # With one undecided, where the lead is not n's parity.
         sides = {
-            task.yes: (1, self.on_votes(behind + lead, behind, n)[:, ANSWER_YES]),
-            task.no: (-1, self.on_votes(behind, behind + lead, n)[:, ANSWER_NO]),
+            yes: (1, self.on_votes(behind + lead, behind, n)[:, ANSWER_YES]),
+            no: (-1, self.on_votes(behind, behind + lead, n)[:, ANSWER_NO]),
         }
         levels = {}
         for name, (sign, chances) in sides.items():

@@ -47,7 +47,7 @@ def _add_command(function: Callable[..., None]) -> None:
         try:
             for file in imports or []:
                 import_file(file)
-            values = typed | {n: _READERS[n](x) for n, x in given(**typed).items() if n in _READERS}
+            values = typed | {n: read(typed[n]) for n, read in _READERS.items() if n in typed}
             keywords = {n: x for n, x in values.items() if n in own and n not in _NO_KEYWORDS}
             for name, options in groups.items():
                 values[name] = GROUPS[name](**{each: values[each] for each in options})

@@ -140,8 +140,8 @@ def given(**values: Any) -> Keywords:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def column_map(mappings: list[str]) -> dict[str, str]:
-    pairs = [_pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings]
+def column_map(mappings: list[str] | None) -> dict[str, str]:
+    pairs = [_pair("--column", mapping, "=", "NAME=THEIRS") for mapping in mappings or []]
     if len(dict(pairs)) < len(set(pairs)):
         raise InputError("--column gives two headers for one name; give each name once.")
     return dict(pairs)

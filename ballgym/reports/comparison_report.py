@@ -1,19 +1,33 @@
-"""The report of a comparison."""
+"""The report of a comparison, and its figures."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, NullLocator
 
+from ballgym.arrays import Floats, Ints
 from ballgym.data.people import People
+from ballgym.envs.core import Episodes
+from ballgym.envs.observations import read_samples, read_votes
+from ballgym.envs.pool import Pool
+from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison, Row, leaderboard
 from ballgym.reports.html import write_page
-from ballgym.reports.policy_figures import cost_curves, policy_maps
-from ballgym.results import Block, FigureBlock
+from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym.scoring import figures, timed_figures
+from ballgym.scoring.evaluation import evaluate_all, play
 from ballgym.scoring.figures import COLOURS, GREY, label_all, panels, short
-from ballgym.scoring.score import Score
+from ballgym.scoring.likeness import score_players
+from ballgym.scoring.players import Player
+from ballgym.scoring.score import LABELS, Score, ranking_measures
+from ballgym_agents.loading import AgentSet
+from ballgym_agents.tuning import tuned_baselines
 
 _MEASURES = {
     "share": ("choices", "Choices", 'share saying "{yes}"'),
@@ -29,6 +43,12 @@ FILES = (
 )
 TITLE = "When to stop simulating"
 _MARKERS = "osD^vP*X"
+
+_MAP_EPISODES, _SLOTS = 20_000, 1000
+_VOTE_CELLS, _SAMPLE_CELLS, _PX_PER_CELL = 13, 25, 3
+_GOES_ON = "#D9D9D9"
+
+_COSTS, _MOST_EPISODES = 5, 50_000
 
 
 def write_report(
@@ -49,7 +69,7 @@ def _of_agents(comparison: Comparison) -> Iterator[Block]:
     rows = comparison.rows
     yield leaderboard(comparison, intervals=True)
     yield _accuracy_against_effort(rows)
-    yield policy_maps(comparison)
+    yield _policy_maps(comparison)
     yield from cost_curves(comparison)
     if any(row.run for row in rows):
         yield _learning_curves(comparison)
@@ -139,3 +159,116 @@ def _predictions(people: People, scores: dict[str, Score]) -> pd.DataFrame:
         name: theirs.join(s.predictions.drop(columns="stimulus")) for name, s in scores.items()
     }
     return pd.concat(tables, names=["agent"]).reset_index("agent")
+
+
+def _tally(player: Player, pool: Pool) -> Floats:
+    """How often the player takes each action in each cell of the evidence."""
+    task, core = pool.settings.task, Episodes(pool, _SLOTS, player.view)
+    by_votes = task.answer.by_votes
+    counts = np.zeros(
+        (_VOTE_CELLS if by_votes else _SAMPLE_CELLS,) * 2 + (len(task.answer.actions),)
+    )
+
+    def count(observations: Floats, actions: Ints) -> None:
+        across, level = read_votes(observations) if by_votes else read_samples(observations)
+        up = (level / (1 if by_votes else _PX_PER_CELL)).astype(int)
+        shown = np.maximum(across, up) < len(counts)
+        np.add.at(counts, (up[shown], across[shown], np.asarray(actions)[shown]), 1)
+
+    for episodes in accumulate(map(len, play(player, core, count))):
+        if episodes >= _MAP_EPISODES:
+            break
+    return counts
+
+
+def _policy_maps(comparison: Comparison) -> FigureBlock:
+    settings, task = comparison.settings, comparison.settings.task
+    rows = sorted(comparison.rows, key=lambda row: row.name not in comparison.references[1:])
+    pools = {
+        each: Pool(settings.replace(observation=each), Stream(comparison.seed, "evaluate"))
+        for each in {row.player.view.observation for row in rows}
+    }
+    tallies = [_tally(row.player, pools[row.player.view.observation]) for row in rows]
+
+    figure, grid = panels(len(rows), 5, (2.1, 2.2), share=True)
+    edge = len(tallies[0]) - 0.5
+    if task.answer.by_votes:
+        colours = [_GOES_ON, *("#" + bytes(each.colour).hex() for each in task.answer.choices)]
+        low, high = -0.5, edge
+        label_all(figure, *(f'votes for "{name}"' for name in task.answer.names[::-1]))
+    else:
+        colours, low, high = [_GOES_ON, COLOURS[0]], 0, _SAMPLE_CELLS * _PX_PER_CELL
+        label_all(figure, "samples", "standard error of their mean (px)")
+    palette = np.array([to_rgb(colour) for colour in colours])
+    for axes, row, tally in zip(grid, rows, tallies, strict=True):
+        visits = tally.sum(axis=2, keepdims=True)
+        image = np.where(visits > 0, tally @ palette / np.maximum(visits, 1), 1).clip(0, 1)
+        axes.imshow(
+            image,
+            origin="lower",
+            extent=(-0.5, edge, low, high),
+            aspect="auto",
+            interpolation="none",
+        )
+        axes.set_title(short(row.name, 22))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(5, integer=True))
+    patches = [Patch(color=colour) for colour in colours]
+    figure.legend(patches, task.answer.actions, loc="outside upper right", ncols=len(patches))
+    note = (
+        f"The actions taken in about {_MAP_EPISODES:,} episodes. A blend means that the action "
+        "depends on more than these two numbers. White was never reached."
+    )
+    return FigureBlock("policy_maps", "Stop or continue", figure, note)
+
+
+def cost_curves(comparison: Comparison) -> Iterator[Block]:
+    """A figure with its table, if any of the agents has a range of costs."""
+    rows = [row for row in comparison.rows if row.run and row.player.view.shows_cost]
+    if not rows:
+        return
+    episodes = min(comparison.episodes, _MOST_EPISODES)
+    table = _by_cost(comparison, rows, episodes)
+    measures = [name for name in table.columns[4:] if table[name].notna().any()]
+    figure, grid = panels(len(measures), size=(2.7, 2.8))
+    costs = table["cost"].unique()
+    for axes, measure in zip(grid, measures, strict=True):
+        for name, own in table.groupby("agent", sort=False):
+            style = "o-" if own["rule"].iloc[0] == "" else ".--"
+            axes.plot(own["cost"], own[measure].astype(float), style, label=short(str(name), 32))
+        axes.set(xscale="log", xlabel="cost of a simulation", ylabel=LABELS.get(measure, measure))
+        axes.set_xticks(costs[::2], [f"{cost:g}" for cost in costs[::2]])
+        axes.xaxis.set_minor_locator(NullLocator())
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
+    note = (
+        f"Each point is {episodes:,} episodes. A trained policy is the same at every cost, and "
+        "each baseline is tuned or solved for that cost. Each r is a correlation with people."
+    )
+    yield FigureBlock("against_cost", "Against the cost of a simulation", figure, note)
+    text = table[["cost", "agent", "rule", *measures]].astype({"cost": str}).rename(columns=LABELS)
+    yield TableBlock("by_cost", "At each cost", table, text)
+
+
+def _by_cost(comparison: Comparison, rows: list[Row], episodes: int) -> pd.DataFrame:
+    seed, human = comparison.seed, rows[0].human
+    ranges = [(row.player, row.run.settings.cost_range) for row in rows if row.run]
+    low, high = min(each[0] for _, each in ranges), max(each[1] for _, each in ranges)
+    between = (float(f"{cost:.2g}") for cost in np.geomspace(low, high, _COSTS)[1:-1])
+    given = comparison.settings.keywords() | {"task": comparison.settings.task}
+    del given["observation"]
+    mdp, records = AgentSet([], seed, given).mdp, []
+    for cost in sorted({low, *np.clip(list(between), low, high).tolist(), high}):
+        agents = AgentSet([], seed, given | {"cost": cost})
+        agents.mdp = mdp.at_cost(cost)  # Its samples serve every cost.
+        roles, references = tuned_baselines(agents)
+        lines = [(p, p.title, "") for p, (least, most) in ranges if least <= cost <= most]
+        lines += [(agents.player(rule), roles[rule], str(rule)) for rule in references]
+        players = [player for player, _, _ in lines]
+        evaluations = evaluate_all(players, agents.settings, episodes, Stream(seed, "evaluate"))
+        scores = score_players(players, agents.settings, human.people, seed) if human else []
+        for index, ((_, name, rule), evaluation) in enumerate(zip(lines, evaluations, strict=True)):
+            mean, se = evaluation.mean_return
+            record = {"cost": cost, "agent": name, "rule": rule, "return_se": se, "return": mean}
+            likeness = {m: scores[index][m] for m in ranking_measures(agents.task) if scores}
+            records.append(record | {"simulations": evaluation.simulations} | likeness)
+    return pd.DataFrame(records)
