@@ -1,8 +1,9 @@
-"""How a rule or a model declares what can be fitted, and is built again from stored values."""
+"""What a rule or a model declares to be fitted, and how it is built from stored or typed values."""
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, is_dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -149,3 +150,32 @@ def find_class(base: type[Any], name: str) -> type[Any]:
             "with --import FILE.py or, in Python, import it first."
         )
     return known[name]
+
+
+def read_value(text: str) -> Any:
+    """A number, true, false or a word, or a list of them, whose brackets may be left out."""
+    text = text.strip()
+    if "," in text or text.startswith("["):
+        items = text.removeprefix("[").removesuffix("]").strip()
+        return [read_value(each) for each in items.split(",")] if items else []
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def read_named(
+    source: str, texts: Iterable[str] | None, names: Iterable[str] = ()
+) -> dict[str, Any]:
+    """The values by name. Those that come without one take the next of `names`."""
+    unused, values = iter(names), {}
+    for text in texts or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            name, value = next(unused, ""), name
+        if not name or not value:
+            raise InputError(f"{source} has {text!r}; give it as NAME=VALUE.")
+        if name in values:
+            raise InputError(f"{source} has {name} twice; give it once.")
+        values[name] = read_value(value)
+    return values

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.errors import InputError, check_count, check_number
-from ballgym.named_values import read_named, read_value
-from ballgym.parameters import build, parameter, subclasses
+from ballgym.parameters import build, parameter, read_named, read_value, subclasses
 from ballgym.tasks.base import Task
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule
 

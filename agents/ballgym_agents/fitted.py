@@ -15,9 +15,8 @@ from ballgym.physics.model_file import ModelFile, load_model
 from ballgym.response.model import Response
 from ballgym.scoring.walk import Walk
 from ballgym.tasks.registry import DEFAULT_TASK, get_task
-from ballgym_agents.batch_agent import BatchAgent
 from ballgym_agents.built_in import SPRT, FixedSamples
-from ballgym_agents.rules import Rule, VoteRule, walk_rules
+from ballgym_agents.rules import BatchAgent, Rule, VoteRule, walk_rules
 
 STAND_IN = "same_as"
 """The key of a rule of ours that acts as a user's class does, and so serves without it."""

@@ -17,8 +17,8 @@ from ballgym.envs.observations import View
 from ballgym.envs.steps import SIMULATE
 from ballgym.errors import InputError
 from ballgym.threads import one_torch_thread
-from ballgym_agents.batch_agent import BatchAgent
 from ballgym_agents.recipes import ACTIVATIONS
+from ballgym_agents.rules import BatchAgent
 from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, SHIFT, STAMP, Run
 from ballgym_agents.spaces import AS_AN_OBJECT, check_finite, check_unchanged, identify
 

@@ -206,7 +206,7 @@ def _level_edges(values: NDArray[Any]) -> NDArray[Any]:
     """Halfway between the distinct values or, if those are many, between a few quantiles."""
     distinct, shares = np.unique(values), (np.arange(_MOST_LEVELS) + 0.5) / _MOST_LEVELS
     levels = distinct if len(distinct) <= _MOST_LEVELS else np.quantile(values, shares)
-    return np.asarray(levels[1:] + levels[:-1]) / 2
+    return np.asarray((levels[1:] + levels[:-1]) / 2)
 
 
 def _state(table: Table, yes: Ints, no: Ints, n: Ints) -> tuple[Ints, ...]:

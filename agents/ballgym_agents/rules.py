@@ -1,6 +1,6 @@
 """Stopping rules: what a researcher subclasses, and what the built-in ones subclass too."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
@@ -19,10 +19,31 @@ from ballgym.scoring.players import choose
 from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
 from ballgym.tasks.registry import get_task
-from ballgym_agents.batch_agent import BatchAgent
 
 _DRAWN_SIMULATIONS = 50
 _PROBED_COUNTS, _PROBED_COPIES = 12, 16
+
+
+class BatchAgent(ABC):
+    """Makes SB3's `predict` from `act`. Most read the evidence, which opens every observation."""
+
+    task: Any = None
+    observation = "evidence"
+    reads_any_observation = True
+
+    @abstractmethod
+    def act(self, observations: Floats) -> Ints:
+        """The action for each row of a batch of observations."""
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, None]:
+        batch = np.asarray(observation)
+        return self.act(np.atleast_2d(batch)).reshape(batch.shape[:-1]), None
 
 
 class Rule(BatchAgent):

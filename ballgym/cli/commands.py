@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit, echo
 
 import ballgym
 from ballgym.cli.options import (
@@ -22,7 +22,7 @@ from ballgym.cli.options import (
     Task,
     option,
 )
-from ballgym.cli.output import command_line, say, show
+from ballgym.cli.output import command_line, show
 from ballgym.cli.own_code import by_condition
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_file, claim_report
@@ -65,6 +65,50 @@ Agents = Annotated[
 ]
 
 
+def train(
+    keywords: Keywords,
+    out: Annotated[Path, option("The run's folder.")],
+    env: Keywords,
+    algo: Annotated[str | None, option("ppo, a2c or dqn.", default="ppo")] = None,
+    steps: Annotated[int | None, option("Env steps in all.", default="enough")] = None,
+    seed: Annotated[int | None, option("The same seed gives the same policy.", default="0")] = None,
+    cost_range: Annotated[
+        tuple[float, float] | None,
+        option("Train one policy for every cost in this range.", metavar="LOW HIGH"),
+    ] = None,
+    hyperparameters: Annotated[
+        list[str] | None,
+        option(
+            "A hyper-parameter, such as learning_rate=0.003 or net_arch=64,64. Repeat it.",
+            "--set",
+            metavar="NAME=VALUE",
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, option("Continue the run at --out, or extend it to --steps.", "--resume")
+    ] = False,
+    tensorboard: Annotated[bool, option("Write SB3's logs under --out.", "--tensorboard")] = False,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Train a stopping policy with stable-baselines3."""
+    if cost_range:
+        if "cost" in keywords:
+            raise InputError("--cost and --cost-range both give the cost; pass one of them.")
+        keywords["cost"] = keywords.pop("cost_range")
+    try:
+        run = ballgym.train(progress=True, **keywords)
+    except KeyboardInterrupt:
+        again = f"ballgym train --out {out} --resume" + " --overwrite" * overwrite
+        echo(f"Interrupted. If a checkpoint was reached, go on with: {again}", err=True)
+        raise
+    from ballgym_agents.regret import first_look  # It loads pandas, which --help has no use for.
+
+    figures, table = first_look(run)
+    done = f"Trained {run.steps_done:,} steps in {run.seconds:.0f} s. Next: ballgym compare {out}"
+    show(as_json, {"out": str(out), **run.to_json(), **figures}, [table], done)
+
+
 def compare(
     keywords: Keywords,
     env: Keywords,
@@ -85,7 +129,7 @@ def compare(
             stack.enter_context(claim_report(report, TITLE, FILES))
         result = ballgym.compare(progress=True, **keywords)
         page = report and ballgym.write_report(result, report, command_line())
-    show(as_json, result.to_json(), result.blocks, page)
+    show(as_json, result.to_json(), result.blocks, _report_at(page))
 
 
 def watch(
@@ -104,9 +148,8 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Watch an agent simulate and answer. Space pauses, the right arrow steps, and q quits."""
-    show(as_json, {"episodes": ballgym.watch(**keywords), "out": out and str(out)})
-    if out:
-        say(as_json, f"Wrote {out}")
+    shown = ballgym.watch(**keywords)
+    show(as_json, {"episodes": shown, "out": out and str(out)}, [], out and f"Wrote {out}")
 
 
 def audit(keywords: Keywords, env: Keywords, seed: Seed = 0, as_json: Json = False) -> None:
@@ -131,9 +174,39 @@ def simulate(
     table = ballgym.simulate(**keywords)
     shown = table.dropna(axis="columns", how="all").astype({"stimulus": str})
     title, note = f"{n:,} samples a stimulus", table.attrs.get("note", "")
-    show(as_json, table, [TableBlock("simulations", title, table, shown, note)])
-    if as_json and note:
-        say(as_json, note)
+    show(as_json, table, [TableBlock("simulations", title, table, shown, note)], note * as_json)
+
+
+def sweep(
+    keywords: Keywords,
+    config: Annotated[str, Argument(help="A TOML file with the grid, or suite.")],
+    out: Annotated[Path, option("The sweep's folder. The same one resumes.")],
+    grid: Annotated[
+        list[str] | None,
+        option("A change to the grid, such as algo=ppo.", "--set", metavar="NAME=VALUE"),
+    ] = None,
+    scheduler: Annotated[
+        str | None, option("A Dask scheduler's address.", default="a local cluster")
+    ] = None,
+    workers: Annotated[int | None, option("Of the local cluster.", default="one a core")] = None,
+    wait_s: Annotated[
+        float | None,
+        option(
+            "Seconds to wait while the cluster has no worker.",
+            "--wait",
+            default="3600 for the first, then 30",
+        ),
+    ] = None,
+    seed: Annotated[int, option("Of the episodes on which all runs are scored.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Train and evaluate a grid of runs on Dask."""
+    result = ballgym.sweep(progress=True, command=command_line(), **keywords)
+    counts = f"{result.trained} trained, {result.reused} reused, {len(result.failures)} failed."
+    show(as_json, result.to_json(), result.blocks, counts, _report_at(result.report))
+    for name, error in result.failures.items():
+        echo(f"{name} failed: {error}", err=True)
+    raise Exit(1 if result.failures else 0)
 
 
 def score(
@@ -189,10 +262,9 @@ def fit(
             if draft:
                 result.file.write(draft)
         page = report and result.write_report(report, command_line())
-    show(as_json, result.to_json(), result.blocks, page)
-    if out:
-        uses = "as an agent, or " * bool(result.file.policy)
-        say(as_json, f"Wrote {out}. Use it {uses}as --model {out}")
+    uses = "as an agent, or " * bool(result.file.policy)
+    written = out and f"Wrote {out}. Use it {uses}as --model {out}"
+    show(as_json, result.to_json(), result.blocks, _report_at(page), written)
 
 
 def export(
@@ -217,8 +289,8 @@ def export(
     with claim(out, FILES, overwrite=overwrite):
         trials = ballgym.export(by_condition(named), **_without_output(keywords))
         files = [str(path) for path in trials.write(out, overwrite=overwrite)]
-    show(as_json, {"files": files, "trials": len(trials.responses)})
-    say(as_json, f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}")
+    written = f"Wrote {len(trials.responses):,} simulated trials: {', '.join(files)}"
+    show(as_json, {"files": files, "trials": len(trials.responses)}, [], written)
 
 
 def power(
@@ -246,8 +318,8 @@ def power(
     with claim_report(report, "The power", ("power.csv", "power.svg")):
         result = ballgym.power(by_condition(named), progress=True, **keywords)
         page = report and result.write_report(report, command_line())
-    show(as_json, result.to_json(), result.blocks)
-    say(as_json, f"The plot is in {page}" if page else "For a plot too, pass --out FOLDER.")
+    plot = f"The plot is in {page}" if page else "For a plot too, pass --out FOLDER."
+    show(as_json, result.to_json(), result.blocks, plot)
 
 
 def replicate(
@@ -268,8 +340,8 @@ def replicate(
     with claim_report(report, known.TITLE, files):
         result = ballgym.replicate(progress=True, **keywords)
         page = report and result.write(report, command_line())
-    show(as_json, result.to_json(), result.blocks)
-    say(as_json, f"The report is at {page}" if page else "For the figures too, pass --out FOLDER.")
+    figures = _report_at(page) or "For the figures too, pass --out FOLDER."
+    show(as_json, result.to_json(), result.blocks, figures)
 
 
 def design(
@@ -287,8 +359,8 @@ def design(
 ) -> None:
     """Choose the stimuli that best tell two agents apart. With none, draw a balanced set."""
     result = ballgym.design(progress=True, **keywords)
-    show(as_json, result.to_json(), result.blocks)
-    say(as_json, f"Next: ballgym experiment --stimuli {out / 'stimuli.csv'} --out FOLDER")
+    step = f"Next: ballgym experiment --stimuli {out / 'stimuli.csv'} --out FOLDER"
+    show(as_json, result.to_json(), result.blocks, step)
 
 
 def experiment(
@@ -338,8 +410,11 @@ def play(
 ) -> None:
     """Be the participant, in a window."""
     result = ballgym.play(**keywords)
-    show(as_json, result.to_json(), result.blocks)
-    say(as_json, result.closing)
+    show(as_json, result.to_json(), result.blocks, result.closing)
+
+
+def _report_at(page: Path | None) -> str:
+    return f"The report is at {page}" if page else ""
 
 
 def _without_output(keywords: Keywords) -> Keywords:
@@ -348,6 +423,6 @@ def _without_output(keywords: Keywords) -> Keywords:
 
 
 COMMANDS = (
-    *(compare, watch, audit, simulate),
+    *(train, compare, watch, audit, simulate, sweep),
     *(score, fit, export, power, replicate, design, experiment, play),
 )

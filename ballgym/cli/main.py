@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from ballgym import __version__
-from ballgym.cli import commands, training_commands
+from ballgym.cli.commands import COMMANDS
 from ballgym.cli.options import GROUPS, Imports, column_map, given, option
 from ballgym.cli.own_code import import_file, resolve
 from ballgym.errors import InputError
-from ballgym.named_values import read_named, read_value
+from ballgym.parameters import read_named, read_value
 from ballgym.progress import progress_bar
 
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -22,6 +22,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "columns": column_map,
     "fixed": partial(read_named, "--fix"),
     "vary": partial(read_named, "--vary"),
+    **dict.fromkeys(("hyperparameters", "grid"), partial(read_named, "--set")),
     "people": read_value,
 }
 """What turns the text of an option with this name into the value that Python takes."""
@@ -68,7 +69,7 @@ def _add_command(function: Callable[..., None]) -> None:
     app.command()(run)
 
 
-for _each in (training_commands.train, training_commands.sweep, *commands.COMMANDS):
+for _each in COMMANDS:
     _add_command(_each)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ballgym.errors import InputError
-from ballgym.named_values import read_value
+from ballgym.parameters import read_value
 
 Keywords = dict[str, Any]
 

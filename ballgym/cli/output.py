@@ -5,7 +5,6 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import typer
@@ -13,7 +12,8 @@ import typer
 from ballgym.progress import end_progress
 
 
-def show(as_json: bool, value: Any, blocks: Iterable[Any] = (), page: Path | None = None) -> None:
+def show(as_json: bool, value: Any, blocks: Iterable[Any], *closing: object) -> None:
+    """The `closing` lines must not follow JSON on standard output."""
     from ballgym.results import as_text, jsonable  # They load pandas, which --help has no use for.
 
     end_progress()
@@ -22,14 +22,8 @@ def show(as_json: bool, value: Any, blocks: Iterable[Any] = (), page: Path | Non
         typer.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
     elif text := as_text(blocks, width):
         typer.echo(text)
-    if page:
-        say(as_json, f"The report is at {page}")
-
-
-def say(as_json: bool, message: str) -> None:
-    """A closing line, which must not follow JSON on standard output."""
-    end_progress()
-    typer.echo(message, err=as_json)
+    for line in filter(None, closing):
+        typer.echo(line, err=as_json)
 
 
 def command_line() -> str:

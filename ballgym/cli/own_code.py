@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from ballgym.errors import InputError
+from ballgym.parameters import build
 
 _OWN_CLASS = re.compile(r"(.+\.py):(\w+)(?::(.*))?")
 
@@ -89,7 +90,6 @@ def resolve(value: Any) -> Any:
         return [resolve(each) for each in value]
     if not isinstance(value, str) or not (match := _OWN_CLASS.fullmatch(value)):
         return value
-    from ballgym.parameters import build
     from ballgym_agents.built_in import read_arguments
     from ballgym_agents.rules import Rule
 

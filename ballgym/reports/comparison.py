@@ -86,7 +86,6 @@ class Comparison(Result):
         return row.human.statistics["log_likelihood"] - max(everyone, key=lambda each: each.value)
 
     def to_json(self) -> dict[str, Any]:
-        humans = [row.human and row.human.to_json() for row in self.rows]
         return {
             "env": self.settings.to_json(),
             "episodes": self.episodes,
@@ -94,8 +93,8 @@ class Comparison(Result):
             "reference": self.references[0],
             "notes": self.notes,
             "agents": [
-                self.figures(row) | {"human": human}
-                for row, human in zip(self.rows, humans, strict=True)
+                self.figures(row) | {"human": row.human and row.human.to_json()}
+                for row in self.rows
             ],
         }
 
@@ -134,9 +133,8 @@ def leaderboard(comparison: Comparison, *, intervals: bool = False) -> TableBloc
         return f"{number(value, sign=sign)}\n{span(bounds, sign=sign) * intervals}".strip()
 
     def estimate(mean: float, se: float, sign: str = "") -> str:
-        return shown(mean, (mean - 1.96 * se, mean + 1.96 * se), sign) + f" ±{se:.4f}" * (
-            not intervals
-        )
+        text = shown(mean, (mean - 1.96 * se, mean + 1.96 * se), sign)
+        return text if intervals else f"{text} ±{se:.4f}"
 
     data, text = [], []
     for row in comparison.rows:
