@@ -64,7 +64,7 @@ def one_study(rehearsal, truth, repeat):
     row["simulations told apart"] = intervals["mean_simulations"][0] > 0
     for name in MEASURES:
         low, high = intervals[name]
-        row[f"holds {name}"] = low <= rehearsal.true_contrasts[name, "a", "b"] <= high
+        row[f"holds {name}"] = low <= rehearsal.truth[name].diff()["b"] <= high
     behaviour = rehearsal.population.behaviour
     estimate = behaviour.group(behaviour.trials()).estimate
     for name in ("base_ms", "simulation_ms", "per_bounce", "rt_noise", "lapse"):

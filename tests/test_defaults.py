@@ -1,4 +1,4 @@
-"""Under default settings a result is right, an option changes one thing, and a file means itself."""
+"""By default a result is right, an option changes one thing, and a file means what it says."""
 
 from dataclasses import dataclass, replace
 
@@ -47,6 +47,11 @@ def test_time_outs_count_without_a_deadline_and_the_estimate_is_told(late):
     assert estimated["beta_ms"] == pytest.approx([684, 46, 64], rel=0.3)
     assert "taken as the longest answer's time, 2 s" in repr(estimated)
     assert not told.notes
+
+
+def test_time_outs_that_were_cut_from_the_file_are_missed(late):
+    with pytest.raises(InputError, match="just before the deadline of 2 s"):
+        score("sprt:3", late.dropna(subset="rt_ms"))
 
 
 def test_a_stimulus_with_only_time_outs_stays_in_the_likelihood(late):
@@ -104,6 +109,7 @@ def test_a_file_with_conditions_is_scored_by_each_rows_condition_however_it_is_s
     fast = table[table["told"] == "Fast"].assign(told="fast")
     own, pooled = score(CONDITIONS, fast), score(CONDITIONS, fast.drop(columns="told"))
     assert own.predictions["simulations"].mean() == pytest.approx(1)
+    assert score(CONDITIONS, table[table["told"] == "slow"])["beta_ms"][0] == pytest.approx(600)
     assert own["log_likelihood"] > pooled["log_likelihood"]
     assert "all its conditions together" in repr(pooled)
     mixed = table.assign(

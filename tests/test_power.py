@@ -1,5 +1,7 @@
 """A study with conditions: simulating it, fitting it, and its power."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,10 +85,10 @@ def test_a_study_goes_from_its_file_to_a_fit_that_says_what_changed(study, cli, 
 def test_a_change_of_time_is_not_taken_for_a_change_of_rule(study, other, differs):
     agents = {"speed": agent(684, 46, 64), "accuracy": agent(*other)}
     rehearsal = rehearse(Participants.of(agents, study, None, 0, {}), SPEEDS)
-    assert [key[0] for key in rehearsal.differences] == [differs] * (differs != "nothing")
+    assert rehearsal.differing == [differs] * (differs != "nothing")
     posterior = rehearsal.fit(rehearsal.run(24, 0)[0])
     assert posterior.explanations()["differs"][0] == differs
-    assert rehearsal.counts(posterior) == (differs != "nothing")
+    assert rehearsal.findings(posterior) == [differs != "nothing"]
 
 
 def test_an_effect_is_found_stored_and_used_again(study):
@@ -133,6 +135,18 @@ def test_power_grows_with_the_people_and_says_what_was_held(study, cli, tmp_path
     assert few["share"] < many["share"] == 1
     assert result["held"] == pytest.approx(NOISE)
     assert (tmp_path / "power.svg").exists()
+
+
+def test_power_is_that_of_the_main_difference_though_a_pilots_file_has_many(study):
+    faster = replace(agent(670, 47, 64), policy={"threshold_in": 1, "threshold_miss": 1})
+    result = ballgym.power(
+        {"speed": faster, "accuracy": agent(684, 46, 64)}, study, people=24, repeats=1
+    )
+    assert result.power.iloc[0, [1, 3, 4]].to_dict() == {
+        "share": 1,
+        "also simulation_ms": 0,
+        "also base_ms": 0,
+    }
 
 
 def test_power_against_a_rival_favours_the_true_agent(study):

@@ -119,6 +119,8 @@ def export(
     check_count("participants", participants, 1, MAX_ROWS // sum(each.trials for each in blocks))
     plan = who.plan(participants)
     if deadline is not None:
+        if study and {each.deadline_s for each in blocks} != {task.procedure.deadline_s}:
+            raise InputError("--deadline sets what the study file sets too; leave the option out.")
         plan["deadline_ms"] = 1000 * check_number("deadline", deadline, 0.001)
 
     # Exports that differ in anything share no names and no noise, so they can be joined.

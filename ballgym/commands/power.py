@@ -4,7 +4,6 @@ import pickle
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -49,7 +48,8 @@ _MOST_PEOPLE, _MOST_REPEATS, _REPEATS_AT_ONCE = 1000, 10_000, 5
 class Power(Result):
     """`power` has, for each number of `people`, the `share` of studies and its 95% `interval`.
 
-    A study counts if `criterion` holds. Its fit was told the true values of what is `held`.
+    A study counts if `criterion` holds. Its fit was told the true values of what is `held`. Any
+    further column has the share that find a lesser difference.
     """
 
     power: pd.DataFrame
@@ -66,7 +66,7 @@ class Power(Result):
             f"A study counts if {self.criterion}. The rules fitted were "
             f"{', '.join(self.rules)}. Held at the true values: {held}."
         )
-        title = f"The share that count, of {self.repeats:,} studies a size, with 95% intervals"
+        title = f"The share of studies that count ({self.repeats:,} a size), with 95% intervals"
         return [TableBlock("power", title, self.power, text, note, 2)]
 
     def to_json(self) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class Power(Result):
 
         with house_style():
             figure, (axes,) = panels(1, size=(4.2, 3))
-            people, share, ends = (self.power[name].tolist() for name in self.power)
+            people, share, ends = (self.power[name].tolist() for name in self.power.columns[:3])
             axes.errorbar(people, share, abs(np.transpose(ends) - share), fmt="o-", capsize=3)
             axes.set(xlabel="people", ylabel="share of studies", xticks=people, ylim=(0, 1.02))
         return figure
@@ -124,43 +124,42 @@ class Rehearsal:
         return objective.weigh(self.candidates)
 
     @cached_property
-    def true_contrasts(self) -> dict[tuple[str, str, str], float]:
-        """For each measure and pair of conditions, the second's value minus the first's."""
-        behaviour, names = self.population.behaviour, self.population.behaviour.response.conditions
-        group = behaviour.group(behaviour.trials())
-        values = group.estimate.process.natural(group.estimate.group, np.arange(len(names) or 1))
+    def truth(self) -> pd.DataFrame:
+        """A row for each condition, with the group's value of each measure."""
+        behaviour = self.population.behaviour
+        group, names = behaviour.group(behaviour.trials()), [*self.who.players]
+        values = group.estimate.process.natural(group.estimate.group, np.arange(len(names)))
         values[SIMULATIONS] = group.estimate.shares @ group.stopping.simulations().mean(axis=2)
-        return {
-            (measure, one, other): float(np.diff(np.resize(each, len(names))[[first, second]])[0])
-            for measure, each in values.items()
-            for (first, one), (second, other) in combinations(enumerate(names), 2)
-        }
+        return pd.DataFrame({n: np.resize(values[n], len(names)) for n in _MEASURES}, names)
 
-    @property
-    def differences(self) -> dict[tuple[str, str, str], float]:
-        return {
-            key: each
-            for key, each in self.true_contrasts.items()
-            if abs(each) > 1e-6 and key[0] in _MEASURES
-        }
+    @cached_property
+    def differing(self) -> list[str]:
+        """The measures that truly differ: a change of rule first, and then the larger of time."""
+        ratios = (self.truth.max() / self.truth.min()).where(self.truth.std() > 1e-6).dropna()
+        order = ratios.sort_values(ascending=False, kind="stable").index
+        return sorted(order, key=lambda name: (name != SIMULATIONS, not name.endswith("_ms")))
 
     @property
     def criterion(self) -> str:
         if not self.by_condition:
             return f"the fit gives the true agent a probability over {SURE}"
-        if not self.differences:
+        if not self.differing:
             return f"the fit claims a difference, with a probability over {SURE}, where none is"
-        measures = " and ".join(dict.fromkeys(measure for measure, _, _ in self.differences))
-        return f"the 95% interval of the contrast in {measures} lies wholly on the true side of 0"
+        return f"the 95% interval of the contrast in {self.differing[0]} is on the true side of 0"
 
-    def counts(self, posterior: Posterior) -> bool:
+    def findings(self, posterior: Posterior) -> list[bool]:
+        """Whether a study counts, and then whether it finds each further difference."""
         if not self.by_condition:
-            return posterior.rules().get(self.candidates[0].name, 0) > SURE
-        if not self.differences:
-            chances = posterior.explanations().set_index("differs")["probability"]
-            return bool(chances[NOTHING] < 1 - SURE)
-        found = {(m, *pair): ends for m, pair, _, ends in posterior.contrasts().to_numpy()}
-        return all(np.multiply(found.get(k, 0), x).min() > 0 for k, x in self.differences.items())
+            return [posterior.rules().get(self.candidates[0].name, 0) > SURE]
+        if not self.differing:
+            return [
+                posterior.explanations().set_index("differs")["probability"][NOTHING] < 1 - SURE
+            ]
+        found = {}
+        for measure, (one, other), _, (low, high) in posterior.contrasts().to_numpy():
+            found[measure, one, other], found[measure, other, one] = low > 0, high < 0
+        ends = ((n, self.truth[n].idxmin(), self.truth[n].idxmax()) for n in self.differing)
+        return [found[each] for each in ends]
 
 
 @checks_keywords
@@ -202,19 +201,22 @@ def power(
     check_count("repeats", repeats, 1, _MOST_REPEATS)
     who = Participants.of(agent, study, None, seed, env, response, stochastic, rt_noise)
     rehearsal = rehearse(who, vary, rules, rival, fit_noise=fit_noise)
-    first, found = rehearsal.candidates[0], dict.fromkeys(sizes, 0)
+    first = rehearsal.candidates[0]
+    found: dict[int, list[list[bool]]] = {size: [] for size in sizes}
     rehearsal.fit(rehearsal.run(sizes[0], repeats)[0])  # Workers then have the policies, compiled.
     agents = (each.agent for policies in rehearsal.policies.values() for each in policies)
     packed = pack(rehearsal, [who.study.task, first.model, *agents])
     batches = np.array_split(range(repeats), -(-repeats // _REPEATS_AT_ONCE))
-    jobs = [delayed(_count)(packed, size, batch) for size in sizes[::-1] for batch in batches]
+    jobs = [delayed(_findings)(packed, size, batch) for size in sizes[::-1] for batch in batches]
     workers = Parallel(min(thread_count(), len(jobs)), return_as="generator_unordered")
     with progress_bar("Simulating studies", len(jobs), show=progress) as advance:
-        for size, count in workers(jobs):
-            found[size] += count
+        for size, findings in workers(jobs):
+            found[size] += findings
             advance(1)
-    rows = [(size, count / repeats, _interval(count, repeats)) for size, count in found.items()]
-    table = pd.DataFrame(rows, columns=["people", "share", "interval"])
+    shares = np.mean([*found.values()], axis=1)
+    intervals = [_interval(round(each * repeats), repeats) for each in shares[:, 0]]
+    table = pd.DataFrame({"people": sizes, "share": shares[:, 0], "interval": intervals})
+    table[[f"also {name}" for name in rehearsal.differing[1:]]] = shares[:, 1:]
     names = [each.name for each in rehearsal.candidates]
     return Power(table, repeats, rehearsal.criterion, names, first.fixed)
 
@@ -259,10 +261,10 @@ def _family(players: Iterable[Player]) -> RuleLike:
 
 
 @one_blas_thread()
-def _count(packed: bytes, size: int, repeats: Iterable[int]) -> tuple[int, int]:
+def _findings(packed: bytes, size: int, repeats: Iterable[int]) -> tuple[int, list[list[bool]]]:
     rehearsal: Rehearsal = pickle.loads(packed)
     fits = (rehearsal.fit(rehearsal.run(size, each)[0]) for each in repeats)
-    return size, sum(map(rehearsal.counts, fits))
+    return size, [*map(rehearsal.findings, fits)]
 
 
 def _interval(count: int, total: int) -> list[float]:

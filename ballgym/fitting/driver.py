@@ -154,9 +154,12 @@ class Objective(ABC, Generic[F]):
 
     def _methods(self, candidates: Sequence[Candidate], chosen: Candidate) -> str:
         people, free = self.people, ", ".join(each.name for each in chosen.free)
+        count = people.means["count"].sum()
+        if people.has_timed_choices and people.trials is not None:
+            count = len(people.trials)
         held = ", ".join(f"{name} at {value}" for name, value in chosen.fixed.items())
         return (
-            f"We fitted {people.means['count'].sum():,.0f} responses to {len(people.stimuli):,} "
+            f"We fitted {count:,.0f} trials of {len(people.stimuli):,} "
             + f"stimuli from {len(people.participants):,} people".removesuffix(" from 0 people")
             + f" with ballgym {__version__} (seed {self.seed}). The candidates were: "
             f"{'; '.join(each.name for each in candidates if each.eligible)}. {self.method} "

@@ -4,6 +4,7 @@ A hard threshold makes the loss a step function of its parameters, which defeats
 moves. So the ranges are sampled densely, and the samples that behave alike become one policy.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -108,9 +109,8 @@ class Policy:
 
     @property
     def name(self) -> str:
-        return str(self.agent) + "".join(
-            f" at cost {x:g}" for n, x in self.values.items() if n == "cost"
-        )
+        text = re.sub(r"\d+\.\d{4,}", lambda number: f"{float(number[0]):.3g}", str(self.agent))
+        return text + "".join(f" at cost {x:g}" for n, x in self.values.items() if n == "cost")
 
     def table(self, settings: Settings) -> dict[str, Any]:
         """Its [policy] in a model file. A trained network has none."""

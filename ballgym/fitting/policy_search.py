@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ Strategy = tuple[Policy, ...]
 
 PRIOR_OF_A_CHANGE, _PRIOR_OF_A_SPREAD = 0.4, 0.3
 _SHARES_BY_STEP = {-2: 0.1, -1: 0.2, 0: 0.4, 1: 0.2, 2: 0.1}
-_STARTS, _NEIGHBOURS, _PROBES, _MOST_FITS = 5, 4, 16, 150
+_STARTS, _NEIGHBOURS, _PROBES, _MOST_FITS = 5, 4, 16, 1000
 _LEAST_STEP, _WEIGHT_OF_A_LEAN = np.log(1.2), 300
 _HOPELESS = 4  # Nats, beyond the margin.
 
@@ -149,6 +150,10 @@ class PolicySearch:
         centres += [(each,) * len(centre) for each in centre]
         if len(set(centre)) == 1:
             centres += [(each,) * len(centre) for each in self._nearest(centre[0])]
+            # Unequal policies can lie beyond a valley, as a change of time can stand in for them.
+            for place, way in product(range(len(centre) * bool(centre[1:])), (-2, -1, 1, 2)):
+                ways = [way if each == place else -way for each in range(len(centre))]
+                centres.append(tuple(map(self._step, centre, ways)))
         for place, policy in enumerate(centre if centre[1:] else ()):
             others = [self._step(policy, -1), self._step(policy, 1)]
             others += [] if here.spread else self._nearest(policy)

@@ -24,6 +24,7 @@ NOTHING, RULE, SIMULATIONS = "nothing", "rule", "mean_simulations"
 SURE = 0.95
 """The probability above which a fit states something as a finding."""
 
+_ROWS_IN_A_REPORT = 500
 _GAIN = "log_likelihood_gain"
 _WORDS = {
     RULE: "the stopping rule",
@@ -34,6 +35,7 @@ _WORDS = {
 }
 _OFF_THE_SCREEN = "stray", "stray_ms", "shift_ms", "beta_ms", "threshold_in", "threshold_miss"
 _OF_ANY_FIT = "summary methods chosen policy parameters intervals not_identified at_limits fixed"
+_OF_ANY_FIT += " chosen_by_fold"
 _OF_TRIALS = "between_people participants policies rules"
 _OF_CONDITIONS = "conditions within_people explanations contrasts"
 
@@ -113,7 +115,7 @@ class Fit(Result):
             shares = self.policies[["policy", "share"]]
             blocks += [TableBlock("policies", "The policies people follow", self.policies, shares)]
             blocks += [*self.held_out.blocks[:-1], self._rival_table()]
-            blocks += [participant_table(self.participants), *self._figures()]
+            blocks += [participant_table(self.participants, _ROWS_IN_A_REPORT), *self._figures()]
         more = {} if self.conditions is None else {"conditions": self.conditions}
         title = f"A fit to {self.held_out.people.name}"
         return write_page(Path(folder), title, blocks, command, {}, more)
@@ -130,7 +132,7 @@ class Fit(Result):
         ]
         timed = f"{_OF_TRIALS} {_OF_CONDITIONS}" * (self.participants is not None)
         facts = {name: getattr(self, name) for name in f"{_OF_ANY_FIT} {timed}".split()}
-        facts |= {"held_out": self.held_out.to_json(), "chosen_by_fold": self.chosen_by_fold}
+        facts |= {"held_out": (score := self.held_out.to_json()), "notes": score["notes"]}
         return {name: jsonable(each) for name, each in (facts | {"rivals": rivals}).items()}
 
     @property
@@ -160,7 +162,8 @@ class Fit(Result):
         chances = self.explanations.set_index("differs")["probability"]
         best, nothing = str(chances.index[0]), chances[NOTHING]
         kind = "within" if self.within_people else "between"
-        names = f"{' and '.join(self.conditions['condition'])}, compared {kind} people"
+        *first, last = self.conditions["condition"]
+        names = f"{', '.join(first)} and {last}, compared {kind} people"
         opening = f"Something differs between {names} (probability {_chance(1 - nothing)})."
         if nothing >= 1 - SURE:
             opening = f"No difference is established between {names}: the probability that"
@@ -169,13 +172,14 @@ class Fit(Result):
             return [opening]
         words = " and ".join(_WORDS.get(each, each) for each in best.split(" and "))
         others = (
-            f"{_WORDS[n]} alone {_chance(chances[n])}"
+            f"{_chance(chances[n])} for {_WORDS[n]} alone"
             for n in (RULE, "simulation_ms", "base_ms")
             if n != best
         )
         return [
             opening,
-            f"Most probably it is {words} ({_chance(chances[best])}); for {', for '.join(others)}.",
+            f"Most probably it is {words} ({_chance(chances[best])}),",
+            f"against {' and '.join(others)}.",
         ]
 
     def _on_the_rule(self) -> str:
@@ -226,6 +230,9 @@ class Fit(Result):
         for measure, (one, other), difference, interval in self.contrasts.to_numpy():
             cell = f"{_spelt(difference, 3)} [{_spelt(interval, 3)}]"
             text.loc[measure, f"{other} minus {one}"] = cell
+        text = text.iloc[
+            :, np.roll(range(text.shape[1]), -len(self.conditions))
+        ]  # Contrasts first.
         text.insert(0, "measure", measures, allow_duplicates=True)
         return [TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text)]
 

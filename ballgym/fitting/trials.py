@@ -22,7 +22,7 @@ from ballgym.response.density import BY_CONDITION, Stopping
 from ballgym.response.group import Group
 from ballgym.response.hierarchy import FOR_A_SEARCH, Estimate, fit_people
 from ballgym.response.model import Response
-from ballgym.response.process import Process, Trials
+from ballgym.response.process import TIMED_OUT, Process, Trials
 from ballgym.scoring.behaviour import coefficients, predictions_of, work_of
 from ballgym.scoring.choices import ChoiceScorer
 from ballgym.scoring.likelihood import TimedChoices
@@ -124,10 +124,15 @@ class TrialsObjective(Objective[TrialsFit]):
     def method(self) -> str:
         layout, trials = self._timed.layout, self._timed.trials
         kind = "within" if trials.are_within_people else "between"
+        late = trials.rows["seconds"][trials.rows["answer"] == TIMED_OUT]
+        ends = " or ".join(f"{each:.3g}" for each in np.unique(late)[:4])
         effects = ", ".join(term.name for term in trials.effects if term.free)
         return (
-            "Each trial's answer and time were fitted jointly, with time-outs as censored. After n "
-            "simulations, the time was a shifted lognormal whose median grew linearly with n, and "
+            "Each trial's answer and time were fitted jointly. "
+            + f"The {len(late):,} time-outs were censored at their deadline, {ends} s. "
+            * bool(ends)
+            + "After n simulations, the time was a shifted lognormal whose median grew linearly "
+            "with n, and "
             "a share of the answers were lapses or stray presses. People's parameters were normal "
             "about the group's, and were integrated out by Laplace's approximation. "
             + f"The model had effects of {effects}. "

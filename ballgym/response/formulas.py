@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
 from ballgym.data.people import People
@@ -59,7 +60,7 @@ def _parts(people: People, column: str, centres: dict[str, float]) -> list[str]:
     check_choice("an effect's column", column, [*others, *own])
     has_numbers = pd.to_numeric(table[column], errors="coerce").notna().mean() > 0.5
     parts = [column] if has_numbers else [f"{column}={x}" for x in people.labels(column)[1:]]
-    if not parts or not column_of(table, parts[0]).std():
+    if not parts or not np.ptp(column_of(table, parts[0])):
         raise InputError(f"The column {column!r} has one value, so it can have no effect.")
     if any(":" in each for each in parts):
         raise InputError(f"The column {column!r} has a colon in a label; write that another way.")

@@ -79,7 +79,8 @@ class Group:
         values = (estimate.group + estimate.mean_offsets)[table["person"]]
         own = estimate.process.natural(values, table["condition_index"].to_numpy())
         differ = np.array(estimate.process.names)[estimate.between.diagonal() > 0]
-        return table.assign(**{name: each for name, each in own.items() if name in differ})
+        idle = {term.name for term in trials.effects if not term.free}  # Their covariate is flat.
+        return table.assign(**{name: own[name] for name in differ if name in own.keys() - idle})
 
     def _cells(self, trials: Trials) -> Ints:
         cells: Ints = trials.rows["condition"] * len(self.stopping.work) + trials.rows["stimulus"]

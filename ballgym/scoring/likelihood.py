@@ -22,6 +22,7 @@ from ballgym.scoring.resampling import Bootstrap, Statistic, group_folds
 from ballgym.scoring.score import Score
 from ballgym.tasks.base import ChoiceTask, has_own
 
+_CLOSE, _MANY_CLOSE = 0.9, 15
 _DRAWS, _MOST_LATE, _FURTHEST_DEADLINE = 100_000, 0.1, 200
 
 
@@ -90,7 +91,9 @@ class TimedChoices:
             stopping, fit_people(known, self.trials, FOR_PREDICTING, keep_group=keep_group)
         )
         # Unlike a regression on the means, the likelihood allows for time-outs and stray presses.
-        values = group.estimate.process.natural(group.estimate.group)
+        present = np.unique(self.trials.rows["condition"])
+        only = present[0] if len(present) == 1 else None
+        values = group.estimate.process.natural(group.estimate.group, only)
         betas = Response.from_values(values, coefficients(self.task)).beta_ms
         fitted = np.where(np.isnan(score.figures["beta_ms"]), np.nan, np.array(betas))
         score = replace(score, figures=score.figures | {"beta_ms": fitted})
@@ -192,6 +195,7 @@ def _deadlines(
     stated = np.full(len(table), people.deadline_s if deadline is None else float(deadline))
     if deadline is None and "deadline_ms" in table:
         stated = np.where(np.isfinite(table["deadline_ms"]), table["deadline_ms"] / 1000, stated)
+    _refuse_missing_time_outs(seconds, stated)
     if not (lacking := seconds.isna() & np.isinf(stated)).any():
         return stated, ()
     # No answer outlasts a deadline, and with time-outs the longest come close to it. Conditions
@@ -206,3 +210,15 @@ def _deadlines(
         f"answer's time, {ends} s. If you know it, pass --deadline."
     )
     return found, (note,)
+
+
+def _refuse_missing_time_outs(seconds: "pd.Series[float]", deadlines: Floats) -> None:
+    """Without them, the slow trials would seem never to have happened."""
+    close = (seconds / deadlines).between(_CLOSE, 1).groupby(deadlines).sum()
+    late = (~(seconds <= deadlines)).groupby(deadlines).any()
+    for deadline in close.index[(close >= _MANY_CLOSE) & ~late]:
+        raise InputError(
+            f"{close[deadline]} answers came just before the deadline of {deadline:g} s, and there "
+            "is no time-out, so those rows seem to be missing, which would bias every time; put "
+            "them back, with an empty response. If there were none, pass --deadline inf."
+        )

@@ -162,12 +162,14 @@ def _tables(score: Score) -> list[TableBlock]:
     return blocks
 
 
-def participant_table(people: pd.DataFrame) -> TableBlock:
-    text = people.iloc[:_SHOWN_PARTICIPANTS, :_SHOWN_COLUMNS].dropna(axis="columns", how="all")
+def participant_table(people: pd.DataFrame, rows: int = _SHOWN_PARTICIPANTS) -> TableBlock:
+    text = people.iloc[:rows, :_SHOWN_COLUMNS].dropna(axis="columns", how="all")
     text = text.rename(columns={"log_likelihood_gain": "gain", "mean_simulations": "simulations"})
     for name in text.filter(regex="_ms$"):
         text[name] = [number(each, 0) for each in text[name]]
-    text = text.map(lambda cell: ", ".join(map(str, cell)) if isinstance(cell, list) else cell)
+    text = text.map(
+        lambda cell: ", ".join(number(x, 1) for x in cell) if isinstance(cell, list) else cell
+    )
     whole = len(text) == len(people) and people.shape[1] <= _SHOWN_COLUMNS
     note = "" if whole else "The JSON has every row and column."
     return TableBlock("participants", "Each participant", people, text, note)
@@ -216,7 +218,11 @@ def describe_people(score: Score) -> str:
     return (
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
         f"{len(people.stimuli):,} stimuli."
-        + (f" Left out: {left_out}." if left_out else "")
+        + (
+            f" Left out{' of the means' * (score.trials is not None)}: {left_out}."
+            if left_out
+            else ""
+        )
         + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
         + "".join(f" {note}" for note in (*people.notes, *score.notes))
     )

@@ -157,6 +157,7 @@ def _each_person(participants: pd.DataFrame) -> FigureBlock:
                 values, np.arange(1, len(values) + 1), ".", markersize=3, color=colour, label=name
             )
         axes.set_xlabel(str(column))
+        axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.supylabel("people, in order", fontsize=10)
     if "condition" in participants:
