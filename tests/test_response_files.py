@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import ballgym
 from ballgym import InputError, load_people
 from ballgym.data.tables import reading
-from ballgym.data.tables.cells import to_number
+from ballgym.data.tables.cells import readings
 from support import drawn
 
 STIMULI = drawn(12).assign(stimulus=np.array([f"Bäll {n}" for n in range(11)] + ["007"]))
@@ -153,6 +153,16 @@ def test_utf8_is_never_taken_for_a_code_page(name, tmp_path):
     assert list(ballgym.read_stimuli(tmp_path / "s.csv").stimulus) == [name]
 
 
+@pytest.mark.parametrize(("sep", "frame"), [(";", CLEAN), (",", IN_SECONDS)])
+def test_other_columns_are_numbers_by_the_files_own_decimal_mark(sep, frame, tmp_path):
+    doses = frame.assign(dose=[0.5, 2.5, 10.5] * 12)
+    (tmp_path / "r.csv").write_text(text(doses, sep=sep, decimal=","), "utf-8")
+    people = load_people(tmp_path / "r.csv", STIMULI)
+    assert people.responses["dose"].mean() == 4.5
+    assert people.labels("dose") == ["0.5", "2.5", "10.5"]
+    assert load_people(CLEAN.assign(pair="1,2"), STIMULI).labels("pair") == ["1,2"]
+
+
 def test_a_declared_answer_is_never_a_blank():
     assert_same(load_people(answers("-", "+"), STIMULI, answers=("+", "-")))
 
@@ -240,4 +250,4 @@ def test_a_file_past_the_limit_is_refused_before_it_is_parsed(tmp_path):
 def test_a_number_reads_the_same_with_either_decimal_mark(number, grouping):
     spelt = f"{number:{grouping}.2f}"
     swapped = spelt.translate(str.maketrans(".,", ",."))
-    assert to_number(spelt, ".") == to_number(swapped, ",") == round(number, 2)
+    assert readings(spelt)[0] == readings(swapped)[1] == round(number, 2)

@@ -106,11 +106,10 @@ class Rehearsal:
         study = self.who.study
         generator = np.random.default_rng([study.seed, size, repeat])
         table, truth = self.population.answer(self.who.plan(size), generator)
-        trials = table[["person", "stimulus_index", "response", "rt_ms", "trial"]]
-        trials = trials.rename(columns={"person": "participant"})
-        others = [(n, table[n].to_numpy()) for n in table.filter(["condition", "deadline_ms"])]
-        given: Any = trials, None, table["response"].notna().to_numpy(), others
-        return People.from_responses("simulated", study.task, study.stimuli, *given), truth
+        kept = ["person", "stimulus_index", "response", "rt_ms", "trial", "condition"]
+        trials = table.filter([*kept, "deadline_ms"]).rename(columns={"person": "participant"})
+        scored = table["response"].notna().to_numpy()
+        return People.from_responses("simulated", study.task, study.stimuli, trials, scored), truth
 
     def fit(self, people: People) -> Posterior:
         behaviour, layout = self.population.behaviour, Response()

@@ -1,13 +1,15 @@
 """Answers: the ways that labs code yes and no, and the paddle's place."""
 
+import shlex
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
+from ballgym.data.people import People
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
-from ballgym.data.tables.cells import folded
+from ballgym.data.tables.cells import folded, listed
 from ballgym.errors import InputError
 from ballgym.tasks.base import Task
 
@@ -98,3 +100,25 @@ def check_paddle_places(rows: Screening, places: Floats, heights: Floats) -> Non
         "paddle_y",
         "is not a place in the box; give px from its top, or declare a code with --missing",
     )
+
+
+def one_answer_notes(people: People, header: str = "participant") -> list[str]:
+    """Name those who always gave one answer, where someone doing the task would not have."""
+    if not people.task.answer.by_votes or people.responses is None:
+        return []
+    person, names = people.who
+    truth = people.task.answer.is_yes(people.stimuli)[people.responses["stimulus_index"]]
+    cell = 4 * person + 2 * truth + people.responses["response"].to_numpy(int)
+    # By person, right answer and given answer.
+    counts = np.bincount(cell, minlength=4 * len(names)).reshape(-1, 2, 2)
+    varied = counts.sum(1).all(1)
+    # The chance of a person's errors, at the others' rates. With no others, that is guessing.
+    others = counts[varied].sum(0) + 1
+    chance = ((others / others.sum(1, keepdims=True)) ** counts)[:, [0, 1], [1, 0]].prod(1)
+    if not len(odd := names[~varied & counts.sum(2).all(1) & (chance < _BY_GUESSING)]):
+        return []
+    options = " ".join(f"--where {shlex.quote(f'{header}!={name}')}" for name in odd)
+    return [
+        f"{listed(odd)} gave the same answer on every trial, which is very unlikely of someone "
+        f"doing the task. To leave them out, pass {options}."
+    ]

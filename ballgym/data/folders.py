@@ -1,5 +1,6 @@
 """Finding the files of a study, and the stimuli that they agree on."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from glob import glob
@@ -11,14 +12,53 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballgym.data.participants import STIMULUS_COLUMNS
 from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli
 from ballgym.data.tables.reading import tables_among
+from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
 from ballgym.tasks.base import Task
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Stimuli
 
 RESPONSES_FILE, STIMULI_FILE = "responses.csv", "stimuli.csv"
 _ROUNDING = 0.01
+
+
+def carried_stimuli(
+    table: Table, task: Task[Any] | None, needed: bool
+) -> tuple[list[pd.DataFrame], Task[Any] | None]:
+    """The stimuli that the rows say were shown, if any do, and their task."""
+    if STIMULUS_COLUMNS not in table:
+        return [], task
+    rows, tasks = table.convert(STIMULUS_COLUMNS, _parsed, object), table.labels("task")
+    shown = pd.notna(rows)
+    damaged = needed & ~shown & (table.labels(STIMULUS_COLUMNS) != "")
+    table.refuse(damaged, STIMULUS_COLUMNS, "is damaged; pass the stimulus file as --stimuli")
+    if needed and not shown.any():
+        raise InputError(f"{table.source} has only practice; give scored trials too.")
+    if needed:
+        task = task or get_task(tasks[shown][0])
+        other = shown & (tasks != task.name)
+        table.refuse(other, "task", f"is not the {task} task; give one task's files")
+    if not shown.any():
+        return [], task
+    stimuli = pd.DataFrame(rows[shown].tolist())
+    stimuli = stimuli[~stimuli.astype(str).duplicated()]
+    if (twice := stimuli["stimulus"].duplicated()).any():
+        raise InputError(
+            f"{table.source} show different stimuli under the name "
+            f"{stimuli['stimulus'][twice].iloc[0]!r}; give the files of one experiment."
+        )
+    return [stimuli], task
+
+
+def _parsed(cell: Any) -> dict[str, Any] | None:
+    try:
+        row = json.loads(cell)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return row if isinstance(row, dict) and "stimulus" in row else None
 
 
 def agreed_stimuli(

@@ -1,21 +1,31 @@
-"""Who did each trial: the participant column says, or else each file is a person."""
+"""Who did each trial, and which of their sittings count.
 
-import shlex
-from dataclasses import replace
+The participant column says who, or else each file is a person. A sitting is one run through a web
+experiment, by one person.
+"""
+
 from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ballgym.data.people import People
 from ballgym.data.screening import BLANKS, Screening
-from ballgym.data.tables.cells import listed
+from ballgym.data.tables.cells import label, listed
 from ballgym.data.tables.records import LIST_COLUMN
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
 
-_BY_CHANCE = 0.001
+SITTING_VERSION = 2
+STIMULUS_COLUMNS = "stimulus_columns"
+"""Holds a row of the stimulus file, as JSON."""
+_FIELDS = ("sitting", "trial", "study", "prolific_study", "started_at", "finished")
+_TRUE, _FALSE = ("true", "1"), ("false", "0")
+# A second look, or a paddle left where it began, is not the judgement that the task asks for.
+_SPOILT = {
+    "shown_again": (_TRUE, "shown again after a reload"),
+    "mouse_moved": (_FALSE, "mouse never moved"),
+}
 _NOBODYS_NAME = r"(?i)^anonymous-|\{.*\}|%.*%|prolific_pid"
 _LIKE_A_PERSON = (
     r"^(prolific_|mturk_)?(participants?|subj(ect)?s?|sub|ss?|ppn?|ppt|pid|vpn?|person|worker|user"
@@ -26,24 +36,21 @@ _LIKE_A_PERSON = (
 
 def with_participants(table: Table) -> Table:
     """The table with everyone's name, under its commonest spelling if the letter case varies."""
-    file = table.files.codes
-    names = pd.Series(
-        np.array(_file_names(list(table.files.categories)), object)[file], dtype=object
-    )
-    if "participant" in table:
-        given = table.labels("participant")
-        nameless = np.bincount(file, given != "") == 0  # Someone left the box for their name empty.
-        names = names.where(nameless[file] & (len(nameless) > 1), given)
-    if "sitting" in table.all_headers:  # Under a made-up name or a placeholder, each is a person.
-        sitting = pd.Series(table.only("sitting").labels("sitting"), dtype=object)
+    file, names = table.files.codes, pd.Series(table.labels("participant"), dtype=object)
+    # Without the column, or where someone left the box for their name empty, a file names them.
+    nameless = np.bincount(file, table.convert("participant", lambda x: label(x) != "", bool)) == 0
+    if nameless.any() and (len(nameless) > 1 or "participant" not in table):
+        own = np.array(_file_names(list(table.files.categories)), object)
+        names = names.mask(nameless[file], own[file])
+    if "sitting" in table:  # Under a made-up name or a placeholder, each is a person.
+        sitting = pd.Series(table.labels("sitting"), dtype=object)
         nobodys = (names.str.contains(_NOBODYS_NAME) | names.isin(BLANKS)) & (sitting != "")
         shared = nobodys & (sitting.groupby(names).transform("nunique") > 1)
         names = names.mask(shared, names + "-" + sitting)
-    spellings = names.value_counts().sort_index().sort_values(kind="stable").index
-    usual = {name.casefold(): name for name in spellings}
-    spelt = names.map({name: usual[name.casefold()] for name in spellings}).to_numpy()
-    headers = {"participant": "participant"} | table.headers
-    return replace(table, cells=table.cells | {"participant": spelt}, headers=headers)
+    person, spellings = pd.factorize(names.to_numpy(), sort=True)
+    usual = {x.casefold(): x for x in spellings[np.bincount(person).argsort(kind="stable")]}
+    spelt = np.array([usual[name.casefold()] for name in spellings], object)
+    return table.assign(participant=spelt[person])
 
 
 def _file_names(files: list[str]) -> list[str]:
@@ -59,40 +66,63 @@ def _file_names(files: list[str]) -> list[str]:
 
 def check_one_person_a_file(rows: Screening) -> None:
     table, file = rows.table, rows.table.files.codes
-    for header in table.unread_like(_LIKE_A_PERSON):
-        own = pd.Series(table.only(header).labels(header)[rows.kept]).groupby(file[rows.kept])
+    for header in table.unread(_LIKE_A_PERSON):
+        own = pd.Series(table.labels(header)[rows.kept]).groupby(file[rows.kept])
         # A column that differs on every row numbers the trials.
         if ((own.nunique() > 1) & (own.nunique() < own.size())).any():
             raise InputError(
                 f"{table.source} has no column participant, and {header!r} seems to tell several "
                 f'people apart; pass --column "participant={header}", or add that column.'
             )
-    for part in table.parts:
-        if part.follows_a_second_header:
-            raise InputError(
-                f"{part.source} is several files joined, with no column participant; name yours "
-                "with --column participant=THEIRS, or give the files themselves, one a person."
-            )
+    if table.joined:
+        raise InputError(
+            f"{table.joined[0]} is several files joined, with no column participant; name yours "
+            "with --column participant=THEIRS, or give the files themselves, one a person."
+        )
 
 
-def one_answer_notes(people: People, header: str = "participant") -> list[str]:
-    """Name those who always gave one answer, where someone doing the task would not have."""
-    if not people.task.answer.by_votes or people.responses is None:
-        return []
-    person, names = pd.factorize(people.responses["participant"])
-    truth = people.task.answer.is_yes(people.stimuli)[people.responses["stimulus_index"]].astype(
-        int
+def holds_sittings(table: Table) -> bool:
+    return STIMULUS_COLUMNS in table or ("sitting" in table and "prolific_study" in table)
+
+
+def screen_sittings(rows: Screening, keep_unfinished: bool) -> None:
+    """Keep each person's first finished sitting of each study, and each of its trials once."""
+    table = rows.table
+    trials = pd.DataFrame({name: table.labels(name) for name in _FIELDS}).assign(
+        person=table.labels("participant"),
+        marked=table.is_among("finished", _TRUE + _FALSE),
+        finished=table.is_among("finished", _TRUE),
+        kept=rows.kept,
     )
-    counts = np.zeros((len(names), 2, 2))  # By person, right answer and given answer.
-    np.add.at(counts, (person, truth, people.responses["response"].to_numpy(int)), 1)
-    varied = counts.sum(1).all(1)
-    # The chance of a person's errors, at the others' rates. With no others, that is guessing.
-    others = counts[varied].sum(0) + 1
-    chance = ((others / others.sum(1, keepdims=True)) ** counts)[:, [0, 1], [1, 0]].prod(1)
-    if not len(odd := names[~varied & counts.sum(2).all(1) & (chance < _BY_CHANCE)]):
-        return []
-    options = " ".join(f"--where {shlex.quote(f'{header}!={name}')}" for name in odd)
-    return [
-        f"{listed(odd)} gave the same answer on every trial, which is very unlikely of someone "
-        f"doing the task. To leave them out, pass {options}."
-    ]
+    own, file = table.labels("sitting") != "", table.files.codes
+    rows.leave_out("not from the experiment", ~own & np.isin(file, file[own]))
+    rows.leave_out("saved twice", own & trials.duplicated(["sitting", "trial"]).to_numpy())
+
+    trials["study"] = trials["study"].where(trials["study"] != "", trials["prolific_study"])
+    by_sitting = trials[own].groupby("sitting", sort=False)
+    sittings = by_sitting[["person", "study", "started_at"]].first()
+    sittings = sittings.join(by_sitting[["marked", "finished", "kept"]].any())
+    # Version 1 has no mark, so a sitting looks finished if it is as long as any.
+    length = by_sitting["trial"].nunique()
+    short = length < length.groupby(sittings["study"]).transform("max")
+    sittings["unfinished"] = ~sittings["finished"] & (sittings["marked"] | short)
+    sittings = sittings[sittings["kept"]].sort_values(["unfinished", "started_at"], kind="stable")
+    dropped = sittings["unfinished"] & sittings["marked"] & (not keep_unfinished)
+    repeated = ~dropped & sittings.assign(out=dropped).duplicated(["person", "study", "out"])
+    counted = sittings["unfinished"] & ~dropped & ~repeated
+
+    for which, reason, note in [
+        (dropped, "unfinished sitting", "were not finished, and count only with --keep-unfinished"),
+        (repeated, "repeated sitting", "are left out, since a person's first finished one counts"),
+        (counted, "", "are short, and their trials count all the same"),
+    ]:
+        if names := [f"{who} ({sitting})" for sitting, who in sittings["person"][which].items()]:
+            rows.notes.append(f"These sittings {note}: {listed(names, 80)}.")
+        if reason:
+            rows.leave_out(reason, trials["sitting"].isin(sittings.index[which]).to_numpy())
+
+
+def leave_out_spoilt(rows: Screening) -> None:
+    for header, (codes, reason) in _SPOILT.items():
+        if header in rows.table and header not in rows.chosen_by:
+            rows.leave_out(reason, rows.table.is_among(header, codes))

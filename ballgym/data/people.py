@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -83,8 +83,14 @@ class People:
     @cached_property
     def participants(self) -> "pd.Index[Any]":
         """Their names, in order."""
-        names: Any = [] if self.trials is None else self.trials["participant"].unique()
-        return pd.Index(list(names))  # type: ignore[no-any-return]
+        tables = [each for each in (self.responses, self.unscored) if each is not None]
+        return pd.Index(sorted({name for each in tables for name in each["participant"].unique()}))
+
+    @cached_property
+    def who(self) -> "tuple[Ints, pd.Index[Any]]":
+        """Each response's person, as a place among the names of those who gave any."""
+        assert self.responses is not None
+        return pd.factorize(self.responses["participant"])
 
     @property
     def has_timed_choices(self) -> bool:
@@ -102,9 +108,9 @@ class People:
         if "" in usual or len(usual) > MAX_CONDITIONS:
             raise InputError(
                 f"The column {column!r} has {len(usual):,} values{', one empty' * ('' in usual)}; "
-                f"a condition needs at most {MAX_CONDITIONS}, none empty. Use --where."
+                f"as labels, it may have {MAX_CONDITIONS}, none empty. Use --where."
             )
-        return sorted(usual.values())
+        return sorted(usual.values(), key=float if self.trials[column].dtype.kind in "iuf" else str)
 
     def numbered(self, column: str = "", conditions: Sequence[str] = ()) -> pd.DataFrame:
         """`trials` with each one's `person`, its `condition_index`, and whether it `is_far_out`."""
@@ -218,8 +224,8 @@ class People:
     @cached_property
     def _timed(self) -> tuple[Ints, Ints, Floats]:
         assert self.responses is not None
-        person, rt_ms = pd.factorize(self.responses["participant"])[0], self.responses["rt_ms"]
-        return person, self.responses["stimulus_index"].to_numpy(), np.log(rt_ms.to_numpy(float))
+        logs = np.log(self.responses["rt_ms"].to_numpy(float))
+        return self.who[0], self.responses["stimulus_index"].to_numpy(), logs
 
     @classmethod
     def from_responses(
@@ -228,42 +234,31 @@ class People:
         task: Task[Any],
         stimuli: Stimuli,
         trials: pd.DataFrame,
-        left_out: dict[str, int] | None = None,
-        scored: Bools | None = None,
-        others: Iterable[tuple[str, NDArray[Any]]] = (),
+        scored: Bools,
     ) -> "People":
         """Keep the stimuli that have trials, in an order that no file's row order affects.
 
-        `trials` has `participant`, `stimulus_index`, `response` and `rt_ms`, and those that are
-        `scored` make the means. `others` are more columns, taken one at a time to save memory.
+        `trials` has `participant`, `stimulus_index`, `response`, `rt_ms` and any other columns.
+        Those that are `scored` make the means.
         """
-        scored = np.ones(len(trials), bool) if scored is None else scored
         index = trials["stimulus_index"].to_numpy()
         # A time-out or a far-out time informs a likelihood, which only timed choices have.
         is_timed = task.answer.by_votes and trials["rt_ms"].notna().any()
-        used = np.unique(index if is_timed else index[scored])
-        seen = stimuli.take(used)
-        order = seen.canonical_order()
-        seen = seen.take(order)
-        position = np.full(len(stimuli), -1)
-        position[used[order]] = np.arange(len(used))
+        used = np.flatnonzero(np.bincount(index if is_timed else index[scored]))
+        used = used[stimuli.take(used).canonical_order()]
+        seen, position = stimuli.take(used), np.full(len(stimuli), -1)
+        position[used] = np.arange(len(used))
         trials = trials.assign(stimulus_index=position[index])
         trials.insert(1, "stimulus", stimuli.stimulus.astype(object)[index])
 
         rows = _order(trials)
         rows = rows[position[index[rows]] >= 0]
-        groups = rows[scored[rows]], rows[~scored[rows]]
-        more: tuple[dict[str, Any], ...] = {}, {}
-        for header, column in others:
-            for columns, group in zip(more, groups, strict=True):
-                columns[header] = column[group]
         responses, unscored = (
-            pd.DataFrame(dict(trials.take(group).reset_index(drop=True)) | columns, copy=False)
-            for columns, group in zip(more, groups, strict=True)
+            trials.take(rows[scored[rows] == each]).reset_index(drop=True) for each in (True, False)
         )
         means = _stimulus_means(task, responses).reindex(range(len(seen)))
         means["count"] = means["count"].fillna(0).astype(int)
-        people = cls(name, task, seen, means, responses, left_out=left_out or {}, unscored=unscored)
+        people = cls(name, task, seen, means, responses, unscored=unscored)
         if "rt_ms" in means:
             people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
         return people

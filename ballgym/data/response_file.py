@@ -1,23 +1,20 @@
 """Response files: one row a trial."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.catalogue import all_tasks
-from ballgym.data import screening, sittings, times
-from ballgym.data.answers import check_choices, check_paddle_places, read_choices
-from ballgym.data.participants import check_one_person_a_file, one_answer_notes, with_participants
+from ballgym.data import participants, screening, times
+from ballgym.data.answers import check_choices, check_paddle_places, one_answer_notes, read_choices
 from ballgym.data.people import People
 from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
-from ballgym.data.tables.cells import folded, only_item
-from ballgym.data.tables.parts import find_column
+from ballgym.data.tables.cells import find_column, folded, label, only_item
 from ballgym.data.tables.reading import TableSource, read_table
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
@@ -30,47 +27,47 @@ _MEASURED = ("response", "paddle_y", *times.RT_COLUMNS)
 _OPTIONAL = (*times.DEADLINE_COLUMNS, "phase", "trial", "format_version")
 RESPONSE_COLUMNS = ("participant", "stimulus", *_MEASURED, *_OPTIONAL)
 _OURS = {"participant", "stimulus", "stimulus_index", "response", "rt_ms", "trial", "deadline_ms"}
-_NO_NUMBER = ["", "NA", "None", "null"]
-_EXACT_IN_A_FLOAT = 2**53
 
 
 def read_rows(
     source: TableSource | list[Path],
     columns: Mapping[str, str],
-    missing: Collection[object],
-    where: Mapping[str, object],
-    keep_unfinished: bool,
+    missing: Collection[object] = (),
+    where: Mapping[str, object] | None = None,
+    keep_unfinished: bool = False,
 ) -> Screening:
     """The rows that are wanted, before any cell is judged. `load_people` documents the options."""
     # Unless it is mapped, `trial` may be any lab's word for anything, so it cannot be refused.
     known = [name for name in RESPONSE_COLUMNS if name != "trial" or name in columns]
     table = read_table(source, known, columns, optional=times.DEADLINE_COLUMNS)
-    from_the_web = sittings.holds_sittings(table)
+    from_the_web = participants.holds_sittings(table)
     if "format_version" in table:
-        latest = sittings.SITTING_VERSION if from_the_web else FORMAT_VERSION
+        latest = participants.SITTING_VERSION if from_the_web else FORMAT_VERSION
         newer = table.numbers("format_version") > latest
         table.refuse(newer, "format_version", "is a later format than this; upgrade ballgym")
-    rows = Screening(with_participants(table), missing)
-    screening.choose_rows(rows, where)
+    rows = Screening(participants.with_participants(table), missing)
+    screening.choose_rows(rows, where or {})
     if from_the_web:
-        sittings.screen_sittings(rows, keep_unfinished)
+        participants.screen_sittings(rows, keep_unfinished)
     else:
         _leave_out_copies(rows, table)
-    sittings.leave_out_spoilt(rows)
+    participants.leave_out_spoilt(rows)
     table = rows.table.take(rows.kept)
-    items = {name: table.convert(name, only_item, object) for name in _MEASURED if name in table}
-    rows.table, rows.kept = replace(table, cells=table.cells | items), rows.kept[rows.kept]
+    rows.table, rows.kept = table, rows.kept[rows.kept]
+    for name in _MEASURED:
+        if name in table and any(only_item(x) is not x for x in table.distinct(name)[1]):
+            rows.table = rows.table.assign(**{name: table.convert(name, only_item, object)})
     return rows
 
 
 def _leave_out_copies(rows: Screening, table: Table) -> None:
     """A backup, or a file that merges the others, repeats all of a person's trials."""
-    file = pd.Series(table.files.codes)
+    file, ours = pd.Series(table.files.codes), [name for name in table.known if name in table]
     # With neither names nor times, two people may well have the same file.
-    if file.any() and table.cells.keys() - {"stimulus", "response", "phase"}:
-        cells = pd.DataFrame({name: table.labels(name) for name in table.cells}, dtype=object)
+    if file.any() and {*ours} - {"stimulus", "response", "phase"}:
+        cells = pd.DataFrame({name: table.labels(name) for name in ours}, dtype=object)
         hashes = pd.util.hash_pandas_object(cells, index=False)
-        digest = hashes.groupby([file, rows.table.cells["participant"]]).transform("sum")
+        digest = hashes.groupby([file, rows.table.labels("participant")]).transform("sum")
         first = file.where(rows.kept).groupby(digest).transform("min")
         rows.leave_out("saved twice", (file > first).to_numpy())
 
@@ -79,9 +76,9 @@ def read_responses(
     rows: Screening,
     task: Task[Any],
     stimuli: Stimuli,
-    mapped: Collection[str],
-    answers: tuple[str, str] | None,
-    far_out: bool,
+    mapped: Collection[str] = (),
+    answers: tuple[str, str] | None = None,
+    far_out: bool = True,
 ) -> People:
     """Judge the rows' cells, and make `People` of the trials."""
     table = rows.table
@@ -89,7 +86,7 @@ def read_responses(
     if "phase" in table and table.headers["phase"] not in rows.chosen_by:
         rows.leave_out("practice or control", table.is_among("phase", ["practice", "control"]))
 
-    stimulus = _match_stimuli(table, "stimulus", stimuli)
+    stimulus = _match_stimuli(table, stimuli)
     rt_column, untimed = times.time_column(table, mapped), np.full(len(table), np.nan)
     rt_ms, no_time = times.read_times(rows, rt_column) if rt_column else (untimed, {})
     if task.answer.by_votes:
@@ -109,11 +106,11 @@ def read_responses(
     rows.refuse(stimulus < 0, "stimulus", unknown)
     screening.check_phases(rows)
 
-    participant = table.cells["participant"]
-    rows.refuse(participant == "", "participant", "names nobody; fill in every row")
-    if table.headers["participant"] not in table.all_headers:
-        check_one_person_a_file(rows)
-    is_trial, person = rows.kept | (timed_out & (participant != "")), pd.factorize(participant)[0]
+    (person, names), nobody = table.distinct("participant"), table.is_among("participant", [""])
+    rows.refuse(nobody, "participant", "names nobody; fill in every row")
+    if "participant" not in table.headers:
+        participants.check_one_person_a_file(rows)
+    is_trial = rows.kept | (timed_out & ~nobody)
     if rt_column:
         times.check_unit(rows, rt_column, rt_ms, person)
     deadlines = times.read_deadlines(rows, mapped, rt_ms, bool(timed_out.any()))
@@ -124,22 +121,21 @@ def read_responses(
         far[rows.kept] = times.far_out_times(rt_ms[rows.kept], person[rows.kept])
         rows.leave_out("far-out time", far)
 
-    trials = pd.DataFrame({"participant": participant, "stimulus_index": stimulus})
+    trials = pd.DataFrame({"participant": names[person], "stimulus_index": stimulus})
     trials["response"], trials["rt_ms"] = np.where(timed_out, np.nan, [response, rt_ms])
-    if np.isfinite(deadlines).any() or table.cells.keys() & times.DEADLINE_COLUMNS:
+    if np.isfinite(deadlines).any() or any(name in table for name in times.DEADLINE_COLUMNS):
         trials["deadline_ms"] = deadlines
     used = {"participant", "stimulus", task.answer.column, rt_column, *_OPTIONAL} - {"phase"}
-    headers = {header for name, header in table.headers.items() if name in used}
+    used = used.intersection(table.known) | {participants.STIMULUS_COLUMNS}
     table, trials = table.take(is_trial), trials[is_trial]
     if numbered := _trial_numbers(table):
-        headers.add(numbered[0])
+        used.add(numbered[0])
         trials = trials.assign(trial=numbered[1])
-    others = _other_columns(table, {*headers, sittings.STIMULUS_COLUMNS})
-    people = People.from_responses(
-        table.source, task, stimuli, trials, dict(rows.left_out), rows.kept[is_trial], others
-    )
-    notes = (*rows.notes, *one_answer_notes(people, table.headers["participant"]))
-    return replace(people, notes=notes)
+    others = {_own_name(table, n): table.typed(n) for n in table.headers if n not in used}
+    trials = trials.join(pd.DataFrame(others, trials.index, copy=False))
+    people = People.from_responses(table.source, task, stimuli, trials, rows.kept[is_trial])
+    notes = one_answer_notes(people, table.headers.get("participant", "participant"))
+    return replace(people, left_out=dict(rows.left_out), notes=(*rows.notes, *notes))
 
 
 def _leave_out_absent(
@@ -177,21 +173,23 @@ def chosen_trials(people: People, where: Mapping[str, object]) -> People:
     rows.leave_out("time-out", trials["response"].isna().to_numpy())
     rows.leave_out("far-out time", np.arange(len(trials)) >= len(people.responses))
     trials, scored = trials[chosen].drop(columns="stimulus"), rows.kept[chosen]
-    part = People.from_responses(people.name, people.task, people.stimuli, trials, None, scored)
+    part = People.from_responses(people.name, people.task, people.stimuli, trials, scored)
     own = {name: getattr(part, name) for name in ("stimuli", "means", "responses", "unscored")}
     notes = [note for note in people.notes if note not in one_answer_notes(people)]
     notes += [*rows.notes, *one_answer_notes(part)]
     return replace(people, **own, left_out=dict(rows.left_out), published={}, notes=tuple(notes))
 
 
-def _match_stimuli(table: Table, column: str, stimuli: Stimuli) -> Ints:
+def _match_stimuli(table: Table, stimuli: Stimuli) -> Ints:
     """Each row's position among the stimuli, by its exact name or one spelt alike, or else -1."""
     names = pd.Series([str(name) for name in stimuli.stimulus])
-    alike = names.map(folded).drop_duplicates(keep=False)
-    exact = pd.Index(names).get_indexer(pd.Index(table.labels(column)))
-    spellings = table.convert(column, lambda cell: folded(only_item(cell)), object)
-    nearly = pd.Index(alike).get_indexer(pd.Index(spellings))
-    return np.where(exact >= 0, exact, np.append(alike.index, -1)[nearly])
+    exact, alike = (
+        dict(zip(each, each.index, strict=True))
+        for each in (names, names.map(folded).drop_duplicates(keep=False))
+    )
+    return table.convert(
+        "stimulus", lambda x: exact.get(label(x), alike.get(folded(only_item(x)), -1)), int
+    )
 
 
 def _check_columns(table: Table, task: Task[Any]) -> None:
@@ -203,51 +201,22 @@ def _check_columns(table: Table, task: Task[Any]) -> None:
 
 
 def _trial_numbers(table: Table) -> tuple[str, Floats] | None:
-    """The header and the numbers of the column `trial`, if there is one that holds numbers."""
-    unread = table.unread_headers
-    alike = (unread[place] for place in find_column(unread, "trial"))
-    if not (header := table.headers.get("trial") or next(alike, None)):
-        return None
-    column = table.only(header)
-    numbers = column.numbers(header, (1000, np.inf))
-    text = np.isnan(numbers) & ~column.is_among(header, BLANKS)
-    column.refuse(text & ("trial" in table), header, "is not a trial's number; map another column")
-    return None if text.any() else (header, numbers)
+    """The name and the numbers of the column `trial`, if there is one that holds numbers."""
+    names = list(table.headers)
+    for name in (names[place] for place in find_column(names, "trial")[:1]):
+        numbers = table.numbers(name, (1000, np.inf))
+        text = np.isnan(numbers) & ~table.is_among(name, BLANKS)
+        table.refuse(
+            text & (name in table.known), name, "is not a trial's number; map another column"
+        )
+        if not text.any():
+            return name, numbers
+    return None
 
 
-def _other_columns(table: Table, used: Collection[str]) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Each column under its own header, with "file_" before one that a column of ours has."""
-    headers = table.all_headers
-    for header in headers:
-        if header not in used:
-            name = header
-            while name in _OURS or (name != header and name in headers):
-                name = f"file_{name}"
-            yield name, _typed(table.under(header))
-
-
-def _typed(cells: NDArray[Any]) -> NDArray[Any]:
-    """Numbers if every cell is one or is empty, and otherwise the cells as they are."""
-    if cells.dtype != object:
-        return cells
-    if (numbers := _numbers(cells)) is not None:  # The usual case, and the quickest.
-        return numbers
-    codes, distinct = pd.factorize(cells)
-    distinct = np.append(distinct, "")  # A NaN's code is -1.
-    values = _numbers(np.where(pd.Index(distinct).isin(_NO_NUMBER), np.nan, distinct))
-    if values is None:
-        values = np.where(distinct == "", np.nan, distinct)
-    return values[codes]
-
-
-def _numbers(cells: NDArray[Any]) -> NDArray[Any] | None:
-    # Python reads 1_2 as twelve and True as one, and a long ID would lose its last digits.
-    if any(isinstance(cell, bool) or "_" in str(cell) for cell in cells[:: len(cells) // 500 + 1]):
-        return None
-    try:
-        numbers = cells.astype(float)
-    except (ValueError, TypeError, OverflowError):
-        return None
-    if (np.abs(numbers) > _EXACT_IN_A_FLOAT).any():
-        return None
-    return numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers
+def _own_name(table: Table, column: str) -> str:
+    """A column's header, with "file_" before one that a column of ours has."""
+    name = header = table.headers[column]
+    while name in _OURS or (name != header and name in table.headers.values()):
+        name = f"file_{name}"
+    return name

@@ -2,22 +2,24 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Bools, Floats
-from ballgym.data.tables.cells import evident_marks, folded, label, listed, to_number
-from ballgym.data.tables.parts import find_column
+from ballgym.data.tables.cells import find_column, folded, listed, readings
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
 
-BLANKS = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", "undefined"}
-BLANKS |= {"-", "\N{EN DASH}", "\N{EM DASH}"}
-TIME_OUTS = {"timeout", "time out", "time-out", "time_out", "timed out", "no response", "too slow"}
-TIME_OUTS |= {"timedout", "timed_out", "noresponse", "no_response", "too_slow"}
-
+BLANKS = {
+    *("", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", "undefined"),
+    *("-", "\N{EN DASH}", "\N{EM DASH}"),
+}
+TIME_OUTS = {
+    words.replace(" ", between)
+    for words in ("time out", "timed out", "no response", "too slow")
+    for between in (" ", "", "-", "_")
+}
 CHOOSE_ROWS = "choose the rows that are trials with --where COLUMN=VALUE"
 
 _LIKE_PRACTICE = r"(?<![a-z])(?:prac|train|warm.?up|demo(?![a-z])|tutorial|familiari|example|übung)"
@@ -55,7 +57,7 @@ class Screening:
         words = {"time-out": TIME_OUTS, "declared missing": self.codes, "blank": BLANKS}
         absent = {why: self.table.is_among(column, words[why] - {*spared}) for why in words}
         if numbers is not None:  # However the cell spells the number.
-            values = [to_number(c, mark) for c in self.codes for mark in evident_marks([c]) or "."]
+            values = [comma if np.isnan(x) else x for x, comma in map(readings, self.codes)]
             absent["declared missing"] |= np.isin(numbers, values)
         return absent
 
@@ -68,38 +70,34 @@ def choose_rows(rows: Screening, where: Mapping[str, object]) -> None:
     """Keep the rows that have one of the values in each column, or none if its name ends in !=."""
     table = rows.table
     # The participants are as ballgym names them, which may be after their files.
-    ours = {header: name for name, header in table.headers.items()}
-    headers = list(dict.fromkeys([*table.all_headers, *ours]))
+    columns = {table.headers.get(name, name): name for name in map(str, table.cells)}
     for key, wanted in where.items():
-        name = str(key).removesuffix("!=")
-        found = [headers[place] for place in find_column(headers, name)]
+        name, negated = str(key).removesuffix("!="), str(key).endswith("!=")
+        found = [[*columns][place] for place in find_column([*columns], name)]
         if not found and name in table:
             found = [table.headers[name]]
         if len(found) != 1:
             raise InputError(
                 f"{table.source} has no column {name!r} for --where; name one of "
-                f"{', '.join(headers)}."
+                f"{', '.join(columns)}."
             )
-        header = found[0]
-        cells = table.cells[ours[header]] if header in ours else table.under(header)
-        column = replace(table, cells={header: cells})
-        chosen = _meets(rows, column, header, wanted, str(key).endswith("!="))
-        rows.leave_out("not chosen by --where", ~chosen)
-        rows.chosen_by.add(header)
+        rows.leave_out("not chosen by --where", ~_meets(rows, columns[found[0]], wanted, negated))
+        rows.chosen_by.add(found[0])
 
 
-def _meets(rows: Screening, table: Table, header: str, wanted: object, negated: bool) -> Bools:
+def _meets(rows: Screening, column: str, wanted: object, negated: bool) -> Bools:
+    table, header = rows.table, rows.table.headers.get(column, column)
     values = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     codes: list[str] = []
     for code in (folded("" if value is None else value) for value in values):
-        codes += [code] if table.is_among(header, [code]).any() else map(folded, code.split(","))
-    chosen = table.is_among(header, codes) ^ negated
-    for code in [code for code in codes if not table.is_among(header, [code]).any()]:
+        codes += [code] if table.is_among(column, [code]).any() else map(folded, code.split(","))
+    chosen = table.is_among(column, codes) ^ negated
+    for code in [code for code in codes if not table.is_among(column, [code]).any()]:
         # A count or a flag may just not have come up, but a word is likely misspelt.
         if not (chosen.any() and (code.isdigit() or code in ("true", "false"))):
             raise InputError(
                 f"{table.source}: no row has {code!r} in column {header!r}; give --where some "
-                f"of {listed(table.labels(header))}."
+                f"of {listed(table.labels(column))}."
             )
         rows.notes.append(f"--where lists {code} for the column {header!r}, and no row has it.")
     return chosen
@@ -108,14 +106,13 @@ def _meets(rows: Screening, table: Table, header: str, wanted: object, negated: 
 def check_phases(rows: Screening) -> None:
     """Refuse trials of several phases, unless it is plain that none of them is practice."""
     table = rows.table
-    phase = table.headers.get("phase")
-    for header in [*filter(None, [phase]), *table.unread_like(_LIKE_A_PHASE)]:
-        if header in rows.chosen_by:
+    for column in ["phase"] * ("phase" in table) + table.unread(_LIKE_A_PHASE):
+        if (header := table.headers[column]) in rows.chosen_by:
             continue
-        labels = pd.Series([label(cell) for cell in pd.unique(table.under(header)[rows.kept])])
+        labels = pd.Series(pd.unique(table.labels(column)[rows.kept]))
         codes = labels.map(folded).drop_duplicates()
         practice = codes.str.contains(_LIKE_PRACTICE)
-        if header == phase:
+        if column == "phase":
             marked = table.is_among("phase", ["practice"]).any()
             doubtful = practice.any() or ((~codes.isin(BLANKS)).sum() > 1 and not marked)
         else:

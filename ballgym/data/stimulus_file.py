@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
 from os import PathLike
@@ -91,8 +92,9 @@ def read_task_and_stimuli(
     source = pd.DataFrame(source) if isinstance(source, Mapping) else source
     table = read_table(source, stimulus_columns(task), columns)
     table.require(["stimulus"])
-    own = task_with(table.cells, task, f"{table.source} (with {', '.join(table.all_headers)})")
-    table, schema = table.among(stimulus_columns(own)), _schema(own)
+    ours = [name for name in table.known if name in table]
+    own = task_with(ours, task, f"{table.source} (with {', '.join(table.headers.values())})")
+    table, schema = replace(table, known=stimulus_columns(own)), _schema(own)
     table.refuse(table.labels("stimulus") == "", "stimulus", "is no name; name every stimulus")
     if "group" in table:
         table.refuse(table.labels("group") == "", "group", "is no group; name one in every row")
@@ -145,9 +147,9 @@ def _outcomes(table: Table, *answers: str) -> Any:
 def _refuse_near_headers(table: Table, columns: list[str]) -> None:
     """Refuse numbers under other words for a column that the file lacks."""
     absent = [column for column in columns if column not in table]
-    for header, column in product(table.unread_headers, absent):
+    for header, column in product(table.unread(), absent):
         if _resembles(header, column) and any(
-            re.match(r"\W*\d", cell) for cell in table.only(header).labels(header)
+            re.match(r"\W*\d", cell) for cell in table.labels(header)
         ):
             raise InputError(
                 f"{table.source}: column {header!r} looks like {column}, which would otherwise "

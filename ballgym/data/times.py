@@ -41,15 +41,15 @@ def time_column(table: Table, mapped: Collection[str]) -> str | None:
     """The column that holds times, if any does. One that the user mapped comes first."""
     present = [name for name in [*mapped, *RT_COLUMNS] if name in RT_COLUMNS and name in table]
     if not present:
-        _refuse_no_unit(table, table.unread_like(_LOOKS_LIKE_RT), "rt", "response times")
+        _refuse_no_unit(table, table.unread(_LOOKS_LIKE_RT), "rt", "response times")
     return next((name for name in present if not table.is_among(name, BLANKS).all()), None)
 
 
-def _refuse_no_unit(table: Table, headers: list[str], stem: str, what: str) -> None:
-    if headers:
+def _refuse_no_unit(table: Table, columns: list[str], stem: str, what: str) -> None:
+    for header in (table.headers[column] for column in columns):
         raise InputError(
-            f"{table.source}: column {headers[0]!r} looks like {what}, with no unit that ballgym "
-            f'knows; pass --column "{stem}_ms={headers[0]}" or --column "{stem}_s={headers[0]}", '
+            f"{table.source}: column {header!r} looks like {what}, with no unit that ballgym "
+            f'knows; pass --column "{stem}_ms={header}" or --column "{stem}_s={header}", '
             "or remove it to score without them."
         )
 
@@ -108,8 +108,7 @@ def read_deadlines(
     table, deadlines = rows.table, np.full(len(rt_ms), np.inf)
     present = [name for name in DEADLINE_COLUMNS if name in table]
     if any_timed_out and not present:
-        alike = table.unread_like(_LOOKS_LIKE_DEADLINE)
-        numeric = [header for header in alike if (table.only(header).numbers(header) > 0).any()]
+        numeric = [n for n in table.unread(_LOOKS_LIKE_DEADLINE) if (table.numbers(n) > 0).any()]
         _refuse_no_unit(table, numeric, "deadline", "deadlines")
     for column in [name for name in present if name in mapped] or present:
         own, absent = read_times(rows, column)
@@ -156,20 +155,20 @@ def _ends_in_a_pile(rt_ms: Floats) -> bool:
 def far_out_times(rt_ms: Floats, person: Ints) -> Bools:
     """Which of some positive times stand apart from the rest of their person's."""
     logs = pd.Series(np.log(rt_ms)).sort_values()
-    who = pd.Series(person)
-    median = logs.groupby(who).transform("median")
+    who = pd.Categorical(person[logs.index])
+    median = logs.groupby(who, observed=True).transform("median")
     distance = (logs - median).abs()
-    spread = _SD_PER_MAD * distance.groupby(who).transform("median")
+    spread = _SD_PER_MAD * distance.groupby(who, observed=True).transform("median")
     unusual = distance > np.maximum(_UNUSUAL_SDS * spread, np.log(_UNUSUAL_FACTOR))
 
     medians = np.exp(logs - median.clip(lower=np.log(_LEAST_MEDIAN_MS)))
     long = unusual & (medians > _UNUSUAL_FACTOR)
-    gap = logs.groupby(who).diff() > np.log(_GAP_FACTOR)
-    far = (long & (gap | (medians > _FAR_FACTOR))).groupby(who).cummax()
+    gap = logs.groupby(who, observed=True).diff() > np.log(_GAP_FACTOR)
+    far = (long & (gap | (medians > _FAR_FACTOR))).groupby(who, observed=True).cummax()
     far |= logs > np.log(_LONGEST_MS)
     if not _could_answer_early(rt_ms):
         far |= (unusual & (logs < median)) | (logs < np.log(_SHORTEST_MS))
-    return np.asarray(far.sort_index(), bool)
+    return np.bincount(far.index, far) > 0
 
 
 def _could_answer_early(rt_ms: Floats) -> bool:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ballgym.arrays import Floats, Ints
 from ballgym.data.response_file import RESPONSE_COLUMNS
 from ballgym.data.stimulus_file import StimuliLike, stimulus_columns
-from ballgym.data.tables.parts import find_column
+from ballgym.data.tables.cells import find_column
 from ballgym.data.tables.reading import encoding_of, read_table
 from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number, naming
@@ -286,14 +286,9 @@ def _extras(settings: dict[str, Any], task: Task[Any], stimuli: Stimuli) -> pd.D
             table = read_table(source, stimulus_columns(task))
     if table is None or "stimulus" not in table:
         return extras
-    for header in table.unread_headers:
-        column = table.only(header)
-        cells = column.labels(header)
-        # "1,2" is a number only in a file that has no other use for commas.
-        if table.parts[0].delimiter in (";", "\t") or "," not in "".join(cells):
-            with suppress(InputError):
-                numbers = column.numbers(header)
-                cells = numbers if (abs(numbers[cells != ""]) < 2**53).all() else cells
+    for header in table.unread():
+        cells = table.typed(header)
+        cells = table.labels(header) if cells.dtype.kind in "Ob" else cells
         name = f"stimulus_{header}" if find_column(taken, header) else header
         extras[name] = pd.Series(cells).convert_dtypes()
     return extras

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.folders import STIMULI_FILE
-from ballgym.data.sittings import SITTING_VERSION
+from ballgym.data.participants import SITTING_VERSION
 from ballgym.data.stimulus_file import StimuliLike, write_stimuli
 from ballgym.errors import InputError, checks_keywords
 from ballgym.experiments.plan import Plan

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballgym.data.folders import agreed_stimuli, find_files
+from ballgym.data.folders import agreed_stimuli, carried_stimuli, find_files
 from ballgym.data.people import People
 from ballgym.data.response_file import RESPONSE_COLUMNS, chosen_trials, read_responses, read_rows
-from ballgym.data.sittings import carried_stimuli
 from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli, stimulus_columns
 from ballgym.data.tables.reading import TableSource
 from ballgym.errors import InputError, check_choice, checks_keywords
@@ -98,7 +97,7 @@ def load_people(
         (data, []) if isinstance(data, pd.DataFrame) else find_files(data, stimuli, datasets())
     )
     mapped = _among(columns, RESPONSE_COLUMNS)
-    rows = read_rows(source, mapped, missing, where or {}, keep_unfinished)
+    rows = read_rows(source, mapped, missing, where, keep_unfinished)
     carried, given = carried_stimuli(rows.table, given, needed=stimuli is None)
     if isinstance(stimuli, str) and stimuli in datasets():
         given, stimuli = load_stimuli(stimuli, given)

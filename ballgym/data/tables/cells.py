@@ -1,18 +1,18 @@
-"""What a cell's text means as a label or a number."""
+"""What a cell's text means as a label, a header or a number."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from numbers import Real
 
 _WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?e\+\d\d?")
 _UNSEEN = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _NUMBER = {
-    mark: re.compile(
+    group: re.compile(
         rf"[+-]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d+|(?=\{mark}\d))(\{mark}\d*)?(e[+-]?\d+)?", re.I
     )
     for mark, group in (".,", ",.")
@@ -64,27 +64,25 @@ def header_key(cell: object) -> str:
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
-def number_text(cell: object) -> str:
-    return _GROUP_SPACE.sub("", _plain_forms(cell).replace("\u2212", "-"))
+@lru_cache(maxsize=1024)
+def letters_of(header: str) -> str:
+    """What two headers that are spelt alike share."""
+    return header_key(header).replace("_", "")
 
 
-def to_number(cell: object, decimal_mark: str) -> float:
-    """The number that a cell holds, or spells with this decimal mark, or else NaN."""
+def find_column(headers: Sequence[str], wanted: str) -> list[int]:
+    """The places of the headers that are spelt as `wanted`, or else of those spelt alike."""
+    exact = [place for place, header in enumerate(headers) if header == label(wanted)]
+    letters = letters_of(wanted)
+    return exact or [n for n, each in enumerate(headers) if letters and letters_of(each) == letters]
+
+
+def readings(cell: object) -> list[float]:
+    """A cell's number if the decimal mark is a point, and if it is a comma. Either may be NaN."""
     if isinstance(cell, Real) and not isinstance(cell, bool):
-        return float(cell)
-    if not _NUMBER[decimal_mark].fullmatch(text := number_text(cell)):
-        return math.nan
-    group_mark = "," if decimal_mark == "." else "."
-    return float(text.replace(group_mark, "").replace(",", "."))
-
-
-def has_two_readings(cell: object) -> bool:
-    """Whether a cell is text like 1,234: just over one, or over a thousand."""
-    return isinstance(cell, str) and _GROUPED.fullmatch(number_text(cell)) is not None
-
-
-def evident_marks(cells: Iterable[object]) -> set[str]:
-    """The decimal marks that some of these numbers can only be read with."""
-    texts = (number_text(c) for c in cells if isinstance(c, str) and ("." in c or "," in c))
-    fitting = ([mark for mark in ".," if _NUMBER[mark].fullmatch(text)] for text in texts)
-    return {marks[0] for marks in fitting if len(marks) == 1}
+        return [float(cell)] * 2
+    text = _GROUP_SPACE.sub("", _plain_forms(cell).replace("\u2212", "-"))
+    return [
+        float(text.replace(group, "").replace(",", ".")) if number.fullmatch(text) else math.nan
+        for group, number in _NUMBER.items()
+    ]
