@@ -1,59 +1,52 @@
-"""What each algorithm learns with default settings, and in how many CPU seconds."""
+"""The regret of the default recipes: PPO's in every task, and each algorithm's in the suite."""
 
-import tempfile
-import time
-from functools import cache
+import tomli_w
 
 import ballgym
-from ballgym_agents.runs import version_1_defaults
-from benchmarks.common import describe_machine, table
+from ballgym.catalogue import BUILT_IN
+from ballgym.results import with_span
+from benchmarks.common import RUNS, describe_machine, table
 
-EPISODES = 1_000_000
-COSTS = (0.002, 0.005, 0.01, 0.02, 0.05)
-HEADERS = ["task", "algorithm", "sees", "seed", "cost", "CPU s", "return", "simulations", "regret"]
-
-
-@cache
-def optimum(name, task, cost, seed):
-    return ballgym.evaluate(name, task=task, cost=cost, episodes=EPISODES, seed=seed)
+FOLDER, EPISODES = RUNS / "learning", 250_000
+COSTS = (0.002, 0.01, 0.05)
 
 
-def rows(name=None, costs=(0.01,), episodes_seed=0, **options):
-    """Train one run, and give a row for each cost. The regret is the optimum's paired lead."""
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.process_time()
-        run = ballgym.train(folder, **options)
-        seconds = time.process_time() - started
-        task, sees = run.settings.task, run.settings.observation
-        informed = sees != "evidence" and getattr(task, "has_difficulty", False)
-        for cost in costs:
-            own = ballgym.evaluate(run, cost=cost, episodes=EPISODES, seed=episodes_seed)
-            best = optimum("optimal:informed" if informed else "optimal", task, cost, episodes_seed)
-            regret = best.minus(own)
-            yield (
-                *(task, name or run.description, sees, run.seed, cost, f"{seconds:.0f}"),
-                *(f"{own.mean_return.mean:.4f}", f"{own.simulations:.2f}"),
-                f"{regret.mean:+.4f} ± {regret.se:.4f}",
-            )
+def spread(regrets):
+    return f"{regrets.mean():.4f} ({regrets.max():.4f})"
 
 
-def show(*runs):
-    table(HEADERS, [row for options in runs for row in rows(**options)])
+def ppo_in_every_task():
+    """Runs that the suite has too are trained once."""
+    grid = {"task": list(BUILT_IN), "cost": COSTS, "seed": list(range(5))}
+    named = {"evidence": {"observation": "evidence"}}
+    config = {"grid": grid, "settings": named, "evaluation": {"episodes": EPISODES}}
+    (FOLDER / "tasks.toml").write_text(tomli_w.dumps(config))
+    runs = ballgym.sweep(FOLDER / "tasks.toml", FOLDER, progress=True).table
+    cells = runs.pivot_table("regret", "task", "cost", spread, sort=False)
+    table(["task", *(f"cost {cost}" for cost in cells)], cells.itertuples())
 
 
-def main():
-    describe_machine()
-    for task in ("hole", "red-green"):  # So that no run's time includes compiling.
-        with tempfile.TemporaryDirectory() as folder:
-            ballgym.train(folder, task=task, steps=1)
-    first = {"name": "PPO, 0.1.0's recipe", **version_1_defaults("ppo")}
-    show(*({"seed": seed} for seed in range(5)), first)
-    # Seed 0's episodes had a part in choosing this recipe.
-    show({"cost": (COSTS[0], COSTS[-1]), "costs": COSTS, "seed": 7, "episodes_seed": 7})
-    show(*({"task": task, "observation": "evidence"} for task in ("hole", "catch", "red-green")))
-    show({"algo": "a2c"}, {"algo": "dqn"})
-    show({"task": "catch"})
+def five_seeds():
+    for algo, names in {
+        "ppo": ["hole-trajectory", "hole-low-cost"],
+        "dqn": "hole-trajectory",
+    }.items():
+        grid = {"algo": algo, "setting": names, "seed": list(range(5))}
+        runs = ballgym.sweep("suite", FOLDER, grid=grid, progress=True).table
+        table(["setting", algo], runs.groupby("setting")["regret"].agg(spread).items())
+
+
+def suite():
+    summary = ballgym.sweep("suite", FOLDER, progress=True).blocks[0].data
+    bounds = summary[["regret", "regret_low", "regret_high"]].to_numpy()
+    summary["cell"] = [with_span(mean, span, digits=4) for mean, *span in bounds]
+    cells = summary.pivot_table("cell", "setting", "algo", "first", sort=False)
+    table(["setting", *cells], cells.itertuples())
 
 
 if __name__ == "__main__":
-    main()
+    describe_machine()
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    ppo_in_every_task()
+    five_seeds()
+    suite()

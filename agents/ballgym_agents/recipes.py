@@ -105,8 +105,9 @@ SHORT_RUN_STEPS, CHEAP = 2_000_000, 0.005
 
 
 def default_steps(algo: str, cost: Cost) -> int:
-    """A policy for a range of costs has more to learn."""
-    return _STEPS[check_choice("algo", algo, _STEPS)] * (2 if isinstance(cost, tuple) else 1)
+    """A range of costs has more to learn, and at a low cost a step is less of an episode."""
+    slow = isinstance(cost, tuple) or is_cheap(cost)
+    return _STEPS[check_choice("algo", algo, _STEPS)] * (2 if slow else 1)
 
 
 def default_recipe(algo: str, steps: int, cost: Cost = DEFAULT_COST) -> Recipe:
