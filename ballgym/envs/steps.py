@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
-from ballgym.physics.compiling import compiled, inlined, prefetch
+from ballgym.physics.compiling import compiled, inlined, larger, prefetch, smaller
 from ballgym.physics.samples import NO, SAMPLE, YES, lands_between
 from ballgym.physics.simulator import run_kernel
 from ballgym.physics.streams import Use, child, uniform
@@ -91,7 +91,7 @@ def step(
     begun, or `BAD_ACTION` without changing anything.
     """
     settings = setting_records[0]
-    lists = np.empty((3, stop - start + 1), np.int64)
+    lists = np.empty((3, stop - start + 1), np.uint64)  # Unsigned indices need no check.
     simulating, answering, waiting = lists[0], lists[1], lists[2]
     simulations = answers = waits = invalid = 0
     # Sorting the slots first leaves the loops below with no branch that an agent decides.
@@ -110,7 +110,8 @@ def step(
         waiting[waits] = index
         waits += slots[index].over | (mode == BEGIN_EVERYWHERE)
     for row in range(len(outcomes) if mode == ACT else 0):
-        outcomes[row, start:stop] = 0
+        for index in range(np.uint64(start), np.uint64(stop)):
+            outcomes[row, index] = 0
     if simulations:
         keys, samples = np.empty(simulations, np.uint64), np.empty(simulations, SAMPLE)
         for job in range(simulations):
@@ -138,7 +139,7 @@ def step(
             observations[index, settings.evidence + feature] = trial.features[feature]
         if settings.shows_cost:
             observations[index, settings.evidence + settings.features] = cost_entry(slot.cost)
-        latest = max(latest, slot.episode)
+        latest = larger(latest, slot.episode)
     return latest
 
 
@@ -186,10 +187,10 @@ def _show_evidence(slot: Any, target: Any, settings: Any, observations: Floats, 
         spread = math.sqrt(slot.squares / (count - 1)) if count > 1 else 0.0
         observations[index, 0] = count / VOTES_PER_UNIT
         observations[index, 1] = spread / PX_PER_UNIT
-        observations[index, 2] = spread / math.sqrt(max(count, 1)) / PX_PER_UNIT
+        observations[index, 2] = spread / math.sqrt(larger(count, 1)) / PX_PER_UNIT
         if settings.evidence > 3:
             place = 2 * slot.mean_y / target.extent - 1 if count else 0.0
-            observations[index, 3] = min(max(place, -2.0), 2.0)
+            observations[index, 3] = smaller(larger(place, -2.0), 2.0)
 
 
 @inlined

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
-from ballgym.physics.compiling import compiled, inlined, select
+from ballgym.physics.compiling import compiled, inlined, larger, select, smaller
 from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, POSITION, quantile, rotate
 from ballgym.physics.samples import vote_between
 from ballgym.physics.simulator import use_kernel
@@ -158,18 +158,18 @@ def _fly(lanes: Any, busy: int) -> None:
         moves = dx * wall_dx + dy * wall_dy >= _ZERO
 
         to_side, to_end = _distances(x, y, dx, dy, box)
-        longest = min(lanes.longest_leg[lane], lanes.ms_left[lane] * px_per_ms)
-        planned = max(min(to_side, to_end, longest), px_per_ms)
+        longest = smaller(lanes.longest_leg[lane], lanes.ms_left[lane] * px_per_ms)
+        planned = larger(smaller(smaller(to_side, to_end), longest), px_per_ms)
         clear = _clear_run(x, y, dx, dy, box, planned, lanes.longest_leg[lane])
-        longest = min(longest, max(clear, px_per_ms))
-        planned = min(planned, longest)
+        longest = smaller(longest, larger(clear, px_per_ms))
+        planned = smaller(planned, longest)
         chord, turn = _drift(
-            max(planned / px_per_ms, _ONE), lanes.chord_noise[lane], lanes.heading_noise[lane]
+            larger(planned / px_per_ms, _ONE), lanes.chord_noise[lane], lanes.heading_noise[lane]
         )
         dx, dy = rotate(dx, dy, chord)
 
         to_side, to_end = _distances(x, y, dx, dy, box)
-        length = min(to_side, to_end, longest, _OVERRUN * planned + px_per_ms)
+        length = smaller(smaller(to_side, to_end), smaller(longest, _OVERRUN * planned + px_per_ms))
         at_side = moves & (to_side <= length)
         arrived = at_side & (dx < _ZERO)
         at_right = at_side & (dx >= _ZERO)
@@ -187,9 +187,9 @@ def _fly(lanes: Any, busy: int) -> None:
         lanes.bounces[lane] += _ONE if at_right | at_end else _ZERO
         lanes.arrived[lane] = _ONE if arrived else _ZERO
         # Every pass takes a millisecond at least, so every rollout ends.
-        ms_left = lanes.ms_left[lane] - max(length / px_per_ms, _ONE)
+        ms_left = lanes.ms_left[lane] - larger(length / px_per_ms, _ONE)
         # An arrival ends the rollout, and keeps the time that it had to spare as a negative.
-        lanes.ms_left[lane] = -max(ms_left, _ZERO) if arrived else ms_left
+        lanes.ms_left[lane] = -larger(ms_left, _ZERO) if arrived else ms_left
 
 
 @inlined
@@ -198,7 +198,7 @@ def _distances(x: Any, y: Any, dx: Any, dy: Any, box: Any) -> tuple[Any, Any]:
     plane, right, top, bottom = box
     gap_x = x - plane if dx < _ZERO else right - x
     gap_y = y - top if dy < _ZERO else bottom - y
-    to_side, to_end = max(gap_x, _ZERO) / abs(dx), max(gap_y, _ZERO) / abs(dy)
+    to_side, to_end = larger(gap_x, _ZERO) / abs(dx), larger(gap_y, _ZERO) / abs(dy)
     return _FAR if dx == _ZERO else to_side, _FAR if dy == _ZERO else to_end
 
 
@@ -210,9 +210,9 @@ def _clear_run(x: Any, y: Any, dx: Any, dy: Any, box: Any, planned: Any, longest
     """
     plane, right, top, bottom = box
     px_per_gap = _GAPS_A_LEG * np.sqrt(longest_leg / planned)
-    past_sides = max(px_per_gap * min(abs(x - plane), right - x), longest_leg * dx * dx)
-    past_ends = max(px_per_gap * min(y - top, bottom - y), longest_leg * dy * dy)
-    return max(min(past_sides, past_ends), _SHORTEST_SHARE * longest_leg)
+    past_sides = larger(px_per_gap * smaller(abs(x - plane), right - x), longest_leg * dx * dx)
+    past_ends = larger(px_per_gap * smaller(y - top, bottom - y), longest_leg * dy * dy)
+    return larger(smaller(past_sides, past_ends), _SHORTEST_SHARE * longest_leg)
 
 
 @inlined

@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 # No fastmath: a rollout must give the same bits in a SIMD lane as it does alone.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CACHE_LINE = 64
 # On a busy machine, a thread with less to do than this is mostly waited for.
 _SLICES_A_THREAD = 2
@@ -42,14 +42,17 @@ def compiled(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code between runs."""
     function.__qualname__ += f"_{_source_digest():08x}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
-    """Leave `function` callable from Python, and inline it wherever compiled code calls it."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    """Leave `function` callable from Python, and inline it wherever compiled code calls it.
+
+    It counts no references to arrays, which is slow, and so it cannot make one.
+    """
+    return cast(Function, register_jitable(forceinline=True, _nrt=False, **OPTIONS)(function))
 
 
 def bound(
@@ -59,8 +62,6 @@ def bound(
 
     It skips numba's look at each argument's type, which takes longer than a single env's step.
     """
-    if numba.config.DISABLE_JIT:
-        return partial(function, *arguments)
     types = tuple(numba.typeof(each) for each in (*arguments, *rest))
     return partial(cast(Any, function).compile(types), *arguments)
 
@@ -70,12 +71,18 @@ def where(condition: Any, if_true: Any, if_false: Any) -> Any:
     return np.where(condition, if_true, if_false)
 
 
-@overload(where)  # type: ignore[untyped-decorator]
-def _where_of_numbers(condition: Any, if_true: Any, if_false: Any) -> Any:
-    def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
-        return if_true if condition else if_false
+overload(where, jit_options=OPTIONS, strict=False)(lambda *_: lambda test, a, b: a if test else b)
 
-    return choose
+
+@inlined
+def smaller(a: Any, b: Any) -> Any:
+    """As `min`, but one instruction, since it takes no care over NaN."""
+    return a if a < b else b
+
+
+@inlined
+def larger(a: Any, b: Any) -> Any:
+    return a if a > b else b
 
 
 @intrinsic  # type: ignore[untyped-decorator]

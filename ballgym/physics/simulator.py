@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import overload
 
 from ballgym.arrays import Floats, Ints, Keys, Records
-from ballgym.physics.compiling import compiled, map_slices
+from ballgym.physics.compiling import OPTIONS, compiled, map_slices
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import child
 
@@ -67,21 +67,18 @@ def run_kernel(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
     raise TypeError("Only compiled code can run a kernel, which is chosen as it compiles.")
 
 
-def use_kernel(kernel: Callable[..., object], field: str) -> None:
+def use_kernel(kernel: Any, field: str) -> None:
     """Make `run_kernel` mean this kernel for scenes that have this field."""
 
-    def run(scenes: Any, rows: Any, keys: Any, noise: Any, out: Any) -> Any:
-        kernel(scenes, rows, keys, noise, out)
+    def choose(scenes: Any, *_: Any) -> Any:
+        return kernel.py_func if field in scenes.dtype.fields else None
 
-    def choose(scenes: Any, rows: Any, keys: Any, noise: Any, out: Any) -> Any:
-        return run if field in scenes.dtype.fields else None
-
-    overload(run_kernel)(choose)
+    overload(run_kernel, jit_options=OPTIONS, strict=False)(choose)
 
 
 @compiled
 def _fill(scenes: Records, keys: Keys, noise: Floats, out: Records) -> None:
-    rows, sample_keys = np.empty(out.shape, np.int64), np.empty(out.shape, np.uint64)
+    rows, sample_keys = np.empty(out.shape, np.uint64), np.empty(out.shape, np.uint64)
     for row in range(out.shape[0]):
         for sample in range(out.shape[1]):
             rows[row, sample], sample_keys[row, sample] = row, child(keys[row], sample)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats
-from ballgym.physics.compiling import compiled, inlined
+from ballgym.physics.compiling import compiled, inlined, larger, smaller
 from ballgym.physics.samples import NO, UNDECIDED, YES
 
 RED, GREEN, FIRST_WALL = 0, 1, 2
@@ -28,10 +28,10 @@ def to_side(x: Any, y: Any, dx: Any, dy: Any, radius: Any, width: Any, height: A
     """How far the ball goes until it touches a side of the box, and that side's normal."""
     gap_x = x - radius if dx < _ZERO else width - radius - x
     gap_y = y - radius if dy < _ZERO else height - radius - y
-    along_x = FAR if dx == _ZERO else max(gap_x, _ZERO) / abs(dx)
-    along_y = FAR if dy == _ZERO else max(gap_y, _ZERO) / abs(dy)
+    along_x = FAR if dx == _ZERO else larger(gap_x, _ZERO) / abs(dx)
+    along_y = FAR if dy == _ZERO else larger(gap_y, _ZERO) / abs(dy)
     upright = along_x < along_y
-    return min(along_x, along_y), -dx if upright else _ZERO, _ZERO if upright else -dy
+    return smaller(along_x, along_y), -dx if upright else _ZERO, _ZERO if upright else -dy
 
 
 @inlined
@@ -47,15 +47,15 @@ def to_rectangle(x: Any, y: Any, dx: Any, dy: Any, radius: Any, rectangle: Any) 
     # Enter the rectangle grown by the radius on each side. That is a touch, except at a corner.
     x0, x1 = (left - radius) * per_x, (right + radius) * per_x
     y0, y1 = (top - radius) * per_y, (bottom + radius) * per_y
-    enters = _larger(_larger(_smaller(x0, x1), _smaller(y0, y1)), _ZERO)
-    leaves = _smaller(_larger(x0, x1), _larger(y0, y1))
+    enters = larger(larger(smaller(x0, x1), smaller(y0, y1)), _ZERO)
+    leaves = smaller(larger(x0, x1), larger(y0, y1))
     at_x, at_y = enters * dx, enters * dy
-    off_x = at_x - _smaller(_larger(at_x, left), right)
-    off_y = at_y - _smaller(_larger(at_y, top), bottom)
+    off_x = at_x - smaller(larger(at_x, left), right)
+    off_y = at_y - smaller(larger(at_y, top), bottom)
 
     # At a corner, go on to the circle about it.
     closing = -(off_x * dx + off_y * dy)
-    excess = _larger(off_x * off_x + off_y * off_y - radius * radius, _ZERO)
+    excess = larger(off_x * off_x + off_y * off_y - radius * radius, _ZERO)
     excess = _ZERO if off_x * off_y == _ZERO else excess
     square = closing * closing - excess
     further = closing - np.sqrt(abs(square))
@@ -88,17 +88,6 @@ def gap(x: Any, y: Any, rectangle: Any) -> Any:
 @inlined
 def edges(rectangles: Any, row: Any) -> tuple[Any, Any, Any, Any]:
     return rectangles[row, 0], rectangles[row, 1], rectangles[row, 2], rectangles[row, 3]
-
-
-@inlined
-def _smaller(a: Any, b: Any) -> Any:
-    """As `min`, but one instruction, since it takes no care over NaN."""
-    return a if a < b else b
-
-
-@inlined
-def _larger(a: Any, b: Any) -> Any:
-    return a if a > b else b
 
 
 @compiled

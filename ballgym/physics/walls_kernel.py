@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
-from ballgym.physics.compiling import compiled, inlined, select
+from ballgym.physics.compiling import compiled, inlined, larger, select, smaller
 from ballgym.physics.model import InternalModel
 from ballgym.physics.noise import BOUNCE, DRIFT, HEADING, NORMAL, POSITION, quantile, rotate
 from ballgym.physics.simulator import use_kernel
@@ -113,7 +113,7 @@ def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Record
         for position in range(count):
             lane = ended[position]
             job = lanes.job[lane]
-            sample, ms_left = out[job], max(lanes.ms_left[lane], _ZERO)
+            sample, ms_left = out[job], larger(lanes.ms_left[lane], _ZERO)
             sample.vote, sample.bounces = vote_of(lanes.touched[lane]), lanes.bounces[lane]
             sample.end_y = lanes.y[lane]
             sample.duration_s = (scenes[rows[job]].horizon_ms - ms_left) / 1000
@@ -177,14 +177,14 @@ def _perceived_position(scene: Any, key: Any, noise: Floats) -> tuple[Any, Any]:
         bits = child(key, attempt)
         off_x, off_y = noise[POSITION, quantile(bits, 0)], noise[POSITION, quantile(bits, 1)]
         length = np.sqrt(off_x * off_x + off_y * off_y)
-        if length <= max(scene.room, _ZERO):
+        if length <= larger(scene.room, _ZERO):
             return x + off_x, y + off_y
         dx, dy, reach = off_x / length, off_y / length, length + radius
         run = to_side(x, y, dx, dy, radius, scene.width, scene.height)[0]
         for row in range(scene.count):
             left, top, right, bottom = rectangle = edges(scene.walls, row)
             if (left - x < reach) & (x - right < reach) & (top - y < reach) & (y - bottom < reach):
-                run = min(run, to_rectangle(x, y, dx, dy, radius, rectangle)[0])
+                run = smaller(run, to_rectangle(x, y, dx, dy, radius, rectangle)[0])
         if length < run:
             return x + off_x, y + off_y
     return x, y
@@ -218,9 +218,9 @@ def _turn(lanes: Any, used: int) -> None:
         dx, dy = select(moves, unit * dx, old_dx), select(moves, unit * dy, old_dy)
         box = lanes.radius[lane], lanes.width[lane], lanes.height[lane]
         run, normal_x, normal_y = to_side(lanes.x[lane], lanes.y[lane], dx, dy, *box)
-        free = min(lanes.ms_to_kick[lane], lanes.ms_left[lane]) * lanes.px_per_ms[lane]
+        free = smaller(lanes.ms_to_kick[lane], lanes.ms_left[lane]) * lanes.px_per_ms[lane]
         lanes.dx[lane], lanes.dy[lane] = dx, dy
-        lanes.run[lane] = select(moves, min(run, free), -_ONE)
+        lanes.run[lane] = select(moves, smaller(run, free), -_ONE)
         lanes.touched[lane] = select(moves & (run < free), _A_SIDE, _NO_CONTACT)
         lanes.normal_x[lane] = select(moves, normal_x, lanes.normal_x[lane])
         lanes.normal_y[lane] = select(moves, normal_y, lanes.normal_y[lane])
@@ -247,7 +247,7 @@ def _move(lanes: Any, used: int) -> None:
         dx, dy, touched = lanes.dx[lane], lanes.dy[lane], lanes.touched[lane]
         bounces = (touched >= _A_SIDE) & (touched != _NO_CONTACT)
         at_wall = bounces | (lanes.run[lane] < _ZERO)
-        run = max(lanes.run[lane], _ZERO)
+        run = larger(lanes.run[lane], _ZERO)
         lanes.x[lane] += run * dx
         lanes.y[lane] += run * dy
         lanes.normal_x[lane] = select(at_wall, lanes.normal_x[lane], _ZERO)
@@ -256,10 +256,10 @@ def _move(lanes: Any, used: int) -> None:
         lanes.dx[lane], lanes.dy[lane] = select(bounces, new_dx, dx), select(bounces, new_dy, dy)
         lanes.bounces[lane] += bounces
 
-        ms = max(run / lanes.px_per_ms[lane], _SHORTEST_PASS_MS)
+        ms = larger(run / lanes.px_per_ms[lane], _SHORTEST_PASS_MS)
         lanes.ms_left[lane] -= ms
         lanes.ended[lane] = (touched < _A_SIDE) | (lanes.ms_left[lane] <= _ZERO)
-        ms_to_kick, stretch_ms = max(lanes.ms_to_kick[lane] - ms, _ZERO), lanes.stretch_ms[lane]
+        ms_to_kick, stretch_ms = larger(lanes.ms_to_kick[lane] - ms, _ZERO), lanes.stretch_ms[lane]
         lanes.ms_to_kick[lane] = select(at_wall, ms_to_kick, stretch_ms)
         lanes.gain[lane] = select(at_wall, _ONE, np.sqrt(stretch_ms))
         # Bounces take the odd children of the key, and kicks the even ones.

@@ -11,7 +11,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Keys, Records
 from ballgym.physics.box import ball_after, flight_along, flight_of
-from ballgym.physics.compiling import compiled, inlined, where
+from ballgym.physics.compiling import compiled, inlined, larger, where
 from ballgym.physics.streams import child, uniform
 from ballgym.tasks.box.stimuli import NUMBERS, TrialSet
 from ballgym.tasks.stimuli import Design
@@ -82,7 +82,7 @@ def _find_trajectory(trial: Any, plan: Any, key: Any, bounces: int, hidden: floa
         if (
             (ball_after(backwards, hidden).bounces == bounces)
             & (start.bounces <= bounces + plan.max_visible_bounces)
-            & (start.x > max(trial.wall_x + plan.start_clearance_px, trial.radius))
+            & (start.x > larger(trial.wall_x + plan.start_clearance_px, trial.radius))
         ):
             trial.start_x, trial.start_y = start.x, start.y
             trial.heading_deg = np.degrees(np.arctan2(start.dy, start.dx)) + 180
