@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from ballgym.physics.model import InternalModel
-from ballgym.physics.noise import noise_table
 from ballgym.physics.samples import SAMPLE
-from ballgym.physics.streams import Stream, child
-from ballgym.physics.walls_kernel import roll_out, trace
+from ballgym.physics.streams import Stream, child, noise_table
+from ballgym.physics.walls import roll_out, trace
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli
 from ballgym.tasks.red_green.task import simulator
 from ballgym.tasks.registry import get_task

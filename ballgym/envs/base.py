@@ -91,18 +91,18 @@ class EnvBase:
             raise ResetNeeded("No episode has begun; call reset() first.")
         return self._episodes
 
-    def _reset_core(self, seed: int | None, generator: np.random.Generator) -> None:
+    def _reset_core(self, seed: int | None) -> None:
         """Go to a seed's first episodes or, with no seed, on to the next ones."""
         if seed is None and self._episodes is not None:
             self._episodes.abandon()
         elif seed is not None and isinstance(self._episodes, Episodes):
             self._episodes.restart(Stream(seed, self._purpose))
         else:
-            self._episodes = self._new_core(seed, generator, self._count)
+            self._episodes = self._new_core(seed, self._count)
 
-    def _new_core(self, seed: int | None, generator: np.random.Generator, count: int) -> Episodes:
-        stream = Stream(int(generator.integers(2**63)) if seed is None else seed, self._purpose)
-        return Episodes(Pool(self.settings, stream), count)
+    def _new_core(self: Any, seed: int | None, count: int) -> Episodes:
+        seed = int(self.np_random.integers(2**63)) if seed is None else seed
+        return Episodes(Pool(self.settings, Stream(seed, self._purpose)), count)
 
     def _render_slot(self, slot: int) -> NDArray[np.uint8] | None:
         if self.render_mode is None:

@@ -1,6 +1,5 @@
 """The episode core: any number of envs, stepped by one compiled call."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,6 @@ class Episodes:
         self, pool: Pool, count: int, view: View | None = None, first: int | None = None
     ) -> None:
         self.pool, self.count, self.view = pool, count, view or View.of(pool.settings)
-        first = pool.first_episode if first is None else first
         self.observations = np.zeros((count, len(self.view.bounds)), np.float32)
         self.outcomes = np.zeros((steps.RESPONSE + 1, count))
         self.slots = np.zeros(count, steps.SLOT)
@@ -42,7 +40,7 @@ class Episodes:
         self._settings = np.zeros(1, steps.SETTINGS)
         self._bind()
         self.configure(pool.settings)
-        self._start(first)
+        self._start(pool.first_episode if first is None else first)
 
     def _bind(self) -> None:
         arrays = self.slots, self.observations, self.outcomes, self._settings, self._scenes
@@ -72,16 +70,11 @@ class Episodes:
         """Take the prices and the cap from these settings, from now on."""
         self.settings, task, stream = settings, settings.task, self.pool.stream
         self.slots["cost"] = settings.cost_range[0]
-        counts = (
-            len(task.answer.actions),
-            len(self.view.evidence),
-            len(self.view.features),
-            self.count,
-        )
+        sizes = map(len, (task.answer.actions, self.view.evidence, self.view.features))
         prices = *settings.cost_range, settings.bounce_cost, settings.time_cost
-        place = self.pool.first_episode, self.pool.size
+        place = self.count, self.pool.first_episode, self.pool.size
         votes = task.answer.tie, task.answer.by_votes
-        record = stream.roots, settings.max_simulations, *counts, *place, *prices, *votes
+        record = stream.roots, settings.max_simulations, *sizes, *place, *prices, *votes
         self._settings[0] = (*record, self.view.shows_cost)
 
     def step(self, actions: Any) -> None:
@@ -96,9 +89,12 @@ class Episodes:
             latest = self._step_slots(actions, 0, self.count, steps.ACT)
         else:
             check_actions(actions, self.settings.task)  # No thread may start if one would refuse.
-            act = partial(self._step_slots, actions)
             latest = max(
-                map_slices(lambda p: act(p.start, p.stop, steps.ACT), self.count, _SLOTS_PER_THREAD)
+                map_slices(
+                    lambda part: self._step_slots(actions, part.start, part.stop, steps.ACT),
+                    self.count,
+                    _SLOTS_PER_THREAD,
+                )
             )
         if latest == steps.BAD_ACTION:
             check_actions(actions, self.settings.task)
@@ -168,7 +164,7 @@ def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
         )
     if array.dtype.kind not in "iu":
         raise bad_action(array[:1].tolist()[0], task)
-    return array.astype(np.int64)
+    return np.ascontiguousarray(array, np.int64)
 
 
 def check_actions(actions: Ints, task: Task[Any]) -> None:

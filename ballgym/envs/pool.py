@@ -11,8 +11,7 @@ from ballgym.arrays import Floats, Ints, Keys, Records
 from ballgym.envs.settings import Settings
 from ballgym.envs.steps import TARGET
 from ballgym.physics.compiling import compiled
-from ballgym.physics.samples import SAMPLE
-from ballgym.physics.simulator import KernelSimulator, Simulator, use_kernel
+from ballgym.physics.samples import SAMPLE, KernelSimulator, Simulator, use_kernel
 from ballgym.physics.streams import Stream, Use, child
 from ballgym.tasks.base import features
 from ballgym.tasks.simulation import ModelSimulator, simulator

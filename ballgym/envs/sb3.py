@@ -50,8 +50,8 @@ class BallVecEnv(EnvBase, VecEnv):
     ) -> None:
         super().__init__(n_envs, *self._configure(n_envs, settings, purpose, render_mode))
         self.metadata = dict(METADATA)
+        self.np_random = np.random.default_rng()
         self._next_seed: int | None = None
-        self._actions: NDArray[Any] = np.zeros(n_envs, np.int64)
         self._returns = np.zeros(n_envs)
         self._started = time.time()
 
@@ -61,7 +61,7 @@ class BallVecEnv(EnvBase, VecEnv):
         return [seed] * self.num_envs
 
     def reset(self) -> Floats:
-        self._reset_core(self._next_seed, np.random.default_rng())
+        self._reset_core(self._next_seed)
         self._next_seed = None
         self._returns[:] = 0
         return self._core.observations.copy()

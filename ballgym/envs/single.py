@@ -14,7 +14,6 @@ from ballgym.envs.base import METADATA, EnvBase, final_info
 from ballgym.envs.core import Episodes, bad_action
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import checks_keywords
-from ballgym.physics.streams import Stream
 
 
 class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
@@ -58,19 +57,16 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        if seed is None and self._episodes is not None:
-            self._episodes.abandon()
-        elif type(seed) is int and isinstance(self._episodes, Episodes):
-            self._episodes.restart(Stream(seed, self._purpose))
+        if type(seed) is int:
             self._np_random_seed = seed
             vars(self).pop("_np_random", None)
         else:
             super().reset(seed=seed)
-            self._reset_core(seed, self.np_random)
+        self._reset_core(seed)
         self._running = True
         if self.render_mode == "human":
             self.render()
-        return self._episodes.observations[0].copy(), {}  # type: ignore[union-attr]
+        return self._core.observations[0].copy(), {}
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         core: Episodes = self._core  # type: ignore[assignment]

@@ -11,8 +11,7 @@ from ballgym.envs.core import Episodes
 from ballgym.envs.observations import read_samples, read_votes
 from ballgym.envs.pool import Pool, make_simulator
 from ballgym.envs.steps import CORRECT, RESPONSE, REWARD, SIMULATE
-from ballgym.physics.samples import SAMPLE
-from ballgym.physics.simulator import Simulator
+from ballgym.physics.samples import SAMPLE, Simulator
 from ballgym.physics.streams import Stream
 from ballgym.render.snapshot import Answer, Simulation, Snapshot
 from ballgym.tasks.scene import Scene

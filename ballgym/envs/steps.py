@@ -7,8 +7,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined, larger, prefetch, smaller
-from ballgym.physics.samples import NO, SAMPLE, YES, lands_between
-from ballgym.physics.simulator import run_kernel
+from ballgym.physics.samples import NO, SAMPLE, YES, lands_between, run_kernel
 from ballgym.physics.streams import Use, child, uniform
 
 SIMULATE, ANSWER_NO, ANSWER_YES = range(3)

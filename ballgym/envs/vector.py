@@ -55,14 +55,13 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
         options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
         """One seed serves all the envs. With a list each has its own, and they step one by one."""
-        masked = options is not None and "reset_mask" in options
-        mask = self._check_mask(options["reset_mask"]) if options and masked else None
+        mask = self._checked(options["reset_mask"]) if options and "reset_mask" in options else None
         if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
             self._seed_each(list(seed), mask)
         elif mask is None:
             seed = None if seed is None else check_count("seed", seed, 0)
             super().reset(seed=seed)
-            self._reset_core(seed, self.np_random)
+            self._reset_core(seed)
         elif seed is None:
             self._core.abandon(mask)
         else:
@@ -99,7 +98,7 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
     def close_extras(self, **_: Any) -> None:
         self._close_viewer()
 
-    def _check_mask(self, mask: object) -> Bools:
+    def _checked(self, mask: object) -> Bools:
         is_mask = isinstance(mask, np.ndarray | list) and np.shape(mask) == (self.num_envs,)
         if not is_mask or np.asarray(mask).dtype != bool:
             raise InputError(f"reset_mask is {mask!r}; give {self.num_envs} booleans, one an env.")
@@ -115,7 +114,7 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
         kept = ~wanted | [seed is None and before is not None for seed in seeds]
         self._episodes = SeparateEpisodes(
             [
-                before[slot] if before and kept[slot] else self._new_core(seed, self.np_random, 1)
+                before[slot] if before and kept[slot] else self._new_core(seed, 1)
                 for slot, seed in enumerate(seeds)
             ]
         )

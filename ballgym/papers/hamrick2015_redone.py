@@ -13,12 +13,16 @@ from ballgym.arrays import Floats
 from ballgym.errors import InputError
 from ballgym.papers import hamrick2015
 from ballgym.physics.model import PRESETS
-from ballgym.physics.prior import combine_with_prior, truncated_mass
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, FigureBlock, TableBlock, number
 from ballgym.scoring import figures
 from ballgym.scoring.resampling import correlation
-from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS, Landings
+from ballgym.tasks.box.simulation import (
+    BELIEF_ROLLOUTS,
+    Landings,
+    combine_with_prior,
+    truncated_mass,
+)
 from ballgym.tasks.box.stimuli import hole_edges
 from ballgym_agents.built_in import SPRT
 

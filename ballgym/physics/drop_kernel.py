@@ -1,7 +1,7 @@
 """The compiled kernel for a spinning ball that falls among lines, with noise or without.
 
 A step is pymunk's: move, find the contacts, add gravity, and then apply impulses. The ball's mass
-is 1, and the unit of time is the step. Rollouts run side by side in lanes, as in `walls_kernel`.
+is 1, and the unit of time is the step. Rollouts run side by side in lanes, as in `walls`.
 """
 
 from typing import Any
@@ -10,10 +10,8 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
 from ballgym.physics.compiling import compiled, inlined, select
-from ballgym.physics.noise import rotate
-from ballgym.physics.samples import NO, UNDECIDED, YES
-from ballgym.physics.simulator import use_kernel
-from ballgym.physics.streams import child
+from ballgym.physics.samples import NO, UNDECIDED, YES, use_kernel
+from ballgym.physics.streams import child, rotate
 from ballgym.physics.walls import edges
 
 STEPS_A_SECOND, MAX_LINES = 60, 256

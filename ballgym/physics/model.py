@@ -10,14 +10,11 @@ import numpy as np
 from ballgym.catalogue import task_with
 from ballgym.errors import InputError, check_choice, check_number
 from ballgym.parameters import parameter
-from ballgym.physics.samples import PhysicsSamples, Samples
-from ballgym.physics.simulator import KernelSimulator
+from ballgym.physics.samples import KernelSimulator, PhysicsSamples, Samples
 from ballgym.physics.streams import Stream, Use
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ORIGINS = ("occlusion", "launch")
 
 
 class Model(ABC):
@@ -41,6 +38,11 @@ class CompiledModel(Model):
     def is_compiled(self) -> bool:
         """Whether the kernel can stand in for `sample`, which a subclass may have changed."""
         return type(self).sample is CompiledModel.sample
+
+    def _check_ranges(self, **ranges: tuple[float, float]) -> None:
+        """Refuse a field that is outside its range, and make the others floats."""
+        for name, span in (ranges | {"horizon_s": (0.01, 300)}).items():
+            object.__setattr__(self, name, check_number(name, getattr(self, name), *span))
 
     def kernel_in(self, task: Any) -> Callable[..., KernelSimulator]:
         """The task's `physics.simulator`, if that runs this kind of model."""
@@ -92,20 +94,14 @@ class InternalModel(CompiledModel):
     fitted_to: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        limits: dict[str, tuple[float, ...]] = {
-            "position_sd": (0, 1000),
-            "heading_kappa": (0,),
-            "drift_kappa": (0,),
-            "bounce_kappa": (0,),
-            "sd_scale": (0, 10),
-            "edge_tolerance": (-1000, 1000),
-            "horizon_s": (0.01, 300),
-        }
-        if self.prior_sd is not None:
-            limits["prior_sd"] = (1, 1_000_000)
-        for name, span in limits.items():
-            object.__setattr__(self, name, check_number(name, getattr(self, name), *span))
-        check_choice("origin", self.origin, ORIGINS)
+        self._check_ranges(
+            position_sd=(0, 1000),
+            **dict.fromkeys(["heading_kappa", "drift_kappa", "bounce_kappa"], (0, np.inf)),
+            **({} if self.prior_sd is None else {"prior_sd": (1, 1_000_000)}),
+            sd_scale=(0, 10),
+            edge_tolerance=(-1000, 1000),
+        )
+        check_choice("origin", self.origin, ("occlusion", "launch"))
         if self.prior_sd is None and self.sd_scale != 1:
             raise InputError(
                 f"sd_scale is {self.sd_scale!r}, but it acts on the centre prior's normal; "
@@ -131,9 +127,7 @@ class DropModel(CompiledModel):
     fitted_to: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        limits = {"start_sd": (0, 1000), "tilt_sd": (0, 3), "elasticity_ratio": (0, 100)}
-        for name, span in (limits | {"horizon_s": (0.01, 300)}).items():
-            object.__setattr__(self, name, check_number(name, getattr(self, name), *span))
+        self._check_ranges(start_sd=(0, 1000), tilt_sd=(0, 3), elasticity_ratio=(0, 100))
 
 
 PRESETS = {

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from ballgym.arrays import Bools, Floats, Ints, Keys, Records
 from ballgym.errors import InputError
 from ballgym.physics.model import CompiledModel, Model
-from ballgym.physics.samples import lands_between
-from ballgym.physics.simulator import KernelSimulator
+from ballgym.physics.samples import KernelSimulator, lands_between
 from ballgym.physics.streams import Stream
 from ballgym.tasks.procedure import Procedure
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
@@ -28,6 +27,11 @@ RowFiller = Callable[[Stream, int, Records], None]
 FEATURE_LIMIT = 10
 _OPENING = "Press space, and a ball moves. After a moment its motion is hidden."
 _COUNTDOWN_S = 2
+_GONE = """actions as_shown candidates check_stimuli choices covariates datasets design_cells
+feature_bounds features is_right is_yes optional_columns papers physics read_people_folder
+read_scene_files read_stimuli response_column row_filler sample_moments share_column shows_undecided
+simulator spellings time_covariates timed_by_duration tuning_trials vote_chances votes_from written
+""".split()  # noqa: SIM905
 
 
 class Physics(NamedTuple):
@@ -93,8 +97,8 @@ class Answer:
 
     def is_right(self, stimuli: Stimuli, rows: Ints, responses: Floats) -> Bools:
         """Whether each response is right for the stimulus at its row."""
-        right: Bools = lands_between(responses, *(edge[rows] for edge in self.target(stimuli)))
-        return right
+        low, high = self.target(stimuli)
+        return np.asarray(lands_between(responses, low[rows], high[rows]))
 
     def is_yes(self, stimuli: Stimuli) -> Bools:
         """Whether yes is right for each stimulus."""
@@ -123,6 +127,16 @@ class Task(ABC, Generic[S]):
     default_model: Model
     table: type[Stimuli] = Stimuli
     physics = Physics()
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """An override that nothing would read must not pass for one that works."""
+        super().__init_subclass__(**keywords)
+        own = {name for name, value in vars(cls).items() if not isinstance(value, Physics)}
+        if gone := ", ".join(sorted(own & {*_GONE, *["target"] * hasattr(cls, "truth")})):
+            raise InputError(
+                f"The task {cls.__name__} defines {gone}, which ballgym has not read since 0.2.0; "
+                "the changelog says what to write instead. Rename it if it is for your own use."
+            )
 
     def __eq__(self, other: object) -> bool:
         return self.name == getattr(other, "name", other)

@@ -18,10 +18,10 @@ from ballgym.physics.samples import (
     YES,
     PhysicsSamples,
     Samples,
+    Simulator,
     VoteChances,
     moments,
 )
-from ballgym.physics.simulator import Simulator
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli

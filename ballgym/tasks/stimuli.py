@@ -141,9 +141,7 @@ class Stimuli:
     def _of(self, columns: Columns) -> Self:
         made = object.__new__(type(self))
         made._columns = columns
-        vars(made).update(
-            {name: columns[name] for name in self.schema.keys() & columns}
-        )  # For speed.
+        vars(made).update({n: columns[n] for n in self.schema.keys() & columns})  # For speed.
         return made
 
     def check(self) -> Self:
@@ -220,8 +218,8 @@ class Stimuli:
 
     def sample_keys(self, root: Keys) -> Keys:
         """A key for each stimulus's samples, whatever its place among the others."""
-        keys: Keys = child(root, np.array([zlib.crc32(str(n).encode()) for n in self.stimulus]))
-        return keys
+        names = np.array([zlib.crc32(str(name).encode()) for name in self.stimulus])
+        return np.asarray(child(root, names))
 
     def canonical_order(self) -> Ints:
         """An order that does not depend on that of a file's rows."""

@@ -7,7 +7,7 @@ import numpy as np
 from ballgym.arrays import Floats, Ints
 from ballgym.physics.box import Flight, ball_after, path_length
 from ballgym.physics.compiling import inlined
-from ballgym.physics.noise import HEADING, POSITION, quantile, rotate
+from ballgym.physics.streams import HEADING, POSITION, quantile, rotate
 from ballgym.tasks.base import Bounds
 
 # The papers' two holes, 100 and 200 px of 650, come out near -1 and 1.

@@ -1,22 +1,26 @@
-"""Noisy physics on the trials of the hole and catch tasks."""
+"""Noisy physics on the trials of the hole and catch tasks: live rollouts, or a centre prior."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import scipy  # It loads each of its parts on first use.
 
-from ballgym.arrays import Floats, Keys, Records
-from ballgym.physics import prior
-from ballgym.physics.box import Flight, ball_after, flight_of, path_length
-from ballgym.physics.box_kernel import LAUNCH, trace
+from ballgym.arrays import Floats, Ints, Keys, Records
+from ballgym.physics.box import LAUNCH, Flight, ball_after, flight_of, path_length, trace
 from ballgym.physics.compiling import compiled, inlined, where
 from ballgym.physics.model import InternalModel
-from ballgym.physics.noise import noise_table
-from ballgym.physics.samples import VoteChances, lands_between, moments
-from ballgym.physics.simulator import KernelSimulator
-from ballgym.physics.streams import Stream, Use, child
+from ballgym.physics.samples import (
+    KernelSimulator,
+    VoteChances,
+    lands_between,
+    moments,
+    use_kernel,
+    vote_between,
+)
+from ballgym.physics.streams import NORMAL, Stream, Use, child, noise_table, quantile
 from ballgym.tasks.base import RowFiller
 from ballgym.tasks.box.designs import Plan
 from ballgym.tasks.box.features import entries
@@ -28,7 +32,11 @@ BELIEF_ROLLOUTS = 10_000
 _QUICK_BELIEF_ROLLOUTS = 500
 # A leg of more than drift_kappa / 30 ms would curve too much to pass for its chord.
 _KAPPA_PER_LEG_MS = 30
-_BINS, _CELLS_KEPT = 200, 1 << 23
+_BINS, _CELLS_KEPT, _MAX_REDRAWS = 200, 1 << 23, 1000
+
+_FIELDS = ["mean_y", "sd_y", "bounces", "duration_s", "height", "low", "high"]
+BELIEF = np.dtype([(name, np.float32) for name in _FIELDS])
+"""A trial's normal, its mean bounces and seconds, and between which heights a draw votes yes."""
 
 
 def simulator(model: InternalModel, trials: TrialSet, stream: Stream, few: bool) -> KernelSimulator:
@@ -42,12 +50,10 @@ def simulator(model: InternalModel, trials: TrialSet, stream: Stream, few: bool)
     distinct = KernelSimulator(live.scenes[first], live.noise)
     summary = distinct.reduce(keys[first], count, lambda samples, _: moments(samples))
     mean, sd, *effort = summary[trajectory].T
-    mean, sd = prior.combine_with_prior(mean, sd, trials.height / 2, model.prior_sd)
+    mean, sd = combine_with_prior(mean, sd, trials.height / 2, model.prior_sd)
     edges = hole_edges(trials, model.edge_tolerance)
     columns = mean, sd * model.sd_scale, *effort, trials.height, *edges
-    return KernelSimulator(
-        np.stack(columns, 1, dtype=np.float32).view(prior.BELIEF)[:, 0], live.noise
-    )
+    return KernelSimulator(np.stack(columns, 1, dtype=np.float32).view(BELIEF)[:, 0], live.noise)
 
 
 def rollouts(model: InternalModel, trials: TrialSet) -> KernelSimulator:
@@ -64,7 +70,7 @@ def _launch_settings(model: InternalModel) -> tuple[float, float, float, float]:
 
 @inlined
 def _set_launch(out: Any, trials: Any, flight: Flight, settings: Any) -> None:
-    share_seen, leg_ms, horizon_s, tolerance = settings[0], settings[1], settings[2], settings[3]
+    share_seen, leg_ms, horizon_s, tolerance = settings
     ball = ball_after(flight, share_seen * (trials.speed * trials.visible_s))
     out.x, out.y, out.dx, out.dy = ball.x, ball.y, ball.dx, ball.dy
     # A percept may lie behind the plane only if the true ball does.
@@ -85,7 +91,7 @@ def row_filler(settings: Any) -> RowFiller | None:
     if type(model) is not InternalModel or model.prior_sd is not None:
         return None
     kind = task.answer.by_votes, settings.observation == "scene"
-    constants = *kind, noise_table(model), np.array(_launch_settings(model))
+    constants = *kind, noise_table(model), _launch_settings(model)
 
     def fill(stream: Stream, first: int, rows: Records) -> None:
         trials = plan.records(stream.keys(Use.TRIALS, first, len(rows)))
@@ -103,7 +109,7 @@ def _fill(
     by_hole: bool,
     noisy: bool,
     noise: Floats,
-    launch: Floats,
+    launch: tuple[float, ...],
 ) -> None:
     for index in range(len(rows)):
         row, trial, flight = rows[index], trials[index], flight_of(trials[index])
@@ -135,14 +141,14 @@ class Landings:
         """The mean and SD of each stimulus's samples, before a prior's are truncated to the box."""
         mean, sd = self._summary(model, False)[self._trajectory, :2].T
         if model.prior_sd is not None:
-            mean, sd = prior.combine_with_prior(mean, sd, self._stimuli.height / 2, model.prior_sd)
+            mean, sd = combine_with_prior(mean, sd, self._stimuli.height / 2, model.prior_sd)
         return mean, sd * model.sd_scale
 
     def sample_moments(self, model: InternalModel) -> tuple[Floats, Floats]:
         """The mean and SD of the samples that an env draws."""
         if model.prior_sd is None:
             return self.normal(model)
-        return prior.truncated_moments(*self.normal(model), self._stimuli.height)
+        return truncated_moments(*self.normal(model), self._stimuli.height)
 
     def vote_chances(self, model: InternalModel) -> VoteChances:
         height, summary = self._stimuli.height, self._summary(model, model.prior_sd is None)
@@ -154,7 +160,7 @@ class Landings:
             low, high = before + (bins - whole) * (after - before)
             goes_in = (high - low).clip(0, 1)
         else:
-            goes_in = prior.truncated_mass(*self.normal(model), edges, height)
+            goes_in = truncated_mass(*self.normal(model), edges, height)
         bounces, seconds = summary[self._trajectory, 2:4].T
         return VoteChances(goes_in, 1 - goes_in, bounces, seconds, np.zeros(len(seconds)))
 
@@ -183,3 +189,46 @@ def _count_arrivals(samples: Records, bin_px: Floats, horizon_s: float, counts: 
             sample = samples[row, column]
             place = min(max(int(sample.end_y / bin_px[row]), 0), _BINS - 1)
             counts[row, 1 + place] += sample.duration_s < horizon_s * (1 - 1e-6)
+
+
+def combine_with_prior(
+    mean: Floats, sd: Floats, centre: Floats, prior_sd: float
+) -> tuple[Floats, Floats]:
+    """Smith & Vul's cue combination of the simulations' normal with the centre prior."""
+    weight = prior_sd**2 / (prior_sd**2 + sd**2)
+    return centre + weight * (mean - centre), sd * np.sqrt(weight)
+
+
+@compiled
+def draw_beliefs(beliefs: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
+    """Under a prior, a sample is a draw from its trial's normal, truncated to the box."""
+    for job in range(len(keys)):
+        belief, sample = beliefs[rows[job]], out[job]
+        sample.end_y, sample.bounces = belief.mean_y, belief.bounces
+        sample.duration_s = belief.duration_s
+        for attempt in range(_MAX_REDRAWS):
+            y = belief.mean_y + belief.sd_y * noise[NORMAL, quantile(child(keys[job], attempt), 0)]
+            if 0 <= y <= belief.height:
+                sample.end_y = y
+                break
+        sample.vote = vote_between(sample.end_y, belief.low, belief.high)
+
+
+use_kernel(draw_beliefs, "sd_y")
+
+
+def truncated_mass(mean: Floats, sd: Floats, edges: Iterable[Floats], height: Floats) -> Floats:
+    """The share of those draws that lands between two edges."""
+    places = (np.array([0 * height, *edges, height]) - mean) / (sd + 1e-9)
+    top, low, high, bottom = scipy.special.ndtr(places)
+    return np.asarray((high - low) / (bottom - top)).clip(0, 1)
+
+
+def truncated_moments(mean: Floats, sd: Floats, height: Floats) -> tuple[Floats, Floats]:
+    """The mean and the SD of those draws."""
+    ends = (np.array([0 * height, height]) - mean) / (sd + 1e-9)
+    density = (
+        np.exp(-(ends**2) / 2) / np.sqrt(2 * np.pi) / np.diff(scipy.special.ndtr(ends), axis=0)
+    )
+    shift, squeeze = -np.diff([density, ends * density], axis=1)[:, 0]
+    return mean + sd * shift, sd * np.sqrt(1 + squeeze - shift**2)

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from ballgym.arrays import Bools, Floats, Ints, Keys
 from ballgym.physics.box import ball_after, turning_points
 from ballgym.physics.model import InternalModel, Model
-from ballgym.physics.noise import noise_table
-from ballgym.physics.streams import Stream, Use
+from ballgym.physics.streams import Stream, Use, noise_table
 from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics, PlaceTask, Task
 from ballgym.tasks.box import features
 from ballgym.tasks.box.designs import HAMRICK2015, SMITH_VUL2013, hole_place
@@ -25,7 +24,6 @@ from ballgym.tasks.box.stimuli import (
 )
 from ballgym.tasks.procedure import Procedure, Published
 from ballgym.tasks.scene import Rectangle, Scene
-from ballgym.tasks.stimuli import Design
 
 OCCLUDER = (219, 219, 219)
 _WALL_PX = 12
@@ -122,16 +120,13 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
     question = "Will the ball go in the hole?"
     yes, no = "in", "miss"
     columns, _size = (*REQUIRED_COLUMNS, *HOLE_COLUMNS), "hole_size"
+    designs = {HAMRICK2015.name: HAMRICK2015}  # noqa: RUF012
     tie = 1.0  # The model leans towards "miss".
 
     @property
     def answer(self) -> Answer:
         """A rollout that is still travelling at the horizon votes "miss"."""
         return replace(super().answer, shows_undecided=False)
-
-    @property
-    def designs(self) -> Mapping[str, Design]:
-        return {HAMRICK2015.name: HAMRICK2015}
 
     def truth(self, stimuli: TrialSet) -> Bools:
         return stimuli.goes_in
@@ -213,10 +208,7 @@ class CatchTask(_BoxTask, PlaceTask[TrialSet]):
     name, env_id = "catch", "ballgym/Catch-v0"
     question = "Where should the paddle be?"
     columns, _size = REQUIRED_COLUMNS, "paddle_size"
-
-    @property
-    def designs(self) -> Mapping[str, Design]:
-        return {design.name: design for design in (HAMRICK2015, SMITH_VUL2013)}
+    designs = {design.name: design for design in (HAMRICK2015, SMITH_VUL2013)}  # noqa: RUF012
 
     def target(self, stimuli: TrialSet) -> tuple[Floats, Floats]:
         return catch_edges(stimuli, stimuli.true_y)

@@ -9,8 +9,7 @@ import numpy as np
 from ballgym.arrays import Bools, Floats, Ints, Records
 from ballgym.physics.drop_kernel import MAX_LINES, SCENES, STEPS_A_SECOND, trace
 from ballgym.physics.model import DropModel
-from ballgym.physics.samples import UNDECIDED, YES
-from ballgym.physics.simulator import KernelSimulator
+from ballgym.physics.samples import UNDECIDED, YES, KernelSimulator
 from ballgym.physics.walls import gap
 from ballgym.tasks.stimuli import MAX_BOX_PX, PLACE, TEXT, Column, Faults, Stimuli
 

@@ -1,6 +1,5 @@
 """The red/green task."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +9,12 @@ from numpy.typing import NDArray
 from ballgym.arrays import Bools, Floats, Keys
 from ballgym.errors import InputError
 from ballgym.physics.model import PRESETS, InternalModel, Model
-from ballgym.physics.noise import HEADING, POSITION, noise_table, quantile, rotate
-from ballgym.physics.samples import NO, YES
-from ballgym.physics.simulator import KernelSimulator
-from ballgym.physics.walls import FIRST_WALL, gap
-from ballgym.physics.walls_kernel import scene_records, trace
+from ballgym.physics.samples import NO, YES, KernelSimulator
+from ballgym.physics.streams import HEADING, POSITION, noise_table, quantile, rotate
+from ballgym.physics.walls import FIRST_WALL, gap, scene_records, trace
 from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics
 from ballgym.tasks.procedure import Points, Procedure, Published
-from ballgym.tasks.red_green.design import open_scenes
-from ballgym.tasks.red_green.stimuli import RedGreenStimuli
+from ballgym.tasks.red_green.stimuli import RedGreenStimuli, open_scenes
 from ballgym.tasks.scene import Choice, Rectangle, Scene
 from ballgym.tasks.stimuli import Design
 
@@ -87,6 +83,7 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     columns = ("start_x", "start_y", "heading_deg", "red", "green", "walls")
     table, physics = RedGreenStimuli, Physics(InternalModel, simulator)
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
+    designs = {"smith2017": Design("smith2017", open_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     timed_by = ("bounces", "duration_s")
     beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on smith2017.
@@ -95,10 +92,6 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     def answer(self) -> Answer:
         choices = Choice(self.no, GREEN_COLOUR), Choice(self.yes, RED_COLOUR)
         return replace(super().answer, choices=choices)
-
-    @property
-    def designs(self) -> Mapping[str, Design]:
-        return {"smith2017": Design("smith2017", open_scenes)}
 
     def truth(self, stimuli: RedGreenStimuli) -> Bools:
         return stimuli.ends_in_red
