@@ -125,7 +125,7 @@ def export(
 
     # Exports that differ in anything share no names and no noise, so they can be joined.
     facts = [(name, each.name, each.response) for name, each in who.players.items()]
-    more = stochastic, seed, vary, deadline, participants, blocks, who.study.order
+    more = stochastic, seed, vary or {}, deadline, participants, blocks, who.study.order
     text = f"{facts}{more}{who.settings.to_json()}{shown.to_frame().to_csv()}"
     digest = hashlib.sha256(text.encode()).hexdigest()
     own_seed = int(digest[:15], 16)
