@@ -33,10 +33,10 @@ from .sweeps.running import sweep as sweep
 from .tasks.base import ChoiceTask as ChoiceTask
 from .tasks.base import PlaceTask as PlaceTask
 from .tasks.base import Task as Task
+from .tasks.base import register_task as register_task
 from .tasks.box.stimuli import TrialSet as TrialSet
 from .tasks.checker import check_task as check_task
 from .tasks.procedure import Procedure as Procedure
-from .tasks.registry import register_task as register_task
 from .tasks.scene import Rectangle as Rectangle
 from .tasks.scene import Scene as Scene
 from .tasks.scene import Segment as Segment

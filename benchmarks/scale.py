@@ -10,7 +10,7 @@ from statistics import median
 import ballgym
 from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.physics.streams import Stream
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 from benchmarks.common import HERE, describe_machine, options, run_python, table
 
 SCRIPTS = {

@@ -20,8 +20,8 @@ from ballgym.papers import smith2017
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks import simulation
+from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym.tasks.registry import get_task
 from ballgym_agents.learning import build
 from ballgym_agents.recipes import default_recipe
 from benchmarks import envs

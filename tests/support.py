@@ -20,8 +20,8 @@ from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.physics.streams import Stream, Use
 from ballgym.scoring.likelihood import TimedChoices
+from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym.tasks.registry import get_task
 from ballgym_agents.recipes import default_recipe
 
 ROOT = Path(__file__).parents[1]

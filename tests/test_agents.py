@@ -10,7 +10,7 @@ from ballgym.envs.pool import Pool
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.scoring import evaluation
-from ballgym.tasks.box.features import read_difficulty
+from ballgym.tasks.box.stimuli import read_difficulty
 from ballgym_agents import SPRT, FixedN, load_agent
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.rules import walk_rules

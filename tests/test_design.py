@@ -9,7 +9,7 @@ from scipy.stats import norm
 import ballgym
 from ballgym.experiments.design import divergences, information, load_hypotheses, most_informative
 from ballgym.experiments.study import load_study
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 from support import RELEASED, example
 
 Fence = example("own_task.py").Fence

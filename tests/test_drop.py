@@ -18,8 +18,8 @@ from ballgym.physics.drop_kernel import bell
 from ballgym.physics.model_file import load_model
 from ballgym.physics.streams import Stream, Use
 from ballgym.render.canvas import BALL, Canvas
+from ballgym.tasks.base import get_task
 from ballgym.tasks.drop.stimuli import DropStimuli, simulator
-from ballgym.tasks.registry import get_task
 from support import SLIDE, drawn, example
 
 TASK = get_task("drop")

@@ -17,6 +17,7 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 import ballgym
 from ballgym import InputError, InternalModel
 from ballgym.catalogue import all_tasks
+from ballgym.envs import core
 from ballgym.envs.base import METADATA
 from ballgym.envs.observations import read_simulations, read_votes
 from ballgym.physics import compiling
@@ -171,9 +172,10 @@ def test_gymnasiums_vector_wrappers_work(env_id):
 def test_a_large_batch_gives_the_same_on_one_core_as_on_all(env_id, monkeypatch):
     def run(threads):
         monkeypatch.setattr(compiling, "thread_count", lambda: threads)
-        env = gymnasium.make_vec(env_id, 70_000)
+        monkeypatch.setattr(core, "_SLOTS_PER_THREAD", 4000 if threads == 1 else 300)
+        env = gymnasium.make_vec(env_id, 4000)
         env.reset(seed=0)
-        actions = np.random.default_rng(0).random((6, 70_000)) > 0.75
+        actions = np.random.default_rng(0).random((6, 4000)) > 0.75
         return [env.step(each.astype(int))[0] for each in actions][-1]
 
     assert (run(1) == run(3)).all()

@@ -16,9 +16,9 @@ from ballgym.experiments import web
 from ballgym.experiments.study import load_study
 from ballgym.experiments.web import JSPSYCH_ADDRESS, JSPSYCH_SCRIPT, JSPSYCH_VERSION
 from ballgym.render.canvas import BALL
+from ballgym.tasks.base import get_task
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR
-from ballgym.tasks.registry import get_task
 from browser import Participant, Server
 from stand_ins import DataPipe, Jatos
 from support import GOALS_ON_THE_SIDES, SLIDE, wait_for

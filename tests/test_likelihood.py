@@ -9,7 +9,7 @@ import pytest
 import ballgym
 from ballgym import InputError, ModelFile, Response
 from ballgym.response import process as trials_module
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 from ballgym_agents import load_agent
 from support import drawn, example, fit_to_all
 

@@ -334,6 +334,12 @@ def test_check_task_says_what_is_wrong(changes, message):
         ballgym.check_task(type("Faulty", (Fence,), changes))
 
 
+@pytest.mark.parametrize("hook", ["features", "timed_by_duration", "physics", "target"])
+def test_a_hook_that_has_gone_is_refused_by_name(hook):
+    with pytest.raises(InputError, match=f"Old defines {hook}, .* the changelog"):
+        type("Old", (Fence,), {hook: lambda self: None})
+
+
 def test_check_task_lists_the_methods_that_are_missing():
     with pytest.raises(InputError, match=r"(?s)lacks the method scene.*lacks the method truth"):
         ballgym.check_task(type("Empty", (ballgym.ChoiceTask,), {}))

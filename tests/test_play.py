@@ -12,9 +12,9 @@ from ballgym import InputError
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.render.canvas import Canvas
 from ballgym.render.window import which_key
+from ballgym.tasks.base import get_task
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR
-from ballgym.tasks.registry import get_task
 from support import GOALS_ON_THE_SIDES, ROOT, environment, example, start, wait_for
 from test_study import TWO_BLOCKS, shots
 

@@ -14,9 +14,9 @@ from ballgym.physics.model import InternalModel
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import Stream, child, noise_table
 from ballgym.physics.walls import roll_out, trace
+from ballgym.tasks.base import get_task
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli
 from ballgym.tasks.red_green.task import simulator
-from ballgym.tasks.registry import get_task
 from literal_walls import step_literally
 
 AUTHORS = InternalModel(25, 20, 50_000, 25, horizon_s=50)

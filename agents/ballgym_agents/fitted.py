@@ -14,7 +14,7 @@ from ballgym.parameters import CLASS, build, find_class, stored_values, subclass
 from ballgym.physics.model_file import ModelFile, load_model
 from ballgym.response.model import Response
 from ballgym.scoring.walk import Walk
-from ballgym.tasks.registry import DEFAULT_TASK, get_task
+from ballgym.tasks.base import DEFAULT_TASK, get_task
 from ballgym_agents.built_in import SPRT, FixedSamples
 from ballgym_agents.rules import BatchAgent, Rule, VoteRule, walk_rules
 

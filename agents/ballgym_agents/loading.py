@@ -15,7 +15,7 @@ from ballgym.parameters import build
 from ballgym.physics.model_file import ModelFile
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.players import Agent, Chances, Player
-from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.base import TaskLike, get_task
 from ballgym.tasks.stimuli import Design, Stimuli, same_trials
 from ballgym_agents.built_in import named_rule
 from ballgym_agents.fitted import FittedAgent

@@ -17,8 +17,7 @@ from ballgym.errors import InputError
 from ballgym.parameters import check_part
 from ballgym.scoring.players import choose
 from ballgym.scoring.walk import Walk, walk
-from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, get_task
 
 _DRAWN_SIMULATIONS = 50
 _PROBED_COUNTS, _PROBED_COPIES = 12, 16

@@ -15,7 +15,7 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version
 from ballgym.results import Block, Result, TableBlock
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 from ballgym.tasks.stimuli import Design
 from ballgym_agents.recipes import Recipe, check_recipe, default_recipe, default_steps
 

@@ -23,7 +23,7 @@ from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.players import Player
 from ballgym.scoring.score import Score
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import episode_trials
 from ballgym.threads import one_blas_thread

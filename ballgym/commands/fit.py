@@ -17,8 +17,7 @@ from ballgym.physics.model_file import ModelLike, load_model
 from ballgym.response.formulas import layout_of
 from ballgym.scoring.likelihood import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
-from ballgym.tasks.base import ChoiceTask
-from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.base import ChoiceTask, TaskLike
 from ballgym.threads import one_blas_thread
 
 MAX_GROUPS = 5000

@@ -14,7 +14,7 @@ from ballgym.papers.datasets import load_stimuli
 from ballgym.physics.model_file import ModelLike
 from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments, undecided
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.base import TaskLike, get_task
 
 SAMPLES = 10_000
 _MOST_SAMPLES, _MOST_IN_ALL = 10_000_000, 2_000_000_000

@@ -17,8 +17,7 @@ from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli
 from ballgym.data.tables.reading import tables_among
 from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
-from ballgym.tasks.base import Task
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import Task, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 RESPONSES_FILE, STIMULI_FILE = "responses.csv", "stimuli.csv"

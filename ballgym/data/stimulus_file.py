@@ -21,8 +21,7 @@ from ballgym.data.tables.table import Table
 from ballgym.data.tables.writing import write_csv
 from ballgym.errors import InputError, checks_keywords, naming
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import Task
-from ballgym.tasks.registry import TaskLike, get_task, own_stimuli
+from ballgym.tasks.base import Task, TaskLike, get_task, own_stimuli
 from ballgym.tasks.stimuli import TEXT, Column, Stimuli, numbers_in
 
 StimuliLike = Stimuli | TableSource

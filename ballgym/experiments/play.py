@@ -28,8 +28,7 @@ from ballgym.render.window import Window
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.evaluation import evaluate_all
-from ballgym.tasks.base import Task
-from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.base import Task, TaskLike
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
 

@@ -15,8 +15,7 @@ from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.output import claim
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, Result, TableBlock, jsonable
-from ballgym.tasks.base import ChoiceTask, Task
-from ballgym.tasks.registry import TaskLike
+from ballgym.tasks.base import ChoiceTask, Task, TaskLike
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
 
 FILES = _, SHEET, PREDICTIONS = STIMULI_FILE, "contact_sheet.png", "predictions.csv"

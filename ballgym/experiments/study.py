@@ -24,8 +24,7 @@ from ballgym.errors import InputError, check_choice, check_count, check_number, 
 from ballgym.files import check_format_version, read_toml
 from ballgym.papers.datasets import datasets, load_people, load_stimuli
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import Task
-from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.base import Task, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 STUDY_VERSION = 1

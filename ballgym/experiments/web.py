@@ -21,8 +21,8 @@ from ballgym.experiments.plan import Plan
 from ballgym.experiments.study import load_study
 from ballgym.output import claim
 from ballgym.results import Block, Result, TableBlock, jsonable
+from ballgym.tasks.base import TaskLike
 from ballgym.tasks.procedure import KEYS
-from ballgym.tasks.registry import TaskLike
 
 JSPSYCH_VERSION = "8.3.0"
 JSPSYCH_SCRIPT = "dist/index.browser.min.js"

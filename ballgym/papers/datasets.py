@@ -16,8 +16,7 @@ from ballgym.data.tables.reading import TableSource
 from ballgym.errors import InputError, check_choice, checks_keywords
 from ballgym.papers import hamrick2015, smith2017, smith_vul2013, sosa2025
 from ballgym.papers.download import Source
-from ballgym.tasks.base import Task
-from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, get_task
+from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]

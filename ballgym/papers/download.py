@@ -17,7 +17,7 @@ from ballgym.data.response_file import read_responses, read_rows
 from ballgym.data.stimulus_file import read_task_and_stimuli
 from ballgym.errors import InputError
 from ballgym.progress import progress_bar
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 
 Tables = dict[str, pd.DataFrame]
 """Tables by the names of their files."""

@@ -38,23 +38,22 @@ class ModelFile:
     def read(cls, path: str | PathLike[str]) -> "ModelFile":
         document = read_toml(Path(path))
         with naming(path):
-            return cls._from_document(document)
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any]) -> "ModelFile":
-        check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
-        facts: dict[str, Any] = {
-            name: str(document.pop(name, "")) for name in ("fitted_to", "task")
-        }
-        policies = document.pop("policies", [])
-        if not isinstance(policies, list) or not all(isinstance(each, dict) for each in policies):
-            raise InputError("each of the policies must go under its own [[policies]].")
-        for name, table in document.items():
-            if name not in ("model", "policy", "response") or not isinstance(table, dict):
-                raise InputError(f"{name!r} must go under [model], [policy] or [response].")
-        if "model" not in document:
-            raise InputError("there is no [model] table; add one with the model's fields.")
-        return cls(model_from_table(document.pop("model")), **document | facts, policies=policies)
+            check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
+            facts: dict[str, Any] = {
+                name: str(document.pop(name, "")) for name in ("fitted_to", "task")
+            }
+            policies = document.pop("policies", [])
+            if not isinstance(policies, list) or not all(
+                isinstance(each, dict) for each in policies
+            ):
+                raise InputError("each of the policies must go under its own [[policies]].")
+            for name, table in document.items():
+                if name not in ("model", "policy", "response") or not isinstance(table, dict):
+                    raise InputError(f"{name!r} must go under [model], [policy] or [response].")
+            if "model" not in document:
+                raise InputError("there is no [model] table; add one with the model's fields.")
+            model = model_from_table(document.pop("model"))
+        return cls(model, **document | facts, policies=policies)
 
     def write(self, path: str | PathLike[str]) -> None:
         tables = {**vars(self), "model": model_to_table(self.model)}

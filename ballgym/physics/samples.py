@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import ArrayLike
 
-from ballgym.arrays import Floats, Ints, Keys, Records
+from ballgym.arrays import Floats, Keys, Records
 from ballgym.physics.compiling import OPTIONS, compiled, inlined, map_slices
 from ballgym.physics.streams import child
 
@@ -159,7 +159,7 @@ class KernelSimulator(Simulator):
         return [self.trace(self.scenes[scene : scene + 1], each, self.noise) for each in keys]
 
 
-def run_kernel(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
+def run_kernel(scenes: Records, rows: Any, keys: Keys, noise: Floats, out: Records) -> None:
     """For each job j, draw the sample `keys[j]` of `scenes[rows[j]]` into `out[j]`."""
     raise TypeError("Only compiled code can run a kernel, which is chosen as it compiles.")
 

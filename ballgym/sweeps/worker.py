@@ -19,7 +19,7 @@ from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.sweeps.grid import Evaluating, own_parts
 from ballgym.sweeps.store import Files
-from ballgym.tasks.registry import register_task
+from ballgym.tasks.base import register_task
 from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.regret import rivals, standing
 from ballgym_agents.runs import Run

@@ -23,8 +23,7 @@ from ballgym.physics.samples import (
 from ballgym.physics.streams import NORMAL, Stream, Use, child, noise_table, quantile
 from ballgym.tasks.base import RowFiller
 from ballgym.tasks.box.designs import Plan
-from ballgym.tasks.box.features import entries
-from ballgym.tasks.box.stimuli import TrialSet, catch_edges, hole_edges
+from ballgym.tasks.box.stimuli import TrialSet, catch_edges, feature_entries, hole_edges
 
 BELIEF_ROLLOUTS = 10_000
 """The rollouts from which a model with a prior estimates each trial, as in Hamrick et al."""
@@ -120,7 +119,7 @@ def _fill(
             target.low = target.high = lands_between(true_y, *hole_edges(trial, 0.0))
         size = trial.hole_size if by_hole else trial.paddle_size
         key = child(roots[Use.PERCEPTS.value], first + index)
-        for column, entry in enumerate(entries(trial, flight, size, noisy, noise, key)):
+        for column, entry in enumerate(feature_entries(trial, flight, size, noisy, noise, key)):
             row.features[column] = entry
 
 

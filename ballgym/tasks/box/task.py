@@ -12,7 +12,6 @@ from ballgym.physics.box import ball_after, turning_points
 from ballgym.physics.model import InternalModel, Model
 from ballgym.physics.streams import Stream, Use, noise_table
 from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics, PlaceTask, Task
-from ballgym.tasks.box import features
 from ballgym.tasks.box.designs import HAMRICK2015, SMITH_VUL2013, hole_place
 from ballgym.tasks.box.simulation import Landings, row_filler, simulator
 from ballgym.tasks.box.stimuli import (
@@ -20,7 +19,10 @@ from ballgym.tasks.box.stimuli import (
     REQUIRED_COLUMNS,
     TrialSet,
     catch_edges,
+    feature_bounds,
+    feature_entries,
     hole_edges,
+    read_difficulty,
 )
 from ballgym.tasks.procedure import Procedure, Published
 from ballgym.tasks.scene import Rectangle, Scene
@@ -45,7 +47,7 @@ class _BoxTask(Task[TrialSet]):
 
     @property
     def observations(self) -> Mapping[str, Bounds]:
-        whole = features.bounds(self._size)
+        whole = feature_bounds(self._size)
         seen = {name: span for name, span in whole.items() if name != "hole_y"}
         return {
             "trajectory": seen,
@@ -62,7 +64,7 @@ class _BoxTask(Task[TrialSet]):
 
     def _entries(self, stimuli: TrialSet, observation: str, noise: Any, keys: Any) -> Features:
         size, noisy = getattr(stimuli, self._size), observation == "scene"
-        entries = features.entries(stimuli, stimuli.flight, size, noisy, noise, keys)
+        entries = feature_entries(stimuli, stimuli.flight, size, noisy, noise, keys)
         return dict(zip(self.observations[observation], entries, strict=False))
 
     def describe(self, stimuli: TrialSet) -> dict[str, Any]:
@@ -132,7 +134,7 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
         return stimuli.goes_in
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
-        size, bounces = features.read_difficulty(seen)
+        size, bounces = read_difficulty(seen)
         return size, np.minimum(bounces, _MOST_BOUNCES_TOLD_APART)
 
     def scene(self, stimulus: TrialSet) -> Scene:
