@@ -32,11 +32,11 @@ def carried_stimuli(
         return [], task
     rows, tasks = table.convert(STIMULUS_COLUMNS, _parsed, object), table.labels("task")
     shown = pd.notna(rows)
-    damaged = needed & ~shown & (table.labels(STIMULUS_COLUMNS) != "")
-    table.refuse(damaged, STIMULUS_COLUMNS, "is damaged; pass the stimulus file as --stimuli")
-    if needed and not shown.any():
-        raise InputError(f"{table.source} has only practice; give scored trials too.")
     if needed:
+        damaged = ~shown & (table.labels(STIMULUS_COLUMNS) != "")
+        table.refuse(damaged, STIMULUS_COLUMNS, "is damaged; pass the stimulus file as --stimuli")
+        if not shown.any():
+            raise InputError(f"{table.source} has only practice; give scored trials too.")
         task = task or get_task(tasks[shown][0])
         other = shown & (tasks != task.name)
         table.refuse(other, "task", f"is not the {task} task; give one task's files")
@@ -91,15 +91,13 @@ def agreed_stimuli(
 
 
 def _matches(data: object, names: Iterable[str]) -> list[Path]:
-    if isinstance(data, pd.DataFrame):
-        raise InputError("data is a list with a DataFrame; join your frames with pandas.concat.")
     if isinstance(data, str | PathLike) and data != "":
         pattern = str(Path(data).expanduser())
         found = [data] if Path(data).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
         if found:
             return [Path(each) for each in found]
     raise InputError(
-        f"data is {data!r}; give {', '.join(names)}, or the path of a "
+        f"data is {repr(data)[:200]}; give {', '.join(names)}, one DataFrame, the path of a "
         "response file or a folder, or a pattern that matches some."
     )
 

@@ -63,12 +63,6 @@ class People:
     deadline_s: float = np.inf
     notes: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        if "stimulus" not in self.means:
-            means = self.means.reset_index(drop=True)
-            means.insert(0, "stimulus", self.stimuli.stimulus)
-            object.__setattr__(self, "means", means)
-
     def __repr__(self) -> str:
         return f"People({self.name!r}, {self.task} task, {len(self.stimuli)} stimuli)"
 
@@ -83,8 +77,7 @@ class People:
     @cached_property
     def participants(self) -> "pd.Index[Any]":
         """Their names, in order."""
-        tables = [each for each in (self.responses, self.unscored) if each is not None]
-        return pd.Index(sorted({name for each in tables for name in each["participant"].unique()}))
+        return pd.Index([] if self.trials is None else list(self.trials["participant"].unique()))
 
     @cached_property
     def who(self) -> "tuple[Ints, pd.Index[Any]]":
@@ -206,26 +199,20 @@ class People:
 
         Only the responses to the `known` stimuli are used, and the others are NaN.
         """
-        person, stimulus, logs = self._timed
-        used = known[stimulus] & np.isfinite(logs)
-        if not used.any():
-            return np.full(len(logs), np.nan)
-        own = np.bincount(person, np.where(used, logs, 0)) / np.bincount(person, used).clip(1)
-        return np.where(used, logs - own[person] + logs[used].mean(), np.nan)
+        assert self.responses is not None
+        person, logs = self.who[0], np.log(self.responses["rt_ms"].to_numpy(float))
+        used = known[self.responses["stimulus_index"].to_numpy()] & np.isfinite(logs)
+        sums, counts = (np.bincount(person, each) for each in (np.where(used, logs, 0), used))
+        moves = sums.sum() / max(counts.sum(), 1) - sums / counts.clip(1)
+        return np.where(used, logs + moves[person], np.nan)
 
     def times_within(self, known: Bools) -> Floats:
         """Each `known` stimulus's mean RT, from the responses to those alone. The rest are NaN."""
         if self.responses is None:
             return np.where(known, self.means["rt_ms"], np.nan)
-        stimulus = self._timed[1]
+        stimulus = self.responses["stimulus_index"].to_numpy()
         sums, counts = (np.bincount(stimulus, x, len(known)) for x in (self.log_times(known), None))
         return np.exp(sums / np.where(counts, counts, np.nan))
-
-    @cached_property
-    def _timed(self) -> tuple[Ints, Ints, Floats]:
-        assert self.responses is not None
-        logs = np.log(self.responses["rt_ms"].to_numpy(float))
-        return self.who[0], self.responses["stimulus_index"].to_numpy(), logs
 
     @classmethod
     def from_responses(
@@ -258,24 +245,28 @@ class People:
         )
         means = _stimulus_means(task, responses).reindex(range(len(seen)))
         means["count"] = means["count"].fillna(0).astype(int)
+        means.insert(0, "stimulus", seen.stimulus)
         people = cls(name, task, seen, means, responses, unscored=unscored)
         if "rt_ms" in means:
             people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
         return people
 
 
-def _order(trials: pd.DataFrame) -> Ints:
-    keys = ["participant", "stimulus_index", "response", "rt_ms", *{"trial"} & set(trials)]
-    return trials[keys].reset_index(drop=True).sort_values(keys).index.to_numpy()
+def _order(trials: pd.DataFrame) -> Any:
+    """By participant, stimulus and then the other cells, which seldom have to be looked at."""
+    person, stimulus = pd.factorize(trials["participant"], sort=True)[0], trials["stimulus_index"]
+    cell = person * (stimulus.max() + 1) + stimulus.to_numpy()
+    rows = cell.argsort(kind="stable")
+    if np.diff(cell[rows]).all():
+        return rows
+    return np.lexsort([*trials.filter(["trial", "rt_ms", "response"]).to_numpy(float).T, cell])
 
 
 def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
     """The plain means of some trials, by the `stimulus_index` of those that they cover."""
     answers = responses.groupby("stimulus_index")["response"]
-    columns: dict[str, Any]
     if not task.answer.by_votes:
-        columns = {"mean_y": answers.mean(), "sd_y": answers.std()}
-    else:
-        log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
-        columns = {task.answer.mean_column: answers.mean(), "rt_ms": np.exp(log_rt)}
-    return pd.DataFrame({"count": answers.size(), **columns})
+        return answers.agg(count="size", mean_y="mean", sd_y="std")
+    log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
+    means = answers.agg(count="size", **{task.answer.mean_column: "mean"})
+    return means.assign(rt_ms=np.exp(log_rt))

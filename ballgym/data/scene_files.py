@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from ballgym.tasks.stimuli import Stimuli
 SHARED_FILE = "scenes.toml"
 """Beside the scenes, it says how long the ball is seen in those that do not say so themselves."""
 
-_RED_GOAL, _GREEN_GOAL, _LONGEST_SEEN_S = 201, 202, 60
+_RED_AND_GREEN, _LONGEST_SEEN_S = [201, 202], 60
 _SIDES = {1: "left", 2: "bottom", 3: "right", 4: "top"}
 _NOT_SIMULATED = {"AbnormWalls": "a polygon wall", "Occluders": "an occluder", "Paddle": "a paddle"}
 _LAYOUT = (
@@ -50,14 +49,14 @@ def read_scenes(path: Path) -> Stimuli:
         names = [file.stem for file in documents]
 
     table = get_task("red-green").table
-    shared = {"visible_s": table.schema["visible_s"].default, "outcome": ""}
-    shared |= _shared_values((path if path.is_dir() else path.parent) / SHARED_FILE)
+    folder, default = path if path.is_dir() else path.parent, table.schema["visible_s"].default
+    shared = {"visible_s": _shared_seen_s(folder / SHARED_FILE, default), "outcome": ""}
     labels = {"group", "outcome"} & {key for document in documents.values() for key in document}
     scenes = []
     for name, (file, document) in zip(names, documents.items(), strict=True):
         with naming(file):
             row = _row({"group": name} | shared | document, labels)
-            scenes.append(table({"stimulus": [name]} | {key: [x] for key, x in row.items()}))
+            scenes.append(table({key: [x] for key, x in ({"stimulus": name} | row).items()}))
     with naming(path):
         return scenes[0].followed_by(scenes[1:]).check()
 
@@ -74,56 +73,49 @@ def _read_json(file: Path) -> Any:
         raise InputError(f"{file} is not JSON: {error}.") from None
 
 
-def _shared_values(file: Path) -> dict[str, Any]:
+def _shared_seen_s(file: Path, default: object) -> float:
     values = read_toml(file) if file.is_file() else {}
-    for name, value in values.items():
+    for name in values:
         check_choice(f"a name in {file}", name, ["visible_s"])
-        check_number(f"{name} in {file}", value, 0, _LONGEST_SEEN_S)
-    return values
+    return check_number(f"{file}'s visible_s", values.get("visible_s", default), 0, _LONGEST_SEEN_S)
 
 
 def _row(document: dict[str, Any], labels: set[str]) -> dict[str, Any]:
     """A scene's columns, with what a user may add to the format: `visible_s`, and the labels."""
     try:
-        if feature := next(_not_simulated(document), None):
-            raise InputError(f"it has {feature}, which ballgym does not simulate; change that.")
-        row = _scene_columns(document)
-    except InputError:
-        raise
+        faults, row = _not_simulated(document), _scene_columns(document)
     except KeyError as error:
         raise InputError(f"it has no {error.args[0]}; {_LAYOUT}.") from None
     except (TypeError, ValueError, IndexError, OverflowError):
         raise InputError(f"it is no physicsTable scene; {_LAYOUT}.") from None
+    if faults:
+        raise InputError(f"it has {faults[0]}, which ballgym does not simulate; change that.")
     outcome = check_choice("outcome", x, ["red", "green"]) if (x := document["outcome"]) else ""
     added = {"group": str(document["group"]), "outcome": outcome}
     seen_s = check_number("visible_s", document["visible_s"], 0, _LONGEST_SEEN_S)
     return row | {"visible_s": seen_s} | {name: added[name] for name in labels}
 
 
-def _not_simulated(document: dict[str, Any]) -> Iterator[str]:
-    yield from (f"{name} ({key})" for key, name in _NOT_SIMULATED.items() if document.get(key))
-    closed = document.get("ClosedEnds", _SIDES)
-    yield from (
-        f"an open {name} side (ClosedEnds)" for n, name in _SIDES.items() if n not in closed
-    )
+def _not_simulated(document: dict[str, Any]) -> list[str]:
+    closed, codes = document.get("ClosedEnds", _SIDES), [goal[2] for goal in document["Goals"]]
     elasticities = [*document["Ball"][4:5], *(e for wall in document["Walls"] for e in wall[3:4])]
-    yield from (f"an elasticity of {each!r}, not 1" for each in elasticities if each != 1)
-    if not any(document["Ball"][1]):
-        yield "a ball with no velocity"
+    has = {
+        **{f"{name} ({key})": document.get(key) for key, name in _NOT_SIMULATED.items()},
+        **{f"an open {name} side (ClosedEnds)": n not in closed for n, name in _SIDES.items()},
+        **{f"an elasticity of {each!r}, not 1": each != 1 for each in elasticities},
+        f"Goals with the codes {codes}, not one red (201) and one green (202)": (
+            sorted(codes, key=str) != _RED_AND_GREEN
+        ),
+        "a ball with no velocity": not any(document["Ball"][1]),
+    }
+    return [feature for feature in has if has[feature]]
 
 
 def _scene_columns(document: dict[str, Any]) -> dict[str, Any]:
     """The ball, the box, and the rectangles, each of which is a row of four numbers."""
     (x, y), (vx, vy), radius, *_ = document["Ball"]
     goals = sorted(document["Goals"], key=lambda goal: str(goal[2]))
-    if (codes := [goal[2] for goal in goals]) != [_RED_GOAL, _GREEN_GOAL]:
-        raise InputError(
-            f"its Goals have the codes {codes}; give one red goal ({_RED_GOAL}) and one green "
-            f"({_GREEN_GOAL})."
-        )
-    corners = np.array([each[:2] for each in [*goals, *document["Walls"]]], float)
-    if not np.isfinite(corners).all():
-        raise ValueError
+    corners = np.asarray_chkfinite([each[:2] for each in [*goals, *document["Walls"]]], float)
     names = "start_x", "start_y", "heading_deg", "speed", "radius", "width", "height"
     numbers = x, y, math.degrees(math.atan2(vy, vx)), math.hypot(vx, vy), radius, *document["Dims"]
     red, green, walls = np.split(corners.reshape(len(corners), 4), [1, 2])

@@ -20,6 +20,7 @@ from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]
+_STIMULI = Stimuli | str | PathLike | pd.DataFrame | None
 SOURCES = [*hamrick2015.SOURCES, smith_vul2013.SOURCE, smith2017.SOURCE, sosa2025.SOURCE]
 
 
@@ -60,12 +61,7 @@ def load_people(
     """
     given = None if task is None else get_task(task)
     for name, value, kinds, fix in [
-        (
-            "stimuli",
-            stimuli,
-            Stimuli | str | PathLike | pd.DataFrame | None,
-            "give one stimulus file",
-        ),
+        ("stimuli", stimuli, _STIMULI, "give one stimulus file"),
         ("columns", columns, Mapping | None, "map our names to your headers"),
         ("where", where, Mapping | None, "map your headers to the values of the rows to read"),
         ("far_out", far_out, bool, "give True or False"),
@@ -87,10 +83,9 @@ def load_people(
         return chosen_trials(people, where) if where else people
 
     columns, of_stimuli = columns or {}, stimulus_columns(given)
+    known = dict.fromkeys([*RESPONSE_COLUMNS, *of_stimuli])
     for name in columns:
-        check_choice(
-            "a mapped column's name", name, dict.fromkeys([*RESPONSE_COLUMNS, *of_stimuli])
-        )
+        check_choice("a mapped column's name", name, known)
     missing = [missing] if isinstance(missing, str | int | float) else missing
     source, beside = (
         (data, []) if isinstance(data, pd.DataFrame) else find_files(data, stimuli, datasets())
@@ -109,11 +104,8 @@ def load_stimuli(
     stimuli: StimuliLike, task: Task[Any] | None = None, columns: Mapping[str, str] | None = None
 ) -> tuple[Task[Any], Stimuli]:
     """The task, and the stimuli of a file, of a DataFrame, or of a data set that is named."""
-    if (
-        isinstance(stimuli, str)
-        and stimuli in datasets()
-        and (people := _ready_made(stimuli, task))
-    ):
+    if isinstance(stimuli, str) and stimuli in datasets():
+        people = (datasets() | datasets(task))[stimuli].people()
         return task or people.task, people.stimuli
     return read_task_and_stimuli(stimuli, task, columns)
 

@@ -16,6 +16,7 @@ from ballgym.data.people import People
 from ballgym.data.response_file import read_responses, read_rows
 from ballgym.data.stimulus_file import read_task_and_stimuli
 from ballgym.errors import InputError
+from ballgym.physics.model import Model
 from ballgym.progress import progress_bar
 from ballgym.tasks.base import get_task
 
@@ -42,6 +43,7 @@ class Source:
         name: The data set's name, and that of its folder in the cache.
         task: The name of its task.
         read_people: From this source, and a copy of the authors' folder if one is given, to people.
+        fitted_models: The presets that were fitted to these data.
         place: The owner, repository and commit on GitHub, and any folder, joined by slashes.
         files: The authors' files, by their paths in that place.
         make_tables: From a folder of those files to tables with numbers for people's ids.
@@ -51,6 +53,7 @@ class Source:
     name: str
     task: str
     read_people: Callable[["Source", Path | None], People]
+    fitted_models: tuple[Model, ...] = ()
     place: str = ""
     files: tuple[str, ...] = ()
     make_tables: Callable[[Path], Tables] = lambda _: {}
@@ -58,7 +61,8 @@ class Source:
 
     def people(self, folder: Path | None = None) -> People:
         """They go by the data set's name, as does the design that makes trials like theirs."""
-        return replace(self.read_people(self, folder), name=self.name, design=self.name)
+        read = self.read_people(self, folder)
+        return replace(read, name=self.name, design=self.name, fitted_models=self.fitted_models)
 
     @property
     def url(self) -> str:
@@ -135,7 +139,7 @@ def timed_people(source: Source, folder: Path | None) -> People:
     cached = {} if folder else {n: source.folder() / n for n in (STIMULI_FILE, RESPONSES_FILE)}
     stimuli, responses = (source.read(folder) if folder else cached).values()
     task, shown = read_task_and_stimuli(stimuli, get_task(source.task))
-    read = read_responses(read_rows(responses, {}, (), {}, False), task, shown, {}, None, True)
+    read = read_responses(read_rows(responses, {}), task, shown)
     return replace(read, deadline_s=task.procedure.deadline_s or read.deadline_s)
 
 

@@ -1,8 +1,10 @@
 """Hamrick, Smith, Griffiths & Vul (2015). As in the paper, everything here is in-sample."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from statistics import geometric_mean
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,26 +58,20 @@ _NEEDS_RAW_TRIALS = {
 }
 
 
-class Simulations(NamedTuple):
-    """The moments of someone's simulations of each condition, before the prior."""
-
-    mean: Floats
-    sd: Floats
-    bounces: Floats
+Simulations = Sequence[Floats]
+"""The mean, the SD and the bounces of someone's simulations of each condition, before the prior."""
 
 
 class Analysis:
     """The paper's SPRT on one set of simulations, with its RT equation fitted to people."""
 
     def __init__(self, simulations: Simulations, threshold: int, sd_scale: float) -> None:
-        height, rule, prior_sd = _STIMULI.height, SPRT(threshold), _MODEL.prior_sd or np.inf
-        mean, sd = combine_with_prior(simulations.mean, simulations.sd, height / 2, prior_sd)
+        (mean, sd, bounces), height, rule = simulations, _STIMULI.height, SPRT(threshold)
+        mean, sd = combine_with_prior(mean, sd, height / 2, _MODEL.prior_sd or np.inf)
         p = truncated_mass(mean, sd * sd_scale, hole_edges(_STIMULI, 0), height)
         self.p_in, samples = rule.chance_of_in(p), rule.expected_simulations(p)
         # The paper's equation is of mean effort. With T = 1 the count is constant, and joins b0.
-        terms = np.column_stack(
-            [np.ones(len(p)), samples * (threshold > 1), samples * simulations.bounces]
-        )
+        terms = np.column_stack([np.ones(len(p)), samples * (threshold > 1), samples * bounces])
         self.b0, self.b1, self.b2 = betas = nnls(terms, _RT_MS)[0]
         self.rt_ms = terms @ betas
         self.aic, self.bic = _criteria(self.rt_ms, 2 if threshold == 1 else 3)
@@ -87,19 +83,16 @@ def redo(data: object, seed: int, progress: bool) -> list[Block]:
     if data is not None:
         raise InputError(f"data is {data!r}, but the 2015 values are bundled; leave out --data.")
     table = hamrick2015.conditions()
-    theirs = Simulations(
-        *table[["paper_sim_mean", "paper_sim_sd", "paper_mean_bounces"]].to_numpy().T
-    )
+    theirs = list(table[["paper_sim_mean", "paper_sim_sd", "paper_mean_bounces"]].to_numpy().T)
     landings = Landings(_STIMULI, Stream(seed, "evaluate"), BELIEF_ROLLOUTS)
-    ours = Simulations(
-        *landings.normal(replace(_MODEL, prior_sd=None, sd_scale=1)),
-        landings.vote_chances(_MODEL).bounces,
-    )
+    unscaled = replace(_MODEL, prior_sd=None, sd_scale=1)
+    ours = [*landings.normal(unscaled), landings.vote_chances(_MODEL).bounces]
     one, two = ([Analysis(each, t, _MODEL.sd_scale) for each in (theirs, ours)] for t in (1, 2))
     table = table.assign(our_p_in=two[1].p_in, our_rt_ms=two[1].rt_ms)
+    paddle = table["human_paddle_y"].to_numpy()
     unreachable = pd.DataFrame(_NEEDS_RAW_TRIALS.items(), columns=["result", "why not"])
     return [
-        _fits(one, two, table, ours),
+        _fits(one, two, [correlation(x[0], paddle) for x in (theirs, ours)]),
         _figure_2(table),
         _figure_3(table),
         _table_1(one, two),
@@ -109,9 +102,7 @@ def redo(data: object, seed: int, progress: bool) -> list[Block]:
     ]
 
 
-def _fits(
-    one: list[Analysis], two: list[Analysis], table: pd.DataFrame, ours: Simulations
-) -> TableBlock:
+def _fits(one: list[Analysis], two: list[Analysis], paddle_r: list[float]) -> TableBlock:
     results = [
         ("choice r, T = 2", 0.77, two, "choice_r"),
         ("RT r, T = 2", 0.67, two, "rt_r"),
@@ -127,13 +118,7 @@ def _fits(
         ("without bounces: RT r", 0.32, two, "samples_r"),
     ]
     rows = [(name, x, *(getattr(each, key) for each in pair)) for name, x, pair, key in results]
-    paddle, means = (
-        table["human_paddle_y"].to_numpy(),
-        (table["paper_sim_mean"].to_numpy(), ours.mean),
-    )
-    rows.append(
-        ("Appendix: r of simulations and paddles", 0.94, *(correlation(m, paddle) for m in means))
-    )
+    rows.append(("Appendix: r of simulations and paddles", 0.94, *paddle_r))
     return _beside("model_fits", "The model against people", rows, _WHO_IS_WHO)
 
 
@@ -177,25 +162,23 @@ def _people_alone(table: pd.DataFrame) -> TableBlock:
         "parabola and bounces": (np.column_stack([powers, bounces]), 4915, 4931),
     }
     rows: list[tuple[Any, ...]] = [
-        ("accuracy", hamrick2015.ACCURACY, np.where(table["goes_in"], _P_IN, 1 - _P_IN).mean()),
+        ("accuracy", 0.724, np.where(table["goes_in"], _P_IN, 1 - _P_IN).mean()),
         ('share saying "in"', 0.532, _P_IN.mean()),
-        ("mean RT (ms)", hamrick2015.GRAND_MEAN_RT_MS, np.exp(np.log(_RT_MS).mean())),
+        ("mean RT (ms)", 1009.88, geometric_mean(_RT_MS)),
+        *(
+            (f"mean RT, bounces: {count}", printed, geometric_mean(_RT_MS[bounces == count]))
+            for count, printed in enumerate((799.76, 1027.48, 1251.57))
+        ),
     ]
-    for count, printed in enumerate((799.76, 1027.48, 1251.57)):
-        rows.append(
-            (f"mean RT, bounces: {count}", printed, np.exp(np.log(_RT_MS[bounces == count]).mean()))
-        )
-    for name, (terms, *printed_pair) in polynomials.items():
-        weights = np.linalg.lstsq(terms, _RT_MS)[0]
-        criteria = zip(
-            ("AIC", "BIC"), printed_pair, _criteria(terms @ weights, len(weights)), strict=True
-        )
+    for name, (terms, *printed) in polynomials.items():
+        weights, _, size, _ = np.linalg.lstsq(terms, _RT_MS)
+        criteria = zip(("AIC", "BIC"), printed, _criteria(terms @ weights, size), strict=True)
         rows += [(f"RT on response, {name}: {label}", *pair) for label, *pair in criteria]
     rows.append(("RT added by each bounce (ms)", 150.38, weights[-1]))
     return _beside("people", "People alone, and the polynomial fits of RT on response", rows)
 
 
-def _criteria(predicted_ms: Floats, terms: int) -> tuple[float, float]:
+def _criteria(predicted_ms: Floats, terms: Any) -> tuple[float, float]:
     """The AIC and BIC of a least-squares fit to people's RTs."""
     count = len(_RT_MS)
     deviance = count * (np.log(2 * np.pi * np.mean((predicted_ms - _RT_MS) ** 2)) + 1)
@@ -218,7 +201,7 @@ def _figure_2(table: pd.DataFrame) -> FigureBlock:
         p_in, rt_ms = table[f"{prefix}_p_in"], table[f"{prefix}_rt_ms"]
         cells = [table["trial_type"], table["hole_size"]]
         _bars(choices, p_in.groupby(cells).mean().unstack())
-        _bars(times, rt_ms.apply(np.log).groupby(cells).mean().unstack().apply(np.exp))
+        _bars(times, rt_ms.groupby(cells).agg(geometric_mean).unstack())
         choices.set(title=f"A: {name}", ylabel=_SHARE, ylim=(0, 1))
         times.set(title=f"B: {name}", ylabel="RT in ms", ylim=(0, 1200))
         figures.rt_against_choices(
@@ -233,15 +216,12 @@ def _figure_2(table: pd.DataFrame) -> FigureBlock:
 
 def _figure_3(table: pd.DataFrame) -> FigureBlock:
     figure, grid = figures.panels(4, 4, (2.9, 3))
-    places = iter(grid)
-    for letter, measure, unit in (("A", "p_in", _SHARE), ("B", "rt_ms", "RT in ms")):
-        for prefix in ("paper", "our"):
-            axes = next(places)
-            model, people, bounces = (
-                table[[f"{prefix}_{measure}", f"human_{measure}", "bounces"]].to_numpy().T
-            )
-            figures.against_people(axes, model, people, bounces, f"{letter}: {_PLOTTED[prefix]}")
-            axes.set(xlabel=f"model: {unit}", ylabel=f"people: {unit}")
+    panels = product([("A", "p_in", _SHARE), ("B", "rt_ms", "RT in ms")], ["paper", "our"])
+    for axes, ((letter, measure, unit), prefix) in zip(grid, panels, strict=True):
+        points = table[[f"{prefix}_{measure}", f"human_{measure}", "bounces"]]
+        model, people, bounces = points.to_numpy().T
+        figures.against_people(axes, model, people, bounces, f"{letter}: {_PLOTTED[prefix]}")
+        axes.set(xlabel=f"model: {unit}", ylabel=f"people: {unit}")
     figures.legend_above(figure, grid)
     return FigureBlock("figure_3", "Figure 3: the model against people", figure)
 
@@ -249,7 +229,6 @@ def _figure_3(table: pd.DataFrame) -> FigureBlock:
 def _bars(axes: Axes, means: pd.DataFrame) -> None:
     places = np.arange(len(_TRIAL_TYPES))
     for size, shift, colour in zip(means.columns, (-0.2, 0.2), ("#BBBBBB", "#555555"), strict=True):
-        axes.bar(
-            places + shift, means[size][_TRIAL_TYPES], 0.4, color=colour, label=f"{size} px hole"
-        )
+        heights = means[size][_TRIAL_TYPES]
+        axes.bar(places + shift, heights, 0.4, color=colour, label=f"{size} px hole")
     axes.set_xticks(places, [name.replace("_", " ") for name in _TRIAL_TYPES])

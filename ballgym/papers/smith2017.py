@@ -2,7 +2,6 @@
 
 import json
 import math
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
-from ballgym.data.people import People
 from ballgym.papers.download import Source, Tables, timed_people
+from ballgym.tasks.registry import get_task
 
 TRIALS, SCENE = "ContainmentData/exp1_data.csv", "psiturk-rg-cont/templates/trials/{}.json"
 
@@ -67,15 +66,11 @@ def _edges(rectangles: list[Any]) -> str:
     return " ".join(f"{edge:g}" for each in rectangles for edge in (*each[0], *each[1]))
 
 
-def _people(source: Source, folder: Path | None) -> People:
-    people = timed_people(source, folder)
-    return replace(people, fitted_models=(people.task.default_model,))
-
-
 SOURCE = Source(
     name="smith2017",
     task="red-green",
-    read_people=_people,
+    read_people=timed_people,
+    fitted_models=(get_task("red-green").default_model,),
     place="kasmith/cbmm-project-christmas/2543eaf9ab57f31d68fef8a9f5d629ce0116ca1a",
     files=(TRIALS, *map(SCENE.format, _SCENES)),
     make_tables=_tables,

@@ -1,6 +1,5 @@
 """The raw data of Smith & Vul (2013): where 52 people put the paddle."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,15 +42,15 @@ def _people(source: Source, folder: Path | None) -> People:
         wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX)) - SMITH_VUL_BOX["radius"],
         **SMITH_VUL_BOX,
     ).check()
-    rows = read_rows(folder / RESPONSES, _COLUMNS, (), {}, False)
-    read = read_responses(rows, get_task(source.task), stimuli, _COLUMNS, None, True)
-    return replace(read, fitted_models=(PRESETS[NAME],))
+    rows = read_rows(folder / RESPONSES, _COLUMNS)
+    return read_responses(rows, get_task(source.task), stimuli)
 
 
 SOURCE = Source(
     name=NAME,
     task="catch",
     read_people=_people,
+    fitted_models=(PRESETS[NAME],),
     place="evullab/PongPhysics/51a977d4c6dbaa410dc5102fc7d9500447e0b598/data",
     files=(RESPONSES, TRAJECTORIES),
     make_tables=_tables,

@@ -1,13 +1,10 @@
 """Smith & Vul (2013), from their raw data."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from ballgym.arrays import Bools
 from ballgym.data.people import People
@@ -32,7 +29,7 @@ TABLES = (
 FIGURES = "figure_3", "figure_5", "figure_6"
 
 _QUARTERS = 4
-_DISTANCES, _BOUNCES = np.array([600, 800, 1000]), range(3)
+_DISTANCES, _CONDITIONS = np.array([600, 800, 1000]), 9
 _PERCEPTUAL, _DYNAMIC = NOISE[:2], NOISE[2:]
 _PHYSICAL = [
     replace(SMITH_VUL, name=name, model=replace(SMITH_VUL.model, **off), free=(*noise, PRIOR_SD))  # type: ignore[type-var]
@@ -49,71 +46,37 @@ _GAINS = {
     "regression": 2326,
     "oracle": 3259,
 }
-
-
-@dataclass(frozen=True)
-class _ByCondition:
-    """A printed table with a row for each bounce count and a column for each distance."""
-
-    name: str
-    title: str
-    measure: Callable[[pd.DataFrame], float]
-    printed: ArrayLike
-    digits: int = 2
-    note: str = ""
-
-    def beside_ours(self, table: pd.DataFrame) -> TableBlock:
-        ours = {key: self.measure(rows) for key, rows in table.groupby(["bounces", "distance"])}
-        data = pd.DataFrame(list(ours), columns=["bounces", "distance"])
-        data["printed"], data["ours"] = np.ravel(self.printed), list(ours.values())
-        figure = f"{{:.{self.digits}f}}".format
-        cells = data["ours"].map(figure) + " (" + data["printed"].map(figure) + ")"
-        text = data.assign(cell=cells).pivot_table("cell", "bounces", "distance", aggfunc="first")
-        text = text.add_suffix(" px").reset_index()
-        return TableBlock(self.name, f"{self.title}: ours (printed)", data, text, self.note)
-
-
-def _r_of(model: str, measure: str, rows: pd.DataFrame) -> float:
-    return correlation(rows[f"{model}_{measure}"].to_numpy(), rows[measure].to_numpy())
-
-
-_TABLES_1_AND_2 = (
-    _ByCondition(
-        "table_1",
+_CONDITION = ["bounces", "distance"]
+_BY_CONDITION: dict[str, tuple[str, Any, Any]] = {
+    "table_1": (
         "Table 1: per cent shifted to the centre",
         lambda rows: 100 * (1 - np.polyfit(rows["true_y"], rows["mean_y"], 1)[0]),
         np.transpose([[24, 44, 53], [23, 60, 70], [41, 63, 84]]),
-        digits=0,
-        note="The paper prints this table transposed. Here its values are back in their places.",
     ),
-    _ByCondition(
-        "table_2",
+    "table_2": (
         "Table 2: mean SD of responses, px",
         lambda rows: rows["sd_y"].mean(),
         [[65, 76, 94], [111, 115, 114], [115, 111, 121]],
-        digits=0,
     ),
-)
-_TABLES_4_AND_5 = (
-    _ByCondition(
-        "table_4_full",
+    "table_4_full": (
         "Table 4: r of means, full model",
-        partial(_r_of, "full", "mean_y"),
+        lambda rows: _r_of("full", "mean_y", rows),
         [[0.99, 0.99, 0.99], [0.86, 0.88, 0.85], [0.89, 0.87, 0.82]],
     ),
-    _ByCondition(
-        "table_4_regression",
+    "table_4_regression": (
         "Table 4: r of means, regression",
-        partial(_r_of, "regression", "mean_y"),
+        lambda rows: _r_of("regression", "mean_y", rows),
         [[0.99, 0.99, 0.99], [0.88, 0.77, 0.68], [0.82, 0.68, 0.45]],
     ),
-    _ByCondition(
-        "table_5",
+    "table_5": (
         "Table 5: r of SDs, full model",
-        partial(_r_of, "full", "sd_y"),
+        lambda rows: _r_of("full", "sd_y", rows),
         [[0.54, 0.43, 0.17], [0.53, 0.44, 0.30], [0.14, 0.16, 0.17]],
     ),
-)
+}
+"""The tables with a row for each bounce count and a column for each distance, as printed."""
+_TRANSPOSED = "The paper prints this table transposed. Here its values are back in their places."
+_FLATTER = "A slope flatter than the dashed line is a shift towards the centre."
 
 
 def redo(data: Any, seed: int, progress: bool) -> list[Block]:
@@ -130,26 +93,37 @@ def redo(data: Any, seed: int, progress: bool) -> list[Block]:
     parameters = pd.DataFrame({"model": name, **fit.values} for name, fit in fits.items())
     return [
         _overall(people, table),
-        *(each.beside_ours(table) for each in _TABLES_1_AND_2),
+        _beside_printed(table, "table_1", 0, _TRANSPOSED),
+        _beside_printed(table, "table_2", 0),
         _table_3(people, held_out, seed),
-        *(each.beside_ours(table) for each in _TABLES_4_AND_5),
+        *(_beside_printed(table, name, 2) for name in list(_BY_CONDITION)[2:]),
         TableBlock("parameters", "Our fits to all the data", parameters, digits=1),
-        _by_condition(
-            table,
-            3,
-            "true_y",
-            "the true end point",
-            ", px",
-            "A slope flatter than the dashed line is a shift towards the centre.",
-        ),
+        _by_condition(table, 3, "true_y", "the true end point", ", px", _FLATTER),
         _by_condition(table, 5, "full_mean_y", "the full model", "'s mean, px"),
         _figure_6(table),
     ]
 
 
+def _beside_printed(table: pd.DataFrame, name: str, digits: int, note: str = "") -> TableBlock:
+    title, measure, printed = _BY_CONDITION[name]
+    ours = table.groupby(_CONDITION)[list(table)].apply(measure)
+    data = pd.DataFrame({"printed": np.ravel(printed), "ours": ours})
+    cells = data.map(f"{{:.{digits}f}}".format)
+    text = (cells["ours"] + " (" + cells["printed"] + ")").unstack().add_suffix(" px")
+    title += ": ours (printed)"
+    return TableBlock(name, title, data.reset_index(), text.reset_index(), note)
+
+
+def _r_of(model: str, measure: str, rows: pd.DataFrame) -> float:
+    return correlation(rows[f"{model}_{measure}"].to_numpy(), rows[measure].to_numpy())
+
+
 def _overall(people: People, table: pd.DataFrame) -> TableBlock:
+    assert people.responses is not None
+    shown, places = (people.responses[name].to_numpy() for name in ("stimulus_index", "response"))
+    caught = people.task.answer.is_right(people.stimuli, shown, places)
     rows = [
-        ("share of balls caught", 0.438, _caught(people)),
+        ("share of balls caught", 0.438, caught.mean()),
         ("r of means, full model", 0.93, _r_of("full", "mean_y", table)),
         ("r of means, regression", 0.90, _r_of("regression", "mean_y", table)),
         ("r of SDs, full model", 0.79, _r_of("full", "sd_y", table)),
@@ -165,12 +139,8 @@ def _trajectories(people: People) -> pd.DataFrame:
     table = people.means.assign(
         true_y=stimuli.true_y, bounces=stimuli.true_bounces, distance=distance
     )
-    sizes = table.groupby(["bounces", "distance"]).size()
-    if (
-        len(sizes) != len(_BOUNCES) * len(_DISTANCES)
-        or sizes.min() < _QUARTERS
-        or table["sd_y"].isna().any()
-    ):
+    sizes = table.groupby(_CONDITION).size()
+    if len(sizes) != _CONDITIONS or sizes.min() < _QUARTERS or table["sd_y"].isna().any():
         raise InputError(
             f"{people.name} lacks the paper's nine conditions, with {_QUARTERS} trajectories and "
             "two people in each; give a folder with the authors' two whole files."
@@ -178,16 +148,10 @@ def _trajectories(people: People) -> pd.DataFrame:
     return table
 
 
-def _caught(people: People) -> float:
-    assert people.responses is not None
-    rows, places = (people.responses[name].to_numpy() for name in ("stimulus_index", "response"))
-    return float(people.task.answer.is_right(people.stimuli, rows, places).mean())
-
-
 def _regression(table: pd.DataFrame, known: Bools) -> pd.DataFrame:
     """The model with no physics: for each condition, a line on the true end point and one SD."""
     parts = []
-    for _, rows in table.groupby(["bounces", "distance"]):
+    for _, rows in table.groupby(_CONDITION):
         seen = rows[known[rows.index]]
         mean = np.polyval(np.polyfit(seen["true_y"], seen["mean_y"], 1), rows["true_y"])
         parts.append(pd.DataFrame({"mean_y": mean, "sd_y": seen["sd_y"].mean()}, rows.index))
@@ -204,10 +168,16 @@ def _table_3(people: People, held_out: dict[str, pd.DataFrame], seed: int) -> Ta
     # Dividing by this turns a sum over all the trajectories into the sum over a quarter of them.
     quarters = np.full(len(people.stimuli), _QUARTERS / len(people.stimuli))
     ours = {name: bootstrap.ratio(gain, quarters) for name, gain in gains.items()}
-    data = pd.DataFrame({"model": list(_GAINS), "printed": list(_GAINS.values())})
-    data["ours"] = [ours[name].value for name in _GAINS]
-    data["printed_share"] = data["printed"] / _GAINS["oracle"]
-    data["our_share"] = data["ours"] / ours["oracle"].value
+    data = pd.DataFrame(
+        {
+            "model": name,
+            "printed": printed,
+            "ours": ours[name].value,
+            "printed_share": printed / _GAINS["oracle"],
+            "our_share": ours[name].value / ours["oracle"].value,
+        }
+        for name, printed in _GAINS.items()
+    )
     text = data.assign(ours=data["ours"].map("{:,.0f}".format))
     intervals = [(ours[name] - ours["full"]).interval for name in _GAINS]
     data[["minus_full_low", "minus_full_high"]] = np.array(intervals)
@@ -234,7 +204,7 @@ def _figure_6(table: pd.DataFrame) -> FigureBlock:
 def _by_condition(
     table: pd.DataFrame, number: int, column: str, what: str, unit: str, note: str = ""
 ) -> FigureBlock:
-    conditions = table.groupby(["bounces", "distance"])
+    conditions = table.groupby(_CONDITION)
     figure, grid = figures.panels(conditions.ngroups, 3, share=True)
     for axes, ((count, distance), rows) in zip(grid, conditions, strict=True):
         model, people, bounces = rows[[column, "mean_y", "bounces"]].to_numpy().T
