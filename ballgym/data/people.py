@@ -77,7 +77,8 @@ class People:
     @cached_property
     def participants(self) -> "pd.Index[Any]":
         """Their names, in order."""
-        return pd.Index([] if self.trials is None else list(self.trials["participant"].unique()))
+        unscored = [] if self.unscored is None else self.unscored["participant"]
+        return pd.Index([] if self.responses is None else sorted({*self.who[1], *unscored}))
 
     @cached_property
     def who(self) -> "tuple[Ints, pd.Index[Any]]":
@@ -243,7 +244,7 @@ class People:
         responses, unscored = (
             trials.take(rows[scored[rows] == each]).reset_index(drop=True) for each in (True, False)
         )
-        means = _stimulus_means(task, responses).reindex(range(len(seen)))
+        means = _stimulus_means(task, responses).reindex(range(len(seen))).rename_axis(None)
         means["count"] = means["count"].fillna(0).astype(int)
         means.insert(0, "stimulus", seen.stimulus)
         people = cls(name, task, seen, means, responses, unscored=unscored)

@@ -253,7 +253,7 @@ def _density(rows: Records, inputs: Floats, chances: Floats, work: Floats) -> Fl
         by_seconds = plain * own[7] * work[row.stimulus, 1]
         each = plain + by_bounces + by_seconds
         late, time = row.answer == TIMED_OUT, 1000 * row.seconds + shift
-        logs = np.log(time), np.log(shift)
+        logs, left = (np.log(time), np.log(shift)), 1.0
         total = on_median = on_each = on_spread = on_shift = on_lapse = 0.0
         for n in range(len(endings)):
             either = endings[n, 0] + endings[n, 1]
@@ -272,6 +272,10 @@ def _density(rows: Records, inputs: Floats, chances: Floats, work: Floats) -> Fl
             on_spread += chance * by_spread
             on_shift += chance * (by_time * shift / time + by_zero)
             on_lapse += (tossed - meant) * height
+            left -= either
+            # Once the median has passed the time, more simulations explain it less and less.
+            if centre > time and not late and left * height < _NEGLIGIBLE_CHANCE * total:
+                break
         unit = 1.0 if late else 1000 / time
         out[0], out[1] = unit * total, unit * (on_median * base + on_each * each)
         out[2], out[3] = unit * on_median * base, unit * on_spread * (spread > _NARROWEST)

@@ -149,8 +149,9 @@ def fit_people(
         for strategy, people in enumerate(moving):
             some = trials if people.all() else trials.take(people[trials.rows["person"]])
             sums[strategy, people] = 0
-            results = process(some, now.values(strategy), strategy)
-            _add_up(results, some.rows["person"], sums[strategy])
+            for part in some.parts():
+                results = process(part, now.values(strategy), strategy)
+                _add_up(results, part.rows["person"], sums[strategy])
         gradient, curvature = sums[..., 0, 1:], sums[..., 1:, 1:]
         offsets, precision = now.offsets[..., own], inv(now.between[np.ix_(own, own)])
         pull = gradient[..., own] - offsets @ precision

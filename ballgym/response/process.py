@@ -4,7 +4,7 @@ A model's density has a few inputs for each trial, such as a log median time. Ea
 terms: a person's value of a parameter, times a feature of the trial.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -147,7 +147,16 @@ class Trials:
         return bool((last[self.rows["person"]] != values).any())
 
     def take(self, places: Any) -> "Trials":
-        return replace(self, rows=self.rows[places], covariates=self.covariates[places])
+        if isinstance(places, slice):
+            return replace(self, rows=self.rows[places], covariates=self.covariates[places])
+        places = np.arange(len(self))[places]  # Records are taken far quicker than indexed.
+        rows, covariates = self.rows.take(places), self.covariates.take(places, axis=0)
+        return replace(self, rows=rows, covariates=covariates)
+
+    def parts(self) -> Iterator["Trials"]:
+        """So few at a time that memory for their slopes is used again, which is quicker."""
+        size = 4 * _TRIALS_AT_ONCE
+        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
     def sample(self) -> "Trials":
         """Enough to tell the group's parameters: these trials, or evenly spaced ones if many."""

@@ -15,7 +15,7 @@ from ballgym.scoring.choices import ChoiceScorer
 from ballgym.scoring.likelihood import TimedChoices, refuse_untimed
 from ballgym.scoring.places import score_places
 from ballgym.scoring.players import Player
-from ballgym.scoring.resampling import correlation
+from ballgym.scoring.resampling import correlations_within
 from ballgym.scoring.score import Score
 
 
@@ -58,19 +58,19 @@ def with_participants(score: Score) -> Score:
     compared = {"mean_r": ("mean_y", answer)}
     if task.answer.by_votes:
         compared = {"choice_r": (task.answer.mean_column, answer), "rt_r": ("rt_ms", np.log(rt_ms))}
-    pairs = {
-        measure: (score.predictions[column].to_numpy()[stimulus], observed)
-        for measure, (column, observed) in compared.items()
-    }
+    person, names = people.who
+    trials = np.bincount(person)
     table = pd.DataFrame(
         {
-            "participant": name,
-            "trials": len(rows),
-            "accuracy": correct[rows].mean(),
-            "rt_ms": np.exp(np.log(rt_ms[rows]).mean()),
-            **{measure: correlation(x[rows], y[rows]) for measure, (x, y) in pairs.items()},
+            "participant": names,
+            "trials": trials,
+            "accuracy": np.bincount(person, correct) / trials,
+            "rt_ms": np.exp(np.bincount(person, np.log(rt_ms)) / trials),
+            **{
+                name: correlations_within(person, score.predictions[x].to_numpy()[stimulus], y)
+                for name, (x, y) in compared.items()
+            },
         }
-        for name, rows in people.responses.groupby("participant").indices.items()
     )
     return replace(score, tables={"participants": table})
 
@@ -89,7 +89,7 @@ def _score_choices(
         )
         if people.has_timed_choices and layout not in timed:
             timed[layout] = TimedChoices(people, task, seed, response, deadline)
-        if people.trials is not None and (response.conditions or response.centres):
+        if people.responses is not None and (response.conditions or response.centres):
             table = people.numbered(response.condition, list(response.conditions))
         notes += filter(None, [horizon_note(behaviour.votes.undecided.mean())])
         score = with_participants(
@@ -101,7 +101,7 @@ def _score_choices(
 
 def _suited(response: Response, people: People) -> tuple[Response, list[str]]:
     """The response model as it can be used on these data, and what that changed."""
-    columns, notes = () if people.trials is None else people.trials.columns, []
+    columns, notes = () if people.responses is None else people.responses.columns, []
     if response.conditions and response.condition not in columns:
         notes.append(
             f"The model differs by the column {response.condition!r}, which these data lack, so "

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -99,6 +98,15 @@ def correlation(x: Floats, y: Floats, counts: Floats | None = None) -> float:
         return float(_correlation_of(terms[:, np.isfinite(terms).all(axis=0)].sum(axis=1)))
 
 
+def correlations_within(group: Ints, x: Floats, y: Floats) -> Floats:
+    """`correlation` in each group of rows."""
+    both = np.isfinite(x) & np.isfinite(y)
+    x, y = (np.where(both, each - each[both].sum() / max(both.sum(), 1), 0) for each in (x, y))
+    sums = [np.bincount(group, each) for each in (both, both, x, y, x * x, y * y, x * y)]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return _correlation_of(np.array(sums))
+
+
 def _weights(counts: Floats | None) -> Floats | float:
     return 1.0 if counts is None else counts / counts.mean()
 
@@ -132,19 +140,18 @@ def split_half_ceiling(people: People, measure: str, seed: int) -> float:
     values = (
         people.log_times(everything) if measure == "rt_ms" else responses["response"].to_numpy()
     )
-    person, names = pd.factorize(responses["participant"], sort=True)
+    person, names = people.who
     places, shape = (responses["stimulus_index"].to_numpy(), person), (size, len(names))
-    sums = [csr_array((values**power, places), shape) for power in range(3)]
-    generator, agreements = np.random.default_rng(seed), []
-    for _ in range(_SPLITS):
-        in_half = np.eye(2)[generator.permutation(len(names)) % 2]
-        count, total, squares = (np.asarray(each @ in_half) for each in sums)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            halves: Floats = total / count
-            if measure == "sd_y":
-                halves = np.sqrt((squares - total * halves) / (count - 1))
-        halves = np.exp(halves) if measure == "rt_ms" else halves
-        agreements.append(correlation(halves[:, 0], halves[:, 1], counts))
+    # [stimulus, split and half] for each power of the values that the measure needs.
+    generator = np.random.default_rng(seed)
+    in_half = np.hstack([np.eye(2)[generator.permutation(len(names)) % 2] for _ in range(_SPLITS)])
+    powers = range(3 if measure == "sd_y" else 2)
+    count, total, *squares = (csr_array((values**n, places), shape) @ in_half for n in powers)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        halves = np.exp(total / count) if measure == "rt_ms" else total / count
+        if squares:
+            halves = np.sqrt((squares[0] - total * halves) / (count - 1))
+    agreements = [correlation(x[:, 0], x[:, 1], counts) for x in np.hsplit(halves, _SPLITS)]
     agreement = float(np.mean(agreements))
     return math.sqrt(2 * agreement / (1 + agreement)) if agreement > 0 else math.nan
 

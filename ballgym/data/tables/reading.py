@@ -198,13 +198,12 @@ def _from_text(data: bytes, path: Path, columns: Columns) -> list[Part]:
 
 def _from_delimited(lines: TextIO, source: str, columns: Columns) -> list[Part]:
     csv.field_size_limit(MAX_BYTES)  # A column of mouse tracks can be very wide.
-    once = lru_cache(_CELLS_SHARED)(str)  # Equal cells share their memory.
 
     def rows(delimiter: str, strict: bool = False) -> Iterator[Row]:
         lines.seek(0)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
-            yield from (tuple(map(once, row)) for row in reader)
+            yield from reader
         except csv.Error as error:
             raise InputError(
                 f"{source}, line {reader.line_num}: {error}; look for a stray quotation mark, or "
@@ -251,8 +250,9 @@ def _parts(
     if delimiter == " " and header[:1] in (["#"], ["%"]):  # NumPy and MATLAB comment a header out.
         del header[0]
     ours, width = {cell for cell in header if columns.count([cell])}, len(header)
-    body: dict[int, Row] = {}
-    runs = [(header, body)]
+    cells, numbers = list[Any](), list[int]()
+    runs = [(header, cells, numbers)]
+    once = lru_cache(_CELLS_SHARED)(str)  # Equal texts share their memory.
     for number, row in enumerate(rows, start=header_at + 2):
         if not (row and str(row[0]).strip()) and _is_blank(row):  # The first cell mostly tells.
             continue
@@ -263,8 +263,8 @@ def _parts(
                     "one has no final newline; break the line there, or give the files themselves."
                 )
             if columns.count(row) >= max(LIKELY_HEADER, min(SURE_HEADER, len(ours))):
-                body, width = {}, len(unnamed) + len(row)
-                runs.append(([*unnamed, *row], body))
+                cells, numbers, width = [], [], len(unnamed) + len(row)
+                runs.append(([*unnamed, *row], cells, numbers))
                 continue
         if len(row) != width:
             # Between spaces an empty cell leaves no trace, so the later ones would shift.
@@ -274,15 +274,16 @@ def _parts(
                     f"each header a cell, and quotation marks to any that holds a {delimiter!r}."
                 )
             row = (*row[:width], *[""] * (width - len(row)))
-        body[number] = row
-    parts = [
-        pd.DataFrame(np.array([*x.values()], object), np.array([*x]), [*map(label, names)], object)
-        for names, x in runs
-        if x
-    ]
-    for part in parts:
-        part.attrs["delimiter"] = delimiter
-    return parts
+        cells += map(once, row) if delimiter else row
+        numbers.append(number)
+    return [_part(*run, delimiter) for run in runs if run[1]]
+
+
+def _part(header: Row, cells: list[Any], numbers: list[int], delimiter: str) -> Part:
+    grid = np.fromiter(cells, object, len(cells)).reshape(len(numbers), -1)
+    part = pd.DataFrame(grid, np.array(numbers), [*map(label, header)], object, copy=False)
+    part.attrs["delimiter"] = delimiter
+    return part
 
 
 def _is_blank(row: Row) -> bool:
