@@ -206,9 +206,8 @@ def _trial_numbers(table: Table) -> tuple[str, Floats] | None:
     for name in (names[place] for place in find_column(names, "trial")[:1]):
         numbers = table.numbers(name, (1000, np.inf))
         text = np.isnan(numbers) & ~table.is_among(name, BLANKS)
-        table.refuse(
-            text & (name in table.known), name, "is not a trial's number; map another column"
-        )
+        mapped = name in table.known
+        table.refuse(text & mapped, name, "is not a trial's number; map another column")
         if not text.any():
             return name, numbers
     return None

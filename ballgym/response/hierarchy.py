@@ -119,7 +119,9 @@ def fit_quickly(start: Estimate, trials: Trials, *, keep_group: bool = False) ->
             start, keep_group = group.for_people(trials.people), True
         some = trials.take(np.arange(0, len(trials), _FIRST_LOOK))
         start = fit_people(start, some, 2 * FOR_PREDICTING, keep_group=True)
-    return fit_people(start, trials, FOR_PREDICTING, keep_group=keep_group)
+    # With no strategies to weigh, a step need not be checked unless it was long.
+    loose = trials.are_many and start.process.strategies == 1
+    return fit_people(start, trials, FOR_PREDICTING * (5 if loose else 1), keep_group=keep_group)
 
 
 def fit_people(
