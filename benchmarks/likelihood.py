@@ -16,7 +16,7 @@ from ballgym.papers import smith2017
 from ballgym.papers.candidates import default_candidates
 from ballgym.parameters import field_values
 from ballgym.results import with_span
-from ballgym.scoring.likelihood import TimedChoices
+from ballgym.scoring.likeness import TimedChoices
 from ballgym.scoring.resampling import Bootstrap
 from benchmarks.common import RUNS, describe_machine, table
 

@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 
 import ballgym
 from ballgym import InternalModel, ModelFile
-from ballgym.commands.population import Participants
+from ballgym.commands.export import Participants
 from ballgym.commands.power import rehearse
 from ballgym.threads import one_blas_thread
 

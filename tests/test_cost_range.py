@@ -3,7 +3,7 @@
 import pytest
 
 import ballgym
-from ballgym.fitting.families import family_of
+from ballgym.fitting.candidates import family_of
 from ballgym.reports import comparison_report
 from support import RELEASED, drawn, train_briefly
 

@@ -13,11 +13,10 @@ from scipy import stats
 import ballgym
 from ballgym.response import rivals
 from ballgym.response.density import Stopping
-from ballgym.response.diffusion import time_density
 from ballgym.response.effects import trials_of
-from ballgym.response.group import Group
-from ballgym.response.hierarchy import Estimate
+from ballgym.response.hierarchy import Estimate, Group
 from ballgym.response.process import TIMED_OUT, Trials
+from ballgym.response.rivals import time_density
 from ballgym.scoring.behaviour import observe
 from ballgym_agents.loading import AgentSet
 from support import GOALS_ON_THE_SIDES

@@ -11,9 +11,9 @@ from scipy.stats import binomtest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
-from ballgym.commands.population import Participants
+from ballgym.commands.export import Participants
 from ballgym.commands.power import _interval, rehearse
-from ballgym.response.formulas import layout_of
+from ballgym.response.effects import layout_of
 
 NOISE = {"position_sd": 31.02, "heading_kappa": 255.6, "drift_kappa": 502850, "bounce_kappa": 50.42}
 NOISE["edge_tolerance"] = 0

@@ -26,8 +26,7 @@ from ballgym.envs.sb3 import QuietVecEnv
 from ballgym.envs.steps import SIMULATE
 from ballgym.errors import InputError
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import evaluate_on
-from ballgym.scoring.players import Player
+from ballgym.scoring.evaluation import Player, evaluate_on
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_torch_thread
 from ballgym_agents import runs

@@ -14,7 +14,7 @@ from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.parameters import build
 from ballgym.physics.model_file import ModelFile
 from ballgym.response.model import Response, ResponseLike
-from ballgym.scoring.players import Agent, Chances, Player
+from ballgym.scoring.evaluation import Agent, Chances, Player
 from ballgym.tasks.base import TaskLike, get_task
 from ballgym.tasks.stimuli import Design, Stimuli, same_trials
 from ballgym_agents.built_in import named_rule

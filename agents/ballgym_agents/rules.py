@@ -15,7 +15,7 @@ from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.envs.steps import ANSWER_NO, ANSWER_YES, VOTES_PER_UNIT, majority
 from ballgym.errors import InputError
 from ballgym.parameters import check_part
-from ballgym.scoring.players import choose
+from ballgym.scoring.evaluation import choose
 from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, get_task
 

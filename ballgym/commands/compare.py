@@ -19,9 +19,8 @@ from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.reports.comparison import Comparison, Row
 from ballgym.response.model import ResponseLike
-from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, evaluate_all
+from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, Player, evaluate_all
 from ballgym.scoring.likeness import score_players
-from ballgym.scoring.players import Player
 from ballgym.scoring.score import Score
 from ballgym.tasks.base import get_task
 from ballgym.tasks.simulation import vote_chances

@@ -6,16 +6,15 @@ from typing import Any, Unpack
 from ballgym.commands.inputs import ReadingKeywords
 from ballgym.data.stimulus_file import StimuliLike
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.fitting.candidates import choose_candidates
-from ballgym.fitting.families import RuleLike
+from ballgym.fitting.candidates import RuleLike, choose_candidates
 from ballgym.fitting.means import means_objective
 from ballgym.fitting.result import Fit
 from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.papers.datasets import DataLike, load_people
 from ballgym.physics.model_file import ModelLike, load_model
-from ballgym.response.formulas import layout_of
-from ballgym.scoring.likelihood import TimedChoices, refuse_untimed
+from ballgym.response.effects import layout_of
+from ballgym.scoring.likeness import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
 from ballgym.tasks.base import ChoiceTask, TaskLike
 from ballgym.threads import one_blas_thread

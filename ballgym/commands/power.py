@@ -13,12 +13,11 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.special import betaincinv
 
-from ballgym.commands.population import ByCondition, Participants, Population, Vary
+from ballgym.commands.export import ByCondition, Participants, Population, Vary
 from ballgym.data.people import People
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.fitting.candidates import Candidate, choose_candidates
-from ballgym.fitting.families import Policy, RuleLike, family_of
+from ballgym.fitting.candidates import Candidate, Policy, RuleLike, choose_candidates, family_of
 from ballgym.fitting.posterior import Posterior
 from ballgym.fitting.result import NOTHING, SIMULATIONS, SURE
 from ballgym.fitting.trials import TrialsObjective
@@ -30,8 +29,8 @@ from ballgym.progress import progress_bar
 from ballgym.response.density import BY_CONDITION
 from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, span
-from ballgym.scoring.likelihood import TimedChoices
-from ballgym.scoring.players import Player
+from ballgym.scoring.evaluation import Player
+from ballgym.scoring.likeness import TimedChoices
 from ballgym.threads import one_blas_thread
 from ballgym_agents.built_in import SHORT_NAMES
 from ballgym_agents.loading import AgentLike

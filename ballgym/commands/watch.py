@@ -18,8 +18,7 @@ from ballgym.physics.streams import Stream
 from ballgym.render import animation, film
 from ballgym.render.frame import frame_size
 from ballgym.render.snapshot import Snapshot
-from ballgym.scoring.evaluation import play
-from ballgym.scoring.players import Player
+from ballgym.scoring.evaluation import Player, play
 from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.rules import Rule
 

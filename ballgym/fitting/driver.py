@@ -16,10 +16,8 @@ from ballgym import __version__
 from ballgym.arrays import Bools, Ints
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
-from ballgym.fitting.candidates import Candidate
-from ballgym.fitting.families import Policy
+from ballgym.fitting.candidates import Candidate, Policy, Values
 from ballgym.fitting.result import Fit, Measures
-from ballgym.fitting.search import Values
 from ballgym.physics.compiling import map_slices
 from ballgym.physics.model import Model
 from ballgym.progress import progress_bar

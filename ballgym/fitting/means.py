@@ -11,11 +11,10 @@ import pandas as pd
 
 from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
-from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.candidates import REACHES, Averaging, Candidate, Policy, Values
 from ballgym.fitting.driver import Fitted, Objective, Precision, best_of, stitch
-from ballgym.fitting.families import REACHES, Averaging, Policy
 from ballgym.fitting.result import Fit, Measures
-from ballgym.fitting.search import Lattice, Values, minimise
+from ballgym.fitting.search import Lattice, minimise
 from ballgym.parameters import field_values, parameters_of, remembering
 from ballgym.physics.model import Model
 from ballgym.physics.model_file import ModelFile
@@ -24,8 +23,7 @@ from ballgym.physics.streams import Stream
 from ballgym.response.density import fit_mean_times, kept_share
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients, work_of
-from ballgym.scoring.choices import ChoiceScorer, covariates_of
-from ballgym.scoring.places import PaddleLikelihood, score_places
+from ballgym.scoring.means import ChoiceScorer, PaddleLikelihood, covariates_of, score_places
 from ballgym.scoring.resampling import FOLDS
 from ballgym.scoring.score import Score, ranking_measures
 from ballgym.tasks.base import ChoiceTask, PlaceTask

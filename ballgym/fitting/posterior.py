@@ -17,19 +17,16 @@ from scipy.special import logsumexp, softmax
 
 from ballgym.arrays import Floats, Records
 from ballgym.envs.settings import Settings
-from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.candidates import Candidate, Policy, Values
 from ballgym.fitting.driver import Z_95, Fitted, Precision
-from ballgym.fitting.families import Policy
-from ballgym.fitting.policy_search import Strategy
 from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
-from ballgym.fitting.search import Values
+from ballgym.fitting.search import Strategy
 from ballgym.physics.model_file import ModelFile
 from ballgym.response.density import Stopping
-from ballgym.response.group import Group
-from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, fit_people
+from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, Group, fit_people
 from ballgym.response.model import Response
 from ballgym.response.process import Trials, effect
-from ballgym.scoring.likelihood import TimedChoices
+from ballgym.scoring.likeness import TimedChoices
 from ballgym.scoring.score import Score
 
 PRIOR_OF_A_DIFFERENCE = {"simulation_ms": 0.25, "base_ms": 0.25, "lapse": 0.05, "rt_noise": 0.05}

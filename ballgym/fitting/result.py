@@ -237,7 +237,7 @@ class Fit(Result):
         return [TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text)]
 
     def _figures(self) -> list[FigureBlock]:
-        from ballgym.scoring.timed_figures import score_figures
+        from ballgym.scoring.figures import score_figures
 
         return score_figures(self.held_out, self.participants)
 

@@ -1,31 +1,32 @@
-"""Moving parameters within their ranges: by least squares, or by steps along each in turn."""
+"""The searches: of parameters within their ranges, and of the policies that people follow."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from itertools import product
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy.optimize import least_squares
 
 from ballgym.arrays import Floats
+from ballgym.fitting.candidates import Policy, Values, values_at
 from ballgym.parameters import Parameter, field_values
 from ballgym.physics.model import Model
-
-Values = dict[str, Any]
+from ballgym.physics.samples import VoteChances
+from ballgym.response.hierarchy import FOR_A_SEARCH, Estimate, fit_people
+from ballgym.response.process import Process, Trials
 
 _FIRST_STEP, _FINEST_STEP, _MOST_SWEEPS = 1 / 8, 1 / 128, 12
 _CELLS, _MOST_BYTES = 20, 1 << 27
 
+Strategy = tuple[Policy, ...]
+"""A policy for each condition."""
 
-def spread_evenly(count: int, dimensions: int) -> Floats:
-    """Points that fill the unit box with few gaps, and are always the same."""
-    from scipy.stats import qmc  # Slow to load, and only users' own classes need it.
-
-    return qmc.Halton(dimensions, rng=0).random(count) if dimensions else np.zeros((count, 0))
-
-
-def values_at(free: Sequence[Parameter], units: Floats) -> Values:
-    return {each.name: each.value(unit) for each, unit in zip(free, units, strict=True)}
+PRIOR_OF_A_CHANGE, _PRIOR_OF_A_SPREAD = 0.4, 0.3
+_SHARES_BY_STEP = {-2: 0.1, -1: 0.2, 0: 0.4, 1: 0.2, 2: 0.1}
+_STARTS, _NEIGHBOURS, _PROBES, _MOST_FITS = 5, 4, 16, 1000
+_LEAST_STEP, _WEIGHT_OF_A_LEAN = np.log(1.2), 300
+_HOPELESS = 4  # Nats, beyond the margin.
 
 
 def minimise(
@@ -166,3 +167,191 @@ def corners(place: Sequence[float]) -> Iterator[tuple[tuple[int, ...], float]]:
         corner[axis], above = corner[axis] + 1, share
     if above:
         yield tuple(corner), above
+
+
+class Hypothesis(NamedTuple):
+    """Everyone follows the `centre`, or with `spread` they lie up to two steps on either side."""
+
+    centre: Strategy
+    spread: bool = False
+
+
+class PolicySearch:
+    """A family may hold hundreds of policies, so it climbs among those that behave alike.
+
+    A step leads to the most similar policy that simulates clearly more, or less: for SPRT, to the
+    next threshold. Someone who is a step above the centre in one condition is so in the others.
+    """
+
+    def __init__(
+        self,
+        policies: Sequence[Policy],
+        votes: VoteChances,
+        process_of: Callable[[Sequence[Strategy]], Process],
+        trials: Trials,
+    ) -> None:
+        self._votes, self._process_of, self._trials = votes, process_of, trials
+        self._policies: list[Policy] = []
+        self._traits = np.zeros((0, 2 + 3 * _PROBES))
+        self._steps: dict[tuple[Policy, int], Policy] = {}
+        self.fits: dict[Hypothesis, Estimate] = {}
+        self._merits: dict[Hypothesis, float] = {}
+        self.add(policies)
+
+    def add(self, policies: Sequence[Policy]) -> None:
+        known = {each.walk.signature for each in self._policies}
+        if new := [
+            *{p.walk.signature: p for p in policies if p.walk.signature not in known}.values()
+        ]:
+            self._policies += new
+            self._traits = np.vstack([self._traits, *(_traits(p, self._votes) for p in new)])
+
+    def climb(
+        self,
+        start: tuple[Hypothesis, Estimate] | None = None,
+        *,
+        spread: bool = False,
+        margin: float = 0,
+    ) -> Hypothesis:
+        """Fit the neighbours of each hypothesis within `margin` nats of the best, and give that."""
+        spread &= self._trials.people > 1 and not self._trials.are_few_each
+        if start:
+            self.add(start[0].centre)
+            self._fit(start[0], start, np.inf)
+        elif not self.fits:
+            for policy in self._unlike_each_other():
+                self._fit(Hypothesis((policy,) * (len(self._trials.conditions) or 1)), None, margin)
+        done: set[Hypothesis] = set()
+        while len(self.fits) < _MOST_FITS:
+            if not (left := [each for each in self.likely(margin) if each not in done]):
+                break
+            done.add(here := left[0])
+            for each in self._neighbours(here, spread):
+                if each not in self.fits:
+                    self._fit(each, (here, self.fits[here]), margin)
+        return self.likely(0)[0]
+
+    def likely(self, margin: float) -> list[Hypothesis]:
+        """Those within `margin` nats of the best, with the best first."""
+        ranked = sorted(self._merits, key=lambda each: -self._merits[each])
+        return [each for each in ranked if self._merits[each] >= self._merits[ranked[0]] - margin]
+
+    def strategies(self, hypothesis: Hypothesis) -> dict[Strategy, float]:
+        """The strategies that people follow under it, with each one's expected share."""
+        shares: dict[Strategy, float] = {}
+        for steps, share in (_SHARES_BY_STEP if hypothesis.spread else {0: 1.0}).items():
+            own = tuple(self._step(each, steps) for each in hypothesis.centre)
+            shares[own] = shares.get(own, 0) + share
+        return shares
+
+    def log_prior(self, hypothesis: Hypothesis) -> float:
+        """Where a condition changes the policy, half the prior is on the steps up and down."""
+        first, *others = hypothesis.centre
+        count = len(self._policies)
+        if count == 1:
+            return 0.0
+        prior = (_PRIOR_OF_A_SPREAD if hypothesis.spread else 1 - _PRIOR_OF_A_SPREAD) / count
+        if {*others} - {first}:
+            steps = {self._step(first, each) for each in range(-4, 5)} - {first}
+            chances = [(1 / count + (each in steps) / max(len(steps), 1)) / 2 for each in others]
+            prior *= PRIOR_OF_A_CHANGE * float(np.prod(chances))
+        elif others:
+            prior *= 1 - PRIOR_OF_A_CHANGE
+        return float(np.log(prior))
+
+    def _fit(
+        self, hypothesis: Hypothesis, near: tuple[Hypothesis, Estimate] | None, margin: float
+    ) -> None:
+        shares, trials = self.strategies(hypothesis), self._trials
+        start = Estimate.first(self._process_of([*shares]), trials.people, [*shares.values()])
+        if near:
+            start = self._warmed(start, hypothesis, *near)
+        prior = self.log_prior(hypothesis)
+        # People take many steps to sort themselves among policies, so like is held against like.
+        alike = (merit for each, merit in self._merits.items() if each.spread == hypothesis.spread)
+        to_beat = max(alike, default=-np.inf) - margin - _HOPELESS - prior
+        self.fits[hypothesis] = fit = fit_people(start, trials, FOR_A_SEARCH, to_beat=to_beat)
+        self._merits[hypothesis] = fit.log_evidence + prior
+
+    def _warmed(self, start: Estimate, new: Hypothesis, old: Hypothesis, fit: Estimate) -> Estimate:
+        """Another hypothesis's values, with people simulating for about as long as they did."""
+        if new == old and len(fit.shares) == len(start.shares):
+            return replace(fit, process=start.process)
+        if new.spread and not old.spread:  # People's own times have stood in for their policies.
+            return replace(start, group=fit.group)
+        group, offsets = fit.group.copy(), start.offsets + fit.mean_offsets
+        slower = 0.8 * (self._levels(old.centre) - self._levels(new.centre))
+        if new.spread:  # People can keep their policies when the centre moves in every condition.
+            slower -= slower[abs(slower).argmin()]
+        for index, term in enumerate(start.process.terms):
+            if term.free and term.name == "simulation_ms":
+                group[index] += slower.mean()
+            elif term.contrast and term.contrast[0] == "simulation_ms":
+                group[index] += slower[term.contrast[1]] - slower[0]
+        return replace(start, group=group, between=fit.between, offsets=offsets)
+
+    def _neighbours(self, here: Hypothesis, spread: bool) -> Iterator[Hypothesis]:
+        centre = here.centre
+        centres = [tuple(self._step(each, way) for each in centre) for way in (-1, 1)]
+        centres += [(each,) * len(centre) for each in centre]
+        if len(set(centre)) == 1:
+            centres += [(each,) * len(centre) for each in self._nearest(centre[0])]
+            # Unequal policies can lie beyond a valley, as a change of time can stand in for them.
+            for place, way in product(range(len(centre) * bool(centre[1:])), (-2, -1, 1, 2)):
+                ways = [way if each == place else -way for each in range(len(centre))]
+                centres.append(tuple(map(self._step, centre, ways)))
+        for place, policy in enumerate(centre if centre[1:] else ()):
+            others = [self._step(policy, -1), self._step(policy, 1)]
+            others += [] if here.spread else self._nearest(policy)
+            centres += [(*centre[:place], each, *centre[place + 1 :]) for each in others]
+        yield from (Hypothesis(each, here.spread) for each in centres)
+        if spread and len(self.strategies(Hypothesis(centre, True))) > 1:
+            yield Hypothesis(centre, not here.spread)
+
+    def _levels(self, strategy: Strategy) -> Floats:
+        return self._traits[[self._policies.index(each) for each in strategy], 0]
+
+    def _distances(self, policy: Policy) -> Floats:
+        own = self._traits[self._policies.index(policy)]
+        distances: Floats = ((self._traits - own)[:, 2:] ** 2).sum(axis=1)
+        return distances
+
+    def _nearest(self, policy: Policy) -> list[Policy]:
+        ranked = np.argsort(self._distances(policy), kind="stable")
+        return [self._policies[each] for each in ranked[1 : 1 + _NEIGHBOURS]]
+
+    def _step(self, policy: Policy, steps: int) -> Policy:
+        """The policy so many steps up or down, or the last one that there is."""
+        if not steps:
+            return policy
+        if (policy, way := int(np.sign(steps))) not in self._steps:
+            level, lean = (self._traits - self._traits[self._policies.index(policy)])[:, :2].T
+            costs = self._distances(policy) + _WEIGHT_OF_A_LEAN * abs(lean)
+            costs[way * level < _LEAST_STEP] = np.inf
+            self._steps[policy, way] = (
+                self._policies[costs.argmin()] if costs.min() < np.inf else policy
+            )
+        return self._step(self._steps[policy, way], steps - way)
+
+    def _unlike_each_other(self) -> list[Policy]:
+        """The most usual policy, and then each time the one least like those before."""
+        middle = ((self._traits - self._traits.mean(axis=0)) ** 2).sum(axis=1).argmin()
+        chosen = [self._policies[middle]]
+        for _ in range(_STARTS - 1):
+            chosen.append(self._policies[np.min([*map(self._distances, chosen)], axis=0).argmax()])
+        return list(dict.fromkeys(chosen))
+
+
+def _traits(policy: Policy, votes: VoteChances) -> Floats:
+    """Its log mean count, its lean to yes, and then on a few stimuli its answers and counts."""
+    order = np.argsort(votes.yes - votes.no, kind="stable")
+    probes = order[np.linspace(0, len(order) - 1, _PROBES).astype(int)]
+    if policy.walk.owner is None:  # The last probe's votes are a coin's.
+        chances = policy.walk.chances(VoteChances(*(np.append(x[probes], 0.5) for x in votes)))
+    else:
+        chances = np.pad(policy.walk.chances(votes)[probes], [(0, 1), (0, 0), (0, 0)])
+    says_yes, by_count = chances[..., 1].sum(axis=1), chances[:-1].sum(axis=2)
+    counts = np.arange(by_count.shape[1])
+    mean, square = by_count @ np.log1p(counts), by_count @ np.log1p(counts) ** 2
+    level = np.log((by_count @ counts).mean() + 0.1)
+    return np.r_[level, says_yes[-1], 3 * says_yes[:-1], mean, np.sqrt(abs(square - mean**2))]  # type: ignore[no-any-return]

@@ -7,26 +7,22 @@ from functools import cached_property, partial
 import numpy as np
 
 from ballgym.arrays import Bools, Floats
-from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.candidates import REACHES, Candidate, OneAgent, Policy, Values
 from ballgym.fitting.driver import Fitted, Objective, best_of, stitch
-from ballgym.fitting.families import REACHES, OneAgent, Policy
-from ballgym.fitting.policy_search import Hypothesis, PolicySearch, Strategy
 from ballgym.fitting.posterior import Option, Posterior
 from ballgym.fitting.result import Fit, Measures
-from ballgym.fitting.search import Values, compass_search
+from ballgym.fitting.search import Hypothesis, PolicySearch, Strategy, compass_search
 from ballgym.parameters import field_values, remembering
 from ballgym.physics.samples import VoteChances, horizon_note
 from ballgym.physics.streams import Stream
 from ballgym.response import rivals
 from ballgym.response.density import BY_CONDITION, Stopping
-from ballgym.response.group import Group
-from ballgym.response.hierarchy import FOR_A_SEARCH, Estimate, fit_people
+from ballgym.response.hierarchy import FOR_A_SEARCH, Estimate, Group, fit_people
 from ballgym.response.model import Response
 from ballgym.response.process import TIMED_OUT, Process, Trials
 from ballgym.scoring.behaviour import coefficients, predictions_of, work_of
-from ballgym.scoring.choices import ChoiceScorer
-from ballgym.scoring.likelihood import TimedChoices
-from ballgym.scoring.likeness import with_participants
+from ballgym.scoring.likeness import TimedChoices, with_participants
+from ballgym.scoring.means import ChoiceScorer
 from ballgym.scoring.score import Score, ranking_measures
 from ballgym.tasks.base import has_own
 from ballgym.tasks.simulation import vote_chances

@@ -7,9 +7,11 @@ from ballgym.fitting.candidates import (
     MOTOR_SD,
     NOISE,
     Candidate,
+    OneAgent,
+    Optima,
+    RuleClass,
     usual_candidates,
 )
-from ballgym.fitting.families import OneAgent, Optima, RuleClass
 from ballgym.parameters import Parameter
 from ballgym.physics.model import PRESETS, InternalModel
 from ballgym_agents.built_in import SPRT, FallingThresholds, SymmetricSPRT

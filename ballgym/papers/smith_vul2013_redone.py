@@ -17,7 +17,7 @@ from ballgym.papers.datasets import load_people
 from ballgym.progress import progress_bar
 from ballgym.results import Block, FigureBlock, TableBlock, span
 from ballgym.scoring import figures
-from ballgym.scoring.places import PaddleLikelihood
+from ballgym.scoring.means import PaddleLikelihood
 from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
 
 TITLE = "Smith & Vul (2013), redone"

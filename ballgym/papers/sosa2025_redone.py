@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballgym.fitting.candidates import LAPSE, Candidate
-from ballgym.fitting.families import OneAgent
+from ballgym.fitting.candidates import LAPSE, Candidate, OneAgent
 from ballgym.fitting.means import means_objective
 from ballgym.fitting.result import Fit
 from ballgym.papers.datasets import load_people

@@ -7,8 +7,7 @@ import pandas as pd
 
 from ballgym.envs.settings import Settings
 from ballgym.results import Block, Result, TableBlock, jsonable, number, span
-from ballgym.scoring.evaluation import Estimate, Evaluation
-from ballgym.scoring.players import Agent, Player
+from ballgym.scoring.evaluation import Agent, Estimate, Evaluation, Player
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import LABELS, Score, describe_likelihood, describe_people
 from ballgym_agents.runs import Run

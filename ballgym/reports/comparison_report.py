@@ -20,11 +20,10 @@ from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison, Row, leaderboard
 from ballgym.reports.html import write_page
 from ballgym.results import Block, FigureBlock, TableBlock
-from ballgym.scoring import figures, timed_figures
-from ballgym.scoring.evaluation import evaluate_all, play
+from ballgym.scoring import figures
+from ballgym.scoring.evaluation import Player, evaluate_all, play
 from ballgym.scoring.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.scoring.likeness import score_players
-from ballgym.scoring.players import Player
 from ballgym.scoring.score import LABELS, Score, ranking_measures
 from ballgym_agents.loading import AgentSet
 from ballgym_agents.tuning import tuned_baselines
@@ -38,7 +37,7 @@ _MEASURES = {
 FILES = (
     *("leaderboard.csv", "predictions.csv", "accuracy.svg", "policy_maps.svg"),
     *("learning_curves.svg", "rt_against_choices.svg", "by_cost.csv", "against_cost.svg"),
-    *(f"{name}.svg" for name in timed_figures.NAMES[:2]),
+    *(f"{name}.svg" for name in figures.NAMES[:2]),
     *(f"{name}.svg" for name, _, _ in _MEASURES.values()),
 )
 TITLE = "When to stop simulating"
@@ -81,7 +80,7 @@ def _of_people(people: People, scores: dict[str, Score]) -> Iterator[Block]:
     if "rt_ms" in measured:
         yield _rt_against_choices(people, scores)
     if any(each.trials is not None for each in scores.values()):
-        yield from timed_figures.distribution_figures(scores)
+        yield from figures.distribution_figures(scores)
 
 
 def _accuracy_against_effort(rows: list[Row]) -> FigureBlock:

@@ -25,6 +25,7 @@ from ballgym.response.process import TIMED_OUT, Process, Term, Trials, draw_stra
 
 TIME = "rt_ms"
 """The input that scales the whole time."""
+PRACTICE = "practice"
 TIME_INPUTS = TIME, "base_ms", "rt_noise", "shift_ms"
 INPUTS = *TIME_INPUTS, "lapse", "simulation_ms", "per_bounce", "per_second", "lapse_per_bounce"
 PARAMETERS = *INPUTS[1:], "stray", "stray_ms"

@@ -8,8 +8,7 @@ import numpy as np
 
 from ballgym.arrays import Floats
 from ballgym.errors import InputError, check_choice, check_number
-from ballgym.response.density import BY_CONDITION, Stopping
-from ballgym.response.effects import PRACTICE
+from ballgym.response.density import BY_CONDITION, PRACTICE, Stopping
 from ballgym.response.hierarchy import Estimate
 from ballgym.response.process import Term, Trials
 

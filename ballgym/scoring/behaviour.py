@@ -14,13 +14,12 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
-from ballgym.response.density import Stopping
-from ballgym.response.effects import PRACTICE, practice, trials_of
-from ballgym.response.group import Group
+from ballgym.response.density import PRACTICE, Stopping
+from ballgym.response.effects import practice, trials_of
+from ballgym.response.hierarchy import Group
 from ballgym.response.model import RT_NOISE, Response
 from ballgym.response.process import Trials
-from ballgym.scoring.evaluation import MAX_EPISODES, Evaluation, evaluate_all
-from ballgym.scoring.players import Chances, Player
+from ballgym.scoring.evaluation import MAX_EPISODES, Chances, Evaluation, Player, evaluate_all
 from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.simulation import vote_chances
@@ -28,7 +27,6 @@ from ballgym.tasks.stimuli import Stimuli, shuffled_rounds
 
 _EPISODES_IN_ALL = 400_000
 _REPEATS = (100, 2000)
-QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _SIMULATIONS_A_REPEAT = 5
 
 

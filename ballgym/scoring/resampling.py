@@ -13,6 +13,7 @@ from ballgym.data.people import People
 from ballgym.tasks.stimuli import Stimuli
 
 FOLDS = 6
+QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 NO_CEILING = "too few people saw each stimulus, or their two halves do not agree"
 _RESAMPLES, _SPLITS = 1000, 20
 _TINY_VARIANCE = 1e-12

@@ -100,7 +100,7 @@ class Score(Result):
 
     def plots(self) -> dict[str, "Figure"]:
         """For timed choices, matplotlib figures of the model against the people, by name."""
-        from ballgym.scoring.timed_figures import score_figures
+        from ballgym.scoring.figures import score_figures
 
         return {block.name: block.figure for block in score_figures(self)}
 
