@@ -19,7 +19,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from ballgym.data.stimulus_file import write_stimuli
-from ballgym.data.tables.writing import write_csv
+from ballgym.data.tables.cells import write_csv
 from ballgym.envs.observations import View, read_simulations
 from ballgym.envs.pool import Pool
 from ballgym.envs.sb3 import QuietVecEnv

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.data.tables.writing import csv_text
+from ballgym.data.tables.cells import csv_text
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version

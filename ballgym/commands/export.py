@@ -19,9 +19,8 @@ from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
 from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.data.stimulus_file import StimuliLike, write_stimuli
-from ballgym.data.tables.cells import folded
+from ballgym.data.tables.cells import folded, write_csv
 from ballgym.data.tables.reading import MAX_ROWS
-from ballgym.data.tables.writing import write_csv
 from ballgym.envs.settings import EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
 from ballgym.experiments.study import Block, Study, load_study

@@ -77,8 +77,9 @@ class People:
     @cached_property
     def participants(self) -> "pd.Index[Any]":
         """Their names, in order."""
-        unscored = [] if self.unscored is None else self.unscored["participant"]
-        return pd.Index([] if self.responses is None else sorted({*self.who[1], *unscored}))
+        tables = [each for each in (self.responses, self.unscored) if each is not None]
+        names = {name for each in tables for name in each["participant"].unique()}
+        return pd.Index(sorted(names))  # type: ignore[no-any-return]
 
     @cached_property
     def who(self) -> "tuple[Ints, pd.Index[Any]]":
@@ -267,7 +268,7 @@ def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
     """The plain means of some trials, by the `stimulus_index` of those that they cover."""
     answers = responses.groupby("stimulus_index")["response"]
     if not task.answer.by_votes:
-        return answers.agg(count="size", mean_y="mean", sd_y="std")
+        return answers.agg(["size", "mean", "std"]).set_axis(["count", "mean_y", "sd_y"], axis=1)
     log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
-    means = answers.agg(count="size", **{task.answer.mean_column: "mean"})
-    return means.assign(rt_ms=np.exp(log_rt))
+    means = {task.answer.mean_column: answers.mean(), "rt_ms": np.exp(log_rt)}
+    return pd.DataFrame({"count": answers.size(), **means})

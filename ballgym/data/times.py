@@ -1,6 +1,7 @@
 """Response times: their unit, their deadline, and those that cannot be real."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -155,7 +156,7 @@ def _ends_in_a_pile(rt_ms: Floats) -> bool:
 def far_out_times(rt_ms: Floats, person: Ints) -> Bools:
     """Which of some positive times stand apart from the rest of their person's."""
     logs = pd.Series(np.log(rt_ms)).sort_values()
-    who = pd.Categorical(person[logs.index])
+    who: Any = pd.Categorical(person[logs.index])
     median = logs.groupby(who, observed=True).transform("median")
     distance = (logs - median).abs()
     spread = _SD_PER_MAD * distance.groupby(who, observed=True).transform("median")

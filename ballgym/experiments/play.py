@@ -15,7 +15,7 @@ import pandas as pd
 
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.stimulus_file import write_stimuli
-from ballgym.data.tables.writing import csv_text
+from ballgym.data.tables.cells import csv_text
 from ballgym.envs.settings import TrialsLike
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.experiments.plan import Plan

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ballgym.data.folders import STIMULI_FILE
 from ballgym.data.stimulus_file import read_task_and_stimuli, write_stimuli
-from ballgym.data.tables.writing import write_csv
+from ballgym.data.tables.cells import write_csv
 from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.output import claim

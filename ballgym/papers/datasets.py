@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]
-_STIMULI = Stimuli | str | PathLike | pd.DataFrame | None
+_STIMULI = Stimuli, str, PathLike, pd.DataFrame, NoneType
 SOURCES = [*hamrick2015.SOURCES, smith_vul2013.SOURCE, smith2017.SOURCE, sosa2025.SOURCE]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.papers.download import Source, Tables, timed_people
-from ballgym.tasks.registry import get_task
+from ballgym.tasks.base import get_task
 
 TRIALS, SCENE = "ContainmentData/exp1_data.csv", "psiturk-rg-cont/templates/trials/{}.json"
 

@@ -147,7 +147,8 @@ def split_half_ceiling(people: People, measure: str, seed: int) -> float:
     generator = np.random.default_rng(seed)
     in_half = np.hstack([np.eye(2)[generator.permutation(len(names)) % 2] for _ in range(_SPLITS)])
     powers = range(3 if measure == "sd_y" else 2)
-    count, total, *squares = (csr_array((values**n, places), shape) @ in_half for n in powers)
+    sums = (csr_array((values**n, places), shape) @ in_half for n in powers)
+    count, total, *squares = map(np.asarray, sums)
     with np.errstate(invalid="ignore", divide="ignore"):
         halves = np.exp(total / count) if measure == "rt_ms" else total / count
         if squares:

@@ -1,4 +1,4 @@
-"""What a cell's text means as a label, a header or a number."""
+"""What a cell's text means, and how to write text so that no spreadsheet runs it."""
 
 import math
 import re
@@ -6,6 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ballgym.output import claim_file
 
 _WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?e\+\d\d?")
@@ -20,6 +26,8 @@ _NUMBER = {
 _ITEM = r"""u?'([^']*)'|"([^"]*)"|np\.\w+\(([^,()]*)\)|([^\s,\[\]()]*)"""
 _LABELS_LISTED = 12
 _LIST = re.compile(rf"[\[(]{{1,3}} ?(?:{_ITEM}),? ?[\])]{{1,3}}")
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def only_item(cell: object) -> object:
@@ -86,3 +94,19 @@ def readings(cell: object) -> list[float]:
         float(text.replace(group, "").replace(",", ".")) if number.fullmatch(text) else math.nan
         for group, number in _NUMBER.items()
     ]
+
+
+def csv_text(frame: pd.DataFrame, *, header: bool = True) -> str:
+    """A frame as CSV. Text that would pass for a formula gets a quote, which our reader drops."""
+    texts = frame.select_dtypes(exclude=["number", "bool"])
+    safe = frame.assign(**{str(name): texts[name].map(_as_text) for name in texts})
+    return safe.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    with claim_file(path, overwrite=True) as draft:
+        draft.write_text(csv_text(frame), encoding="utf-8", newline="")
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

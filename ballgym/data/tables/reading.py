@@ -68,7 +68,7 @@ def read_table(
     if not (most := max(counts.values())):
         raise InputError(
             f"{min(counts)} has no header with a column that ballgym knows: it starts with "
-            f"{listed(files[min(counts)][0])}. Add a header row, or name yours with "
+            f"{listed(files[min(counts)][0].columns)}. Add a header row, or name yours with "
             "--column NAME=THEIRS."
         )
     fewest = max(min(most, LIKELY_HEADER), most / 2)
@@ -92,7 +92,7 @@ def _stacked(
     files: dict[str, list[Part]], columns: Columns, optional: Collection[str]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The cells and headers of parts that have the same ones of our columns, but the `optional`."""
-    parts = [(file, x, columns.places(list(x), file)) for file in files for x in files[file]]
+    parts = [(file, x, columns.places([*x.columns], file)) for file in files for x in files[file]]
     headers = {name: part.columns[own[name]] for _, part, own in parts for name in own}
     needed = [name for name in headers if name in columns.known and name not in optional]
     for file, _, own in parts:
@@ -150,10 +150,10 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Part:
     if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
     frame = frame.dropna(how="all").set_axis([label(name) for name in frame.columns], axis=1)
-    for place in np.flatnonzero(frame.dtypes == "object"):
+    for place in (n for n, dtype in enumerate(frame.dtypes) if dtype == "object"):
         # A list, as PsychoPy logs keys, is read as its text is.
         cells = [x if x.__hash__ else str(x) for x in frame.iloc[:, place]]
-        frame.isetitem(place, pd.Series(cells, frame.index, object))
+        frame.isetitem(place, pd.Series(cells, frame.index, object))  # type: ignore[arg-type]
     return frame.set_axis(frame.index.to_flat_index())
 
 

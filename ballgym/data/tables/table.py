@@ -183,7 +183,10 @@ class Table:
         if (cells := self.cells[column].to_numpy()).dtype != object:
             return cells
         places, distinct = self.distinct(column)
-        text, empty = " ".join(map(str, distinct)), pd.Index(distinct, object).isin(_NO_NUMBER)
+        text, empty = (
+            " ".join(map(str, distinct)),
+            pd.Index(distinct, dtype=object).isin(_NO_NUMBER),
+        )
         with suppress(ValueError, TypeError, OverflowError):
             # 1,2 is a number only in a file that has no other use for commas.
             if "," in text and (self.delimiters & {";", "\t"} or self._marks[1]):
