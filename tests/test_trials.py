@@ -1,3 +1,4 @@
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ballgym import ChoiceTask, InputError, Stimuli, Task, TrialSet, read_stimuli, write_stimuli
-from ballgym.catalogue import all_tasks
+from ballgym.catalogue import BUILT_IN, all_tasks
 from ballgym.envs.settings import load_trials
 from ballgym.papers import hamrick2015
 from ballgym.physics.streams import Stream
@@ -127,7 +128,7 @@ def test_shapes_survive_being_split_joined_and_written_as_text(counts, split):
         assert table.speed.tolist() == [3] * len(counts)
 
 
-@pytest.mark.parametrize("task", list(all_tasks()), ids=str)
+@pytest.mark.parametrize("task", list(islice(all_tasks(), len(BUILT_IN))), ids=str)
 def test_a_built_in_task_draws_and_observes_as_a_users_does(task):
     one, again = (
         read_stimuli(task.draw_stimuli(5, np.random.default_rng(1)), task=task) for _ in range(2)
