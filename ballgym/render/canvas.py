@@ -50,7 +50,7 @@ class Canvas:
                 pygame.draw.aaline(self.surface, colour, start, end, thickness)
 
     def disc(self, colour: Colour, centre: Point, radius: float, outline: int = 0) -> None:
-        size = max(1, round(radius * self.scale))
+        size = max(2, round(radius * self.scale))
         pygame.draw.aacircle(self.surface, colour, self.pixel(centre), size, outline)
 
     def cross(self, colour: Colour, centre: Point, reach: float) -> None:

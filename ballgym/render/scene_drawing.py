@@ -6,6 +6,7 @@ from ballgym.render.canvas import BALL, BLACK, FAINT, WHITE, Canvas, blend
 from ballgym.tasks.scene import Colour, Point, Scene
 
 _TRACE_PIECES = 12
+_THIN_PX = 5  # Round ends on a thinner line would show as knobs.
 
 
 class SceneDrawing:
@@ -27,8 +28,9 @@ class SceneDrawing:
             self.canvas.box(colour, (left, top), (right, bottom))
         for x1, y1, x2, y2, thickness, colour in scene.segments:
             self.canvas.line(colour, [(x1, y1), (x2, y2)], thickness)
-            for end in (x1, y1), (x2, y2):
-                self.canvas.disc(colour, end, thickness / 2)
+            if thickness * self.canvas.scale > _THIN_PX:
+                self.canvas.disc(colour, (x1, y1), thickness / 2)
+                self.canvas.disc(colour, (x2, y2), thickness / 2)
         self.canvas.box(BLACK, (0, 0), corner, outline=2)
 
     def draw_paddle(self, y: float | None) -> None:
