@@ -49,6 +49,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.question
 	$(BIN)/python -m benchmarks.likelihood_recovery
 	$(BIN)/python -m benchmarks.red_green
+	$(BIN)/python -m benchmarks.drop
 	$(BIN)/python -m benchmarks.recovery
 	$(BIN)/python -m benchmarks.design
 	$(BIN)/python -m benchmarks.study
@@ -57,3 +58,4 @@ pictures: $(READY)
 	$(BIN)/ballgym watch sprt:3 --seed 26 --episodes 2 --overwrite --out docs/images/hole.gif
 	$(BIN)/ballgym watch precision:35,7 --seed 9 --episodes 1 --scale 0.8 --overwrite --out docs/images/catch.gif
 	$(BIN)/ballgym watch sprt:3 --task red-green --seed 4 --episodes 2 --overwrite --out docs/images/red-green.gif
+	$(BIN)/ballgym watch sprt:2 --task drop --seed 3 --episodes 1 --scale 0.8 --overwrite --out docs/images/drop.gif

@@ -1,6 +1,7 @@
 """The drop task: its kernel's speed, and how many simulations people seem to run in it."""
 
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -35,6 +36,18 @@ def speed():
     table(["pymunk", "ballgym", "ratio"], [[f"{x:,.0f}" for x in (theirs, ours, ours / theirs)]])
 
 
+def training():
+    """The whole of `train`, after a short run has compiled what it needs."""
+    rows = []
+    for task in ("hole", "drop"):
+        for options in ({"steps": 20_000}, {"steps": 2_000_000}):
+            with tempfile.TemporaryDirectory() as folder:
+                began = time.process_time()
+                ballgym.train(folder, task=task, **options)
+        rows.append([task, f"{options['steps'] / (time.process_time() - began):,.0f}"])
+    table(["task", "steps a CPU second"], rows)
+
+
 def cells(measures, once):
     lead = measures[GAIN] - once[GAIN]
     likeness = [number(measures[n].value) if n in measures else "" for n in ("choice_r", "rt_r")]
@@ -49,6 +62,11 @@ def question():
         print(
             f"Experiment {experiment}, in {time.process_time() - began:.0f} CPU seconds.\n{fit}\n"
         )
+        # The model was settled on every second scene, from the first. These are the others.
+        ours, theirs = fit.held_out.predictions[1::2], people.means[1::2]
+        print(
+            "On the other scenes:", {n: ours[n].corr(theirs[n]) for n in ("p_yes", "rt_ms")}, "\n"
+        )
         agents = ["sprt:2", "sprt:3", ppo("drop", 0.01)]
         named = ballgym.fit(people, rules=["fixed:1", *agents]).rivals
         rows = {"the fit": fit.held_out.statistics} | named | fit.rivals
@@ -58,5 +76,6 @@ def question():
 
 if __name__ == "__main__":
     describe_machine()
-    for part in sys.argv[1:] or ["speed", "question"]:
-        {"speed": speed, "question": question}[part]()
+    for part in (speed, training, question):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -14,8 +14,7 @@ from ballgym.envs.snapshots import take_snapshot
 from ballgym.render import animation
 from ballgym.render.canvas import BALL, Canvas
 from ballgym.render.frame import frame_array
-from ballgym.render.snapshot import Answer, Simulation, Snapshot
-from ballgym.render.timeline import Moment, Timeline
+from ballgym.render.snapshot import Answer, Moment, Simulation, Snapshot, Timeline
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
 from ballgym_agents.loading import AgentSet

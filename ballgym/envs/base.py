@@ -20,7 +20,7 @@ from ballgym.physics.streams import PURPOSES, Stream
 from ballgym.tasks.stimuli import Stimuli
 
 if TYPE_CHECKING:
-    from ballgym.render.viewer import Viewer
+    from ballgym.render.animation import Viewer
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "human"], "render_fps": 4}
 MAX_ENVS = 1 << 20
@@ -108,7 +108,7 @@ class EnvBase:
         if self.render_mode is None:
             return None
         if self._viewer is None:
-            from ballgym.render.viewer import Viewer  # Loads pygame.
+            from ballgym.render.animation import Viewer  # Loads pygame.
 
             self._viewer = Viewer(METADATA["render_fps"])
         snapshot = take_snapshot(*self._core.locate(slot))

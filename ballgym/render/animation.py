@@ -1,4 +1,4 @@
-"""Playing finished episodes, side by side: in a window, or into a GIF or an MP4."""
+"""Showing episodes: as the envs render them, or played side by side in a window or a film."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from ballgym.render.canvas import FAINT
 from ballgym.render.film import FPS
 from ballgym.render.frame import HEIGHT, WIDTH, draw_frames, frame_array
-from ballgym.render.snapshot import Snapshot
-from ballgym.render.timeline import Timeline
+from ballgym.render.snapshot import Moment, Snapshot, Timeline
 from ballgym.render.window import Window, asks_to_leave, pressed
 
 _WINDOW_FPS = 60
@@ -56,3 +55,28 @@ def play_in(window: Window, episodes: Episodes) -> int:
 
 def _timelines(episodes: Episodes) -> Iterator[list[Timeline]]:
     return ([Timeline(snapshot) for snapshot in snapshots] for snapshots in episodes)
+
+
+class Viewer:
+    """Starts no display until something is to be shown in a window."""
+
+    def __init__(self, fps: int) -> None:
+        self._fps = fps
+        self._clock = pygame.time.Clock()
+        self._window: Window | None = None
+
+    def array(self, snapshot: Snapshot) -> NDArray[np.uint8]:
+        return frame_array([Moment.latest(snapshot)])
+
+    def show(self, snapshot: Snapshot) -> None:
+        if self._window is None:
+            instead = 'use render_mode="rgb_array"'
+            self._window = Window("ballgym", (WIDTH, HEIGHT), instead, allow_dummy=True)
+        pygame.event.pump()
+        draw_frames(self._window.canvas, [Moment.latest(snapshot)])
+        self._clock.tick(self._fps)
+        self._window.flip()
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()

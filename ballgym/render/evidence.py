@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from ballgym.render.canvas import FAINT, INK, RULE, WHITE, Canvas
-from ballgym.render.snapshot import Snapshot
-from ballgym.render.timeline import Moment
+from ballgym.render.snapshot import Moment, Snapshot
 from ballgym.tasks.scene import BLUE, Colour, Point
 
 _FEWEST_COLUMNS, _FEWEST_VOTES, _FEWEST_PX = 8, 4, 80

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from ballgym.render.canvas import BLACK, FAINT, INK, PAGE, WHITE, Canvas, blend, check_pygame
 from ballgym.render.evidence import draw_evidence, draw_mark, vote_colour
 from ballgym.render.scene_drawing import SceneDrawing
-from ballgym.render.snapshot import Simulation
-from ballgym.render.timeline import Moment
+from ballgym.render.snapshot import Moment, Simulation
 from ballgym.tasks.scene import Point, Scene, lengths_along, part_of
 
 WIDTH, HEIGHT = 900, 650

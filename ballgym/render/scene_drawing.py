@@ -1,12 +1,18 @@
-"""A scene's parts: floor, shapes, paddle, ball and trace."""
+"""Drawing a scene's parts, and many scenes on one sheet."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from ballgym.render.canvas import BALL, BLACK, FAINT, WHITE, Canvas, blend
-from ballgym.tasks.scene import Colour, Point, Scene
+import pygame
+
+from ballgym.render.canvas import BALL, BLACK, FAINT, PAGE, WHITE, Canvas, blend, check_pygame
+from ballgym.tasks.scene import BLUE, Colour, Point, Scene
 
 _TRACE_PIECES = 12
 _THIN_PX = 5  # Round ends on a thinner line would show as knobs.
+
+_COLUMNS, _SCENE, _GAP, _LINE = 6, (300, 217), 14, 18
 
 
 class SceneDrawing:
@@ -64,3 +70,27 @@ class SceneDrawing:
             layer.disc(BALL, centre, scene.radius)
             layer.surface.set_alpha(round(255 * (1 - seconds / scene.hidden_s)))
             self.canvas.surface.blit(layer.surface)
+
+
+def write_contact_sheet(
+    heading: str, scenes: Sequence[Scene], captions: Sequence[Sequence[str]], path: Path
+) -> None:
+    """The ball stands where it is last seen, and its hidden path is blue."""
+    check_pygame()
+    across, down = _SCENE[0] + _GAP, _SCENE[1] + _GAP + _LINE * len(captions[0]) + 6
+    top, rows = 3 * _GAP, -(-len(scenes) // _COLUMNS)
+    sheet = Canvas(pygame.Surface((_GAP + _COLUMNS * across, top + rows * down), depth=32))
+    sheet.surface.fill(PAGE)
+    sheet.text(heading, (_GAP, top / 2), 17, bold=True)
+    for index, (scene, (name, *lines)) in enumerate(zip(scenes, captions, strict=True)):
+        cell = sheet.within((_GAP + index % _COLUMNS * across, top + index // _COLUMNS * down))
+        drawing = SceneDrawing(cell, _SCENE, scene)
+        drawing.draw_floor(hidden=False)
+        drawing.draw_paddle(None)
+        drawing.draw_trace(scene.hidden_s)
+        drawing.draw_hidden_path(scene.end_s, BLUE)
+        drawing.draw_ball(scene.hidden_s, hollow=scene.fades)
+        cell.text(name, (0, _SCENE[1] + 12), 14, bold=True)
+        for number, line in enumerate(lines, 1):
+            cell.text(line, (0, _SCENE[1] + 12 + number * _LINE), 13, FAINT)
+    pygame.image.save(sheet.surface, path)

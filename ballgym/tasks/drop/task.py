@@ -67,7 +67,7 @@ class DropTask(ChoiceTask[DropStimuli]):
     physics = Physics(DropModel, simulator, search_rollouts=12_000)
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     timed_by = ("log_bounces", "path_px")
-    beta_ms = (700.0, 50.0, 200.0, 0.3)
+    beta_ms = (700.0, 20.0, 170.0, 0.3)  # About those of one simulation on sosa2025.
 
     @property
     def designs(self) -> Mapping[str, Design]:
