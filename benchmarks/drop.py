@@ -37,15 +37,15 @@ def speed():
 
 
 def training():
-    """The whole of `train`, after a short run has compiled what it needs."""
+    """A default `train`, after a short run has compiled what it needs."""
     rows = []
     for task in ("hole", "drop"):
-        for options in ({"steps": 20_000}, {"steps": 2_000_000}):
+        for options in ({"steps": 20_000}, {}):
             with tempfile.TemporaryDirectory() as folder:
                 began = time.process_time()
                 ballgym.train(folder, task=task, **options)
-        rows.append([task, f"{options['steps'] / (time.process_time() - began):,.0f}"])
-    table(["task", "steps a CPU second"], rows)
+        rows.append([task, round(time.process_time() - began)])
+    table(["task", "CPU seconds"], rows)
 
 
 def cells(measures, once):

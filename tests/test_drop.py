@@ -1,6 +1,7 @@
 """The drop task: its kernel against pymunk, its stimuli, its design, its pictures and its data."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,14 @@ from ballgym import DropModel, InputError
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.papers.download import as_csv, digest_of
 from ballgym.papers.sosa2025 import SOURCE
+from ballgym.papers.sosa2025_redone import _rt_error
 from ballgym.physics.drop_kernel import bell
 from ballgym.physics.model_file import load_model
 from ballgym.physics.streams import Stream, Use
 from ballgym.render.canvas import BALL, Canvas
 from ballgym.tasks.base import get_task
 from ballgym.tasks.drop.stimuli import DropStimuli, simulator
+from ballgym_agents import VoteRule
 from support import SLIDE, drawn, example
 
 TASK = get_task("drop")
@@ -73,6 +76,28 @@ def test_the_authors_files_make_the_tables(folder):
     assert (len(people.stimuli), len(people.responses) + len(people.unscored)) == (58, 7952)
     if (folder / "published").is_dir():
         assert digest_of(as_csv(SOURCE.read(folder / "published"))) == SOURCE.digest
+
+
+def test_a_lean_towards_yes_gains_nothing_where_yes_is_always_right(folder):
+    class AlwaysYes(VoteRule):
+        def stop(self, yes, no, n):
+            return n >= 0
+
+        def answer(self, yes, no, n):
+            return n >= 0
+
+    people = ballgym.load_people("sosa2025", where={"experiment": 2})
+    score = ballgym.score(AlwaysYes(), people, response={"lapse_per_bounce": 0})
+    assert abs(score["log_likelihood_gain"]) < 0.01
+
+
+def test_the_error_in_rt_runs_from_nothing_to_the_authors_variance(folder):
+    people = ballgym.load_people("sosa2025", where={"experiment": 1})
+    perfect, flat = (
+        _rt_error(SimpleNamespace(held_out=SimpleNamespace(people=people, predictions=table)))
+        for table in (people.means, people.means.assign(rt_ms=people.means["rt_ms"].mean()))
+    )
+    assert (perfect, flat) == pytest.approx((0, 0.237), abs=0.01)
 
 
 @given(st.integers(0, 39), st.floats(0, 1), st.floats(0.1, 12))

@@ -32,11 +32,14 @@ class SceneDrawing:
         occluders = [scene.occluder] if hidden and scene.occluder else []
         for left, top, right, bottom, colour in (*occluders, *scene.rectangles):
             self.canvas.box(colour, (left, top), (right, bottom))
+        origin, scale = self.canvas.origin, self.canvas.scale
+        self.canvas.surface.set_clip(origin, (scale * scene.width, scale * scene.height))
         for x1, y1, x2, y2, thickness, colour in scene.segments:
             self.canvas.line(colour, [(x1, y1), (x2, y2)], thickness)
-            if thickness * self.canvas.scale > _THIN_PX:
+            if thickness * scale > _THIN_PX:
                 self.canvas.disc(colour, (x1, y1), thickness / 2)
                 self.canvas.disc(colour, (x2, y2), thickness / 2)
+        self.canvas.surface.set_clip(None)
         self.canvas.box(BLACK, (0, 0), corner, outline=2)
 
     def draw_paddle(self, y: float | None) -> None:

@@ -144,7 +144,9 @@ def _tables(score: Score) -> list[TableBlock]:
             rows.append(
                 {
                     "measure": label,
-                    "value": " / ".join(number(v, 0 if name == "beta_ms" else 3) for v in values),
+                    "value": " / ".join(
+                        number(v, 3 * (name != "beta_ms" or 0.01 < abs(v or 0) < 1)) for v in values
+                    ),
                     "95% interval": span(score.interval(name)) if name in score.statistics else "",
                 }
             )
