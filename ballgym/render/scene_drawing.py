@@ -33,7 +33,7 @@ class SceneDrawing:
         for left, top, right, bottom, colour in (*occluders, *scene.rectangles):
             self.canvas.box(colour, (left, top), (right, bottom))
         origin, scale = self.canvas.origin, self.canvas.scale
-        self.canvas.surface.set_clip(origin, (scale * scene.width, scale * scene.height))
+        self.canvas.surface.set_clip((*origin, scale * scene.width, scale * scene.height))
         for x1, y1, x2, y2, thickness, colour in scene.segments:
             self.canvas.line(colour, [(x1, y1), (x2, y2)], thickness)
             if thickness * scale > _THIN_PX:
