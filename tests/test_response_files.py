@@ -163,6 +163,15 @@ def test_other_columns_are_numbers_by_the_files_own_decimal_mark(sep, frame, tmp
     assert load_people(CLEAN.assign(pair="1,2"), STIMULI).labels("pair") == ["1,2"]
 
 
+def test_every_row_of_a_long_file_keeps_its_own_cells(tmp_path):
+    long = pd.concat([CLEAN] * 40).assign(
+        row=range(36 * 40), word=lambda x: "w" + x["row"].astype(str)
+    )
+    (tmp_path / "r.csv").write_text(text(long[:700]) + text(long[700:].iloc[:, ::-1]), "utf-8")
+    read = load_people(tmp_path / "r.csv", STIMULI).responses.sort_values("row")
+    assert read[list(long)].to_numpy().tolist() == long.to_numpy().tolist()
+
+
 def test_a_declared_answer_is_never_a_blank():
     assert_same(load_people(answers("-", "+"), STIMULI, answers=("+", "-")))
 

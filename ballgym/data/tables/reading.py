@@ -6,7 +6,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import islice, takewhile
 from os import PathLike
 from pathlib import Path
@@ -31,7 +30,7 @@ MAX_ROWS = 2_000_000
 MAX_BYTES = 300_000_000
 # Excel's encodings that can be told apart. Offered every code page, the guess garbles names.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_DELIMITERS, _ROWS_SAMPLED, _CELLS_SHARED = ",;\t|", 50, 100_000
+_DELIMITERS, _ROWS_SAMPLED, _ROWS_AT_ONCE = ",;\t|", 50, 512
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _ARCHIVES = (".zip", ".jrzip")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *_WORKBOOKS, *_ARCHIVES)
@@ -252,7 +251,6 @@ def _parts(
     ours, width = {cell for cell in header if columns.count([cell])}, len(header)
     cells, numbers = list[Any](), list[int]()
     runs = [(header, cells, numbers)]
-    once = lru_cache(_CELLS_SHARED)(str)  # Equal texts share their memory.
     for number, row in enumerate(rows, start=header_at + 2):
         if not (row and str(row[0]).strip()) and _is_blank(row):  # The first cell mostly tells.
             continue
@@ -274,8 +272,12 @@ def _parts(
                     f"each header a cell, and quotation marks to any that holds a {delimiter!r}."
                 )
             row = (*row[:width], *[""] * (width - len(row)))
-        cells += map(once, row) if delimiter else row
+        cells += row
         numbers.append(number)
+        # Equal texts share their memory, which is quick while they are in the processor's cache.
+        if len(numbers) % _ROWS_AT_ONCE == 0 and delimiter:
+            places, distinct = pd.factorize(np.fromiter(cells[-_ROWS_AT_ONCE * width :], object))
+            cells[-len(places) :] = distinct[places].tolist()
     return [_part(*run, delimiter) for run in runs if run[1]]
 
 

@@ -21,7 +21,7 @@ LIKELY_HEADER, SURE_HEADER = 2, 3
 # Two files have this column, and a user's own header for it may stand in just one of them.
 _SHARED_COLUMN = "stimulus"
 _NO_NUMBER = ["", "NA", "NaN", "nan", "None", "null"]
-_EXACT_IN_A_FLOAT = 2**53
+_NOT_NUMBERS, _EXACT_IN_A_FLOAT = (ValueError, TypeError, OverflowError), 2**53
 
 
 class Columns:
@@ -182,21 +182,19 @@ class Table:
         """Numbers if every cell is one or is empty, and otherwise the cells as they are."""
         if (cells := self.cells[column].to_numpy()).dtype != object:
             return cells
+        with suppress(*_NOT_NUMBERS):  # The usual case, and the quickest.
+            return _exact(cells.astype(float), cells)
         places, distinct = self.distinct(column)
-        text, empty = (
-            " ".join(map(str, distinct)),
-            pd.Index(distinct, dtype=object).isin(_NO_NUMBER),
-        )
-        with suppress(ValueError, TypeError, OverflowError):
+        empty = pd.Series(distinct).isin(_NO_NUMBER).to_numpy()
+        has_commas = any("," in str(cell) for cell in distinct)
+        with suppress(*_NOT_NUMBERS):
             # 1,2 is a number only in a file that has no other use for commas.
-            if "," in text and (self.delimiters & {";", "\t"} or self._marks[1]):
+            if has_commas and (self.delimiters & {";", "\t"} or self._marks[1]):
                 numbers = self.numbers(column)
             else:
                 numbers = np.where(empty, np.nan, distinct).astype(float)[places]
-            # Python reads 1_2 as twelve and True as one, and a long ID would lose its last digits.
-            exact = (abs(numbers) <= _EXACT_IN_A_FLOAT) | empty[places]
-            if exact.all() and not any(each in text for each in ("_", "True", "False")):
-                return numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers
+            if (np.isnan(numbers) == empty[places]).all():
+                return _exact(numbers, distinct)
         return np.where(distinct == "", np.nan, distinct).take(places)
 
     @cached_property
@@ -204,6 +202,14 @@ class Table:
         """The decimal marks that our columns evidently have."""
         cells = [cell for n in self.known if n in self for cell in self.distinct(n)[1]]
         return _evident_marks(np.array([readings(cell) for cell in cells]))
+
+
+def _exact(numbers: Floats, cells: NDArray[Any]) -> NDArray[Any]:
+    """Python reads 1_2 as twelve and True as one, and a long ID would lose its last digits."""
+    odd = any(isinstance(x, bool) or "_" in str(x) for x in cells[:: len(cells) // 500 + 1])
+    if odd or (abs(numbers) > _EXACT_IN_A_FLOAT).any():
+        raise ValueError
+    return numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers
 
 
 def _evident_marks(both: Floats) -> Any:
