@@ -36,7 +36,7 @@ from .tasks.base import Task as Task
 from .tasks.base import register_task as register_task
 from .tasks.box.stimuli import TrialSet as TrialSet
 from .tasks.checker import check_task as check_task
-from .tasks.procedure import Procedure as Procedure
+from .tasks.scene import Procedure as Procedure
 from .tasks.scene import Rectangle as Rectangle
 from .tasks.scene import Scene as Scene
 from .tasks.scene import Segment as Segment

@@ -16,7 +16,7 @@ from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.papers.download import as_csv, digest_of
 from ballgym.papers.sosa2025 import SOURCE
 from ballgym.papers.sosa2025_redone import _rt_error
-from ballgym.physics.drop_kernel import bell
+from ballgym.physics.drop import bell
 from ballgym.physics.model_file import load_model
 from ballgym.physics.streams import Stream, Use
 from ballgym.render.canvas import BALL, Canvas

@@ -17,6 +17,7 @@ from ballgym.envs.settings import ENV_KEYWORDS, Settings
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.streams import PURPOSES, Stream
+from ballgym.render.snapshot import Moment
 from ballgym.tasks.stimuli import Stimuli
 
 if TYPE_CHECKING:
@@ -104,25 +105,20 @@ class EnvBase:
         seed = int(self.np_random.integers(2**63)) if seed is None else seed
         return Episodes(Pool(self.settings, Stream(seed, self._purpose)), count)
 
-    def _render_slot(self, slot: int) -> NDArray[np.uint8] | None:
-        if self.render_mode is None:
-            return None
-        if self._viewer is None:
-            from ballgym.render.animation import Viewer  # Loads pygame.
-
-            self._viewer = Viewer(METADATA["render_fps"])
-        snapshot = take_snapshot(*self._core.locate(slot))
-        if self.render_mode == "rgb_array":
-            return self._viewer.array(snapshot)
-        self._viewer.show(snapshot)
-        return None
-
-    def _render_slots(self) -> list[NDArray[np.uint8]]:
+    def _frames(self) -> list[NDArray[np.uint8]]:
         """A frame of every env. A window shows the first env alone, and gives no frames."""
-        frames = map(self._render_slot, range(self._count if self.render_mode != "human" else 1))
-        return [frame for frame in frames if frame is not None]
+        if self.render_mode is None:
+            return []
+        from ballgym.render import animation, frame  # They load pygame.
 
-    def _close_viewer(self) -> None:
+        snapshots = (take_snapshot(*self._core.locate(slot)) for slot in range(self._count))
+        if self.render_mode == "rgb_array":
+            return [frame.frame_array([Moment.latest(each)]) for each in snapshots]
+        self._viewer = self._viewer or animation.Viewer()
+        self._viewer.show(next(snapshots), METADATA["render_fps"])
+        return []
+
+    def close_extras(self, **_: Any) -> None:
         if self._viewer is not None:
             self._viewer.close()
             self._viewer = None

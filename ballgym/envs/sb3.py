@@ -73,7 +73,7 @@ class BallVecEnv(EnvBase, VecEnv):
         core = self._core
         core.step(self._actions)
         if self.render_mode == "human":
-            self._render_slots()
+            self._frames()
         rewards, dones = core.outcomes[REWARD], core.outcomes[ENDED] > 0
         infos = self._infos(dones.nonzero()[0])
         core.begin_next()
@@ -99,15 +99,15 @@ class BallVecEnv(EnvBase, VecEnv):
         return infos
 
     def get_images(self) -> Sequence[NDArray[np.uint8]]:
-        return self._render_slots()
+        return self._frames()
 
     def render(self, mode: str | None = None) -> NDArray[Any] | None:
-        if self.render_mode == "human":
-            return self._render_slot(0)
-        return super().render(mode)
+        if self.render_mode != "human":
+            return super().render(mode)
+        self._frames()
+        return None
 
-    def close(self) -> None:
-        self._close_viewer()
+    close = EnvBase.close_extras
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]

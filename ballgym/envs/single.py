@@ -35,6 +35,7 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
     """
 
     metadata = METADATA
+    close = EnvBase.close_extras
 
     @checks_keywords
     def __init__(
@@ -60,13 +61,13 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
         if type(seed) is int:
             self._np_random_seed = seed
             vars(self).pop("_np_random", None)
-        else:
+        elif seed is not None:
             super().reset(seed=seed)
         self._reset_core(seed)
         self._running = True
         if self.render_mode == "human":
             self.render()
-        return self._core.observations[0].copy(), {}
+        return self._episodes.observations[0].copy(), {}  # type: ignore[union-attr]
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         core: Episodes = self._core  # type: ignore[assignment]
@@ -88,7 +89,4 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, np.int64]):
         return core.observations[0].copy(), reward, ended > 0, False, info
 
     def render(self) -> Any:
-        return self._render_slot(0)
-
-    def close(self) -> None:
-        self._close_viewer()
+        return next(iter(self._frames()), None)

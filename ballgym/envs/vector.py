@@ -93,10 +93,7 @@ class BallVectorEnv(EnvBase, VectorEnv[Floats, Any, Any], metaclass=_NotForSB3):
         return core.observations.copy(), outcomes[REWARD].copy(), ended, truncated, infos
 
     def render(self) -> Any:
-        return tuple(self._render_slots()) or None
-
-    def close_extras(self, **_: Any) -> None:
-        self._close_viewer()
+        return tuple(self._frames()) or None
 
     def _checked(self, mask: object) -> Bools:
         is_mask = isinstance(mask, np.ndarray | list) and np.shape(mask) == (self.num_envs,)

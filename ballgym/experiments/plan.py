@@ -11,8 +11,7 @@ from ballgym.data.answers import written
 from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.experiments.study import Block, Study
 from ballgym.physics.streams import Stream
-from ballgym.tasks.procedure import KEYS
-from ballgym.tasks.scene import Scene
+from ballgym.tasks.scene import KEYS, Scene
 
 _SCORED_BETWEEN_CONTROLS = 6
 

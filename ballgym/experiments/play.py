@@ -24,7 +24,7 @@ from ballgym.experiments.study import load_study
 from ballgym.experiments.web import LISTS
 from ballgym.output import Output, claim
 from ballgym.physics.streams import Stream
-from ballgym.render.window import Window
+from ballgym.render.canvas import Window
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.evaluation import evaluate_all

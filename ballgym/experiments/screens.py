@@ -10,11 +10,9 @@ from typing import Any
 import pygame
 
 from ballgym.experiments.plan import Part, Trial
-from ballgym.render.canvas import FAINT, INK, PAGE
+from ballgym.render.canvas import FAINT, INK, PAGE, Window, asks_to_leave, pressed, which_key
 from ballgym.render.scene_drawing import SceneDrawing
-from ballgym.render.window import Window, asks_to_leave, pressed, which_key
-from ballgym.tasks.procedure import KEYS, Procedure
-from ballgym.tasks.scene import BLUE, VERMILION, Colour, Scene
+from ballgym.tasks.scene import BLUE, KEYS, VERMILION, Colour, Procedure, Scene
 
 SCENE_SIZE = 900, 650
 WINDOW_SIZE = 900, 720

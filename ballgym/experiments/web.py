@@ -22,7 +22,7 @@ from ballgym.experiments.study import load_study
 from ballgym.output import claim
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.tasks.base import TaskLike
-from ballgym.tasks.procedure import KEYS
+from ballgym.tasks.scene import KEYS
 
 JSPSYCH_VERSION = "8.3.0"
 JSPSYCH_SCRIPT = "dist/index.browser.min.js"

@@ -6,11 +6,10 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from ballgym.render.canvas import FAINT
+from ballgym.render.canvas import FAINT, Window, asks_to_leave, pressed
 from ballgym.render.film import FPS
 from ballgym.render.frame import HEIGHT, WIDTH, draw_frames, frame_array
 from ballgym.render.snapshot import Moment, Snapshot, Timeline
-from ballgym.render.window import Window, asks_to_leave, pressed
 
 _WINDOW_FPS = 60
 
@@ -57,26 +56,17 @@ def _timelines(episodes: Episodes) -> Iterator[list[Timeline]]:
     return ([Timeline(snapshot) for snapshot in snapshots] for snapshots in episodes)
 
 
-class Viewer:
-    """Starts no display until something is to be shown in a window."""
+class Viewer(Window):
+    """The window of an env's "human" mode."""
 
-    def __init__(self, fps: int) -> None:
-        self._fps = fps
+    def __init__(self) -> None:
+        super().__init__(
+            "ballgym", (WIDTH, HEIGHT), 'use render_mode="rgb_array"', allow_dummy=True
+        )
         self._clock = pygame.time.Clock()
-        self._window: Window | None = None
 
-    def array(self, snapshot: Snapshot) -> NDArray[np.uint8]:
-        return frame_array([Moment.latest(snapshot)])
-
-    def show(self, snapshot: Snapshot) -> None:
-        if self._window is None:
-            instead = 'use render_mode="rgb_array"'
-            self._window = Window("ballgym", (WIDTH, HEIGHT), instead, allow_dummy=True)
+    def show(self, snapshot: Snapshot, fps: int) -> None:
         pygame.event.pump()
-        draw_frames(self._window.canvas, [Moment.latest(snapshot)])
-        self._clock.tick(self._fps)
-        self._window.flip()
-
-    def close(self) -> None:
-        if self._window is not None:
-            self._window.close()
+        draw_frames(self.canvas, [Moment.latest(snapshot)])
+        self._clock.tick(fps)
+        self.flip()

@@ -1,4 +1,4 @@
-"""A whole picture of a moment: the scene, the simulations on top of it, and what they came to."""
+"""A whole picture of a moment: the scene, the simulations on it, and a panel of evidence."""
 
 import math
 from collections.abc import Sequence
@@ -7,17 +7,19 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from ballgym.render.canvas import BLACK, FAINT, INK, PAGE, WHITE, Canvas, blend, check_pygame
-from ballgym.render.evidence import draw_evidence, draw_mark, vote_colour
+from ballgym.render.canvas import BLACK, FAINT, INK, PAGE, RULE, WHITE, Canvas, blend, check_pygame
 from ballgym.render.scene_drawing import SceneDrawing
-from ballgym.render.snapshot import Moment, Simulation
-from ballgym.tasks.scene import Point, Scene, lengths_along, part_of
+from ballgym.render.snapshot import Moment, Simulation, Snapshot
+from ballgym.tasks.scene import BLUE, Colour, Point, Scene, lengths_along, part_of
 
 WIDTH, HEIGHT = 900, 650
 _MARGIN, _TOP = 16, 54
 _SCENE, _PANEL = (684, 494), (172, 494)
 _LONGEST_TITLE = 44
 _TANGLED_BOXES = 2.5
+# Of the panel's plot.
+_FEWEST_COLUMNS, _FEWEST_VOTES, _FEWEST_PX = 8, 4, 80
+_LEFT, _RIGHT, _ABOVE, _BELOW = 34, 12, 46, 46
 
 
 def frame_size(count: int, scale: float) -> tuple[int, int]:
@@ -42,7 +44,7 @@ def draw_frames(canvas: Canvas, moments: Sequence[Moment]) -> None:
 def _draw_frame(canvas: Canvas, moment: Moment) -> None:
     snapshot, done = moment.snapshot, moment.finished_simulations
     _draw_scene(SceneDrawing(canvas.within((_MARGIN, _TOP)), _SCENE, snapshot.scene), moment)
-    draw_evidence(canvas.within((WIDTH - _MARGIN - _PANEL[0], _TOP)), _PANEL, moment)
+    _draw_evidence(canvas.within((WIDTH - _MARGIN - _PANEL[0], _TOP)), _PANEL, moment)
 
     title = snapshot.title or snapshot.question
     title = title if len(title) <= _LONGEST_TITLE else "…" + title[-_LONGEST_TITLE:]
@@ -69,7 +71,7 @@ def _draw_scene(drawing: SceneDrawing, moment: Moment) -> None:
         if index < len(done):
             faded = revealed or index < len(done) - 1
             paleness = faded * (0.6 if tangled else 0.35)
-            colour = blend(vote_colour(snapshot, simulation.vote), WHITE, paleness)
+            colour = blend(_vote_colour(snapshot, simulation.vote), WHITE, paleness)
             canvas.line(colour, path.tolist(), width)
         else:  # Its vote is not known until it lands.
             corners = part_of(path, along, 0, (moment.thought - index) * along[-1])
@@ -79,7 +81,7 @@ def _draw_scene(drawing: SceneDrawing, moment: Moment) -> None:
     drawing.draw_paddle(done[-1].paddle_y if done else None)
     for simulation in done:
         if end := _end(simulation, scene):
-            draw_mark(canvas, snapshot, simulation.vote, end, 7 * pen)
+            _draw_mark(canvas, snapshot, simulation.vote, end, 7 * pen)
     if revealed:
         drawing.draw_hidden_path(moment.ball_s, BLACK)
     drawing.draw_ball(moment.ball_s, hollow=moment.hidden and bool(scene.occluder or scene.fades))
@@ -118,5 +120,71 @@ def _draw_legend(canvas: Canvas, moment: Moment) -> None:
     canvas.line(BLACK, [(0, 0), (26, 0)], 3)
     x = 36 + canvas.text("true path", (36, 0), 16, FAINT)
     for vote, words in entries.items():
-        draw_mark(canvas, snapshot, vote, (x + 30, 0), 6)
+        _draw_mark(canvas, snapshot, vote, (x + 30, 0), 6)
         x += 44 + canvas.text(words, (x + 44, 0), 16, FAINT)
+
+
+def _draw_evidence(canvas: Canvas, size: Point, moment: Moment) -> None:
+    """The panel in which the evidence walks towards the agent's thresholds."""
+    snapshot, done = moment.snapshot, moment.finished_simulations
+    choices, columns = snapshot.choices, max(_FEWEST_COLUMNS, len(done))
+    walk = _finite([0 if choices else math.nan, *(each.evidence for each in done)])
+    thresholds = {
+        name: _finite(np.take(levels, np.arange(columns + 1), mode="clip").tolist())
+        for name, levels in snapshot.thresholds.items()
+    }
+    heights = [abs(level) for line in [*thresholds.values(), walk] for _, level in line]
+    step, least = (1, _FEWEST_VOTES) if choices else (20, _FEWEST_PX)
+    high = step * math.ceil(max([least, *heights]) / step + 0.5)
+    low = -high if choices else 0
+    right, bottom = size[0] - _RIGHT, size[1] - _BELOW
+
+    def at(count: float, level: float) -> Point:
+        across, up = count / columns, (level - low) / (high - low)
+        return _LEFT + (right - _LEFT) * across, bottom + (_ABOVE - bottom) * up
+
+    canvas.box(WHITE, (0, 0), size)
+    canvas.box(RULE, (0, 0), size, outline=1)
+    heading = f'lead of "{choices[1].name}" votes' if choices else "standard error, px"
+    canvas.text(heading, (size[0] / 2, 20), min(15, 290 / len(heading)), anchor="center")
+    stride = step * math.ceil(high / step / 6)
+    for level in range(-(-low // stride) * stride, high + 1, stride):
+        _, y = at(0, level)
+        canvas.box(FAINT if level == 0 else (234, 234, 234), (_LEFT, y), (right, y + 1.4))
+        canvas.text(str(level), (_LEFT - 7, y), 13, FAINT, "midright")
+    for count in (0, columns):
+        canvas.text(str(count), (at(count, low)[0], bottom + 13), 13, FAINT, "center")
+    canvas.text("simulations", ((_LEFT + right) / 2, bottom + 29), 14, FAINT, "center")
+
+    for name, line in thresholds.items():
+        colour = dict(choices or ()).get(name, BLUE)
+        canvas.line(colour, [at(*point) for point in line], 2)
+        for last in line[-1:]:
+            x, y = at(*last)
+            below = choices is not None and name == choices[0].name
+            canvas.text(name, (x, y + (13 if below else -13)), 14, colour, "midright", bold=True)
+    canvas.line(INK, [at(*point) for point in walk], 2)
+    for count, evidence in walk:
+        if count:
+            _draw_mark(canvas, snapshot, done[count - 1].vote, at(count, evidence), 4.5)
+
+
+def _draw_mark(
+    canvas: Canvas, snapshot: Snapshot, vote: int | None, place: Point, size: float
+) -> None:
+    """A cross for no, a ring for undecided, and otherwise a dot, so that colour is not needed."""
+    colour = _vote_colour(snapshot, vote)
+    if vote == -1:
+        canvas.cross(colour, place, size)
+    else:
+        canvas.disc(colour, place, size, outline=2 * (vote == 0))
+
+
+def _vote_colour(snapshot: Snapshot, vote: int | None) -> Colour:
+    if vote is None or snapshot.choices is None:
+        return BLUE
+    return snapshot.choices[vote > 0].colour if vote else FAINT
+
+
+def _finite(levels: list[float]) -> list[tuple[int, float]]:
+    return [(count, level) for count, level in enumerate(levels) if math.isfinite(level)]

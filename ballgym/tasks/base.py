@@ -17,8 +17,7 @@ from ballgym.errors import InputError
 from ballgym.physics.model import CompiledModel, Model
 from ballgym.physics.samples import KernelSimulator, lands_between
 from ballgym.physics.streams import Stream
-from ballgym.tasks.procedure import Procedure
-from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
+from ballgym.tasks.scene import BLUE, VERMILION, Choice, Procedure, Scene
 from ballgym.tasks.stimuli import BlockDesign, Design, Stimuli
 
 S = TypeVar("S", bound=Stimuli)

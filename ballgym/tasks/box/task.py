@@ -24,8 +24,7 @@ from ballgym.tasks.box.stimuli import (
     hole_edges,
     read_difficulty,
 )
-from ballgym.tasks.procedure import Procedure, Published
-from ballgym.tasks.scene import Rectangle, Scene
+from ballgym.tasks.scene import Procedure, Published, Rectangle, Scene
 
 OCCLUDER = (219, 219, 219)
 _WALL_PX = 12

@@ -1,21 +1,18 @@
 """The drop task."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Keys
-from ballgym.physics.drop_kernel import STEPS_A_SECOND, bell
+from ballgym.physics.drop import STEPS_A_SECOND, bell
 from ballgym.physics.model import DropModel, Model
 from ballgym.physics.samples import YES
 from ballgym.physics.streams import child
 from ballgym.tasks.base import Bounds, ChoiceTask, Features, Physics
-from ballgym.tasks.drop.design import twin_scenes
-from ballgym.tasks.drop.stimuli import EXACT, DropStimuli, simulator
-from ballgym.tasks.procedure import Procedure
-from ballgym.tasks.scene import Rectangle, Scene, Segment
+from ballgym.tasks.drop.stimuli import EXACT, DropStimuli, simulator, twin_scenes
+from ballgym.tasks.scene import Procedure, Rectangle, Scene, Segment
 from ballgym.tasks.stimuli import Design
 
 _GOAL_COLOUR, _DEADLINE_S = (0, 158, 115), 5
@@ -65,13 +62,10 @@ class DropTask(ChoiceTask[DropStimuli]):
     columns = ("start_x", "start_y", "floor_y", "goal", "lines")
     table, default_model = DropStimuli, DropModel()
     physics = Physics(DropModel, simulator, search_rollouts=12_000)
+    designs = {"sosa2025": Design("sosa2025", twin_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     timed_by = ("log_bounces", "path_px")
     beta_ms = (700.0, 20.0, 170.0, 0.3)  # About those of one simulation on sosa2025.
-
-    @property
-    def designs(self) -> Mapping[str, Design]:
-        return {"sosa2025": Design("sosa2025", twin_scenes)}
 
     def truth(self, stimuli: DropStimuli) -> Bools:
         return stimuli.reaches_goal

@@ -13,9 +13,8 @@ from ballgym.physics.samples import NO, YES, KernelSimulator
 from ballgym.physics.streams import HEADING, POSITION, noise_table, quantile, rotate
 from ballgym.physics.walls import FIRST_WALL, gap, scene_records, trace
 from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics
-from ballgym.tasks.procedure import Points, Procedure, Published
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli, open_scenes
-from ballgym.tasks.scene import Choice, Rectangle, Scene
+from ballgym.tasks.scene import Choice, Points, Procedure, Published, Rectangle, Scene
 from ballgym.tasks.stimuli import Design
 
 # A dark red and Okabe and Ito's bluish green, which stay apart under colour blindness.
