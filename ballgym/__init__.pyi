@@ -25,7 +25,7 @@ from .parameters import parameter as parameter
 from .physics.model import DropModel as DropModel
 from .physics.model import InternalModel as InternalModel
 from .physics.model import Model as Model
-from .physics.model_file import ModelFile as ModelFile
+from .physics.model import ModelFile as ModelFile
 from .physics.samples import Samples as Samples
 from .reports.comparison_report import write_report as write_report
 from .response.model import Response as Response

@@ -17,7 +17,7 @@ from ballgym.papers.download import as_csv, digest_of
 from ballgym.papers.sosa2025 import SOURCE
 from ballgym.papers.sosa2025_redone import _rt_error
 from ballgym.physics.drop import bell
-from ballgym.physics.model_file import load_model
+from ballgym.physics.model import load_model
 from ballgym.physics.streams import Stream, Use
 from ballgym.render.canvas import BALL, Canvas
 from ballgym.tasks.base import get_task

@@ -10,8 +10,7 @@ from scipy import stats
 from ballgym import InputError, InternalModel, ModelFile, TrialSet
 from ballgym.physics import compiling
 from ballgym.physics.box import ball_after, turning_points
-from ballgym.physics.model import PRESETS
-from ballgym.physics.model_file import load_model
+from ballgym.physics.model import PRESETS, load_model
 from ballgym.physics.streams import Stream, Use, uniforms
 from ballgym.tasks.box.simulation import rollouts, simulator
 from literal_stepper import step_literally

@@ -11,7 +11,7 @@ from ballgym.arrays import Bools, Floats, Ints
 from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.errors import InputError, check_count, naming
 from ballgym.parameters import CLASS, build, find_class, stored_values, subclasses
-from ballgym.physics.model_file import ModelFile, load_model
+from ballgym.physics.model import ModelFile, load_model
 from ballgym.response.model import Response
 from ballgym.scoring.walk import Walk
 from ballgym.tasks.base import DEFAULT_TASK, get_task

@@ -12,7 +12,7 @@ from ballgym.catalogue import all_tasks
 from ballgym.envs.settings import DEFAULT_COST, EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.parameters import build
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import ModelFile
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.evaluation import Agent, Chances, Player
 from ballgym.tasks.base import TaskLike, get_task

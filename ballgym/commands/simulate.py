@@ -11,7 +11,7 @@ from ballgym.envs.pool import make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.errors import check_count, checks_keywords
 from ballgym.papers.datasets import load_stimuli
-from ballgym.physics.model_file import ModelLike
+from ballgym.physics.model import ModelLike
 from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments, undecided
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import TaskLike, get_task

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Union
 
 from ballgym.catalogue import all_tasks
 from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
-from ballgym.physics.model import Model
-from ballgym.physics.model_file import ModelLike, load_model, model_to_table
+from ballgym.physics.model import Model, ModelLike, load_model, model_to_table
 from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task, own_stimuli
 from ballgym.tasks.stimuli import Design, Stimuli, TrialSource
 

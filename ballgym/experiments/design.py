@@ -24,8 +24,7 @@ from ballgym.experiments.stimulus_set import (
     load_design,
 )
 from ballgym.output import claim
-from ballgym.physics.model import Model
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import Model, ModelFile
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.response.model import Response, ResponseLike

@@ -16,8 +16,7 @@ from ballgym.fitting.driver import Fitted, Objective, Precision, best_of, stitch
 from ballgym.fitting.result import Fit, Measures
 from ballgym.fitting.search import Lattice, minimise
 from ballgym.parameters import field_values, parameters_of, remembering
-from ballgym.physics.model import Model
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import Model, ModelFile
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.response.density import fit_mean_times, kept_share

@@ -21,7 +21,7 @@ from ballgym.fitting.candidates import Candidate, Policy, Values
 from ballgym.fitting.driver import Z_95, Fitted, Precision
 from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
 from ballgym.fitting.search import Strategy
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import ModelFile
 from ballgym.response.density import Stopping
 from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, Group, fit_people
 from ballgym.response.model import Response

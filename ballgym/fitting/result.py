@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ballgym.errors import check_choice
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import ModelFile
 from ballgym.results import Block, FigureBlock, Result, TableBlock, TextBlock, jsonable, with_span
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import LABELS, Score, describe_people, participant_table
