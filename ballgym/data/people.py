@@ -103,7 +103,7 @@ class People:
         if "" in usual or len(usual) > MAX_CONDITIONS:
             raise InputError(
                 f"The column {column!r} has {len(usual):,} values{', one empty' * ('' in usual)}; "
-                f"as labels, it may have {MAX_CONDITIONS}, none empty. Use --where."
+                f"as labels, it may have at most {MAX_CONDITIONS}, none empty. Use --where."
             )
         return sorted(usual.values(), key=float if self.trials[column].dtype.kind in "iuf" else str)
 
