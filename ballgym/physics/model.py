@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+FORMAT_VERSION = 3
+
+
 class Model(ABC):
     """A way of simulating. Subclass it as a frozen dataclass, with `ballgym.parameter` fields."""
 
@@ -155,9 +158,6 @@ PRESETS = {
         position_sd=25, heading_kappa=20, drift_kappa=50_000, bounce_kappa=25, horizon_s=50
     ),
 }
-
-
-FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

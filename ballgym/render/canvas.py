@@ -16,6 +16,8 @@ from ballgym.tasks.scene import Colour, Point
 
 WHITE, BLACK, INK, FAINT = (255, 255, 255), (0, 0, 0), (30, 30, 30), (110, 110, 110)
 PAGE, RULE, BALL = (246, 246, 244), (200, 200, 200), (20, 70, 235)
+_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+_SHARE_OF_DESKTOP = 0.95
 
 
 def check_pygame() -> None:
@@ -94,10 +96,6 @@ def _font_file(bold: bool) -> Path:
     spec = find_spec("matplotlib")
     assert spec is not None
     return Path(str(spec.origin)).parent / f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf"
-
-
-_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
-_SHARE_OF_DESKTOP = 0.95
 
 
 class Window:

@@ -14,6 +14,8 @@ Point = tuple[float, float]
 
 # Okabe and Ito's blue and vermilion, which stay apart under colour blindness.
 BLUE, VERMILION = (0, 114, 178), (213, 94, 0)
+KEYS = ("P", "Q")
+"""For no and for yes, until they are counterbalanced."""
 
 
 class Choice(NamedTuple):
@@ -117,10 +119,6 @@ def part_of(points: Floats, along: Floats, start: float, end: float) -> list[Poi
     stops = [start, *along[(along > start) & (along < end)], end]
     x, y = (np.interp(stops, along, axis).tolist() for axis in np.transpose(points))
     return list(zip(x, y, strict=True))
-
-
-KEYS = ("P", "Q")
-"""For no and for yes, until they are counterbalanced."""
 
 
 class Points(NamedTuple):
