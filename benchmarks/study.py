@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 import ballgym
 from ballgym import InternalModel, ModelFile
 from ballgym.commands.export import Participants
-from ballgym.commands.power import rehearse
+from ballgym.commands.power import simulated_study
 from ballgym.threads import one_blas_thread
 
 STUDY = """stimuli = "stimuli.csv"
@@ -55,17 +55,17 @@ KINDS = {
 
 
 @one_blas_thread()
-def one_study(rehearsal, truth, repeat):
-    people, start = rehearsal.run(24, repeat)[0], time.process_time()
-    posterior = rehearsal.fit(people)
+def one_study(simulated, truth, repeat):
+    people, start = simulated.run(24, repeat)[0], time.process_time()
+    posterior = simulated.fit(people)
     chances = posterior.explanations().set_index("differs")["probability"]
     intervals = posterior.contrasts().set_index("measure")["interval"]
     row = {"named rightly": chances.index[0] == truth, "claims one": chances["nothing"] < 0.05}
     row["simulations told apart"] = intervals["mean_simulations"][0] > 0
     for name in MEASURES:
         low, high = intervals[name]
-        row[f"holds {name}"] = low <= rehearsal.truth[name].diff()["b"] <= high
-    behaviour = rehearsal.population.behaviour
+        row[f"holds {name}"] = low <= simulated.truth[name].diff()["b"] <= high
+    behaviour = simulated.population.behaviour
     estimate = behaviour.group(behaviour.trials()).estimate
     for name in ("base_ms", "simulation_ms", "per_bounce", "rt_noise", "lapse"):
         low, high = posterior.interval(name)
@@ -76,11 +76,10 @@ def one_study(rehearsal, truth, repeat):
 
 
 @one_blas_thread()
-def each_person(rehearsal, repeat):
+def each_person(simulated, repeat):
     """Whether each person's interval holds their mean simulations, and the thresholds in it."""
-    people, truth = rehearsal.run(40, repeat)
-    settings = ballgym.Settings.of(trials=people.stimuli)
-    found = rehearsal.fit(people).participants(settings)
+    people, truth = simulated.run(40, repeat)
+    found = simulated.fit(people).participants()
     low, high = np.transpose(found["mean_simulations_interval"].tolist())
     means = truth.groupby("threshold")["mean_simulations"].mean()
     own = truth["mean_simulations"].to_numpy()
@@ -109,19 +108,19 @@ def main():
         (plain := Path(folder, "plain.toml")).write_text('stimuli = "stimuli.csv"')
         for name in (each for each in options.kinds if each in KINDS):
             truth, agents, more = KINDS[name]
-            rehearsal = rehearse(
+            simulated = simulated_study(
                 Participants.of(agents, study, None, options.seed, {}), **{"vary": SPEEDS} | more
             )
-            rehearsal.fit(rehearsal.run(4, options.studies)[0])
-            table = pd.DataFrame(workers(delayed(one_study)(rehearsal, truth, r) for r in repeats))
+            simulated.fit(simulated.run(4, options.studies)[0])
+            table = pd.DataFrame(workers(delayed(one_study)(simulated, truth, r) for r in repeats))
             rows[name] = table.sum().to_dict() | {"CPU s": table["CPU s"].mean().round(2)}
             print(name, rows[name], flush=True)
         if "people" in options.kinds:
             vary = SPEEDS | {"threshold": [1, 2, 3, 4]}
-            rehearsal = rehearse(
+            simulated = simulated_study(
                 Participants.of("sprt:2", plain, None, options.seed, {}), vary, rival="fixed"
             )
-            table = pd.concat(workers(delayed(each_person)(rehearsal, each) for each in repeats))
+            table = pd.concat(workers(delayed(each_person)(simulated, each) for each in repeats))
             print(f"\nOf {len(table)} people, by true threshold:")
             print(
                 table.groupby("threshold").agg(

@@ -5,14 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import binomtest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
 from ballgym.commands.export import Participants
-from ballgym.commands.power import _interval, rehearse
+from ballgym.commands.power import simulated_study
 from ballgym.response.effects import layout_of
 
 NOISE = {"position_sd": 31.02, "heading_kappa": 255.6, "drift_kappa": 502850, "bounce_kappa": 50.42}
@@ -84,11 +81,11 @@ def test_a_study_goes_from_its_file_to_a_fit_that_says_what_changed(study, cli, 
 )
 def test_a_change_of_time_is_not_taken_for_a_change_of_rule(study, other, differs):
     agents = {"speed": agent(684, 46, 64), "accuracy": agent(*other)}
-    rehearsal = rehearse(Participants.of(agents, study, None, 0, {}), SPEEDS)
-    assert rehearsal.differing == [differs] * (differs != "nothing")
-    posterior = rehearsal.fit(rehearsal.run(24, 0)[0])
+    simulated = simulated_study(Participants.of(agents, study, None, 0, {}), SPEEDS)
+    assert simulated.differing == [differs] * (differs != "nothing")
+    posterior = simulated.fit(simulated.run(24, 0)[0])
     assert posterior.explanations()["differs"][0] == differs
-    assert rehearsal.findings(posterior) == [differs != "nothing"]
+    assert simulated.findings(posterior) == [differs != "nothing"]
 
 
 def test_an_effect_is_found_stored_and_used_again(study):
@@ -133,6 +130,7 @@ def test_power_grows_with_the_people_and_says_what_was_held(study, cli, tmp_path
     few, many = result["power"]
     assert (few["people"], many["people"]) == (2, 24)
     assert few["share"] < many["share"] == 1
+    assert many["interval"] == pytest.approx([0.025 ** (1 / 3), 1])
     assert result["held"] == pytest.approx(NOISE)
     assert (tmp_path / "power.svg").exists()
 
@@ -153,12 +151,6 @@ def test_power_against_a_rival_favours_the_true_agent(study):
     assert (
         ballgym.power("sprt:2", study, rival="fixed:3", people=12, repeats=2).power["share"][0] == 1
     )
-
-
-@given(st.integers(1, 200), st.floats(0, 1))
-def test_the_interval_of_a_share_is_the_exact_binomial_one(total, share):
-    count = round(share * total)
-    assert _interval(count, total) == pytest.approx(binomtest(count, total).proportion_ci())
 
 
 @pytest.mark.parametrize(

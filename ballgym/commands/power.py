@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import betaincinv
+from scipy.stats import binomtest
 
 from ballgym.commands.export import ByCondition, Participants, Population, Vary
 from ballgym.data.people import People
@@ -91,7 +91,7 @@ class Power(Result):
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class SimulatedStudy:
     """A study that is run on simulated people, and fitted as `fit` would fit it."""
 
     who: Participants
@@ -198,12 +198,12 @@ def power(
         raise InputError("people is empty; give the numbers of people to try.")
     check_count("repeats", repeats, 1, _MOST_REPEATS)
     who = Participants.of(agent, study, None, seed, env, response, stochastic, rt_noise)
-    rehearsal = rehearse(who, vary, rules, rival, fit_noise=fit_noise)
-    first = rehearsal.candidates[0]
+    simulated = simulated_study(who, vary, rules, rival, fit_noise=fit_noise)
+    first = simulated.candidates[0]
     found: dict[int, list[list[bool]]] = {size: [] for size in sizes}
-    rehearsal.fit(rehearsal.run(sizes[0], repeats)[0])  # Workers then have the policies, compiled.
-    agents = (each.agent for policies in rehearsal.policies.values() for each in policies)
-    packed = pack(rehearsal, [who.study.task, first.model, *agents])
+    simulated.fit(simulated.run(sizes[0], repeats)[0])  # Workers then have the policies, compiled.
+    agents = (each.agent for policies in simulated.policies.values() for each in policies)
+    packed = pack(simulated, [who.study.task, first.model, *agents])
     batches = np.array_split(range(repeats), -(-repeats // _REPEATS_AT_ONCE))
     jobs = [delayed(_findings)(packed, size, batch) for size in sizes[::-1] for batch in batches]
     workers = Parallel(min(thread_count(), len(jobs)), return_as="generator_unordered")
@@ -212,21 +212,21 @@ def power(
             found[size] += findings
             advance(1)
     shares = np.mean([*found.values()], axis=1)
-    intervals = [_interval(round(each * repeats), repeats) for each in shares[:, 0]]
+    intervals = [[*binomtest(round(x * repeats), repeats).proportion_ci()] for x in shares[:, 0]]
     table = pd.DataFrame({"people": sizes, "share": shares[:, 0], "interval": intervals})
-    table[[f"also {name}" for name in rehearsal.differing[1:]]] = shares[:, 1:]
-    names = [each.name for each in rehearsal.candidates]
-    return Power(table, repeats, rehearsal.criterion, names, first.fixed)
+    table[[f"also {name}" for name in simulated.differing[1:]]] = shares[:, 1:]
+    names = [each.name for each in simulated.candidates]
+    return Power(table, repeats, simulated.criterion, names, first.fixed)
 
 
-def rehearse(
+def simulated_study(
     who: Participants,
     vary: Vary | None = None,
     rules: Sequence[RuleLike] = (),
     rival: AgentLike | None = None,
     *,
     fit_noise: bool = False,
-) -> Rehearsal:
+) -> SimulatedStudy:
     """From the arguments of `power`."""
     study, model, players = who.study, who.settings.model, [*who.players.values()]
     if not study.task.answer.by_votes:
@@ -235,18 +235,18 @@ def rehearse(
         raise InputError("The study has under two conditions; add blocks, or name a --rival.")
     if rival is not None and (rules or len({each.name for each in players}) > 1):
         raise InputError("A rival is set against one agent; leave out the conditions and --rule.")
-    rehearsal = Rehearsal(who, Population.of(who, vary or {}, study.seed), [], rival is None)
-    few = rehearsal.run(2, 0)[0]
+    simulated = SimulatedStudy(who, Population.of(who, vary or {}, study.seed), [], rival is None)
+    few = simulated.run(2, 0)[0]
     usual = choose_candidates(default_candidates(few), few, (), None, {})[0].with_model(model)
     if not fit_noise:
         usual = replace(usual, free=(), fixed={p.name: getattr(model, p.name) for p in usual.free})
     if rival is not None:
-        is_one_policy = len(players[0].policies) == 1 and not rehearsal.population.labels[0]
+        is_one_policy = len(players[0].policies) == 1 and not simulated.population.labels[0]
         rules = [players[0].agent if is_one_policy else _family(players), rival]
     families = [family_of(each, study.task) for each in rules or [_family(players)]]
     if len({each.name for each in families}) < len(families):
         raise InputError(f"{families[0].name} is named twice; give rules that differ.")
-    return replace(rehearsal, candidates=[replace(usual, name=f.name, family=f) for f in families])
+    return replace(simulated, candidates=[replace(usual, name=f.name, family=f) for f in families])
 
 
 def _family(players: Iterable[Player]) -> RuleLike:
@@ -260,13 +260,6 @@ def _family(players: Iterable[Player]) -> RuleLike:
 
 @one_blas_thread()
 def _findings(packed: bytes, size: int, repeats: Iterable[int]) -> tuple[int, list[list[bool]]]:
-    rehearsal: Rehearsal = pickle.loads(packed)
-    fits = (rehearsal.fit(rehearsal.run(size, each)[0]) for each in repeats)
-    return size, [*map(rehearsal.findings, fits)]
-
-
-def _interval(count: int, total: int) -> list[float]:
-    """Clopper and Pearson's, which holds the true share at least 95 times in 100."""
-    low = betaincinv(count, total - count + 1, 0.025) if count else 0
-    high = betaincinv(count + 1, total - count, 0.975) if count < total else 1
-    return [float(low), float(high)]
+    simulated: SimulatedStudy = pickle.loads(packed)
+    fits = (simulated.fit(simulated.run(size, each)[0]) for each in repeats)
+    return size, [*map(simulated.findings, fits)]

@@ -6,23 +6,27 @@ What a fit to some stimuli is, and how it is judged, is the objective's: means, 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ballgym import __version__
-from ballgym.arrays import Bools, Ints
+from ballgym.arrays import Bools
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.fitting.candidates import Candidate, Policy, Values
 from ballgym.fitting.result import Fit, Measures
+from ballgym.parameters import remembering
 from ballgym.physics.compiling import map_slices
 from ballgym.physics.model import Model
+from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
-from ballgym.scoring.resampling import FOLDS, group_folds
+from ballgym.scoring.means import ChoiceScorer, score_places
+from ballgym.scoring.resampling import FOLDS, group_folds, stitch
 from ballgym.scoring.score import Score
+from ballgym.tasks.simulation import sample_moments, vote_chances
 
 Z_95 = 1.96
 _WIDEST_IDENTIFIED, _END = 0.5, 0.002
@@ -55,16 +59,25 @@ class Objective(ABC, Generic[F]):
     Attributes:
         rivals: The models that are fitted beside the candidates, and never chosen.
         on_threads: Whether its work is compiled, so that the folds gain from running side by side.
+        kept: How many models' simulations are remembered.
     """
 
     rivals: tuple[str, ...] = ()
     on_threads = False
+    kept = 64
 
-    def __init__(self, people: People, seed: int) -> None:
+    def __init__(self, people: People, seed: int, rollouts: Sequence[int]) -> None:
+        """`rollouts` has how many a stimulus gets in a search, and in a prediction."""
         self.people, self.seed = people, seed
+        self.task: Any = people.task
         self.settings = Settings.of(people.task, trials=people.stimuli)
         self.folds = group_folds(people.stimuli, seed)
         self.known_policies: dict[object, list[Policy]] = {}
+        simulator: Any = vote_chances if self.task.answer.by_votes else sample_moments
+        self.searching, self.predicting = (
+            remembering(simulator(self.task, people.stimuli, Stream(seed, use), n), self.kept)
+            for use, n in zip(("tune", "evaluate"), rollouts, strict=True)
+        )
 
     @property
     @abstractmethod
@@ -79,8 +92,22 @@ class Objective(ABC, Generic[F]):
         raise NotImplementedError
 
     @abstractmethod
+    def predict(self, fit: F) -> pd.DataFrame:
+        """A row for every stimulus, from rollouts that the search never used."""
+
     def measures(self, by_fold: Sequence[F]) -> Measures:
         """How well each fold's fit predicts the stimuli that it held out."""
+        return self.score([*map(self.predict, by_fold)]).ranking
+
+    def score(self, tables: Sequence[pd.DataFrame], beta_ms: object = None) -> Score:
+        """Against people's means, from each fold's predictions or from one table for all."""
+        if self.task.answer.by_votes:
+            return self._scorer.of_folds(tables, beta_ms)
+        return score_places(self.people, stitch(tables, self.folds), self.seed)
+
+    @cached_property
+    def _scorer(self) -> ChoiceScorer:
+        return ChoiceScorer(self.people, self.task, self.seed)
 
     @abstractmethod
     def references(self, held_out: Score) -> dict[str, Measures]:
@@ -110,14 +137,11 @@ class Objective(ABC, Generic[F]):
     ) -> list[dict[str, F]]:
         """Each candidate's fit to each part. A model's first fit to a part is its pilot there."""
         fits: list[dict[str, F]] = [{} for _ in parts]
-
-        def fit(candidate: Candidate, part: int) -> F:
-            earlier = (x for x in fits[part].values() if type(x.model) is type(candidate.model))
-            return self.fit(candidate, parts[part], next(earlier, None))
-
         for candidate in candidates:
-            fitted = self._for_each(partial(fit, candidate), len(parts), advance)
-            for own, each in zip(fits, fitted, strict=True):
+            kind = type(candidate.model)
+            pilots = (next((x for x in f.values() if type(x.model) is kind), None) for f in fits)
+            work = [partial(self.fit, candidate, *x) for x in zip(parts, pilots, strict=True)]
+            for own, each in zip(fits, self._run(work, advance), strict=True):
                 own[candidate.name] = each
         return fits
 
@@ -129,12 +153,9 @@ class Objective(ABC, Generic[F]):
             *by_fold, whole = self.fit_parts(candidates, parts, advance)
             chosen = [best_of(each) for each in by_fold]
             others = {name: [each[name] for each in by_fold] for name in whole}
-
-            def fit_rival(name: str, fold: int) -> F:
-                return self.fit_rival(name, parts[fold], chosen[fold])
-
             for name in self.rivals:
-                others[name] = self._for_each(partial(fit_rival, name), FOLDS, advance)
+                work = [partial(self.fit_rival, name, *x) for x in zip(parts, chosen, strict=False)]
+                others[name] = self._run(work, advance)
             rivals = {name: self.measures(each) for name, each in others.items()}
             result = self.result(whole, by_fold)
         return replace(
@@ -167,27 +188,25 @@ class Objective(ABC, Generic[F]):
             "out. Held-out figures have 95% intervals from resampling groups of stimuli."
         )
 
-    def _for_each(
-        self, work: Callable[[int], F], count: int, advance: Callable[[float], None]
-    ) -> list[F]:
+    def _run(self, work: Sequence[Callable[[], F]], advance: Callable[[float], None]) -> list[F]:
         def step(part: slice) -> F:
-            fit = work(part.start)
+            fit = work[part.start]()
             advance(1)
             return fit
 
         if self.on_threads:
-            return map_slices(step, count, 1)
-        return [step(slice(each, None)) for each in range(count)]
+            return map_slices(step, len(work), 1)
+        return [step(slice(each, None)) for each in range(len(work))]
+
+
+def shared_out(people: People, in_all: Sequence[int], fewest: int, most: int) -> Any:
+    """Each of these totals of rollouts, as a count for one group of stimuli."""
+    groups = people.stimuli.group_index.max() + 1
+    return np.floor_divide(in_all, groups).clip(fewest, most).tolist()
 
 
 def best_of(fits: Mapping[str, F]) -> F:
     return max((each for each in fits.values() if each.candidate.eligible), key=lambda f: f.merit)
-
-
-def stitch(tables: Sequence[pd.DataFrame], folds: Ints) -> pd.DataFrame:
-    """Each stimulus's row from the table of its own fold."""
-    parts: list[pd.DataFrame] = [table[folds == fold] for fold, table in enumerate(tables)]
-    return pd.concat(parts).sort_index()
 
 
 class Precision(NamedTuple):
@@ -203,14 +222,14 @@ class Precision(NamedTuple):
         fit: Fitted,
         reaches: Sequence[float],
         followed: Sequence[Policy],
-        close: Sequence[Policy],
+        plausible: Sequence[Policy],
         family: Sequence[Policy],
     ) -> "Precision":
         """Of the searched parameters and of the rule's.
 
         Args:
             reaches: Half the width of each free parameter's interval, as a share of its range.
-            followed: The policies that people follow. `close` ones fit about as well as the best.
+            followed: The policies that people follow. `plausible` ones fit about as well.
         """
         own = cls({}, [], [])
         for each, reach in zip(fit.candidate.free, reaches, strict=True):
@@ -220,10 +239,10 @@ class Precision(NamedTuple):
             vague = high - low > _WIDEST_IDENTIFIED or (each.power < 0 and high == 1)
             own.add(each.name, each.value(low), each.value(high), vague, not _END < unit < 1 - _END)
         for name in fit.candidate.family.parameters:
-            if np.ptp(whole := _span(name, [*family, *close])):
-                vague = np.ptp(_span(name, close)) > _WIDEST_IDENTIFIED * np.ptp(whole)
+            if np.ptp(whole := _span(name, [*family, *plausible])):
+                vague = np.ptp(_span(name, plausible)) > _WIDEST_IDENTIFIED * np.ptp(whole)
                 at_limit = followed[0].values[name] >= whole[1]
-                own.add(name, *_span(name, [*close, *followed]), vague, at_limit)
+                own.add(name, *_span(name, [*plausible, *followed]), vague, at_limit)
         return own
 
     def add(self, name: str, low: float, high: float, vague: object, at_limit: object) -> None:

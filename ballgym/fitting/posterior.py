@@ -18,14 +18,15 @@ from scipy.special import logsumexp, softmax
 from ballgym.arrays import Floats, Records
 from ballgym.envs.settings import Settings
 from ballgym.fitting.candidates import Candidate, Policy, Values
-from ballgym.fitting.driver import Z_95, Fitted, Precision
+from ballgym.fitting.driver import Z_95, Precision
 from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
-from ballgym.fitting.search import Strategy
-from ballgym.physics.model import ModelFile
+from ballgym.fitting.search import TrialsFit
+from ballgym.physics.model_file import ModelFile
 from ballgym.response.density import Stopping
 from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, Group, fit_people
 from ballgym.response.model import Response
 from ballgym.response.process import Trials, effect
+from ballgym.scoring.behaviour import coefficients
 from ballgym.scoring.likeness import TimedChoices
 from ballgym.scoring.score import Score
 
@@ -35,37 +36,27 @@ _DRAWS, _TAIL, _LEAST_LISTED = 4000, 0.025, 0.01
 _PRIOR_SD_IN_A_RANGE, _LEAST_RELIABILITY = 0.5, 1 / 3
 _WIDEST = {"log": math.log(20), "logit": 0.3, "linear": 1.0}
 
+Nearby = Mapping[str, tuple[Stopping, Stopping, float]]
+"""For each of the model's free parameters, two models and the gap between them."""
+
 
 @dataclass(frozen=True)
-class Option:
-    """One hypothesis about the policies, fitted.
+class Component:
+    """One part of the mixture: a hypothesis about the policies, fitted.
 
     Attributes:
-        wide: The estimate with the model's free parameters as further terms, in shares of their
+        joint: The estimate with the model's free parameters as further terms, in shares of their
             ranges and counted from their fitted values.
         slopes: [parameter, strategy, condition, stimulus]: of the mean simulations, in those.
     """
 
-    fit: Fitted
-    centre: Strategy
-    strategies: Sequence[Strategy]
-    log_prior: float
+    fit: TrialsFit
     group: Group
-    wide: Estimate
+    joint: Estimate
     slopes: Floats
 
     @classmethod
-    def of(
-        cls,
-        fit: Fitted,
-        centre: Strategy,
-        strategies: Sequence[Strategy],
-        log_prior: float,
-        group: Group,
-        nearby: Mapping[str, tuple[Stopping, Stopping, float]],
-        trials: Trials,
-    ) -> "Option":
-        """`nearby` has, for each of the model's parameters, two models and the gap between them."""
+    def of(cls, fit: TrialsFit, group: Group, nearby: Nearby, trials: Trials) -> "Component":
         estimate, process, more = group.estimate, group.estimate.process, (0, len(nearby))
 
         def density(rows: Records, inputs: Floats, strategy: int) -> Floats:
@@ -78,44 +69,47 @@ class Option:
             terms = (replace(effect(n, n, 1), prior_sd=_PRIOR_SD_IN_A_RANGE) for n in names)
             inputs = process.inputs + names
             wider = replace(process, terms=(*process.terms, *terms), inputs=inputs, density=density)
-            padded: dict[str, Any] = {
-                name: np.pad(getattr(estimate, name), more) for name in ("group", "between")
-            }
-            offsets = np.pad(estimate.offsets, [(0, 0), (0, 0), more])
-            start = replace(estimate, process=wider, offsets=offsets, **padded)
-            estimate = fit_people(
-                start, trials, math.inf
-            )  # One step, as the slopes hold only here.
+            start = replace(
+                estimate,
+                process=wider,
+                group=np.pad(estimate.group, more),
+                between=np.pad(estimate.between, more),
+                offsets=np.pad(estimate.offsets, [(0, 0), (0, 0), more]),
+            )
+            estimate = fit_people(start, trials, math.inf)  # One step: the slopes hold only here.
         rises = [(b.simulations() - a.simulations()) / gap for a, b, gap in nearby.values()]
         slopes = np.reshape(rises, (-1, *group.stopping.simulations().shape))
-        return cls(fit, centre, strategies, log_prior, group, estimate, slopes)
+        return cls(fit, group, estimate, slopes)
 
     @property
     def of_the_model(self) -> slice:
-        """The places of the model's parameters among the terms of `wide`."""
+        """The places of the model's parameters among the terms of `joint`."""
         return slice(len(self.group.estimate.group), None)
 
     def explanations(self) -> dict[str, float]:
         """The log evidence and prior of each set of differences, by Savage and Dickey's ratio."""
-        terms, wide, logs = self.wide.process.terms, self.wide, {}
+        terms, joint, logs = self.joint.process.terms, self.joint, {}
         changed = [term.contrast and term.contrast[0] for term in terms]
         priors = {n: prior for n, prior in PRIOR_OF_A_DIFFERENCE.items() if n in changed}
         for flags in product((False, True), repeat=len(priors)):
             differ = [name for name, flag in zip(priors, flags, strict=True) if flag]
             same = [i for i, name in enumerate(changed) if name and name not in differ]
-            mean, spread = wide.group[same], wide.covariance[np.ix_(same, same)]
+            mean, spread = joint.group[same], joint.covariance[np.ix_(same, same)]
             narrowed = np.linalg.slogdet(spread / [terms[i].prior_sd ** 2 for i in same])[1]
             ratio = -(mean @ np.linalg.solve(spread, mean) + narrowed) / 2
             prior = math.prod(p if name in differ else 1 - p for name, p in priors.items())
-            name = " and ".join([RULE] * (len(set(self.centre)) > 1) + differ) or NOTHING
-            logs[name] = wide.log_evidence + self.log_prior + ratio + math.log(prior)
+            name = (
+                " and ".join([RULE] * (len(set(self.fit.hypothesis.centre)) > 1) + differ)
+                or NOTHING
+            )
+            logs[name] = joint.log_evidence + self.fit.log_prior + ratio + math.log(prior)
         return logs
 
     def draws(self, count: int, trials: Trials, generator: np.random.Generator) -> pd.DataFrame:
         """Of the group's values: a row for each draw in each condition, and in -1 for all."""
-        wide, stopping, rows = self.wide, self.group.stopping, trials.rows
-        values = generator.multivariate_normal(wide.group, wide.covariance, count, method="eigh")
-        followers = wide.weights.sum(axis=1) + PEOPLE_BEHIND_SHARES * wide.expected_shares
+        joint, stopping, rows = self.joint, self.group.stopping, trials.rows
+        values = generator.multivariate_normal(joint.group, joint.covariance, count, method="eigh")
+        followers = joint.weights.sum(axis=1) + PEOPLE_BEHIND_SHARES * joint.expected_shares
         shares = generator.dirichlet(followers, count)
         # Every condition is judged on all the stimuli, so that only its rule sets it apart.
         shown = np.bincount(rows["stimulus"], minlength=len(stopping.work)) / len(rows)
@@ -124,13 +118,13 @@ class Option:
         )
         # Simulations are random, so these people will have run a few more or fewer than expected.
         variances = (stopping.simulations(2) - stopping.simulations() ** 2).clip(0) @ shown
-        sds = np.sqrt(wide.shares @ variances / np.bincount(rows["condition"]))
+        sds = np.sqrt(joint.shares @ variances / np.bincount(rows["condition"]))
         ran = generator.normal((shares[..., None] * means).sum(axis=1), sds)
         tables = {
-            each: pd.DataFrame(wide.process.natural(values, each)).assign(**{SIMULATIONS: own})
+            each: pd.DataFrame(joint.process.natural(values, each)).assign(**{SIMULATIONS: own})
             for each, own in enumerate(ran.T)
         }
-        overall = wide.process.natural(values) | {
+        overall = joint.process.natural(values) | {
             SIMULATIONS: ran @ np.bincount(rows["condition"]) / len(rows)
         }
         return pd.concat({-1: pd.DataFrame(overall)} | tables)
@@ -145,33 +139,33 @@ class Option:
 
         means, squares = stopping.simulations(), stopping.simulations(2)
         slopes = np.reshape([mean(each) for each in self.slopes], (-1, len(means), len(counts)))
-        of_model = self.wide.covariance[self.of_the_model, self.of_the_model]
+        of_model = self.joint.covariance[self.of_the_model, self.of_the_model]
         doubt = np.einsum("isc,ij,jsc->sc", slopes, of_model, slopes)
-        moved = np.tensordot(self.wide.group[self.of_the_model], slopes, 1)
+        moved = np.tensordot(self.joint.group[self.of_the_model], slopes, 1)
         return mean(means) + moved, np.sqrt(mean(squares - means**2).clip(0) / counts + doubt)
 
 
 class Posterior:
-    """`best` is the likeliest option of the `chosen` candidate. Its values are reported."""
+    """`best` is the likeliest component of the `chosen` candidate. Its values are reported."""
 
     def __init__(
-        self, options: Sequence[Option], timed: TimedChoices, chosen: Candidate | None = None
+        self, parts: Sequence[Component], timed: TimedChoices, chosen: Candidate | None = None
     ) -> None:
-        self._options, self._timed, self._trials = options, timed, timed.trials
-        self._logs = [each.explanations() for each in options]
+        self._parts, self._timed, self._trials = parts, timed, timed.trials
+        self._settings = Settings.of(timed.task, trials=timed.people.stimuli)
+        self._logs = [each.explanations() for each in parts]
         self._weights = softmax([logsumexp([*each.values()]) for each in self._logs])
-        chosen = chosen or options[int(self._weights.argmax())].fit.candidate
-        own = [i for i in np.argsort(-self._weights) if options[i].fit.candidate is chosen]
-        self.best = options[own[0]]
+        chosen = chosen or parts[int(self._weights.argmax())].fit.candidate
+        own = [i for i in np.argsort(-self._weights) if parts[i].fit.candidate is chosen]
+        self.best = parts[own[0]]
         within = np.cumsum(self._weights[own]) / self._weights[own].sum()
-        self._likely = [options[i] for i in own[: 1 + np.searchsorted(within, 1 - 2 * _TAIL)]]
+        likely = own[: 1 + np.searchsorted(within, 1 - 2 * _TAIL)]
+        self._centres = [parts[i].fit.hypothesis.centre for i in likely]
 
     def rules(self) -> dict[str, float]:
         """The probability of each candidate that has any."""
-        names = [each.fit.candidate.name for each in self._options]
-        return {
-            name: float(self._weights[np.equal(names, name)].sum()) for name in dict.fromkeys(names)
-        }
+        names = [each.fit.candidate.name for each in self._parts]
+        return {n: float(self._weights[np.equal(names, n)].sum()) for n in dict.fromkeys(names)}
 
     def interval(self, name: str) -> tuple[float, float]:
         """Of one of the group's values, over all conditions."""
@@ -194,28 +188,28 @@ class Posterior:
             rows.append((measure, [names[one], names[other]], np.median(gaps), [*_interval(gaps)]))
         return pd.DataFrame(rows, columns=["measure", "conditions", "difference", "interval"])
 
-    def participants(self, settings: Settings) -> pd.DataFrame:
+    def participants(self) -> pd.DataFrame:
         """A row for each person in each of their conditions."""
         table, rows = self.best.group.by_person(self._trials), self._trials.rows
         person, condition = table["person"].to_numpy(), table["condition_index"].to_numpy()
         cell = np.unique(rows["person"] * (condition.max() + 1) + rows["condition"], False, True)[1]
         means, sds = map(
-            np.vstack, zip(*(x.by_person(self._trials, cell) for x in self._options), strict=True)
+            np.vstack, zip(*(x.by_person(self._trials, cell) for x in self._parts), strict=True)
         )
-        pairs = zip(self._weights, self._options, strict=True)
-        weights = np.vstack([weight * each.wide.weights[:, person] for weight, each in pairs])
+        pairs = zip(self._weights, self._parts, strict=True)
+        weights = np.vstack([weight * each.joint.weights[:, person] for weight, each in pairs])
         order, cells = np.argsort(means, axis=0), np.arange(len(table))
         below = np.take_along_axis(weights, order, 0).cumsum(axis=0)
         low, high = (order[(below < share).sum(axis=0), cells] for share in (_TAIL, 1 - _TAIL))
         ends = (means - Z_95 * sds)[low, cells].clip(0), (means + Z_95 * sds)[high, cells]
 
-        strategies = [each for option in self._options for each in option.strategies]
+        strategies = [each for component in self._parts for each in component.fit.strategies]
         policies = list(dict.fromkeys(each for strategy in strategies for each in strategy))
         places = np.array([[policies.index(each) for each in own] for own in strategies])
         chances = np.zeros((len(policies), len(table)))
         np.add.at(chances, (places[:, condition], cells), weights)
         by_name = pd.DataFrame(chances, [each.name for each in policies]).groupby(level=0).sum()
-        values = {each: _values(policies[each], settings) for each in set(chances.argmax(axis=0))}
+        values = {each: self._values(policies[each]) for each in set(chances.argmax(axis=0))}
         likeliest = pd.DataFrame([values[each] for each in chances.argmax(axis=0)])
         table[SIMULATIONS] = (weights * means).sum(axis=0)
         table.insert(3, f"{SIMULATIONS}_interval", np.transpose(ends).tolist())
@@ -227,13 +221,15 @@ class Posterior:
             pd.concat([table.iloc[:, :2], likeliest, table.iloc[:, 2:]], axis=1)
         )
 
-    def file(self, settings: Settings, coefficients: int) -> ModelFile:
+    @cached_property
+    def file(self) -> ModelFile:
         estimate, (policies, shares) = self.best.group.estimate, self._followed
         layout, process = self._timed.layout, estimate.process
 
         def response(condition: int | None, own: Floats) -> Response:
-            values = Response.from_values(process.natural(estimate.group, condition), coefficients)
-            return replace(values, shares=own.tolist() if len(policies) > 1 else ())
+            values = process.natural(estimate.group, condition)
+            alike = Response.from_values(values, coefficients(self._timed.task))
+            return replace(alike, shares=own.tolist() if len(policies) > 1 else ())
 
         own = np.flatnonzero(estimate.between.diagonal())
         between = estimate.between[np.ix_(own, own)]
@@ -247,22 +243,20 @@ class Posterior:
             conditions={n: response(i, shares[i]) for i, n in enumerate(self._trials.conditions)},
         )
         model = self.best.fit.model
-        tables = [each.table(settings.replace(model=model)) for each in policies]
+        tables = [each.table(self._settings.replace(model=model)) for each in policies]
         commonest = tables[shares.mean(axis=0).argmax()]
         return ModelFile(model, commonest, whole.to_table(), policies=tables * (len(tables) > 1))
 
-    def result(
-        self, file: ModelFile, held_out: Score, family: Sequence[Policy], settings: Settings
-    ) -> Fit:
+    def result(self, held_out: Score, family: Sequence[Policy]) -> Fit:
         best, estimate, (policies, shares) = self.best, self.best.group.estimate, self._followed
-        table = pd.DataFrame([{"policy": p.name} | _values(p, settings) for p in policies])
+        table = pd.DataFrame([{"policy": p.name} | self._values(p) for p in policies])
         ranked = [policies[each] for each in np.argsort(-shares.mean(axis=0), kind="stable")]
         common = [p for p, share in zip(policies, shares.max(axis=0), strict=True) if share > 0.05]
-        reaches = Z_95 * np.sqrt(best.wide.covariance.diagonal()[best.of_the_model])
-        followed = [ranked[0], *common, *(each for own in self._likely for each in own.centre)]
-        close = [each.centre[0] for each in self._likely]
-        precision = Precision.of(best.fit, reaches.tolist(), followed, close, family)
-        parameters = best.fit.values | _values(ranked[0], settings)
+        reaches = Z_95 * np.sqrt(best.joint.covariance.diagonal()[best.of_the_model])
+        followed = [ranked[0], *common, *(each for own in self._centres for each in own)]
+        plausible = [each[0] for each in self._centres]
+        precision = Precision.of(best.fit, reaches.tolist(), followed, plausible, family)
+        parameters = best.fit.values | self._values(ranked[0])
         values = estimate.process.natural(estimate.group)
         for term in (each for each in estimate.process.terms if not each.contrast):
             if term.free or term.name in best.fit.candidate.fixed:
@@ -273,24 +267,26 @@ class Posterior:
                 precision.add(term.name, low, high, width > _WIDEST[term.scale], False)
         parameters[SIMULATIONS] = float(self._draws.loc[-1][SIMULATIONS].median())
         precision.add(SIMULATIONS, *self.interval(SIMULATIONS), False, False)
-        by_condition: dict[str, Any] = {}
-        if self._trials.conditions:
-            conditions = self._conditions(table.take(shares.argmax(axis=1)))
-            by_condition = {"conditions": conditions, "contrasts": self.contrasts()}
-            by_condition["explanations"] = self.explanations()
-            by_condition["within_people"] = self._trials.are_within_people
-        return Fit(
+        fit = Fit(
             best.fit.candidate.name,
-            parameters | {"beta_ms": file.response["beta_ms"]},
+            parameters | {"beta_ms": self.file.response["beta_ms"]},
             *precision,
-            file,
+            self.file,
             held_out,
             ranked[0].name,
             rules=self.rules(),
             between_people=_between_people(estimate),
-            participants=self.participants(settings),
+            participants=self.participants(),
             policies=table.assign(share=shares.mean(axis=0)),
-            **by_condition,
+        )
+        if not self._trials.conditions:
+            return fit
+        return replace(
+            fit,
+            conditions=self._conditions(table.take(shares.argmax(axis=1))),
+            within_people=self._trials.are_within_people,
+            explanations=self.explanations(),
+            contrasts=self.contrasts(),
         )
 
     def _conditions(self, policies: pd.DataFrame) -> pd.DataFrame:
@@ -303,15 +299,21 @@ class Posterior:
                 table[measure + suffix] = by_condition.quantile(share)
         return table
 
+    def _values(self, policy: Policy) -> Values:
+        """A policy's parameters, and a built-in rule's thresholds if they do not move."""
+        table = policy.table(self._settings).items()
+        own = {n: x for n, x in table if n.startswith("threshold_") and isinstance(x, int)}
+        return own | policy.values
+
     @property
     def _differing(self) -> list[str]:
-        changed = {term.contrast[0] for term in self.best.wide.process.terms if term.contrast}
+        changed = {term.contrast[0] for term in self.best.joint.process.terms if term.contrast}
         return [SIMULATIONS, *(name for name in PRIOR_OF_A_DIFFERENCE if name in changed)]
 
     @cached_property
     def _followed(self) -> tuple[list[Policy], Floats]:
-        """The best option's policies, and the share of each as [condition, policy]."""
-        strategies = self.best.strategies
+        """The best component's policies, and the share of each as [condition, policy]."""
+        strategies = self.best.fit.strategies
         policies = list(dict.fromkeys(each for strategy in strategies for each in strategy))
         follows = [[[own is each for each in policies] for own in s] for s in strategies]
         return policies, np.tensordot(self.best.group.estimate.shares, follows, 1)
@@ -320,21 +322,13 @@ class Posterior:
     def _draws(self) -> pd.DataFrame:
         generator = np.random.default_rng(self._timed.seed)
         counts = (_DRAWS * self._weights).round().astype(int)
-        pairs = zip(self._options, counts, strict=True)
+        pairs = zip(self._parts, counts, strict=True)
         tables = [each.draws(count, self._trials, generator) for each, count in pairs if count]
         return pd.concat(tables).droplevel(1)
 
 
 def _interval(draws: Any) -> tuple[float, float]:
-    low, high = np.quantile(draws, [_TAIL, 1 - _TAIL]).tolist()
-    return low, high
-
-
-def _values(policy: Policy, settings: Settings) -> Values:
-    """A policy's parameters, and a built-in rule's thresholds if they do not move."""
-    table = policy.table(settings).items()
-    own = {n: each for n, each in table if n.startswith("threshold_") and isinstance(each, int)}
-    return own | policy.values
+    return tuple(np.quantile(draws, [_TAIL, 1 - _TAIL]).tolist())
 
 
 def _between_people(estimate: Estimate) -> dict[str, float]:

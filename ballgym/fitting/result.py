@@ -34,10 +34,9 @@ _WORDS = {
     "rt_noise": "the noise in the times",
 }
 _OFF_THE_SCREEN = "stray", "stray_ms", "shift_ms", "beta_ms", "threshold_in", "threshold_miss"
-_OF_ANY_FIT = "summary methods chosen policy parameters intervals not_identified at_limits fixed"
-_OF_ANY_FIT += " chosen_by_fold"
-_OF_TRIALS = "between_people participants policies rules"
-_OF_CONDITIONS = "conditions within_people explanations contrasts"
+_NOT_IN_JSON = "file", "candidates"
+_OF_TRIALS = {"between_people", "participants", "policies", "rules"}
+_OF_TRIALS |= {"conditions", "within_people", "explanations", "contrasts"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,8 +129,8 @@ class Fit(Result):
             {"model": name, **described(measures), "lead_of_fit": described(self.lead_over(name))}
             for name, measures in self.rivals.items()
         ]
-        timed = f"{_OF_TRIALS} {_OF_CONDITIONS}" * (self.participants is not None)
-        facts = {name: getattr(self, name) for name in f"{_OF_ANY_FIT} {timed}".split()}
+        absent = {*_NOT_IN_JSON, *(_OF_TRIALS if self.participants is None else ())}
+        facts = {"summary": self.summary} | {n: x for n, x in vars(self).items() if n not in absent}
         facts |= {"held_out": (score := self.held_out.to_json()), "notes": score["notes"]}
         return {name: jsonable(each) for name, each in (facts | {"rivals": rivals}).items()}
 
@@ -230,9 +229,8 @@ class Fit(Result):
         for measure, (one, other), difference, interval in self.contrasts.to_numpy():
             cell = f"{_spelt(difference, 3)} [{_spelt(interval, 3)}]"
             text.loc[measure, f"{other} minus {one}"] = cell
-        text = text.iloc[
-            :, np.roll(range(text.shape[1]), -len(self.conditions))
-        ]  # Contrasts first.
+        # The contrasts go first.
+        text = text.iloc[:, np.roll(range(text.shape[1]), -len(self.conditions))]
         text.insert(0, "measure", measures, allow_duplicates=True)
         return [TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text)]
 

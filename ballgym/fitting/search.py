@@ -1,15 +1,16 @@
 """The searches: of parameters within their ranges, and of the policies that people follow."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
 
 from ballgym.arrays import Floats
-from ballgym.fitting.candidates import Policy, Values, values_at
+from ballgym.fitting.candidates import Candidate, Policy, Values, values_at
+from ballgym.fitting.driver import Fitted
 from ballgym.parameters import Parameter, field_values
 from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
@@ -22,7 +23,7 @@ _CELLS, _MOST_BYTES = 20, 1 << 27
 Strategy = tuple[Policy, ...]
 """A policy for each condition."""
 
-PRIOR_OF_A_CHANGE, _PRIOR_OF_A_SPREAD = 0.4, 0.3
+_PRIOR_OF_A_CHANGE, _PRIOR_OF_A_SPREAD = 0.4, 0.3
 _SHARES_BY_STEP = {-2: 0.1, -1: 0.2, 0: 0.4, 1: 0.2, 2: 0.1}
 _STARTS, _NEIGHBOURS, _PROBES, _MOST_FITS = 5, 4, 16, 1000
 _LEAST_STEP, _WEIGHT_OF_A_LEAN = np.log(1.2), 300
@@ -63,24 +64,40 @@ def minimise(
     return start | values_at(free, result.x - 1), 2 * float(result.cost)
 
 
-class Point(Protocol):
-    @property
-    def values(self) -> Values: ...
+class Hypothesis(NamedTuple):
+    """Everyone follows the `centre`, or with `spread` they lie up to two steps on either side."""
 
-    @property
-    def merit(self) -> float: ...
+    centre: Strategy
+    spread: bool = False
 
 
-P = TypeVar("P", bound=Point)
+@dataclass(frozen=True)
+class TrialsFit(Fitted):
+    """`log_prior` is that of the `hypothesis`. A rival that has no rule has no `strategies`."""
+
+    merit: float = field(init=False)
+    estimate: Estimate
+    strategies: Sequence[Strategy] = ()
+    hypothesis: Hypothesis = field(default=Hypothesis(()))
+    log_prior: float = 0.0
+
+    def __post_init__(self) -> None:
+        merit = self.estimate.log_evidence + self.log_prior - len(self.candidate.free)
+        object.__setattr__(self, "merit", merit)
+
+    def improved(self, trials: Trials, to_beat: float = -np.inf) -> "TrialsFit":
+        """Fitted as closely as a search needs, or until it has no hope of the merit `to_beat`."""
+        to_beat += self.estimate.log_evidence - self.merit
+        estimate = fit_people(self.estimate, trials, FOR_A_SEARCH, to_beat=to_beat)
+        return replace(self, estimate=estimate)
 
 
 def compass_search(
-    at: Callable[[Values, P], P],
-    best: P,
-    free: Sequence[Parameter],
+    at: Callable[[Values, TrialsFit], TrialsFit],
+    best: TrialsFit,
     starts: Sequence[Values],
     worth: float,
-) -> P:
+) -> TrialsFit:
     """The best point found. `at` gets some values, and the best point so far to work from.
 
     It moves only for a gain in merit above `worth`.
@@ -98,7 +115,7 @@ def compass_search(
 
     for values in starts:
         gain_at(values)
-    steps = dict.fromkeys(free, _FIRST_STEP)
+    steps = dict.fromkeys(best.candidate.free, _FIRST_STEP)
     for _ in range(_MOST_SWEEPS):
         before = best.values, dict(steps)
         for each, step in steps.items():
@@ -169,13 +186,6 @@ def corners(place: Sequence[float]) -> Iterator[tuple[tuple[int, ...], float]]:
         yield tuple(corner), above
 
 
-class Hypothesis(NamedTuple):
-    """Everyone follows the `centre`, or with `spread` they lie up to two steps on either side."""
-
-    centre: Strategy
-    spread: bool = False
-
-
 class PolicySearch:
     """A family may hold hundreds of policies, so it climbs among those that behave alike.
 
@@ -185,17 +195,19 @@ class PolicySearch:
 
     def __init__(
         self,
+        candidate: Candidate,
+        values: Values,
         policies: Sequence[Policy],
         votes: VoteChances,
         process_of: Callable[[Sequence[Strategy]], Process],
         trials: Trials,
     ) -> None:
+        self._candidate, self._values = candidate, values
         self._votes, self._process_of, self._trials = votes, process_of, trials
         self._policies: list[Policy] = []
         self._traits = np.zeros((0, 2 + 3 * _PROBES))
         self._steps: dict[tuple[Policy, int], Policy] = {}
-        self.fits: dict[Hypothesis, Estimate] = {}
-        self._merits: dict[Hypothesis, float] = {}
+        self._fits: dict[Hypothesis, TrialsFit] = {}
         self.add(policies)
 
     def add(self, policies: Sequence[Policy]) -> None:
@@ -207,36 +219,32 @@ class PolicySearch:
             self._traits = np.vstack([self._traits, *(_traits(p, self._votes) for p in new)])
 
     def climb(
-        self,
-        start: tuple[Hypothesis, Estimate] | None = None,
-        *,
-        spread: bool = False,
-        margin: float = 0,
-    ) -> Hypothesis:
+        self, start: TrialsFit | None = None, *, spread: bool = False, margin: float = 0
+    ) -> TrialsFit:
         """Fit the neighbours of each hypothesis within `margin` nats of the best, and give that."""
         spread &= self._trials.people > 1 and not self._trials.are_few_each
         if start:
-            self.add(start[0].centre)
-            self._fit(start[0], start, np.inf)
-        elif not self.fits:
+            self.add(start.hypothesis.centre)
+            self._fit(start.hypothesis, start, np.inf)
+        elif not self._fits:
             for policy in self._unlike_each_other():
                 self._fit(Hypothesis((policy,) * (len(self._trials.conditions) or 1)), None, margin)
         done: set[Hypothesis] = set()
-        while len(self.fits) < _MOST_FITS:
-            if not (left := [each for each in self.likely(margin) if each not in done]):
+        while len(self._fits) < _MOST_FITS:
+            if not (left := [each for each in self.likely(margin) if each.hypothesis not in done]):
                 break
-            done.add(here := left[0])
-            for each in self._neighbours(here, spread):
-                if each not in self.fits:
-                    self._fit(each, (here, self.fits[here]), margin)
+            done.add(left[0].hypothesis)
+            for each in self._neighbours(left[0].hypothesis, spread):
+                if each not in self._fits:
+                    self._fit(each, left[0], margin)
         return self.likely(0)[0]
 
-    def likely(self, margin: float) -> list[Hypothesis]:
+    def likely(self, margin: float) -> list[TrialsFit]:
         """Those within `margin` nats of the best, with the best first."""
-        ranked = sorted(self._merits, key=lambda each: -self._merits[each])
-        return [each for each in ranked if self._merits[each] >= self._merits[ranked[0]] - margin]
+        ranked = sorted(self._fits.values(), key=lambda each: -each.merit)
+        return [each for each in ranked if each.merit >= ranked[0].merit - margin]
 
-    def strategies(self, hypothesis: Hypothesis) -> dict[Strategy, float]:
+    def _strategies(self, hypothesis: Hypothesis) -> dict[Strategy, float]:
         """The strategies that people follow under it, with each one's expected share."""
         shares: dict[Strategy, float] = {}
         for steps, share in (_SHARES_BY_STEP if hypothesis.spread else {0: 1.0}).items():
@@ -244,7 +252,7 @@ class PolicySearch:
             shares[own] = shares.get(own, 0) + share
         return shares
 
-    def log_prior(self, hypothesis: Hypothesis) -> float:
+    def _log_prior(self, hypothesis: Hypothesis) -> float:
         """Where a condition changes the policy, half the prior is on the steps up and down."""
         first, *others = hypothesis.centre
         count = len(self._policies)
@@ -254,24 +262,22 @@ class PolicySearch:
         if {*others} - {first}:
             steps = {self._step(first, each) for each in range(-4, 5)} - {first}
             chances = [(1 / count + (each in steps) / max(len(steps), 1)) / 2 for each in others]
-            prior *= PRIOR_OF_A_CHANGE * float(np.prod(chances))
+            prior *= _PRIOR_OF_A_CHANGE * float(np.prod(chances))
         elif others:
-            prior *= 1 - PRIOR_OF_A_CHANGE
+            prior *= 1 - _PRIOR_OF_A_CHANGE
         return float(np.log(prior))
 
-    def _fit(
-        self, hypothesis: Hypothesis, near: tuple[Hypothesis, Estimate] | None, margin: float
-    ) -> None:
-        shares, trials = self.strategies(hypothesis), self._trials
+    def _fit(self, hypothesis: Hypothesis, near: TrialsFit | None, margin: float) -> None:
+        shares, trials = self._strategies(hypothesis), self._trials
         start = Estimate.first(self._process_of([*shares]), trials.people, [*shares.values()])
         if near:
-            start = self._warmed(start, hypothesis, *near)
-        prior = self.log_prior(hypothesis)
+            start = self._warmed(start, hypothesis, near.hypothesis, near.estimate)
+        prior = self._log_prior(hypothesis)
+        fit = TrialsFit(self._candidate, self._values, start, [*shares], hypothesis, prior)
         # People take many steps to sort themselves among policies, so like is held against like.
-        alike = (merit for each, merit in self._merits.items() if each.spread == hypothesis.spread)
-        to_beat = max(alike, default=-np.inf) - margin - _HOPELESS - prior
-        self.fits[hypothesis] = fit = fit_people(start, trials, FOR_A_SEARCH, to_beat=to_beat)
-        self._merits[hypothesis] = fit.log_evidence + prior
+        alike = (own.merit for each, own in self._fits.items() if each.spread == hypothesis.spread)
+        to_beat = max(alike, default=-np.inf) - margin - _HOPELESS
+        self._fits[hypothesis] = fit.improved(trials, to_beat)
 
     def _warmed(self, start: Estimate, new: Hypothesis, old: Hypothesis, fit: Estimate) -> Estimate:
         """Another hypothesis's values, with people simulating for about as long as they did."""
@@ -305,7 +311,7 @@ class PolicySearch:
             others += [] if here.spread else self._nearest(policy)
             centres += [(*centre[:place], each, *centre[place + 1 :]) for each in others]
         yield from (Hypothesis(each, here.spread) for each in centres)
-        if spread and len(self.strategies(Hypothesis(centre, True))) > 1:
+        if spread and len(self._strategies(Hypothesis(centre, True))) > 1:
             yield Hypothesis(centre, not here.spread)
 
     def _levels(self, strategy: Strategy) -> Floats:

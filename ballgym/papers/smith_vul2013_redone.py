@@ -10,7 +10,6 @@ from ballgym.arrays import Bools
 from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.fitting.candidates import NOISE
-from ballgym.fitting.driver import stitch
 from ballgym.fitting.means import means_objective
 from ballgym.papers.candidates import PRIOR_SD, SMITH_VUL
 from ballgym.papers.datasets import load_people
@@ -18,7 +17,7 @@ from ballgym.progress import progress_bar
 from ballgym.results import Block, FigureBlock, TableBlock, span
 from ballgym.scoring import figures
 from ballgym.scoring.means import PaddleLikelihood
-from ballgym.scoring.resampling import Bootstrap, correlation, group_folds
+from ballgym.scoring.resampling import Bootstrap, correlation, group_folds, stitch
 
 TITLE = "Smith & Vul (2013), redone"
 TABLES = (

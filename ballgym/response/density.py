@@ -12,7 +12,7 @@ answer and a time of its own.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from scipy.special import ndtr, ndtri
 
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined
-from ballgym.response.process import TIMED_OUT, Process, Term, Trials, draw_strays, stray_terms
+from ballgym.response.process import TIMED_OUT, Process, Term, Trials
 
 TIME = "rt_ms"
 """The input that scales the whole time."""
@@ -31,6 +31,7 @@ INPUTS = *TIME_INPUTS, "lapse", "simulation_ms", "per_bounce", "per_second", "la
 PARAMETERS = *INPUTS[1:], "stray", "stray_ms"
 BY_CONDITION = "base_ms", "simulation_ms", "lapse", "rt_noise"
 """The parameters that a fit lets differ by condition."""
+LAPSE = Term("lapse", 0.1, 1, "logit")
 
 _NEGLIGIBLE_CHANCE, _CONSTANT = 1e-5, 0.01
 _NARROWEST = 0.01  # Times with no noise at all would have an infinite density.
@@ -61,11 +62,6 @@ class Stopping:
         """From each policy's chances, as [stimulus, simulations, answer]."""
         return cls([stack_chances(each) for each in strategies], np.ascontiguousarray(work, float))
 
-    @classmethod
-    def at_once(cls, stimuli: int, conditions: int) -> "Stopping":
-        """A coin's toss, which leaves the response model with only a person's own times."""
-        return cls([np.full((conditions, stimuli, 1, 2), 0.5)], np.zeros((stimuli, 3)))
-
     def density(self, rows: Records, inputs: Floats, strategy: int) -> Floats:
         return _density(rows, np.exp(inputs.copy()), self.chances[strategy], self.work)
 
@@ -88,7 +84,7 @@ class Stopping:
         ]
         return [
             *time_terms(trials, base_share=0.5),
-            lapse_term(),
+            LAPSE,
             Term("simulation_ms", 0.3 * trials.median_ms / count, 0.4),
             *(t if free else t.held_at(0) for t, free in zip(by_work, varies, strict=True)),
             *trials.effects,
@@ -109,17 +105,9 @@ def time_terms(trials: Trials, base_share: float = 1) -> list[Term]:
         Term("base_ms", base_share * trials.median_ms, 0.4),
         Term("rt_noise", 0.35, 0.25),
         Term("shift_ms", 0.3 * trials.median_ms),
-        *stray_terms(trials.median_ms),
+        Term("stray", 0.02, 1.5, "logit"),
+        Term("stray_ms", 2 * trials.median_ms, free=False),
     ]
-
-
-def time_effects(trials: Trials) -> list[Term]:
-    """An effect of each covariate on the whole time, for a model that lacks our parameters."""
-    return [*{t.covariate: replace(t, acts_on=TIME) for t in reversed(trials.effects)}.values()]
-
-
-def lapse_term() -> Term:
-    return Term("lapse", 0.1, 1, "logit")
 
 
 @inlined
@@ -139,7 +127,8 @@ def draw_presses(
     kept = kept_share(lapse / (1 + lapse), per_bounce / (1 + per_bounce), work[:, 2])
     tossed = strays | (generator.random(count) > kept)
     keys = np.where(tossed, generator.integers(2, size=count), answers)
-    return keys, np.where(strays, draw_strays(stray_ms, generator), times)
+    # The density of stray times is level near 0, and has room for any outlier.
+    return keys, np.where(strays, stray_ms * generator.pareto(1, count), times)
 
 
 def mean_log_times(inputs: Floats, work: Floats, by_count: Floats) -> Floats:
@@ -147,10 +136,9 @@ def mean_log_times(inputs: Floats, work: Floats, by_count: Floats) -> Floats:
     trial, count = np.nonzero(by_count > _NEGLIGIBLE_CHANCE)
     times = _quantiles(inputs[trial], work[trial], count, (1 + _NODES[:, None]) / 2)
     chances = by_count[trial, count]
-    sums = (np.bincount(trial, chances * x) for x in (_NODE_WEIGHTS / 2 @ np.log(times), 1))
+    sums = np.bincount(trial, chances * (_NODE_WEIGHTS / 2 @ np.log(times)))
     stray = np.exp(inputs[:, -2])  # As odds. A stray press's mean log time is its median's log.
-    means: Floats = (next(sums) / next(sums) + stray * inputs[:, -1]) / (1 + stray)
-    return means
+    return (sums / np.bincount(trial, chances) + stray * inputs[:, -1]) / (1 + stray)
 
 
 def _quantiles(inputs: Floats, work: Floats, simulations: Ints, later: Floats) -> Floats:
@@ -159,8 +147,7 @@ def _quantiles(inputs: Floats, work: Floats, simulations: Ints, later: Floats) -
     each = each * (1 + per_bounce * work[:, 0] + per_second * work[:, 1])
     centre = np.log(factor * (base + simulations * each) + shift)
     above_zero = ndtr((centre - np.log(shift)) / spread)
-    times: Floats = np.exp(centre - spread * ndtri(above_zero * later)) - shift
-    return times.clip(1e-9)
+    return np.maximum(np.exp(centre - spread * ndtri(above_zero * later)) - shift, 1e-9)
 
 
 def fit_mean_times(
@@ -182,10 +169,8 @@ def fit_mean_times(
         work: [stimulus, column]: what a simulation's time follows, such as its bounces.
         held: Coefficients to take as they are, with no effects.
     """
-    weights, effects = (
-        np.sqrt(counts) * (known := np.isfinite(rt_ms)),
-        np.zeros(covariates.shape[1]),
-    )
+    known, effects = np.isfinite(rt_ms), np.zeros(covariates.shape[1])
+    weights = np.sqrt(counts) * known
     if not known.any():
         return np.full(2 + work.shape[1], np.nan), effects, rt_ms
     features = np.vstack([by_count @ np.arange(by_count.shape[1]), work.T])
@@ -194,11 +179,8 @@ def fit_mean_times(
     features[0] = 1
     if held is not None:
         betas = np.array(held, float).clip(1e-9)
-        return (
-            betas,
-            effects,
-            _slopes(by_count, features, covariates[:, :0], betas, effects) @ betas,
-        )
+        slopes = _slopes(by_count, features, covariates[:, :0], betas, effects)
+        return betas, effects, slopes @ betas
     features[~varies] = 0
     betas, theirs = np.append(rt_ms[known].mean(), 0 * varies), np.where(known, rt_ms, 0) * weights
     for _ in range(steps):

@@ -84,13 +84,11 @@ class Estimate:
     @property
     def mean_offsets(self) -> Floats:
         """[person, term], over the strategies that each may follow."""
-        offsets: Floats = (self.weights[..., None] * self.offsets).sum(axis=0)
-        return offsets
+        return np.vecdot(self.weights[..., None], self.offsets, axis=0)
 
     def values(self, strategy: int) -> Floats:
         """[person, term]."""
-        values: Floats = self.group + self.offsets[strategy]
-        return values
+        return np.add(self.group, self.offsets[strategy])
 
     def predict(self, trials: Trials) -> Floats:
         """Each trial's log-likelihood, over the strategies that its person may follow."""
@@ -104,12 +102,6 @@ class Estimate:
         """The same group, and other people, of whom nothing is known yet."""
         blank = Estimate.first(self.process, count)
         return replace(self, offsets=blank.offsets, evidence=blank.evidence)
-
-    def newcomers(self, count: int, generator: np.random.Generator) -> "Estimate":
-        """People drawn from the group, each with one strategy."""
-        offsets = generator.multivariate_normal(0 * self.group, self.between, count)
-        evidence = np.where(generator.multinomial(1, self.shares, count).T, 0, -np.inf)
-        return replace(self, offsets=self.for_people(count).offsets + offsets, evidence=evidence)
 
 
 def fit_quickly(start: Estimate, trials: Trials, *, keep_group: bool = False) -> Estimate:
@@ -270,11 +262,6 @@ def _move_between(now: Estimate, own: Ints, variance: Floats) -> tuple[Estimate,
     return replace(now, between=between), float(np.trace(slope @ slope) / count / 4)
 
 
-def _times(matrices: Floats, vectors: Floats) -> Floats:
-    products: Floats = (matrices @ vectors[..., None])[..., 0]
-    return products
-
-
 @compiled
 def _add_up(results: Floats, person: Ints, sums: Floats) -> None:
     """Add each trial's log-likelihood and gradient to row 0, and their outer product below it."""
@@ -295,7 +282,10 @@ class Group:
 
     def newcomers(self, count: int, generator: np.random.Generator) -> "Group":
         """People drawn from the group, each with their own parameters and strategy."""
-        return Group(self.stopping, self.estimate.newcomers(count, generator))
+        blank = self.estimate.for_people(count)
+        own = generator.multivariate_normal(0 * blank.group, blank.between, count)
+        evidence = np.where(generator.multinomial(1, blank.shares, count).T, 0, -np.inf)
+        return Group(self.stopping, replace(blank, offsets=blank.offsets + own, evidence=evidence))
 
     def draw(self, trials: Trials, generator: np.random.Generator) -> pd.DataFrame:
         """A `response`, an `rt_ms` and the `simulations`, for each of these trials."""
@@ -358,8 +348,7 @@ class Group:
         return table.assign(**{name: own[name] for name in differ if name in own.keys() - idle})
 
     def _cells(self, trials: Trials) -> Ints:
-        cells: Ints = trials.rows["condition"] * len(self.stopping.work) + trials.rows["stimulus"]
-        return cells
+        return trials.rows["condition"] * len(self.stopping.work) + trials.rows["stimulus"]
 
     def _typical(self, trials: Trials) -> tuple[Trials, Floats]:
         """One trial for each stimulus in each condition, with mean covariates, and the counts."""
@@ -377,5 +366,8 @@ def _endings(chances: Floats, cells: Ints, generator: np.random.Generator) -> In
     below = chances.reshape(-1, chances.shape[2] * 2).cumsum(axis=1)
     ladder = below / below[:, -1:] + np.arange(len(below))[:, None]
     places = np.searchsorted(ladder.ravel(), cells + generator.random(len(cells)), "right")
-    endings: Ints = places - cells.astype(np.int64) * below.shape[1]
-    return endings
+    return places - cells.astype(np.int64) * below.shape[1]
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return (matrices @ vectors[..., None])[..., 0]

@@ -146,9 +146,6 @@ class Response:
             values |= zip(_IN_BETAS, (base, each, *(w / each for w in weights)), strict=True)
         return values | dict(self.effects)
 
-    def paddle_sd(self, intended_sd: Floats) -> Floats:
-        return np.hypot(intended_sd, self.motor_sd)
-
     def start(self, stopping: Stopping, trials: Trials, shares: Any = (1.0,)) -> Estimate:
         """Where a fit to these trials starts. The group's values that are given are held."""
         by_condition = [self.in_condition(n) for n in trials.conditions if n in self.conditions]

@@ -26,7 +26,7 @@ TRIAL = np.dtype(
 )
 """`answer` is 0 for no, 1 for yes, or `TIMED_OUT`, and then `seconds` is the deadline."""
 
-NEAR_ZERO = 1e-12
+_NEAR_ZERO = 1e-12
 EFFECT_SD = {"log": 0.5, "logit": 1.5, "linear": 0.5}
 """How large an effect on a parameter is expected to be, by that parameter's scale."""
 
@@ -70,8 +70,8 @@ class Term:
 
     def unbounded(self, value: float) -> float:
         if self.scale == "logit":
-            return float(logit(min(max(value, NEAR_ZERO), 1 - NEAR_ZERO)))
-        return float(np.log(max(value, NEAR_ZERO))) if self.scale == "log" else value
+            return float(logit(min(max(value, _NEAR_ZERO), 1 - _NEAR_ZERO)))
+        return float(np.log(max(value, _NEAR_ZERO))) if self.scale == "log" else value
 
     def natural(self, unbounded: Any) -> Any:
         if self.scale == "logit":
@@ -233,7 +233,7 @@ class Process:
 
     def inputs_of(self, trials: Trials, values: Floats) -> Floats:
         """[trial, input], ending with `stray` and `stray_ms`. `values` is [person, term]."""
-        return _sum_terms(trials.rows, values, self._layout(trials), len(self.inputs) + 2)
+        return _sum_terms(trials.rows, values, self._tables(trials), len(self.inputs) + 2)
 
     def __call__(self, trials: Trials, values: Floats, strategy: int = 0) -> Floats:
         """A row for each trial: its log-likelihood, and then the slope of that in each term."""
@@ -244,12 +244,12 @@ class Process:
             inputs = self.inputs_of(some, values)
             densities = self.density(some.rows, inputs[:, :-2], strategy)
             strays = np.exp(inputs[:, -2:])
-            _to_log_likelihood(some.rows, densities, strays, self._layout(some), results[part])
+            _to_log_likelihood(some.rows, densities, strays, self._tables(some), results[part])
 
         map_slices(work, len(trials), _TRIALS_AT_ONCE)
         return results
 
-    def _layout(self, trials: Trials) -> tuple[Any, ...]:
+    def _tables(self, trials: Trials) -> tuple[Any, ...]:
         """What `_feature` reads, and each term's input. A covariate that is not given is 0."""
         columns = {name: 2 + index for index, name in enumerate(trials.names)} | {"": 0}
         own = np.array([columns.get(term.covariate, 1) for term in self.terms])
@@ -273,38 +273,29 @@ class Process:
         return np.array([inputs.index(term.acts_on or term.name) for term in self.terms])
 
 
-def stray_terms(median_ms: float) -> list[Term]:
-    return [Term("stray", 0.02, 1.5, "logit"), Term("stray_ms", 2 * median_ms, free=False)]
-
-
-def draw_strays(median_ms: Floats, generator: np.random.Generator) -> Floats:
-    """Stray presses' times: their density is level near 0, and has room for any outlier."""
-    return median_ms * generator.pareto(1, len(median_ms))
-
-
 @inlined
-def _feature(layout: Any, row: Any, trial: int, term: int) -> Any:
-    by_stimulus, by_condition, covariates, columns, _ = layout
+def _feature(tables: Any, row: Any, trial: int, term: int) -> Any:
+    by_stimulus, by_condition, covariates, columns, _ = tables
     shown = by_stimulus[row.stimulus, row.answer, term] * by_condition[row.condition, term]
     return shown * covariates[trial, columns[term]]
 
 
 @compiled
-def _sum_terms(rows: Records, values: Floats, layout: Any, count: int) -> Floats:
-    inputs, targets = np.zeros((len(rows), count)), layout[-1]
+def _sum_terms(rows: Records, values: Floats, tables: Any, count: int) -> Floats:
+    inputs, targets = np.zeros((len(rows), count)), tables[-1]
     for trial in range(len(rows)):
         row = rows[trial]
         for term in range(len(targets)):
-            feature = _feature(layout, row, trial, term)
+            feature = _feature(tables, row, trial, term)
             inputs[trial, targets[term]] += values[row.person, term] * feature
     return inputs
 
 
 @compiled
 def _to_log_likelihood(
-    rows: Records, densities: Floats, strays: Floats, layout: Any, results: Floats
+    rows: Records, densities: Floats, strays: Floats, tables: Any, results: Floats
 ) -> None:
-    slopes, targets = np.zeros(densities.shape[1] + 1), layout[-1]
+    slopes, targets = np.zeros(densities.shape[1] + 1), tables[-1]
     for trial in range(len(rows)):
         row, share = rows[trial], strays[trial, 0] / (1 + strays[trial, 0])
         median = strays[trial, 1] / 1000
@@ -318,4 +309,4 @@ def _to_log_likelihood(
         slopes[-2] = weight * share * (stray - densities[trial, 0])
         results[trial, 0] = np.log(total)
         for term in range(len(targets)):
-            results[trial, 1 + term] = slopes[targets[term]] * _feature(layout, row, trial, term)
+            results[trial, 1 + term] = slopes[targets[term]] * _feature(tables, row, trial, term)

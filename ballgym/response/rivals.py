@@ -9,15 +9,7 @@ from scipy.special import expit
 
 from ballgym.arrays import Floats, Records
 from ballgym.physics.compiling import compiled, inlined
-from ballgym.response.density import (
-    INPUTS,
-    TIME,
-    TIME_INPUTS,
-    Stopping,
-    lapse_term,
-    time_effects,
-    time_terms,
-)
+from ballgym.response.density import INPUTS, LAPSE, TIME, TIME_INPUTS, Stopping, time_terms
 from ballgym.response.process import TIMED_OUT, Process, Term, Trials, effect
 
 _CHOICE_INPUTS = ("evidence", "gain", "lapse")
@@ -34,10 +26,10 @@ def people_only(trials: Trials, stimuli: int, *, symmetric: bool) -> Process:
 
     Unless the task is `symmetric`, each person's coin leans to one answer.
     """
-    terms = [*time_terms(trials), *time_effects(trials)]
+    terms = [*time_terms(trials), *_time_effects(trials)]
     if symmetric:
         return _coin(trials, stimuli).process(_by_condition(terms, trials))
-    held = Term("gain", 1).held_at(1), lapse_term().held_at(0)
+    held = Term("gain", 1).held_at(1), LAPSE.held_at(0)
     return _logistic([*terms, *held, effect("bias", "evidence", 1, 0.3)], trials, stimuli)
 
 
@@ -47,13 +39,13 @@ def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) 
     `votes` is [stimulus, 2], the chances of no and yes. If `symmetric`, neither answer is favoured.
     """
     lead = votes[:, 1] - votes[:, 0]
-    features = _standardised(certainty=abs(lead), certainty_squared=lead**2, **_work(votes, work))
+    features = _features(votes, work, certainty=abs(lead), certainty_squared=lead**2)
     features["agreement"] = lead[:, None] * [-1, 1, 0]
     if not symmetric:
         features["yes"] = np.ones((len(votes), 1)) * [-1, 1, 0]
     terms = [
         *time_terms(trials),
-        *time_effects(trials),
+        *_time_effects(trials),
         *_choice_terms(votes, work, symmetric),
         *(
             effect(name, TIME, feature, 0.05 * (name in ("certainty", "bounces")))
@@ -80,10 +72,10 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
     The bound is `sqrt(bound_ms)`, and drift times bound is the log odds of the choice. The delay
     is uniform over `delay_range_ms`, and may be negative, since deciding can precede the prompt.
     """
-    median, features = trials.median_ms, _standardised(**_work(votes, work))
-    shared = [*time_terms(trials), *time_effects(trials)]
+    median, features = trials.median_ms, _features(votes, work)
     terms = [
-        *(term for term in shared if term.name not in TIME_INPUTS),
+        *(term for term in time_terms(trials) if term.name not in TIME_INPUTS),
+        *_time_effects(trials),
         *_choice_terms(votes, work, symmetric),
         Term("bound_ms", 3 * median, 0.4),
         Term("delay_range_ms", 0.5 * median, 0.4),
@@ -92,16 +84,15 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
         *(effect(f"delay_{name}", "delay", median * x) for name, x in features.items()),
         *(
             replace(term, name=f"delay_{term.name}", sd=0, acts_on="delay", feature=median)
-            for term in time_effects(trials)
+            for term in _time_effects(trials)
         ),
     ]
 
     def density(rows: Records, inputs: Floats, _: int) -> Floats:
         gain = np.exp(inputs[:, 1])
         strength = inputs[:, 0] * gain
-        height, by_strength, *others = time_density(rows, strength, inputs[:, 3:]).T / np.where(
-            rows["answer"] == TIMED_OUT, 1, 2
-        )
+        answers = np.where(rows["answer"] == TIMED_OUT, 1, 2)
+        height, by_strength, *others = time_density(rows, strength, inputs[:, 3:]).T / answers
         columns = [height, by_strength * gain, by_strength * strength, 0 * height, *others]
         return _with_choice(rows, inputs, np.column_stack(columns))
 
@@ -110,7 +101,14 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
 
 
 def _coin(trials: Trials, stimuli: int) -> Stopping:
-    return Stopping.at_once(stimuli, len(trials.conditions) or 1)
+    """A toss at once, which leaves the response model with only a person's own times."""
+    chances = np.full((len(trials.conditions) or 1, stimuli, 1, 2), 0.5)
+    return Stopping([chances], np.zeros((stimuli, 3)))
+
+
+def _time_effects(trials: Trials) -> list[Term]:
+    """An effect of each covariate on the whole time, for a model that lacks our parameters."""
+    return [*{t.covariate: replace(t, acts_on=TIME) for t in reversed(trials.effects)}.values()]
 
 
 def _by_condition(terms: list[Term], trials: Trials) -> tuple[Term, ...]:
@@ -130,14 +128,13 @@ def _choice_terms(votes: Floats, work: Floats, symmetric: bool) -> list[Term]:
     """The log odds of a choice mix the votes' lead with their log odds, times a person's gain."""
     no, yes = votes.T
     log_odds = np.log((yes + _SMALLEST_CHANCE) / (no + _SMALLEST_CHANCE))
-    features = _standardised(**_work(votes, work))
     return [
         effect("lead", "evidence", yes - no, value=1, free=False),
         effect("log_odds", "evidence", log_odds - 2 * (yes - no)),
         *([] if symmetric else [effect("bias", "evidence", 1, 0.1)]),
         Term("gain", 2.5, 0.3),
-        *(effect(f"gain_{name}", "gain", feature) for name, feature in features.items()),
-        lapse_term(),
+        *(effect(f"gain_{name}", "gain", x) for name, x in _features(votes, work).items()),
+        LAPSE,
     ]
 
 
@@ -154,14 +151,11 @@ def _with_choice(rows: Records, inputs: Floats, with_a_coin: Floats) -> Floats:
     return results
 
 
-def _work(votes: Floats, work: Floats) -> dict[str, Floats]:
+def _features(votes: Floats, work: Floats, **more: Floats) -> dict[str, Floats]:
+    """Standardised. One that never varies becomes 0, so that every model has the same terms."""
     bounces, seconds = np.log1p(work.T[:2])
-    return {"bounces": bounces, "seconds": seconds, "undecided": 1 - votes.sum(axis=1)}
-
-
-def _standardised(**features: Any) -> dict[str, Floats]:
-    """A feature that never varies becomes 0, so that the terms are the same under every model."""
-    return {name: (x - x.mean()) / (x.std() + 0.01) for name, x in features.items()}
+    named = more | {"bounces": bounces, "seconds": seconds, "undecided": 1 - votes.sum(axis=1)}
+    return {name: (x - x.mean()) / (x.std() + 0.01) for name, x in named.items()}
 
 
 @compiled

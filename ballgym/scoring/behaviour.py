@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -81,13 +82,11 @@ class ChoiceBehaviour:
     def trials(self, table: pd.DataFrame | None = None) -> Trials:
         """A table's trials or, with none, one person's of every stimulus in every condition."""
         if table is None:
-            grid = np.indices((len(self.response.conditions) or 1, len(self.stimuli))).reshape(
-                2, -1
-            )
+            cells = [0], range(len(self.response.conditions) or 1), range(len(self.stimuli))
             table = pd.DataFrame(
-                {"person": 0, "condition_index": grid[0], "stimulus_index": grid[1]}
+                product(*cells), columns=["person", "condition_index", "stimulus_index"]
             )
-        return trials_in(table, self.task, self.stimuli, self.response)
+        return trials_in(table, self.stimuli, self.response)
 
     def group(self, trials: Trials) -> Group:
         """The people that it describes, of whom person 0 has the group's own values."""
@@ -116,7 +115,7 @@ class PlaceBehaviour:
         columns = {name: self._mean(self.episodes[name]) for name in ("simulations", "bounces")}
         answers = self.episodes["response"].astype(float)
         mean = self._mean(answers)
-        sd = self.response.paddle_sd(np.sqrt(self._mean((answers - mean[self.stimulus]) ** 2)))
+        sd = np.sqrt(self._mean((answers - mean[self.stimulus]) ** 2) + self.response.motor_sd**2)
         return pd.DataFrame(
             {"stimulus": self.stimuli.stimulus, **columns, "mean_y": mean, "sd_y": sd}
         )
@@ -139,9 +138,7 @@ def work_of(task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances) -> Floa
     return np.column_stack([*measures[:2], stimuli.true_bounces])
 
 
-def trials_in(
-    table: pd.DataFrame, task: ChoiceTask[Any], stimuli: Stimuli, response: Response
-) -> Trials:
+def trials_in(table: pd.DataFrame, stimuli: Stimuli, response: Response) -> Trials:
     """The trials, with the effects of practice, of the task's covariates, and of the response's."""
     rows = table["stimulus_index"].to_numpy()
     usual = {name: each[rows] for name, each in stimuli.time_covariates().items()}
@@ -259,5 +256,4 @@ def _count_endings(
         answers = run.episodes["response"].astype(int) ^ swapped
         np.add.at(counts, (order, run.episodes["simulations"], answers), 1)
     reached = np.flatnonzero(counts.any(axis=(0, 2)))[-1] + 1
-    chances: Floats = counts[:, :reached] / counts.sum(axis=(1, 2), keepdims=True)
-    return chances
+    return counts[:, :reached] / counts[0].sum()

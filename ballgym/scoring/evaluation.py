@@ -153,8 +153,7 @@ class Evaluation(Result):
 
     @property
     def returns(self) -> Floats:
-        returns: Floats = self.episodes["correct"] - self.episodes["cost"].astype(float)
-        return returns
+        return self.episodes["correct"] - self.episodes["cost"].astype(float)
 
     @property
     def mean_return(self) -> Estimate:

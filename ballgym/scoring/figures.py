@@ -91,12 +91,7 @@ def by_bounces(axes: Axes, x: Floats, y: Floats, bounces: Ints) -> None:
 
 
 def against_people(
-    axes: Axes,
-    model: Floats,
-    people: Floats,
-    bounces: Ints,
-    title: str,
-    counts: Floats | None = None,
+    axes: Axes, model: Floats, people: Floats, bounces: Ints, title: str, counts: Floats | float = 1
 ) -> None:
     by_bounces(axes, model, people, bounces)
     if not np.isfinite(model + people).any():
@@ -110,8 +105,9 @@ def against_people(
 
 
 def legend_above(figure: Figure, axes: Sequence[Axes]) -> None:
-    handles, labels = axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper right", ncols=len(labels), markerscale=1.6)
+    """Of the first panel, with each label once."""
+    own = {label: each for each, label in zip(*axes[0].get_legend_handles_labels(), strict=True)}
+    figure.legend(own.values(), own, loc="outside upper right", ncols=len(own), markerscale=1.6)
 
 
 def rt_against_choices(axes: Axes, p_in: Floats, rt_ms: Floats, bounces: Ints, title: str) -> None:
@@ -142,60 +138,40 @@ def distribution_figures(scores: Mapping[str, Score]) -> Iterator[FigureBlock]:
             draw(axes, score)
             axes.set_title(short(agent))
         label_all(figure, *labels)
-        handles, names = grid[0].get_legend_handles_labels()
-        figure.legend(handles, names, loc="outside upper center", ncols=len(names))
+        legend_above(figure, grid)
         yield FigureBlock(name, title, figure, note)
 
 
-def _answered(score: Score) -> tuple[pd.DataFrame, pd.DataFrame]:
-    assert score.trials is not None
-    assert score.draws is not None
-    return score.trials.dropna(subset="rt_ms"), score.draws
-
-
 def _densities(axes: Axes, score: Score) -> None:
-    task, (theirs, drawn) = score.people.task, _answered(score)
+    task, theirs = score.people.task, score.trials.dropna(subset="rt_ms")
     edges = np.linspace(0, 1.05 * theirs["rt_ms"].quantile(0.995), _BINS + 1)
-    for code, (answer, sign) in enumerate(zip(task.answer.choices, (-1, 1), strict=True)):
+    for code, answer in enumerate(task.answer.choices):
+        height = (1000 if code else -1000) / edges[1]
         people, model = (
-            sign
-            * np.histogram(each["rt_ms"][each["response"] == code], edges)[0]
-            / len(each)
-            / edges[1]
-            * 1000
-            for each in (theirs, drawn)
+            np.histogram(each["rt_ms"][each["response"] == code], edges)[0] / len(each) * height
+            for each in (theirs, score.draws)
         )
         colour = np.divide(answer.colour, 255).tolist()
         axes.stairs(
             people, edges, fill=True, color=colour, alpha=0.5, label=f'people: "{answer.name}"'
         )
-        axes.plot(
-            edges[1:] - edges[1] / 2, model, color="black", linewidth=1.2, label="model" * code
-        )
+        axes.plot(edges[1:] - edges[1] / 2, model, color="black", linewidth=1.2, label="model")
     axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
     axes.set_xlim(0, edges[-1])
 
 
 def _quantile_probability(axes: Axes, score: Score) -> None:
     """Stimuli are binned by the model's certainty, so that people's own noise sorts nothing."""
-    task, tables = score.people.task, _answered(score)
-    share = score.predictions[task.answer.mean_column].to_numpy()
+    tables = score.trials.dropna(subset="rt_ms"), score.draws
+    share = score.predictions[score.people.task.answer.mean_column].to_numpy()
     certainty = abs(share - 0.5)
     cuts = np.quantile(certainty[tables[0]["stimulus_index"]], np.arange(1, _LEVELS) / _LEVELS)
     people, model = (_cells(each, np.searchsorted(cuts, certainty), share > 0.5) for each in tables)
     shown = people[people["count"] >= _FEWEST_FOR_QUANTILES].index.intersection(model.index)
     people, model = people.loc[shown], model.loc[shown].sort_values("share")
-    for index, quantile in enumerate(QUANTILES):
-        first = index == 0
-        axes.plot(
-            model["share"],
-            model[quantile],
-            ".-",
-            color="black",
-            linewidth=0.9,
-            label="model" * first,
-        )
-        axes.plot(people["share"], people[quantile], "x", color=COLOURS[0], label="people" * first)
+    for quantile in QUANTILES:
+        axes.plot(model["share"], model[quantile], "k.-", linewidth=0.9, label="model")
+        axes.plot(people["share"], people[quantile], "x", color=COLOURS[0], label="people")
     axes.set_xlim(0, 1)
     if people.empty:
         why = (
@@ -254,10 +230,7 @@ def _each_person(participants: pd.DataFrame) -> FigureBlock:
     for axes, column in zip(grid, own, strict=True):
         for name, rows in groups:
             values = rows[column].dropna().sort_values()
-            colour = None if name else GREY
-            axes.plot(
-                values, np.arange(1, len(values) + 1), ".", markersize=3, color=colour, label=name
-            )
+            axes.plot(values, range(1, len(values) + 1), ".", markersize=3, label=name)
         axes.set_xlabel(str(column))
         axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -164,7 +164,7 @@ class TimedChoices:
         deadline_s, self.notes = _deadlines(people, table, deadline)
         seconds = np.where(table["response"].isna(), deadline_s, table["rt_ms"] / 1000)
         self.table, self._deadline_s = table.assign(seconds=seconds), deadline_s
-        self.trials = trials_in(self.table, task, people.stimuli, layout)
+        self.trials = trials_in(self.table, people.stimuli, layout)
 
     @cached_property
     def folds(self) -> list[Bools]:

@@ -1,5 +1,6 @@
 """Scoring predictions against each stimulus's mean choice and time, or mean place."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.people import People
-from ballgym.response.density import fit_mean_times
-from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients, work_of
+from ballgym.response.density import fit_mean_times, stack_chances
+from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients
 from ballgym.scoring.resampling import (
     NO_CEILING,
     Bootstrap,
@@ -16,6 +17,7 @@ from ballgym.scoring.resampling import (
     group_folds,
     own_fold,
     split_half_ceiling,
+    stitch,
 )
 from ballgym.scoring.score import Score
 from ballgym.tasks.base import ChoiceTask
@@ -36,18 +38,16 @@ class ChoiceScorer:
         self._folds = folds = group_folds(stimuli, seed)
         self._bootstrap = Bootstrap(stimuli, seed, self._counts)
         self._known = [people.times_within(folds != fold) for fold in range(folds.max() + 1)]
-        self._covariates = covariates_of(people, task)
+        self._covariates = covariates_of(people)
         self._once = np.tile([0.0, 1.0], (len(stimuli), 1))
         self._ceilings = {
             "choice_ceiling": split_half_ceiling(people, task.answer.mean_column, seed),
             "rt_ceiling": split_half_ceiling(people, "rt_ms", seed),
         }
-        cells, true_path = (
-            stimuli.design_cells(),
-            [stimuli.true_bounces, stimuli.true_duration_s],
-        )
+        cells = stimuli.design_cells()
+        true_path = np.column_stack([stimuli.true_bounces, stimuli.true_duration_s])
         self._baselines = {
-            "rt_r_bounces_only": self._rt_r(self._once, true_path[0][:, None]),
+            "rt_r_bounces_only": self._rt_r(self._once, true_path[:, :1]),
             **{
                 f"{name}_cell_means": self._bootstrap.correlation(_cell_means(cells, x, folds), x)
                 for name, x in (("choice_r", self._shares), ("rt_r", self._rt_ms))
@@ -56,22 +56,18 @@ class ChoiceScorer:
         if self._covariates.any():
             self._baselines["rt_r_covariates_only"] = self._rt_r(self._once, self._once[:, :0])
         if "duration_s" in task.timed_by:
-            self._baselines["rt_r_true_path"] = self._rt_r(self._once, np.transpose(true_path))
+            self._baselines["rt_r_true_path"] = self._rt_r(self._once, true_path)
 
     def of_behaviour(self, behaviour: ChoiceBehaviour, trials: pd.DataFrame | None) -> Score:
         """An agent's score. If it has no RT coefficients, each fold's are fitted to the others."""
-        predictions = behaviour.predictions(trials)
-        betas: Any = behaviour.response.beta_ms
-        stopping, shares = behaviour.strategies()
-        by_count = np.zeros((len(predictions), max(each.shape[2] for each in stopping.chances)))
-        for share, each in zip(shares, stopping.chances, strict=True):
-            by_count[:, : each.shape[2]] += share * each.sum(axis=3).mean(axis=0)
-        task, votes = self._task, behaviour.votes
-        work = work_of(task, behaviour.stimuli, votes)[:, : coefficients(task) - 2]
-        times = predictions["rt_ms"].to_numpy()[None]
+        tables, betas = [behaviour.predictions(trials)], behaviour.response.beta_ms
+        task, votes, (stopping, shares) = self._task, behaviour.votes, behaviour.strategies()
+        chances = stack_chances([each.mean(axis=0) for each in stopping.chances])
+        by_count = np.tensordot(shares, chances.sum(axis=3), 1)
+        work = stopping.work[:, : len(task.timed_by)]
         if betas is None:
-            times, betas = self._held_out(by_count, work), self._coefficients(by_count, work)
-        score = self.of_predictions(predictions, times, betas)
+            tables = [tables[0].assign(rt_ms=each) for each in self._held_out(by_count, work)]
+        score = self.of_folds(tables, betas or self._coefficients(by_count, work))
         once = self._bootstrap.correlation(votes.yes + task.tie * votes.undecided, self._shares)
         score.statistics["choice_r_one_simulation"] = once
         score.statistics["rt_r_one_simulation"] = self._rt_r(self._once, work)
@@ -79,12 +75,11 @@ class ChoiceScorer:
             score.statistics["rt_r_effort_only"] = self._rt_r(by_count, work, covariates=False)
         return score
 
-    def of_predictions(self, predictions: pd.DataFrame, times: Floats, betas: Any = None) -> Score:
-        """`times` has a row of RTs for each fold's model, or one for all."""
-        shares, rt_ms = (
-            predictions[self._task.answer.mean_column].to_numpy(),
-            own_fold(times, self._folds),
-        )
+    def of_folds(self, tables: Sequence[pd.DataFrame], betas: Any = None) -> Score:
+        """From the predictions of each fold's model, or of one model for all."""
+        predictions = stitch(tables, self._folds)
+        shares, rt_ms = predictions[[self._task.answer.mean_column, "rt_ms"]].to_numpy(float).T
+        times = np.array([each["rt_ms"] for each in tables])
         statistics = {
             "choice_r": self._bootstrap.correlation(shares, self._shares),
             "choice_rmse": self._bootstrap.rmse(shares, self._shares),
@@ -96,7 +91,7 @@ class ChoiceScorer:
         }
         return Score(
             self._people,
-            predictions.assign(rt_ms=rt_ms),
+            predictions,
             statistics | self._baselines,
             figures | self._ceilings,
             _reasons(timed=bool(np.isfinite(self._rt_ms).any())),
@@ -121,7 +116,7 @@ class ChoiceScorer:
         return np.where(varies, betas, np.nan)
 
 
-def covariates_of(people: People, task: ChoiceTask[Any]) -> Floats:
+def covariates_of(people: People) -> Floats:
     """[stimulus, covariate]: the task's covariates of RT."""
     named = people.stimuli.time_covariates()
     return np.reshape(list(named.values()), (-1, len(people.stimuli))).T
@@ -129,10 +124,8 @@ def covariates_of(people: People, task: ChoiceTask[Any]) -> Floats:
 
 def _within_bounces(people: People, times_by_fold: Floats, folds: Ints) -> list[float]:
     """Each fold's model is centred first, or the folds' intercepts would pass for an effect."""
-    bounces, (counts, rt_ms) = (
-        people.stimuli.true_bounces,
-        people.means[["count", "rt_ms"]].to_numpy(float).T,
-    )
+    bounces = people.stimuli.true_bounces
+    counts, rt_ms = people.means[["count", "rt_ms"]].to_numpy(float).T
     figures = []
     for count in range(np.clip(bounces.max() + 1, *_REPORTED_BOUNCES)):
         own = bounces == count
@@ -189,11 +182,10 @@ class PaddleLikelihood:
         if people.responses is not None:
             self.variance[self.count == 1] = 0
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def __call__(self, mean: Floats | float, sd: Floats | float) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            squares = (self.variance + (self.mean - mean) ** 2) / sd**2
-            log_likelihood: Floats = -self.count * (np.log(2 * np.pi * sd**2) + squares) / 2
-        return log_likelihood
+        squares = (self.variance + (self.mean - mean) ** 2) / sd**2
+        return np.multiply(-self.count / 2, np.log(2 * np.pi * sd**2) + squares)
 
     def gain(self, mean: Floats, sd: Floats) -> Floats:
         """The gain over one Gaussian for all responses."""
@@ -212,21 +204,18 @@ def score_places(people: People, predictions: pd.DataFrame, seed: int) -> Score:
     mean, sd = predictions[["mean_y", "sd_y"]].to_numpy(float).T
     if np.isnan(mean).any():  # The stimuli that are left would be a hidden selection.
         mean = sd = np.full(len(mean), np.nan)
-    task = people.task
     human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy(float).T
     likelihood = PaddleLikelihood(people)
     gain = likelihood.gain(mean, sd)
-    # Leaving out the trajectories that it cannot explain would flatter.
-    if not np.isfinite(gain).all():
+    if not np.isfinite(gain).all():  # To leave out what it cannot explain would flatter.
         gain = np.full(len(gain), np.nan)
     bootstrap = Bootstrap(people.stimuli, seed, likelihood.count)
+    true_end = np.mean(people.task.answer.target(people.stimuli), axis=0)
     statistics = {
         "mean_r": bootstrap.correlation(mean, human_mean),
         "sd_r": bootstrap.correlation(sd, human_sd),
         "log_likelihood_share": bootstrap.ratio(gain, likelihood.oracle_gain()),
-        "mean_r_true_path": bootstrap.correlation(
-            np.mean(task.answer.target(people.stimuli), axis=0), human_mean
-        ),
+        "mean_r_true_path": bootstrap.correlation(true_end, human_mean),
     }
     figures = {
         "mean_ceiling": split_half_ceiling(people, "mean_y", seed),

@@ -1,10 +1,11 @@
 """Folds and intervals, which treat a group of stimuli as one, and split-half ceilings."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -18,8 +19,6 @@ NO_CEILING = "too few people saw each stimulus, or their two halves do not agree
 _RESAMPLES, _SPLITS = 1000, 20
 _TINY_VARIANCE = 1e-12
 
-Interval = tuple[float, float]
-
 
 def group_folds(stimuli: Stimuli, seed: int, folds: int = FOLDS) -> Ints:
     """Each stimulus's fold, with every kind of group dealt evenly among the folds."""
@@ -31,7 +30,13 @@ def group_folds(stimuli: Stimuli, seed: int, folds: int = FOLDS) -> Ints:
 
 def own_fold(by_fold: Floats, folds: Ints) -> Floats:
     """Each stimulus's value from the row of its own fold, or from the only row."""
-    return by_fold[0] if len(by_fold) == 1 else by_fold[folds, np.arange(len(folds))]
+    return by_fold[folds % len(by_fold), np.arange(len(folds))]
+
+
+def stitch(tables: Sequence[pd.DataFrame], folds: Ints) -> pd.DataFrame:
+    """Each stimulus's row from the table of its own fold, or from the only table."""
+    own = folds % len(tables)
+    return pd.concat([table.loc[own == fold] for fold, table in enumerate(tables)]).sort_index()
 
 
 class Statistic:
@@ -47,7 +52,7 @@ class Statistic:
         return Statistic(self.value - other.value, self.resampled - other.resampled)
 
     @property
-    def interval(self) -> Interval:
+    def interval(self) -> tuple[float, float]:
         """The central 95% of the resampled values."""
         defined = self.resampled[np.isfinite(self.resampled)]
         if math.isnan(self.value) or len(defined) < len(self.resampled) / 2:
@@ -68,65 +73,54 @@ def _resamples(groups: int, seed: int) -> NDArray[np.uint8]:
 class Bootstrap:
     """Makes `Statistic`s over some stimuli, weighted by `counts`. A row with a NaN is left out."""
 
-    def __init__(self, stimuli: Stimuli, seed: int, counts: Floats | None = None) -> None:
+    def __init__(self, stimuli: Stimuli, seed: int, counts: Floats | float = 1) -> None:
         self._group, self._counts = stimuli.group_index, counts
         self._draws = _resamples(int(self._group.max()) + 1, seed)
 
     def correlation(self, x: Floats, y: Floats) -> Statistic:
-        return self._statistic(_correlation_terms(x, y, self._counts), _correlation_of)
+        return self._statistic(_moments(self._group, x, y, self._counts), _correlation_of)
 
     def rmse(self, x: Floats, y: Floats) -> Statistic:
-        terms = np.array([(x - y) ** 2, np.ones_like(x)]) * _weights(self._counts)
-        return self._statistic(terms, lambda sums: np.sqrt(sums[0] / sums[1]))
+        mean = self.ratio(self._counts * (x - y) ** 2, self._counts * np.ones_like(x))
+        return Statistic(math.sqrt(mean.value), np.sqrt(mean.resampled))
 
     def ratio(self, above: Floats, below: Floats) -> Statistic:
-        return self._statistic(np.array([above, below]), lambda sums: sums[0] / sums[1])
+        terms = np.where(np.isfinite(above + below), [above, below], 0)
+        by_group = np.array([np.bincount(self._group, each) for each in terms])
+        return self._statistic(by_group, lambda sums: sums[0] / sums[1])
 
-    def _statistic(self, terms: Floats, of_sums: Callable[[Floats], Floats]) -> Statistic:
-        terms = np.where(np.isfinite(terms).all(axis=0), terms, 0)
-        by_group = np.array([np.bincount(self._group, term) for term in terms])
-        sums = np.hstack([by_group @ part.T for part in np.array_split(self._draws, 16)])
-        with np.errstate(invalid="ignore", divide="ignore"):
-            values = of_sums(sums)
+    @np.errstate(invalid="ignore", divide="ignore")
+    def _statistic(self, by_group: Floats, of_sums: Callable[[Floats], Floats]) -> Statistic:
+        values = of_sums(np.hstack([by_group @ part.T for part in np.array_split(self._draws, 16)]))
         one_group = by_group.shape[1] == 1
         return Statistic(float(values[0]), values[1:] * (math.nan if one_group else 1))
 
 
-def correlation(x: Floats, y: Floats, counts: Floats | None = None) -> float:
+def correlation(x: Floats, y: Floats, counts: Floats | float = 1) -> float:
     """Pearson's r over the rows with no NaN. NaN if there are under three, or one side is flat."""
-    terms = _correlation_terms(x, y, counts)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return float(_correlation_of(terms[:, np.isfinite(terms).all(axis=0)].sum(axis=1)))
+    return float(_correlation_of(_moments(np.zeros(len(x), int), x, y, counts))[0])
 
 
 def correlations_within(group: Ints, x: Floats, y: Floats) -> Floats:
     """`correlation` in each group of rows."""
+    return _correlation_of(_moments(group, x, y, 1))
+
+
+def _moments(group: Ints, x: Floats, y: Floats, counts: Floats | float) -> Floats:
+    """[sum, group]: of the rows, their weights, and the weighted x, y, x x, y y and x y."""
     both = np.isfinite(x) & np.isfinite(y)
     x, y = (np.where(both, each - each[both].sum() / max(both.sum(), 1), 0) for each in (x, y))
-    sums = [np.bincount(group, each) for each in (both, both, x, y, x * x, y * y, x * y)]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return _correlation_of(np.array(sums))
+    wx, wy = counts * x, counts * y
+    terms = both, counts * both, wx, wy, wx * x, wy * y, wx * y
+    return np.array([np.bincount(group, each, 1) for each in terms])
 
 
-def _weights(counts: Floats | None) -> Floats | float:
-    return 1.0 if counts is None else counts / counts.mean()
-
-
-def _correlation_terms(x: Floats, y: Floats, counts: Floats | None) -> Floats:
-    x, y = np.asarray(x, float), np.asarray(y, float)
-    both, one = np.isfinite(x) & np.isfinite(y), np.ones_like(x)
-    if both.any():
-        x, y = x - x[both].mean(), y - y[both].mean()
-    return np.vstack([one, np.array([one, x, y, x * x, y * y, x * y]) * _weights(counts)])
-
-
+@np.errstate(invalid="ignore", divide="ignore")
 def _correlation_of(sums: Floats) -> Floats:
     x, y, xx, yy, xy = sums[2:] / sums[1]
     variance_x, variance_y = xx - x * x, yy - y * y
     defined = (sums[0] >= 3) & (np.minimum(variance_x, variance_y) > _TINY_VARIANCE)
-    return np.where(
-        defined, np.clip((xy - x * y) / np.sqrt(variance_x * variance_y), -1, 1), np.nan
-    )
+    return np.where(defined, ((xy - x * y) / np.sqrt(variance_x * variance_y)).clip(-1, 1), np.nan)
 
 
 def split_half_ceiling(people: People, measure: str, seed: int) -> float:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ballgym.data.people import People
-from ballgym.results import Block, Result, TableBlock, jsonable, number, span
+from ballgym.results import Result, TableBlock, jsonable, number, span
 from ballgym.scoring.resampling import Statistic
 from ballgym.tasks.base import Task
 
@@ -89,14 +89,46 @@ class Score(Result):
         return bool(self.in_sample_because)
 
     @property
-    def blocks(self) -> list[Block]:
-        return list(_tables(self))
+    def blocks(self) -> list[TableBlock]:
+        rows = []
+        for name, label in LABELS.items():
+            if name in self.statistics or name in self.figures:
+                values = self[name] if isinstance(self[name], list) else [self[name]]
+                rows.append(
+                    {
+                        "measure": label,
+                        "value": " / ".join(
+                            number(v, 3 * (name != "beta_ms" or 0.01 < abs(v or 0) < 1))
+                            for v in values
+                        ),
+                        "95% interval": span(self.interval(name))
+                        if name in self.statistics
+                        else "",
+                    }
+                )
+        notes = "\n".join([describe_people(self), *describe_likelihood([self]), *_reasons(self)])
+        title = self.title + f" (in-sample: {'; '.join(self.in_sample_because)})" * self.in_sample
+        blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
+        if (quantiles := self.tables.get("rt_quantiles")) is not None:
+            note = "The agent's times come from its response model, with each person's parameters."
+            text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
+            blocks.append(
+                TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
+            )
+        if (people := self.tables.get("participants")) is not None:
+            blocks.append(participant_table(people))
+        return blocks
 
     @property
     def measures(self) -> tuple[str, ...]:
         """The figures by which models are ranked on these data."""
         timed = ("log_likelihood", "log_likelihood_gain") * (self.trials is not None)
         return *ranking_measures(self.people.task), *timed
+
+    @property
+    def ranking(self) -> dict[str, Statistic]:
+        """The statistics of the means by which models are ranked."""
+        return {name: self.statistics[name] for name in ranking_measures(self.people.task)}
 
     def plots(self) -> dict[str, "Figure"]:
         """For timed choices, matplotlib figures of the model against the people, by name."""
@@ -111,12 +143,11 @@ class Score(Result):
 
     def why_null(self) -> dict[str, str]:
         """The reasons for the figures that are, or that hold, None."""
-
-        def has_null(value: Any) -> bool:
-            return value is None or (isinstance(value, list) and None in value)
-
         shown = self.statistics | self.figures
-        return {n: reason for n, reason in self.reasons.items() if n in shown and has_null(self[n])}
+        return {n: why for n, why in self.reasons.items() if n in shown and None in self._listed(n)}
+
+    def _listed(self, name: str) -> list[Any]:
+        return list(self[name]) if isinstance(self[name], list) else [self[name]]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -134,34 +165,6 @@ class Score(Result):
             "why_null": self.why_null(),
             **jsonable(self.tables),
         }
-
-
-def _tables(score: Score) -> list[TableBlock]:
-    rows = []
-    for name, label in LABELS.items():
-        if name in score.statistics or name in score.figures:
-            values = score[name] if isinstance(score[name], list) else [score[name]]
-            rows.append(
-                {
-                    "measure": label,
-                    "value": " / ".join(
-                        number(v, 3 * (name != "beta_ms" or 0.01 < abs(v or 0) < 1)) for v in values
-                    ),
-                    "95% interval": span(score.interval(name)) if name in score.statistics else "",
-                }
-            )
-    notes = "\n".join([describe_people(score), *describe_likelihood([score]), *_reasons(score)])
-    title = score.title + f" (in-sample: {'; '.join(score.in_sample_because)})" * score.in_sample
-    blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
-    if (quantiles := score.tables.get("rt_quantiles")) is not None:
-        note = "The agent's times are drawn from its response model, with each person's parameters."
-        text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
-        blocks.append(
-            TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
-        )
-    if (people := score.tables.get("participants")) is not None:
-        blocks.append(participant_table(people))
-    return blocks
 
 
 def participant_table(people: pd.DataFrame, rows: int = _SHOWN_PARTICIPANTS) -> TableBlock:
@@ -220,11 +223,7 @@ def describe_people(score: Score) -> str:
     return (
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
         f"{len(people.stimuli):,} stimuli."
-        + (
-            f" Left out{' of the means' * (score.trials is not None)}: {left_out}."
-            if left_out
-            else ""
-        )
+        + f" Left out{' of the means' * (score.trials is not None)}: {left_out}." * bool(left_out)
         + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
         + "".join(f" {note}" for note in (*people.notes, *score.notes))
     )

@@ -185,8 +185,7 @@ def _sums(cells: Ints, values: Floats, size: int = 0) -> Floats:
 
 
 def _log_chances(votes: VoteChances) -> Floats:
-    logs: Floats = np.log(np.column_stack([votes.yes, votes.no, votes.undecided]).clip(1e-300))
-    return logs
+    return np.log(np.column_stack([votes.yes, votes.no, votes.undecided]).clip(1e-300))
 
 
 def _log_orders(counts: Floats | Ints) -> Floats:
