@@ -10,7 +10,7 @@ import ballgym
 from ballgym import InputError, InternalModel, ModelFile
 from ballgym.commands.export import Participants
 from ballgym.commands.power import simulated_study
-from ballgym.response.effects import layout_of
+from ballgym.response.effects import template_of
 
 NOISE = {"position_sd": 31.02, "heading_kappa": 255.6, "drift_kappa": 502850, "bounce_kappa": 50.42}
 NOISE["edge_tolerance"] = 0
@@ -121,7 +121,7 @@ def test_an_effect_is_found_stored_and_used_again(study):
 def test_a_formula_has_only_columns(study, formula, message):
     made_up = ballgym.export("sprt:2", study=study, participants=2)
     with pytest.raises(InputError, match=message):
-        layout_of(ballgym.load_people(made_up.responses, made_up.stimuli), None, [formula])
+        template_of(ballgym.load_people(made_up.responses, made_up.stimuli), None, [formula])
 
 
 def test_power_grows_with_the_people_and_says_what_was_held(study, cli, tmp_path):

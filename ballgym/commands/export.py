@@ -292,14 +292,10 @@ def _choices(
 
 def _places(who: Participants, plan: pd.DataFrame, seed: int) -> pd.DataFrame:
     """The plan, with an episode of its condition's player for each trial."""
-    shown, (stimulus, condition) = (
-        who.study.stimuli,
-        plan[["stimulus_index", "condition_index"]].to_numpy().T,
-    )
+    shown, players = who.study.stimuli, [*who.players.values()]
+    stimulus, condition = plan[["stimulus_index", "condition_index"]].to_numpy().T
     turn = plan.groupby("stimulus_index").cumcount().to_numpy()
-    runs: Any = observe(
-        [*who.players.values()], who.settings, shown, seed, max(int(turn.max()) + 1, 2)
-    )
+    runs: Any = observe(players, who.settings, shown, seed, max(int(turn.max()) + 1, 2))
     places = np.argsort(runs[0].stimulus, kind="stable").reshape(len(shown), -1)[stimulus, turn]
     episodes = np.array([each.episodes for each in runs])[condition, places]
     motor_sd = np.array([each.response.motor_sd for each in runs])[condition]

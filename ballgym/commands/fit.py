@@ -12,8 +12,8 @@ from ballgym.fitting.result import Fit
 from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.papers.datasets import DataLike, load_people
-from ballgym.physics.model import ModelLike, load_model
-from ballgym.response.effects import layout_of
+from ballgym.physics.model_file import ModelLike, load_model
+from ballgym.response.effects import template_of
 from ballgym.scoring.likeness import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
 from ballgym.tasks.base import ChoiceTask, TaskLike
@@ -76,7 +76,9 @@ def fit(
         fixed or {},
     )
     if people.has_timed_choices and isinstance(people.task, ChoiceTask):
-        layout = layout_of(people, condition, [effects] if isinstance(effects, str) else effects)
-        timed = TimedChoices(people, people.task, seed, layout, deadline)
+        template = template_of(
+            people, condition, [effects] if isinstance(effects, str) else effects
+        )
+        timed = TimedChoices(people, people.task, seed, template, deadline)
         return TrialsObjective(timed).cross_validate(candidates, progress)
     return means_objective(people, seed).cross_validate(candidates, progress)

@@ -111,12 +111,12 @@ class SimulatedStudy:
         return People.from_responses("simulated", study.task, study.stimuli, trials, scored), truth
 
     def fit(self, people: People) -> Posterior:
-        behaviour, layout = self.population.behaviour, Response()
+        behaviour, template = self.population.behaviour, Response()
         if self.by_condition:
-            conditions = dict.fromkeys(behaviour.response.conditions, layout)
-            layout = Response(condition="condition", conditions=conditions)
+            conditions = dict.fromkeys(behaviour.response.conditions, template)
+            template = Response(condition="condition", conditions=conditions)
         objective = TrialsObjective(
-            TimedChoices(people, behaviour.task, self.who.study.seed, layout)
+            TimedChoices(people, behaviour.task, self.who.study.seed, template)
         )
         objective.known_policies = self.policies
         return objective.weigh(self.candidates)
@@ -150,9 +150,8 @@ class SimulatedStudy:
         if not self.by_condition:
             return [posterior.rules().get(self.candidates[0].name, 0) > SURE]
         if not self.differing:
-            return [
-                posterior.explanations().set_index("differs")["probability"][NOTHING] < 1 - SURE
-            ]
+            chances = posterior.explanations().set_index("differs")["probability"]
+            return [chances[NOTHING] < 1 - SURE]
         found = {}
         for measure, (one, other), _, (low, high) in posterior.contrasts().to_numpy():
             found[measure, one, other], found[measure, other, one] = low > 0, high < 0
@@ -191,10 +190,8 @@ def power(
         rules: What each fit chooses among, as for `fit`. By default it is the agents' family.
         fit_noise: Whether the model's parameters are fitted too, which takes far longer.
     """
-    sizes = [
-        check_count("people", each, 2, _MOST_PEOPLE) for each in np.ravel(np.array(people, object))
-    ]
-    if not (sizes := sorted(set(sizes))):
+    given = np.ravel(np.array(people, object))
+    if not (sizes := sorted({check_count("people", each, 2, _MOST_PEOPLE) for each in given})):
         raise InputError("people is empty; give the numbers of people to try.")
     check_count("repeats", repeats, 1, _MOST_REPEATS)
     who = Participants.of(agent, study, None, seed, env, response, stochastic, rt_noise)

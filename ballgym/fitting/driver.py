@@ -120,9 +120,7 @@ class Objective(ABC, Generic[F]):
     def policies(self, candidate: Candidate, pilot: Fitted | None) -> list[Policy]:
         """The family's distinct policies. An optimum is solved under the pilot's model."""
         family = candidate.family
-        model = (
-            candidate.model_at(pilot.values) if pilot and family.needs_pilot else candidate.model
-        )
+        model = candidate.model_at(pilot.values if pilot and family.needs_pilot else {})
         key = family, repr(model) if family.needs_pilot else type(model)
         if key not in self.known_policies:
             settings = self.settings.replace(model=model)
@@ -160,9 +158,7 @@ class Objective(ABC, Generic[F]):
             result = self.result(whole, by_fold)
         return replace(
             result,
-            file=replace(
-                result.file, fitted_to=self.people.fingerprint, task=self.people.task.name
-            ),
+            file=replace(result.file, fitted_to=self.people.fingerprint, task=self.task.name),
             held_out=replace(result.held_out, title="The fit on held-out stimuli"),
             candidates=[*whole],
             chosen_by_fold=[each.candidate.name for each in chosen],
@@ -190,7 +186,7 @@ class Objective(ABC, Generic[F]):
 
     def _run(self, work: Sequence[Callable[[], F]], advance: Callable[[float], None]) -> list[F]:
         def step(part: slice) -> F:
-            fit = work[part.start]()
+            fit: F = work[part.start]()
             advance(1)
             return fit
 

@@ -28,7 +28,7 @@ from ballgym.scoring.score import Score
 
 _SKIPPED, _LIKELY, _POLISHED, _FEWEST_POLISHED = 7, 10, 4, 2
 _STEPS_IN_A_SEARCH, _SMALLEST_SD = 2, 1.0
-_CHOICE_ROLLOUTS, _PLACE_ROLLOUTS = ((60_000, 500_000), 200, 20_000), (500, 10_000)
+_ROLLOUTS_IN_ALL, _ROLLOUTS, _PLACE_ROLLOUTS = (60_000, 500_000), (200, 20_000), (500, 10_000)
 _HALF_CHI_SQUARE, _T_OF_SIX_FOLDS = 1.92, 2.571
 
 Residuals = Callable[[Policy, Floats, Values], Floats]
@@ -129,7 +129,7 @@ class MeansObjective(Objective[MeansFit]):
 
     def file(self, fit: MeansFit) -> ModelFile:
         policy = fit.policy.table(self.settings.replace(model=fit.model))
-        return ModelFile(fit.model, policy, fit.response.to_table(), task=self.people.task.name)
+        return ModelFile(fit.model, policy, fit.response.to_table(), task=self.task.name)
 
     def parameters(self, fit: MeansFit) -> Values:
         """What was fitted or fixed, and a built-in rule's thresholds."""
@@ -253,5 +253,5 @@ def _paddle_sd(sample_sd: Floats, policy: Policy, values: Values) -> Floats:
 
 def means_objective(people: People, seed: int) -> MeansObjective:
     if people.task.answer.by_votes:
-        return ChoiceMeans(people, seed, shared_out(people, *_CHOICE_ROLLOUTS))
+        return ChoiceMeans(people, seed, shared_out(people, _ROLLOUTS_IN_ALL, *_ROLLOUTS))
     return PlaceMeans(people, seed, _PLACE_ROLLOUTS)

@@ -224,7 +224,7 @@ class Posterior:
     @cached_property
     def file(self) -> ModelFile:
         estimate, (policies, shares) = self.best.group.estimate, self._followed
-        layout, process = self._timed.layout, estimate.process
+        template, process = self._timed.template, estimate.process
 
         def response(condition: int | None, own: Floats) -> Response:
             values = process.natural(estimate.group, condition)
@@ -238,8 +238,8 @@ class Posterior:
             response(None, shares.mean(axis=0)),
             sd={process.names[each]: float(sd) for each, sd in zip(own, sds, strict=True)},
             correlations=(between / np.outer(sds, sds)).round(9).tolist() or (),
-            centres=layout.centres,
-            condition=layout.condition,
+            centres=template.centres,
+            condition=template.condition,
             conditions={n: response(i, shares[i]) for i, n in enumerate(self._trials.conditions)},
         )
         model = self.best.fit.model

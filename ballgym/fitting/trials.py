@@ -90,7 +90,7 @@ class TrialsObjective(Objective[TrialsFit]):
 
     @property
     def method(self) -> str:
-        layout, trials = self._timed.layout, self._timed.trials
+        template, trials = self._timed.template, self._timed.trials
         kind = "within" if trials.are_within_people else "between"
         late = trials.rows["seconds"][trials.rows["answer"] == TIMED_OUT]
         ends = " or ".join(f"{each:.3g}" for each in np.unique(late)[:4])
@@ -104,9 +104,9 @@ class TrialsObjective(Objective[TrialsFit]):
             "were normal about the group's, and were integrated out by Laplace's approximation. "
             + f"The model had effects of {effects}. "
             * bool(effects)
-            + f"The column {layout.condition} varied {kind} people, and the policy, "
+            + f"The column {template.condition} varied {kind} people, and the policy, "
             f"{', '.join(BY_CONDITION)} could differ by it. "
-            * bool(layout.conditions)
+            * bool(template.conditions)
             + "Estimates and 95% credible intervals were averaged over the policies, each weighted "
             "by its evidence."
         )

@@ -138,7 +138,8 @@ def mean_log_times(inputs: Floats, work: Floats, by_count: Floats) -> Floats:
     chances = by_count[trial, count]
     sums = np.bincount(trial, chances * (_NODE_WEIGHTS / 2 @ np.log(times)))
     stray = np.exp(inputs[:, -2])  # As odds. A stray press's mean log time is its median's log.
-    return (sums / np.bincount(trial, chances) + stray * inputs[:, -1]) / (1 + stray)
+    means: Floats = (sums / np.bincount(trial, chances) + stray * inputs[:, -1]) / (1 + stray)
+    return means
 
 
 def _quantiles(inputs: Floats, work: Floats, simulations: Ints, later: Floats) -> Floats:
@@ -147,7 +148,8 @@ def _quantiles(inputs: Floats, work: Floats, simulations: Ints, later: Floats) -
     each = each * (1 + per_bounce * work[:, 0] + per_second * work[:, 1])
     centre = np.log(factor * (base + simulations * each) + shift)
     above_zero = ndtr((centre - np.log(shift)) / spread)
-    return np.maximum(np.exp(centre - spread * ndtri(above_zero * later)) - shift, 1e-9)
+    times: Floats = np.exp(centre - spread * ndtri(above_zero * later)) - shift
+    return times.clip(1e-9)
 
 
 def fit_mean_times(

@@ -95,7 +95,7 @@ def _term(name: str, parameter: str, covariate: str, values: Floats, trials: Tri
     return Term(name, 0.0, sd, "linear", step > 0, parameter, 1.0, covariate, size)
 
 
-def layout_of(people: People, condition: str | None, formulas: Sequence[str]) -> Response:
+def template_of(people: People, condition: str | None, formulas: Sequence[str]) -> Response:
     """A response model that has only the conditions and the effects, with each covariate's mean."""
     effects: dict[str, float] = {}
     centres: dict[str, float] = {}

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.linalg import inv, slogdet
 from scipy.linalg import eigh
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled
 from ballgym.response.density import Stopping, draw_presses, kept_share, mean_log_times
 from ballgym.response.process import Process, Trials
@@ -84,11 +84,13 @@ class Estimate:
     @property
     def mean_offsets(self) -> Floats:
         """[person, term], over the strategies that each may follow."""
-        return np.vecdot(self.weights[..., None], self.offsets, axis=0)
+        offsets: Floats = (self.weights[..., None] * self.offsets).sum(axis=0)
+        return offsets
 
     def values(self, strategy: int) -> Floats:
         """[person, term]."""
-        return np.add(self.group, self.offsets[strategy])
+        values: Floats = self.group + self.offsets[strategy]
+        return values
 
     def predict(self, trials: Trials) -> Floats:
         """Each trial's log-likelihood, over the strategies that its person may follow."""
@@ -294,7 +296,7 @@ class Group:
         strategies = (below <= generator.random(len(trials))).sum(axis=0)
         for strategy, chances in enumerate(self.stopping.chances):
             own = trials.take(strategies == strategy)
-            simulations, answers = np.divmod(_endings(chances, self._cells(own), generator), 2)
+            simulations, answers = _endings(chances, own.rows, generator)
             inputs = estimate.process.inputs_of(own, estimate.values(strategy))
             work = self.stopping.work[own.rows["stimulus"]]
             presses = draw_presses(inputs, work, simulations, answers, generator)
@@ -347,26 +349,25 @@ class Group:
         idle = {term.name for term in trials.effects if not term.free}  # Their covariate is flat.
         return table.assign(**{name: own[name] for name in differ if name in own.keys() - idle})
 
-    def _cells(self, trials: Trials) -> Ints:
-        return trials.rows["condition"] * len(self.stopping.work) + trials.rows["stimulus"]
-
     def _typical(self, trials: Trials) -> tuple[Trials, Floats]:
         """One trial for each stimulus in each condition, with mean covariates, and the counts."""
-        cells = self._cells(trials)
+        rows, stimuli = trials.rows, len(self.stopping.work)
+        cells = rows["condition"] * stimuli + rows["stimulus"]
         used = np.flatnonzero(counts := np.bincount(cells))
-        condition, stimulus = np.divmod(used, len(self.stopping.work))
+        condition, stimulus = np.divmod(used, stimuli)
         means = [np.bincount(cells, each)[used] / counts[used] for each in trials.covariates.T]
         typical = Trials.of(0, stimulus, condition=condition)
         covariates = np.stack(means, axis=1, dtype=np.float32)
         return replace(typical, covariates=covariates, names=trials.names), 1.0 * counts[used]
 
 
-def _endings(chances: Floats, cells: Ints, generator: np.random.Generator) -> Ints:
-    """A place in the flattened [simulations, answer] of each of these cells."""
+def _endings(chances: Floats, rows: Records, generator: np.random.Generator) -> tuple[Ints, Ints]:
+    """Each trial's count of simulations and its answer, drawn from its strategy's chances."""
+    cells = np.ravel_multi_index((rows["condition"], rows["stimulus"]), chances.shape[:2])
     below = chances.reshape(-1, chances.shape[2] * 2).cumsum(axis=1)
     ladder = below / below[:, -1:] + np.arange(len(below))[:, None]
     places = np.searchsorted(ladder.ravel(), cells + generator.random(len(cells)), "right")
-    return places - cells.astype(np.int64) * below.shape[1]
+    return np.divmod(places - cells * below.shape[1], 2)
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

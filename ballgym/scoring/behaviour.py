@@ -256,4 +256,5 @@ def _count_endings(
         answers = run.episodes["response"].astype(int) ^ swapped
         np.add.at(counts, (order, run.episodes["simulations"], answers), 1)
     reached = np.flatnonzero(counts.any(axis=(0, 2)))[-1] + 1
-    return counts[:, :reached] / counts[0].sum()
+    chances: Floats = counts[:, :reached] / counts[0].sum()
+    return chances

@@ -153,7 +153,8 @@ class Evaluation(Result):
 
     @property
     def returns(self) -> Floats:
-        return self.episodes["correct"] - self.episodes["cost"].astype(float)
+        returns: Floats = self.episodes["correct"] - self.episodes["cost"].astype(float)
+        return returns
 
     @property
     def mean_return(self) -> Estimate:

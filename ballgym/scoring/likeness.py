@@ -100,18 +100,18 @@ def _score_choices(
         response, notes = _suited(behaviour.response, people)
         behaviour, table = replace(behaviour, response=response), None
         # Agents with the same conditions and effects share their trials, and so their baseline.
-        layout = repr(
+        template = repr(
             [response.condition, *response.conditions, *response.effects, response.centres]
         )
-        if people.has_timed_choices and layout not in timed:
-            timed[layout] = TimedChoices(people, task, seed, response, deadline)
+        if people.has_timed_choices and template not in timed:
+            timed[template] = TimedChoices(people, task, seed, response, deadline)
         if people.responses is not None and (response.conditions or response.centres):
             table = people.numbered(response.condition, list(response.conditions))
         notes += filter(None, [horizon_note(behaviour.votes.undecided.mean())])
         score = with_participants(
             replace(scorer.of_behaviour(behaviour, table), notes=tuple(notes))
         )
-        scores.append(timed[layout].with_agent(score, behaviour) if timed else score)
+        scores.append(timed[template].with_agent(score, behaviour) if timed else score)
     return scores
 
 
@@ -147,7 +147,7 @@ class TimedChoices:
     """Every trial with a positive time, and the time-outs.
 
     Args:
-        layout: A response model that says which conditions and effects the trials have.
+        template: A response model that says which conditions and effects the trials have.
         deadline: The seconds that people had to answer, if the data are not to say.
     """
 
@@ -156,15 +156,15 @@ class TimedChoices:
         people: People,
         task: ChoiceTask[Any],
         seed: int,
-        layout: Response,
+        template: Response,
         deadline: float | None = None,
     ) -> None:
-        self.people, self.task, self.seed, self.layout = people, task, seed, layout
-        table = people.numbered(layout.condition, list(layout.conditions))
+        self.people, self.task, self.seed, self.template = people, task, seed, template
+        table = people.numbered(template.condition, list(template.conditions))
         deadline_s, self.notes = _deadlines(people, table, deadline)
         seconds = np.where(table["response"].isna(), deadline_s, table["rt_ms"] / 1000)
         self.table, self._deadline_s = table.assign(seconds=seconds), deadline_s
-        self.trials = trials_in(self.table, people.stimuli, layout)
+        self.trials = trials_in(self.table, people.stimuli, template)
 
     @cached_property
     def folds(self) -> list[Bools]:
@@ -233,12 +233,10 @@ class TimedChoices:
         participants = score.tables["participants"].join(
             own.set_index(self.people.participants), on="participant"
         )
-        reason = "there is only one group of stimuli, so none can be held out"
         return replace(
             score,
             statistics=statistics | score.statistics,
             figures=score.figures | {"log_likelihood_exact": exact},
-            reasons=score.reasons | dict.fromkeys(statistics, reason),
             tables={"participants": participants, "rt_quantiles": self._quantiles(trials, draws)},
             trials=trials,
             draws=draws,

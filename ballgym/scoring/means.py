@@ -11,7 +11,6 @@ from ballgym.data.people import People
 from ballgym.response.density import fit_mean_times, stack_chances
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients
 from ballgym.scoring.resampling import (
-    NO_CEILING,
     Bootstrap,
     correlation,
     group_folds,
@@ -84,18 +83,14 @@ class ChoiceScorer:
             "choice_r": self._bootstrap.correlation(shares, self._shares),
             "choice_rmse": self._bootstrap.rmse(shares, self._shares),
             "rt_r": self._bootstrap.correlation(rt_ms, self._rt_ms),
+            **self._baselines,
         }
         figures = {
             "rt_r_by_bounces": _within_bounces(self._people, times, self._folds),
             "beta_ms": np.full(coefficients(self._task), np.nan if betas is None else betas),
+            **self._ceilings,
         }
-        return Score(
-            self._people,
-            predictions,
-            statistics | self._baselines,
-            figures | self._ceilings,
-            _reasons(timed=bool(np.isfinite(self._rt_ms).any())),
-        )
+        return Score(self._people, predictions, statistics, figures)
 
     def _rt_r(self, by_count: Floats, work: Any, *, covariates: bool = True) -> Any:
         times = own_fold(self._held_out(by_count, work, covariates), self._folds)
@@ -148,31 +143,6 @@ def _cell_means(cells: Ints | None, values: Floats, folds: Ints) -> Floats:
     return own_fold(np.array([table(folds != fold) for fold in range(folds.max() + 1)]), folds)
 
 
-def _reasons(timed: bool) -> dict[str, str]:
-    no_design = "the stimuli do not repeat a design of trial types"
-    no_choices = "the choices do not vary, or there are under three stimuli"
-    too_few = "none of the times, or there are too few groups of stimuli"
-    about_times = {
-        "rt_r": f"the agent's effort explains {too_few}",
-        "rt_r_by_bounces": "too few stimuli have that many bounces, or their times do not vary",
-        "rt_r_bounces_only": f"bounces explain {too_few}",
-        "rt_r_effort_only": f"the agent's effort explains {too_few}",
-        "rt_r_covariates_only": f"the covariates explain {too_few}",
-        "rt_r_true_path": f"the true path explains {too_few}",
-        "rt_r_one_simulation": f"one simulation explains {too_few}",
-        "rt_r_cell_means": no_design,
-        "rt_ceiling": NO_CEILING,
-        "beta_ms": "a term that is the same for every stimulus cannot be told from b0",
-    }
-    return {
-        "choice_r": no_choices,
-        "choice_r_one_simulation": no_choices,
-        "choice_r_cell_means": no_design,
-        "choice_ceiling": NO_CEILING,
-        **(about_times if timed else dict.fromkeys(about_times, "the data have no rt_ms or rt_s")),
-    }
-
-
 class PaddleLikelihood:
     """The log-likelihood of each trajectory's responses under a Gaussian, from their moments."""
 
@@ -185,7 +155,8 @@ class PaddleLikelihood:
     @np.errstate(divide="ignore", invalid="ignore")
     def __call__(self, mean: Floats | float, sd: Floats | float) -> Floats:
         squares = (self.variance + (self.mean - mean) ** 2) / sd**2
-        return np.multiply(-self.count / 2, np.log(2 * np.pi * sd**2) + squares)
+        log_likelihood: Floats = -self.count * (np.log(2 * np.pi * sd**2) + squares) / 2
+        return log_likelihood
 
     def gain(self, mean: Floats, sd: Floats) -> Floats:
         """The gain over one Gaussian for all responses."""
@@ -221,11 +192,4 @@ def score_places(people: People, predictions: pd.DataFrame, seed: int) -> Score:
         "mean_ceiling": split_half_ceiling(people, "mean_y", seed),
         "sd_ceiling": split_half_ceiling(people, "sd_y", seed),
     }
-    few = "too few people saw each stimulus, or the agent's paddle has no place or no spread"
-    reasons = {"sd_r": few, "log_likelihood_share": few} | dict.fromkeys(figures, NO_CEILING)
-    if people.responses is None:
-        reasons = dict.fromkeys(reasons, "the data are means, with no trials")
-    reasons["mean_r"] = (
-        "the agent sometimes answers without a sample, or there are under three stimuli"
-    )
-    return Score(people, predictions, statistics, figures, reasons)
+    return Score(people, predictions, statistics, figures)

@@ -15,7 +15,6 @@ from ballgym.tasks.stimuli import Stimuli
 
 FOLDS = 6
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-NO_CEILING = "too few people saw each stimulus, or their two halves do not agree"
 _RESAMPLES, _SPLITS = 1000, 20
 _TINY_VARIANCE = 1e-12
 
@@ -36,7 +35,8 @@ def own_fold(by_fold: Floats, folds: Ints) -> Floats:
 def stitch(tables: Sequence[pd.DataFrame], folds: Ints) -> pd.DataFrame:
     """Each stimulus's row from the table of its own fold, or from the only table."""
     own = folds % len(tables)
-    return pd.concat([table.loc[own == fold] for fold, table in enumerate(tables)]).sort_index()
+    parts: list[pd.DataFrame] = [table[own == fold] for fold, table in enumerate(tables)]
+    return pd.concat(parts).sort_index()
 
 
 class Statistic:
@@ -57,8 +57,7 @@ class Statistic:
         defined = self.resampled[np.isfinite(self.resampled)]
         if math.isnan(self.value) or len(defined) < len(self.resampled) / 2:
             return math.nan, math.nan
-        low, high = np.percentile(defined, [2.5, 97.5])
-        return float(low), float(high)
+        return tuple(np.percentile(defined, [2.5, 97.5]).tolist())
 
 
 @lru_cache(maxsize=1)
@@ -86,7 +85,7 @@ class Bootstrap:
 
     def ratio(self, above: Floats, below: Floats) -> Statistic:
         terms = np.where(np.isfinite(above + below), [above, below], 0)
-        by_group = np.array([np.bincount(self._group, each) for each in terms])
+        by_group = np.array([np.bincount(self._group, each) for each in terms], float)
         return self._statistic(by_group, lambda sums: sums[0] / sums[1])
 
     @np.errstate(invalid="ignore", divide="ignore")

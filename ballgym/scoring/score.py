@@ -1,5 +1,6 @@
 """The form that every score against people takes, and the tables that show it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,27 @@ LABELS = {
     "sd_ceiling": "  ceiling",
     "log_likelihood_share": "share of oracle's gain",
 }
+_NO_TIMES = "none of the times, or there are too few groups of stimuli"
+_WHY_NULL = {
+    "log_likelihood(_baseline|_gain)?": (
+        "there is only one group of stimuli, so none can be held out"
+    ),
+    ".*_cell_means": "the stimuli do not repeat a design of trial types",
+    ".*_ceiling": "too few people saw each stimulus, or their two halves do not agree",
+    "choice_r|choice_r_one_simulation": "the choices do not vary, or there are under three stimuli",
+    "rt_r|rt_r_effort_only": f"the agent's effort explains {_NO_TIMES}",
+    "rt_r_bounces_only": f"bounces explain {_NO_TIMES}",
+    "rt_r_covariates_only": f"the covariates explain {_NO_TIMES}",
+    "rt_r_true_path": f"the true path explains {_NO_TIMES}",
+    "rt_r_one_simulation": f"one simulation explains {_NO_TIMES}",
+    "rt_r_by_bounces": "too few stimuli have that many bounces, or their times do not vary",
+    "beta_ms": "a term that is the same for every stimulus cannot be told from b0",
+    "mean_r": "the agent sometimes answers without a sample, or there are under three stimuli",
+    "sd_r|.*_share": (
+        "too few people saw each stimulus, or the agent's paddle has no place or no spread"
+    ),
+}
+"""By a pattern of the figures' names."""
 _SHOWN_PARTICIPANTS, _SHOWN_COLUMNS = 10, 8
 
 
@@ -57,7 +79,6 @@ class Score(Result):
         predictions: The model's row for each stimulus. Its RTs are held out, if they were fitted.
         statistics: The figures that have intervals. Those of two scores subtract in pairs.
         figures: The other figures.
-        reasons: Why a figure could not be computed.
         tables: For trial-level data, `participants` and perhaps `rt_quantiles`.
         trials: For timed choices, each trial with its held-out `log_likelihood` and its gain.
         draws: The answers and times that the model, fitted to all of them, gives in such trials.
@@ -70,7 +91,6 @@ class Score(Result):
     predictions: pd.DataFrame
     statistics: dict[str, Statistic]
     figures: dict[str, Any]
-    reasons: dict[str, str]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     trials: pd.DataFrame | None = None
     draws: pd.DataFrame | None = None
@@ -83,6 +103,17 @@ class Score(Result):
         return jsonable(
             self.statistics[name].value if name in self.statistics else self.figures[name]
         )
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """For each figure, why it could not be computed, should it be None."""
+        whys, people = dict(_WHY_NULL), self.people
+        if people.task.answer.by_votes and people.means["rt_ms"].isna().all():
+            whys["rt_.*|beta_ms"] = "the data have no rt_ms or rt_s"
+        if people.responses is None:
+            whys["sd_.*|mean_ceiling|.*_share"] = "the data are means, with no trials"
+        names = self.statistics | self.figures
+        return {n: why for pattern, why in whys.items() for n in names if re.fullmatch(pattern, n)}
 
     @property
     def in_sample(self) -> bool:
@@ -143,8 +174,7 @@ class Score(Result):
 
     def why_null(self) -> dict[str, str]:
         """The reasons for the figures that are, or that hold, None."""
-        shown = self.statistics | self.figures
-        return {n: why for n, why in self.reasons.items() if n in shown and None in self._listed(n)}
+        return {name: why for name, why in self.reasons.items() if None in self._listed(name)}
 
     def _listed(self, name: str) -> list[Any]:
         return list(self[name]) if isinstance(self[name], list) else [self[name]]

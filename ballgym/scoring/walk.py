@@ -185,7 +185,8 @@ def _sums(cells: Ints, values: Floats, size: int = 0) -> Floats:
 
 
 def _log_chances(votes: VoteChances) -> Floats:
-    return np.log(np.column_stack([votes.yes, votes.no, votes.undecided]).clip(1e-300))
+    logs: Floats = np.log(np.column_stack([votes.yes, votes.no, votes.undecided]).clip(1e-300))
+    return logs
 
 
 def _log_orders(counts: Floats | Ints) -> Floats:
