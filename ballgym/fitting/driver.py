@@ -124,7 +124,8 @@ class Objective(ABC, Generic[F]):
         key = family, repr(model) if family.needs_pilot else type(model)
         if key not in self.known_policies:
             settings = self.settings.replace(model=model)
-            self.known_policies[key] = family.policies(settings, self.seed, candidate.fixed)
+            policies = family.policies(settings, self.seed, candidate.fixed)
+            self.known_policies.setdefault(key, policies)  # Another thread may have been first.
         return self.known_policies[key]
 
     def fit_parts(

@@ -17,7 +17,7 @@ from ballgym.fitting.driver import Fitted, Objective, Precision, best_of, shared
 from ballgym.fitting.result import Fit, Measures
 from ballgym.fitting.search import Lattice, minimise
 from ballgym.parameters import field_values, parameters_of
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import ModelFile
 from ballgym.physics.samples import VoteChances
 from ballgym.response.density import fit_mean_times, kept_share
 from ballgym.response.model import Response

@@ -21,7 +21,7 @@ from ballgym.fitting.candidates import Candidate, Policy, Values
 from ballgym.fitting.driver import Z_95, Precision
 from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
 from ballgym.fitting.search import TrialsFit
-from ballgym.physics.model_file import ModelFile
+from ballgym.physics.model import ModelFile
 from ballgym.response.density import Stopping
 from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, Group, fit_people
 from ballgym.response.model import Response
@@ -91,6 +91,7 @@ class Component:
         terms, joint, logs = self.joint.process.terms, self.joint, {}
         changed = [term.contrast and term.contrast[0] for term in terms]
         priors = {n: prior for n, prior in PRIOR_OF_A_DIFFERENCE.items() if n in changed}
+        of_the_rule = [RULE] * (len(set(self.fit.hypothesis.centre)) > 1)
         for flags in product((False, True), repeat=len(priors)):
             differ = [name for name, flag in zip(priors, flags, strict=True) if flag]
             same = [i for i, name in enumerate(changed) if name and name not in differ]
@@ -98,10 +99,7 @@ class Component:
             narrowed = np.linalg.slogdet(spread / [terms[i].prior_sd ** 2 for i in same])[1]
             ratio = -(mean @ np.linalg.solve(spread, mean) + narrowed) / 2
             prior = math.prod(p if name in differ else 1 - p for name, p in priors.items())
-            name = (
-                " and ".join([RULE] * (len(set(self.fit.hypothesis.centre)) > 1) + differ)
-                or NOTHING
-            )
+            name = " and ".join(of_the_rule + differ) or NOTHING
             logs[name] = joint.log_evidence + self.fit.log_prior + ratio + math.log(prior)
         return logs
 
@@ -120,14 +118,12 @@ class Component:
         variances = (stopping.simulations(2) - stopping.simulations() ** 2).clip(0) @ shown
         sds = np.sqrt(joint.shares @ variances / np.bincount(rows["condition"]))
         ran = generator.normal((shares[..., None] * means).sum(axis=1), sds)
+        overall = ran @ np.bincount(rows["condition"]) / len(rows)
         tables = {
-            each: pd.DataFrame(joint.process.natural(values, each)).assign(**{SIMULATIONS: own})
-            for each, own in enumerate(ran.T)
+            place: joint.process.natural(values, None if place < 0 else place) | {SIMULATIONS: own}
+            for place, own in enumerate([overall, *ran.T], start=-1)
         }
-        overall = joint.process.natural(values) | {
-            SIMULATIONS: ran @ np.bincount(rows["condition"]) / len(rows)
-        }
-        return pd.concat({-1: pd.DataFrame(overall)} | tables)
+        return pd.concat({place: pd.DataFrame(each) for place, each in tables.items()})
 
     def by_person(self, trials: Trials, cell: Any) -> tuple[Floats, Floats]:
         """[strategy, cell]: the mean simulations in each cell's trials, and the SD of the doubt."""

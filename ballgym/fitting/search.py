@@ -210,13 +210,13 @@ class PolicySearch:
         self._fits: dict[Hypothesis, TrialsFit] = {}
         self.add(policies)
 
-    def add(self, policies: Sequence[Policy]) -> None:
-        known = {each.walk.signature for each in self._policies}
-        if new := [
-            *{p.walk.signature: p for p in policies if p.walk.signature not in known}.values()
-        ]:
-            self._policies += new
-            self._traits = np.vstack([self._traits, *(_traits(p, self._votes) for p in new)])
+    def add(self, policies: Sequence[Policy]) -> Strategy:
+        """Take in those that behave in a new way, and give the search's own equal of each."""
+        known = {each.walk.signature: each for each in self._policies}
+        new = {p.walk.signature: p for p in policies if p.walk.signature not in known}
+        self._policies += new.values()
+        self._traits = np.vstack([self._traits, *(_traits(p, self._votes) for p in new.values())])
+        return tuple(known.get(p.walk.signature) or new[p.walk.signature] for p in policies)
 
     def climb(
         self, start: TrialsFit | None = None, *, spread: bool = False, margin: float = 0
@@ -224,8 +224,8 @@ class PolicySearch:
         """Fit the neighbours of each hypothesis within `margin` nats of the best, and give that."""
         spread &= self._trials.people > 1 and not self._trials.are_few_each
         if start:
-            self.add(start.hypothesis.centre)
-            self._fit(start.hypothesis, start, np.inf)
+            first = Hypothesis(self.add(start.hypothesis.centre), start.hypothesis.spread)
+            self._fit(first, replace(start, hypothesis=first), np.inf)
         elif not self._fits:
             for policy in self._unlike_each_other():
                 self._fit(Hypothesis((policy,) * (len(self._trials.conditions) or 1)), None, margin)

@@ -113,7 +113,7 @@ class Score(Result):
         if people.responses is None:
             whys["sd_.*|mean_ceiling|.*_share"] = "the data are means, with no trials"
         names = self.statistics | self.figures
-        return {n: why for pattern, why in whys.items() for n in names if re.fullmatch(pattern, n)}
+        return {n: why for n in names for pattern, why in whys.items() if re.fullmatch(pattern, n)}
 
     @property
     def in_sample(self) -> bool:
