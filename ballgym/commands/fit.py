@@ -12,7 +12,7 @@ from ballgym.fitting.result import Fit
 from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.papers.datasets import DataLike, load_people
-from ballgym.physics.model_file import ModelLike, load_model
+from ballgym.physics.model import ModelLike, load_model
 from ballgym.response.effects import template_of
 from ballgym.scoring.likeness import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
