@@ -19,7 +19,9 @@ ENVS = {
     "Catch-v0": ("ballgym/Catch-v0", {}),
     'Hole-v0, `model="hamrick2015"`': ("ballgym/Hole-v0", {"model": "hamrick2015"}),
     "RedGreen-v0": ("ballgym/RedGreen-v0", {}),
+    "Drop-v0": ("ballgym/Drop-v0", {}),
 }
+ENVS = {name: each for name, each in ENVS.items() if each[0] in gymnasium.registry}
 CARTPOLE, NUM_ENVS = "CartPole-v1", 1024
 _SECONDS_A_CASE = 2
 GENERATOR = np.random.default_rng(0)

@@ -12,6 +12,7 @@ from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.physics.streams import Stream
 from ballgym.tasks.base import get_task
 from benchmarks.common import HERE, describe_machine, options, run_python, table
+from benchmarks.study import STUDY
 
 SCRIPTS = {
     "first step": "import gymnasium as g, ballgym\n"
@@ -27,12 +28,14 @@ TASKS = {
     "hole": ("sprt:2", "hamrick2015"),
     "catch": ("fixed:2", "hamrick2015"),
     "red-green": ("sprt:2", "smith2017"),
+    "drop": ("sprt:2", "sosa2025"),
 }
 WARMING = [
-    *(f"compare --episodes 100 {each}" for each in ("", "--task red-green", f"--model {MODEL}")),
+    *(f"compare --episodes 100 --task {each}" for each in TASKS),
+    f"compare --episodes 100 --model {MODEL}",
     *(
         f"watch sprt:1 --episodes 1 --scale 0.3 --out out.gif --task {t}"
-        for t in ("hole", "red-green")
+        for t in ("hole", "red-green", "drop")
     ),
     "score sprt:2 --model hamrick2015",
 ]
@@ -49,7 +52,9 @@ def usual_commands():
         commands += [f"export {agent} --out out", f"watch {agent} --episodes 1 --out out.gif"]
         commands += ["train --steps 100000 --out out", "experiment --out out"]
         commands = [each for each in commands if (each, task) != ("audit", "catch")]
+        commands[2] += " --data sosa2025 --where experiment=1" * (task == "drop")
         yield from (each + f" --task {task}" * (task != "hole") for each in commands)
+    yield "power a=sprt:2 b=sprt:3 --study study/study.toml --vary base_ms=0.3"
     yield from ["compare run --out out", "score sprt:2 --model wandering.toml"]
     yield from [
         "replicate hamrick2015",
@@ -82,6 +87,9 @@ def write_inputs(folder, commands):
     (folder / "grid.toml").write_text(
         "format_version = 1\n[grid]\nseed = [0, 1]\nsteps = 100_000\n"
     )
+    if "power" in words:
+        ballgym.design(n=120, out=folder / "study")
+        (folder / "study/study.toml").write_text(STUDY)
     if "run" in words:
         ballgym.train(folder / "run", steps=100_000)
     for task, (agent, _) in TASKS.items():

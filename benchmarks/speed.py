@@ -77,7 +77,7 @@ class Idle(BallVecEnv):
     """Has our spaces, and does nothing: its episodes never end."""
 
     def __init__(self, task):
-        super().__init__(RECIPE["n_envs"], {"task": task, "render_mode": None, "purpose": "train"})
+        super().__init__(RECIPE["n_envs"], ballgym.Settings.of(task))
 
     def step_wait(self):
         return self._nothing
@@ -120,7 +120,7 @@ def frames():
 
 def ppo_beside_idle(task, kind=QuietVecEnv):
     """`train` asks for no infos. `make_sb3_vec_env` gives a dict for each env, as SB3's envs do."""
-    ours = kind(RECIPE["n_envs"], {"task": task, "render_mode": None, "purpose": "train"})
+    ours = kind(RECIPE["n_envs"], ballgym.Settings.of(task))
     return ppo_steps(ours), ppo_steps(Idle(task))
 
 
