@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.stats import binomtest
 
 from ballgym.commands.export import ByCondition, Participants, Population, Vary
 from ballgym.data.people import People
@@ -190,6 +189,8 @@ def power(
         rules: What each fit chooses among, as for `fit`. By default it is the agents' family.
         fit_noise: Whether the model's parameters are fitted too, which takes far longer.
     """
+    from scipy.stats import binomtest  # Slow to load, and the workers do not need it.
+
     given = np.ravel(np.array(people, object))
     if not (sizes := sorted({check_count("people", each, 2, _MOST_PEOPLE) for each in given})):
         raise InputError("people is empty; give the numbers of people to try.")
