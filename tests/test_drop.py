@@ -150,6 +150,7 @@ def test_a_ball_that_comes_to_rest_votes_no(lines):
         ({"lines": "1 2 3 4 " * 257}, "limit is 256"),
         ({"goal": "500 900 400 950"}, "no rectangle"),
         ({"goal": "300 90 500 120"}, "starts in the goal"),
+        ({"goal": "360 601 440 640"}, "goal is below floor_y"),
         ({"floor_y": 50}, "below floor_y"),
         ({"lines": "0 300 800 300", "elasticity": 1, "damping": 1}, "still moving"),
     ],

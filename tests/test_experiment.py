@@ -22,6 +22,7 @@ from ballgym.tasks.red_green.task import RED_COLOUR
 from browser import Participant, Server
 from stand_ins import DataPipe, Jatos
 from support import GOALS_ON_THE_SIDES, SLIDE, wait_for
+from test_play import HIDDEN_THEN_SLOW
 from test_study import TWO_BLOCKS
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{7*7}}"
@@ -189,6 +190,32 @@ def test_red_green_has_a_deadline_and_points_and_its_colour_swap_is_undone(visit
     assert (list(rows["response"]), list(rows["colours_swapped"])) == ([1, 1], swaps[:2])
     assert list(rows["rt_ms"]) == pytest.approx([200, 1150], abs=20)
     assert (set(swaps[:2]), people.left_out) == ({0, 1}, {"time-out": 1})
+
+
+def test_a_block_has_its_own_points_and_long_instructions_are_paged(visit, tmp_path):
+    GOALS_ON_THE_SIDES.to_csv(tmp_path / "s.csv", index=False)
+    long = 'false, instructions = "' + "Read on.\\n" * 30 + '"'
+    (tmp_path / "study.toml").write_text(HIDDEN_THEN_SLOW.replace("false", long))
+    ada = visit(None, "?participant=p01", study=tmp_path / "study.toml")
+
+    def is_right_after(seconds):
+        frozen_at = ada.begins("Q: red")
+        ada.presses("qp"[int(ada.pixels_of(RED_COLOUR)["x"] > 0.5)], frozen_at + seconds)
+
+    assert "You have 5 seconds" in ada.goes_on("After 4 seconds it earns none")
+    ada.goes_on("Read on")
+    assert ada.page.evaluate("scrollY") > 0
+    ada.page.evaluate("scrollBy(0, 9999)")
+    ada.goes_on("Read on")
+    is_right_after(0.1)
+    ada.sees("for the next")
+    ada.page.reload()
+    for words in ("You have 10 seconds", "Take a break", "Points run out after 8 s"):
+        ada.goes_on(words)
+    assert re.search(r"\b0 points, 2 of 2", ada.sees("to start"))
+    is_right_after(0.6)
+    assert "100 points, 2 of 2" in ada.goes_on("for the next")
+    ada.sees("You earned 200 points")
 
 
 def test_the_paddle_follows_the_mouse_in_a_window_of_any_size(visit, tmp_path):

@@ -334,6 +334,24 @@ def test_check_task_says_what_is_wrong(changes, message):
         ballgym.check_task(type("Faulty", (Fence,), changes))
 
 
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"segments": ((1, 2, 3, 4),)}, "must be a Segment"),
+        ({"segments": (1, 2, 3, 4)}, "must be a Segment"),
+        ({"segments": (ballgym.Segment(np.nan, 2, 3, 4),)}, "must be a Segment"),
+        ({"occluder": ballgym.Rectangle(1, 2, 3, 4, "red")}, "must be a Rectangle"),
+        ({"visible_s": -1}, "visible_s must be 0 or more"),
+        ({"times": [0, 0]}, "times must rise"),
+        ({"times": [0, 2000]}, "lasts 2,000 s"),
+    ],
+)
+def test_check_task_refuses_a_scene_that_cannot_be_played(changes, message):
+    scene = ballgym.Scene(width=99, height=99, path=np.array([[9, 9], [50, 50]]), **changes)
+    with pytest.raises(InputError, match=message):
+        ballgym.check_task(type("Faulty", (Fence,), {"scene": lambda self, stimulus: scene}))
+
+
 @pytest.mark.parametrize("hook", ["features", "timed_by_duration", "physics", "target"])
 def test_a_hook_that_has_gone_is_refused_by_name(hook):
     with pytest.raises(InputError, match=f"Old defines {hook}, .* the changelog"):

@@ -96,6 +96,25 @@ def test_red_green_is_played_with_points_a_deadline_and_the_swap_undone(slowness
     assert set(rows["colours_swapped"]) == {0, 1}
 
 
+HIDDEN_THEN_SLOW = """
+stimuli = "s.csv"
+order = "fixed"
+block = [{trials = 1, deadline_s = 5, feedback = false}, {trials = 1, deadline_s = 10}]
+"""
+
+
+def test_points_and_instructions_follow_a_blocks_deadline_and_feedback(tmp_path, monkeypatch):
+    GOALS_ON_THE_SIDES.to_csv(tmp_path / "s.csv", index=False)
+    (tmp_path / "study.toml").write_text(HIDDEN_THEN_SLOW)
+    shown, player = [], LeftHandedPlayer()
+    monkeypatch.setattr(Canvas, "text", lambda self, words, *more, **keys: shown.append(words))
+    screens = Screens(player, get_task("red-green").procedure, lambda: 2 * player.now)
+    ballgym.play(tmp_path / "data", study=tmp_path / "study.toml", practice=0, procedure=screens)
+    assert list(pd.read_csv(tmp_path / "data/responses.csv")["points"]) == [50, 84]
+    assert {"You have 5 seconds.", "Points run out after 8 s.", "0 points, 2 of 2"} < {*shown}
+    assert "You earned 134 points." in shown
+
+
 def test_a_labs_own_stimuli_need_no_data_set(tmp_path, monkeypatch):
     def refuse(*arguments, **options):
         pytest.fail("people's data were read")

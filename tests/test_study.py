@@ -81,6 +81,22 @@ def test_each_block_stands_at_each_place_and_after_each_other_equally_often(size
     )
 
 
+@pytest.mark.parametrize("order", ["between", "counterbalanced"])
+@pytest.mark.parametrize("size", [2, 3, 4, 8])
+def test_the_keys_cross_with_the_conditions_in_two_rounds_of_people(size, order, tmp_path):
+    study = study_of(tmp_path, shots(8, 2), *[{}] * size, order=order)
+    orders = len(study.orders)
+    for first in range(0, 240, 2 * orders):
+        people = range(first, first + 2 * orders)
+        assert len({(n % orders, study.swaps_keys(n)) for n in people}) == 2 * orders
+
+
+def test_blocks_may_share_a_condition(tmp_path):
+    names = ["none", "1.1", "none"]
+    study = study_of(tmp_path, shots(3, 1), *({"condition": name} for name in names))
+    assert [block.condition for block in study.blocks] == names
+
+
 def test_the_latin_square_is_the_papers():
     table = hamrick2015.conditions().sample(frac=1, random_state=0)
     study, seen = load_study(stimuli=hamrick2015.SOURCES[0].people().stimuli.take(table.index)), []
@@ -120,6 +136,11 @@ def test_a_stimulus_files_own_columns_keep_their_values(sep, decimal, pair, tmp_
         ({"consent": "none.txt"}, "consent is"),
         ({"block": {"trials": 3}}, r"start with \[\[block\]\]"),
         ({"block": [{}, {"trails": 3}]}, "block 2: a key cannot be 'trails'"),
+        *(
+            ({"block": [{"condition": a}, {"condition": b}]}, f"block 2: .*'{b}'.* with '{a}'")
+            for a, b in [("1.1", "1.10"), ("1", "01"), ("Fast", "fast")]
+        ),
+        *(({"block": [{"condition": x}]}, "block 1: .* a blank") for x in ("NA", "None", " ")),
         ({"block": [{"trials": "3"}]}, "block 1: trials is '3'"),
         ({"block": [{"feedback": "no"}]}, "block 1: feedback is 'no'; give true or false"),
         ({"block": [{"deadline_s": 1500}]}, "block 1: deadline_s is 1500"),

@@ -11,7 +11,7 @@ from ballgym.data.answers import written
 from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.experiments.study import Block, Study
 from ballgym.physics.streams import Stream
-from ballgym.tasks.scene import KEYS, Scene
+from ballgym.tasks.scene import KEYS, Points, Scene
 
 _SCORED_BETWEEN_CONTROLS = 6
 
@@ -32,13 +32,15 @@ class Trial(NamedTuple):
 class Part(NamedTuple):
     """The practice or a block, from trial `first` on. Each of its rows of data gets the `facts`.
 
-    `opening` and `rules` are the pages before it. Only the second is shown again after a reload.
+    `opening` and `rules` are the pages before it. After a reload, they are `reminder` and `rules`.
     """
 
     first: int
     opening: list[str]
+    reminder: Sequence[str]
     rules: list[str]
     deadline_s: float | None
+    points: Points | None
     feedback: bool
     facts: dict[str, Any]
 
@@ -99,7 +101,8 @@ class Plan:
         procedure, blocks = self.procedure, self.study.blocks_of(person)
         first, practice = int(np.argmax(numbers == number)), self.study.practice
         block = blocks[number - 1] if number else Block(None, "", 0, procedure.deadline_s, True)
-        opening, rules, deadline_s = list(procedure.instructions), [], block.deadline_s
+        own, deadline_s = procedure.within(block.deadline_s), block.deadline_s
+        opening, rules = list(own.instructions), []
         if number == 0:
             opening.append(f"The first {_trials(practice, 'is', 'are')} practice.")
         elif number > 1:
@@ -112,6 +115,7 @@ class Plan:
         if number and any(each.deadline_s != procedure.deadline_s for each in blocks):
             limit = deadline_s and f"You now have {deadline_s:g} s for each answer."
             rules.append(limit or "There is no time limit.")
+            rules += [f"Points run out after {own.points.slow_s:g} s."] if own.points else []
         if not block.feedback:
             rules.append("You will not be told whether you were right.")
         if rules:
@@ -122,7 +126,9 @@ class Plan:
             facts["deadline_ms"] = deadline_s and round(1000 * deadline_s, 3)
         if blocks[0].condition is not None:
             facts = {"block": number or None, "condition": block.condition} | facts
-        return Part(first, opening, rules, deadline_s, block.feedback, facts)
+        return Part(
+            first, opening, own.instructions, rules, deadline_s, own.points, block.feedback, facts
+        )
 
     def prompt(self, keys: Sequence[str]) -> str:
         """What is shown while an answer is awaited, with the keys in their order on a keyboard."""

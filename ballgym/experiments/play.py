@@ -100,7 +100,8 @@ def play(
         group = int(numbered[0]) if numbered else zlib.crc32(participant.encode()) % LISTS
     who = {"participant": participant, "group": check_count("group", group, 0)}
     own = load_study(study, trials=trials, task=task, length=length, practice=practice, seed=seed)
-    plan, summary, points = Plan(own), pd.DataFrame(), 0
+    plan, summary = Plan(own), pd.DataFrame()
+    points = {True: 0, False: 0}  # By feedback, as the running total must not give a block away.
     rows: list[dict[str, Any]] = []
     order, swaps, parts = plan.schedule(group)
     folder = Path("play", time.strftime("%Y%m%d-%H%M%S")) if out is None else Path(out)
@@ -118,9 +119,9 @@ def play(
                 if trial.phase == "practice":
                     progress = f"practice, {progress}"
                 elif plan.procedure.points and part.feedback:
-                    progress = f"{points} points, {progress}"
+                    progress = f"{points[True]} points, {progress}"
                 result = screens.respond(trial, part, progress)
-                points += result.get("points", 0) * (trial.phase != "practice")
+                points[part.feedback] += result.get("points", 0) * (trial.phase != "practice")
                 facts = {"trial": done + 1, "phase": trial.phase, "stimulus": trial.stimulus}
                 facts |= {"colours_swapped": int(swapped)} if plan.procedure.swaps_colours else {}
                 rows.append(who | facts | result | part.facts | trial.extras)
@@ -131,7 +132,7 @@ def play(
             seen = own.stimuli.take(order[: len(rows)][scored])
             summary = _summary(own.task, pd.DataFrame(rows)[scored], seen)
         if finished := len(rows) == len(order):
-            words, earned = _worded(summary), f"You earned {points} points."
+            words, earned = _worded(summary), f"You earned {sum(points.values())} points."
             lines = ["Thank you", earned] if plan.procedure.points else ["Thank you"]
             with suppress(ParticipantQuitError):
                 screens.page(lines, [list(words.columns), *words.to_numpy().tolist()])

@@ -65,7 +65,7 @@ class Screens:
         if not (trial.codes and self._procedure.timed_from_start):
             self._fly(0, scene.hidden_s, lambda seconds: self._draw(seconds, ""))
         if trial.codes:
-            return self._ask(trial, trial.codes, part.deadline_s or math.inf)
+            return self._ask(trial, trial.codes, part)
         return self._count_down(trial, part.deadline_s or 0)
 
     def feed_back(self, scene: Scene, part: Part, result: dict[str, Any]) -> None:
@@ -86,9 +86,9 @@ class Screens:
             self._fly(start, end, draw, max(1, (end - start) / procedure.replay_s))
         self._until_space(lambda: draw(end, "Press space for the next."))
 
-    def _ask(self, trial: Trial, codes: list[Any], deadline_s: float) -> dict[str, Any]:
+    def _ask(self, trial: Trial, codes: list[Any], part: Part) -> dict[str, Any]:
         self._events()  # A key pressed before the clock starts is no answer.
-        (key, rt_s), points = self._first_key(trial, deadline_s), self._procedure.points
+        (key, rt_s), points = self._first_key(trial, part.deadline_s or math.inf), part.points
         if key is None:
             result = {"response": "timeout", "rt_ms": math.nan, "correct": 0}
             return result | ({"points": 0} if points else {})

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ballgym.arrays import Floats, Ints
 from ballgym.data.response_file import RESPONSE_COLUMNS
 from ballgym.data.stimulus_file import StimuliLike, stimulus_columns
-from ballgym.data.tables.cells import find_column
+from ballgym.data.tables.cells import find_column, folded
 from ballgym.data.tables.reading import encoding_of, read_table
 from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number, naming
@@ -101,6 +101,14 @@ class Study:
 
     def blocks_of(self, person: int) -> list[Block]:
         return [self.blocks[each] for each in self.orders[person % len(self.orders)]]
+
+    def swaps_keys(self, person: int) -> bool:
+        """Each order of blocks has both layouts of the keys within two rounds of people.
+
+        Going by the parity of the round's bits also crosses them with a path's 2, 4 or 8 stimuli.
+        """
+        turn, order = divmod(person, max(len(self.orders), 2))
+        return ((turn % 16).bit_count() + order // (1 if self.order == "between" else 2)) % 2 == 1
 
     def scored_trials(self, person: int) -> ScoredTrials:
         """The trials of the person with this number, from 0 up.
@@ -230,6 +238,7 @@ def _blocks(settings: dict[str, Any], task: Task[Any], paths: int) -> list[Block
     """Blocks that do not say how long they are share the trials that the others leave."""
     blocks, tables, procedure = [], settings.get("block") or [{}], task.procedure
     repeats = settings.get("repeat_paths")
+    names: dict[str, str] = {}
     apart, left = repeats or settings.get("order") == "between", paths
     check_count("the number of blocks", len(tables), 1, _MOST_BLOCKS)
     for number, table in enumerate(tables, 1):
@@ -238,8 +247,7 @@ def _blocks(settings: dict[str, Any], task: Task[Any], paths: int) -> list[Block
                 raise InputError(f"it is {table!r}; give {_KINDS[list]}.")
             _check_table(table, Block.__annotations__ | {"condition": str})
             condition = table.get("condition", f"block{number}").strip()
-            if not (condition and condition.isprintable()):
-                raise InputError(f"condition is {condition!r}; give a name on one line.")
+            _check_condition(condition, names)
             if "deadline_s" in table:
                 check_number("deadline_s", table["deadline_s"], 0.1, 60)
             size = check_count("trials", table.get("trials", 1), 1, _MOST_TRIALS)
@@ -256,6 +264,19 @@ def _blocks(settings: dict[str, Any], task: Task[Any], paths: int) -> list[Block
     sizes = [each.trials for each in blocks]
     share = total if apart else (total - sum(sizes)) // max(sizes.count(0), 1)
     return [each._replace(trials=each.trials or max(share, 1)) for each in blocks]
+
+
+def _check_condition(name: str, earlier: dict[str, str]) -> None:
+    """The data's reader must tell it from a blank, and from the `earlier` names, which it joins."""
+    table = read_table(pd.DataFrame({"block": [1], "condition": [name]}), ["block"])
+    if not (read := folded(table.typed("condition")[0])) or not name.isprintable():
+        raise InputError(
+            f"condition is {name!r}; give a name on one line that is not read as a blank."
+        )
+    if (other := earlier.setdefault(read, name)) != name:
+        raise InputError(
+            f"condition is {name!r}, which the data would join with {other!r}; rename one."
+        )
 
 
 def _stimuli(

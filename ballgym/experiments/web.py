@@ -136,8 +136,7 @@ def page_data(plan: Plan, links: dict[str, Any]) -> dict[str, Any]:
     lists, parts, rows = [], [], set()
     for number in range(LISTS):
         order, swaps, own = plan.schedule(number)
-        # The keys change with every second list, and cross with a Latin square of 2, 4 or 8.
-        keys = KEYS[::-1] if (number // 2 + number // 8) % 2 else KEYS
+        keys = KEYS[::-1] if study.swaps_keys(number) else KEYS
         swapped = "".join(map(str, swaps.astype(int)))
         lists.append({"order": order, "swaps": swapped, "keys": keys, "prompt": plan.prompt(keys)})
         parts.append([part._asdict() for part in own])

@@ -293,7 +293,7 @@ class PlaceTask(Task[S]):
                 self.question,
                 _OPENING,
                 "Move the paddle with the mouse to where the ball will arrive.",
-                f"The paddle freezes {_COUNTDOWN_S} seconds after the ball is hidden.",
+                "The paddle freezes {deadline_s} seconds after the ball is hidden.",
             ),
             prompt="Move the paddle:",
             verdicts=("Missed.", "Caught!", ""),

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,13 @@ from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, features
-from ballgym.tasks.scene import Scene
+from ballgym.tasks.scene import Rectangle, Scene, Segment
 from ballgym.tasks.simulation import simulator
 from ballgym.tasks.stimuli import Stimuli
 
 _STIMULI, _SAMPLES, _SCENES = 400, 20, 100
 _STREAM = Stream(0, "train")
-_GIVEAWAY = 0.95
+_GIVEAWAY, _LONGEST_S = 0.95, 120
 
 
 def check_task(task: Task[Any] | type[Task[Any]]) -> None:
@@ -29,7 +29,7 @@ def check_task(task: Task[Any] | type[Task[Any]]) -> None:
         faults = [f"it lacks the method {name}" for name in sorted(kind.__abstractmethods__)]
     else:
         own = task() if isinstance(task, type) else task
-        faults = list(_attribute_faults(own)) or _Trial(own).faults()
+        faults = list(_attribute_faults(own)) or _method_faults(own)
     if faults:
         raise InputError(
             f"The task {kind.__name__} is faulty:\n" + "\n".join(f"- {f}" for f in faults)
@@ -47,93 +47,93 @@ def _attribute_faults(task: Task[Any]) -> Iterator[str]:
         yield "yes and no must differ"
 
 
-class _Trial:
+def _method_faults(task: Task[Any]) -> list[str]:
     """Runs each of a task's methods on some of its own stimuli."""
-
-    def __init__(self, task: Task[Any]) -> None:
-        self._task = task
-        self._faults: list[str] = []
-
-    def faults(self) -> list[str]:
-        task = self._task
-        with self._trying("draw_stimuli"):
-            design = next(iter(task.designs.values()))
-            stimuli, again = (design.episodes(_STREAM, 0, _STIMULI) for _ in range(2))
-            stimuli.check()
-            lacking = [name for name in task.columns if name not in stimuli.columns()]
-            self._expect(not lacking, f"draw_stimuli gives no column {', '.join(lacking)}")
-            self._expect(
-                stimuli.to_frame().equals(again.to_frame()), "draw_stimuli must use rng alone"
-            )
-            listed = {"stimulus", "group", *task.columns, *task.table.schema}
-            unlisted = stimuli.columns().keys() - listed
-            self._expect(not unlisted, f"columns lacks {', '.join(sorted(unlisted))}")
-        if not self._faults:
-            self._check_answers_and_features(stimuli)
-            self._check_model(stimuli)
-            self._check_scene(stimuli)
-        return self._faults
-
-    def _check_answers_and_features(self, stimuli: Stimuli) -> None:
-        task, truth = self._task, None
-        if isinstance(task, ChoiceTask):
-            with self._trying("truth"):
-                given = task.answer.is_yes(stimuli)
-                if self._expect(0 < given.mean() < 1, "truth is the same for every stimulus"):
-                    truth = given
-        keys = _STREAM.keys(Use.PERCEPTS, 0, _STIMULI)
-        with self._trying("observe"):
-            for observation, bounds in task.observations.items():
-                seen = features(task, stimuli, observation, task.default_model, keys)
-                for (name, (low, high)), values in zip(bounds.items(), seen.T, strict=True):
-                    inside = ((low <= values) & (values <= high)).all()
-                    self._expect(inside, f"observe: {name} must be a number from {low} to {high}")
-                    leaks = truth is not None and observation != "scene" and _tells(values, truth)
-                    self._expect(not leaks, f"observe: {name} gives the answer away")
-
-    def _check_model(self, stimuli: Stimuli) -> None:
-        with self._trying("default_model"):
-            at_work = simulator(self._task, self._task.default_model, stimuli, _STREAM, few=False)
-            keys = _STREAM.keys(Use.SAMPLES, 0, _STIMULI)
-            one, other = (at_work.samples(keys, _SAMPLES).tobytes() for _ in range(2))
-            self._expect(
-                one == other, "default_model.sample must take its randomness from rng alone"
-            )
-
-    def _check_scene(self, stimuli: Stimuli) -> None:
-        with self._trying("scene"):
-            for row in range(_SCENES):
-                if fault := next(_scene_faults(self._task.scene(stimuli.take([row]))), None):
-                    self._faults.append(fault)
-                    break
-
-    def _expect(self, holds: Any, fault: str) -> bool:
-        self._faults += [fault] * (not holds)
-        return bool(holds)
-
-    @contextmanager
-    def _trying(self, part: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # Whatever a part raises, the others are still tried.
-            self._faults.append(f"{part} raised {type(error).__name__}: {error}")
+    if faults := _tried("draw_stimuli", _stimulus_faults(task)):
+        return faults
+    stimuli, has_truth = _drawn(task), isinstance(task, ChoiceTask)
+    faults = _tried("truth", _truth_faults(task, stimuli)) if has_truth else []
+    scenes = (task.scene(stimuli.take([row])) for row in range(_SCENES))
+    return [
+        *faults,
+        *_tried("observe", _feature_faults(task, stimuli, has_truth and not faults)),
+        *_tried("default_model", _model_faults(task, stimuli)),
+        *_tried("scene", islice((fault for each in scenes for fault in _scene_faults(each)), 1)),
+    ]
 
 
-def _scene_faults(scene: object) -> Iterator[str]:
-    """A later check may rely on the earlier ones."""
+def _tried(part: str, faults: Iterator[str]) -> list[str]:
+    try:
+        return list(faults)
+    except Exception as error:  # Whatever a part raises, the others are still tried.
+        return [f"{part} raised {type(error).__name__}: {error}"]
+
+
+def _drawn(task: Task[Any]) -> Stimuli:
+    return next(iter(task.designs.values())).episodes(_STREAM, 0, _STIMULI)
+
+
+def _stimulus_faults(task: Task[Any]) -> Iterator[str]:
+    stimuli = _drawn(task).check()
+    if lacking := [name for name in task.columns if name not in stimuli.columns()]:
+        yield f"draw_stimuli gives no column {', '.join(lacking)}"
+    if not stimuli.to_frame().equals(_drawn(task).to_frame()):
+        yield "draw_stimuli must use rng alone"
+    listed = {"stimulus", "group", *task.columns, *task.table.schema}
+    if unlisted := stimuli.columns().keys() - listed:
+        yield f"columns lacks {', '.join(sorted(unlisted))}"
+
+
+def _truth_faults(task: Task[Any], stimuli: Stimuli) -> Iterator[str]:
+    if not 0 < task.answer.is_yes(stimuli).mean() < 1:
+        yield "truth is the same for every stimulus"
+
+
+def _feature_faults(task: Task[Any], stimuli: Stimuli, has_truth: bool) -> Iterator[str]:
+    keys = _STREAM.keys(Use.PERCEPTS, 0, _STIMULI)
+    for observation, bounds in task.observations.items():
+        seen = features(task, stimuli, observation, task.default_model, keys)
+        for (name, (low, high)), values in zip(bounds.items(), seen.T, strict=True):
+            if not ((low <= values) & (values <= high)).all():
+                yield f"observe: {name} must be a number from {low} to {high}"
+            if has_truth and observation != "scene" and _tells(values, task.answer.is_yes(stimuli)):
+                yield f"observe: {name} gives the answer away"
+
+
+def _model_faults(task: Task[Any], stimuli: Stimuli) -> Iterator[str]:
+    at_work = simulator(task, task.default_model, stimuli, _STREAM, few=False)
+    keys = _STREAM.keys(Use.SAMPLES, 0, _STIMULI)
+    if at_work.samples(keys, _SAMPLES).tobytes() != at_work.samples(keys, _SAMPLES).tobytes():
+        yield "default_model.sample must take its randomness from rng alone"
+
+
+def _scene_faults(scene: Scene) -> Iterator[str]:
+    """Only the first is asked for, so a later check may rely on the earlier ones."""
     if not isinstance(scene, Scene):
         yield "scene must return a ballgym.Scene"
-        return
     path = np.asarray(scene.path, float)
     if path.shape[1:] != (2,) or not np.isfinite(path).all():
         yield "scene: path must have a row of x and y for each point"
-    if scene.clock.shape != (len(path),) or scene.clock[0] or not all(np.diff(scene.clock) >= 0):
+    clock = scene.clock
+    rises = all(np.diff(clock) >= 0) and (clock.any() or not scene.length_px)
+    if clock.shape != (len(path),) or clock[0] or not rises:
         yield "scene: times must rise from 0, with one for each point of the path"
-    if np.ndim([each[:4] for each in (*scene.rectangles, *scene.segments)]) > 2:
-        yield "scene: a rectangle's sides and a segment's ends must be single numbers"
+    if not scene.hidden_s >= 0:
+        yield "scene: visible_s must be 0 or more"
+    if scene.end_s > _LONGEST_S:
+        yield f"scene: it lasts {scene.end_s:,.0f} s; give times in seconds, up to {_LONGEST_S}"
+    boxes = filter(None, (*scene.rectangles, scene.occluder, scene.paddle))
+    for kind, shapes in ((Rectangle, boxes), (Segment, scene.segments)):
+        for each in (each for each in shapes if not _is_drawable(each, kind)):
+            yield f"scene: {each} must be a {kind.__name__} of single numbers and an RGB colour"
     box, path = np.array([scene.width, scene.height]), np.array(scene.between(0, scene.arrival_s))
     for x, y in path[(abs(path - box / 2) > box / 2 + scene.radius).any(axis=1)]:
         yield f"scene: the ball leaves the {box[0]:g} by {box[1]:g} box, at ({x:.0f}, {y:.0f})"
+
+
+def _is_drawable(shape: Any, kind: type[Rectangle | Segment]) -> bool:
+    sizes = [np.shape(part) for part in shape] if np.iterable(shape) else []
+    return sizes == [()] * (len(kind._fields) - 1) + [(3,)] and np.isfinite(np.hstack(shape)).all()
 
 
 def _tells(values: Any, truth: Any) -> bool:

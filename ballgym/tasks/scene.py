@@ -1,6 +1,6 @@
 """What people see of a task and how they sit it, as plain data for pygame and for a web page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -147,7 +147,8 @@ class Procedure:
     """Space starts a trial, the ball moves and is hidden, the person answers, and feedback follows.
 
     Attributes:
-        instructions: A heading and its lines. "{yes}" and "{no}" stand for the two keys.
+        instructions: A heading and its lines. "{yes}" and "{no}" stand for the two keys,
+            "{deadline_s}" for the deadline in force, and "{slow_s}" for when its points end.
         prompt: What is shown while the answer is awaited, before the keys and their meanings.
         labels: The meanings of the keys for no and for yes, if they are not the answers' names.
         verdicts: The feedback on a wrong answer, a right one, and a time-out.
@@ -177,3 +178,15 @@ class Procedure:
     controls: Stimuli | None = None
     unseen: tuple[str, ...] = ()
     published: Published | None = None
+
+    def within(self, deadline_s: float | None) -> "Procedure":
+        """Under a block's deadline, which the instructions state and the points stretch with."""
+        points = self.points
+        if points and deadline_s and self.deadline_s:
+            ratio = deadline_s / self.deadline_s
+            points = points._replace(fast_s=ratio * points.fast_s, slow_s=ratio * points.slow_s)
+        deadline, slow = f"{deadline_s or np.inf:g}", f"{points.slow_s if points else np.inf:g}"
+        lines = (
+            x.replace("{deadline_s}", deadline).replace("{slow_s}", slow) for x in self.instructions
+        )
+        return replace(self, instructions=tuple(lines), deadline_s=deadline_s, points=points)

@@ -11,7 +11,7 @@ function warnOfLeavingUnsaved(sitting) {
 
 async function finish(sitting, server) {
   const thanks = ["Thank you"];
-  if (plan.procedure.points) thanks.push(`You earned ${sitting.points} points.`);
+  if (plan.procedure.points) thanks.push(`You earned ${pointsOf(sitting.state.rows)} points.`);
   if (!server) {
     sitting.download();
     const downloaded = "Your answers were downloaded as a file. Please give it to the researcher.";

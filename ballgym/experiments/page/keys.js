@@ -1,6 +1,8 @@
 // The keyboard.
 "use strict";
 
+const BLANK_FOOT_PX = 35;
+
 function isShortcut(event) {
   return event.ctrlKey || event.metaKey || event.altKey;
 }
@@ -12,6 +14,7 @@ function whichKey(event, keys) {
   return byLetter >= 0 ? byLetter : keys.findIndex((key) => event.code === `Key${key}`);
 }
 
+/** On a page that is longer than the window, space first turns to what has not been in view. */
 function space() {
   return new Promise((resolve) => {
     addEventListener("keydown", function listener(event) {
@@ -19,6 +22,8 @@ function space() {
       event.preventDefault();
       const covered = getComputedStyle(tooSmall).display !== "none";
       if (event.repeat || covered) return;
+      const unread = document.documentElement.scrollHeight - innerHeight - scrollY;
+      if (unread > BLANK_FOOT_PX) return scrollBy(0, 0.75 * innerHeight);
       removeEventListener("keydown", listener);
       resolve();
     });

@@ -1,6 +1,10 @@
 // One person's trials so far, which the browser keeps across reloads.
 "use strict";
 
+function pointsOf(rows) {
+  return rows.reduce((sum, row) => sum + (row.phase === "practice" ? 0 : row.points), 0);
+}
+
 class Sitting {
   /** `state` is null until someone begins. */
   constructor(key) {
@@ -43,11 +47,6 @@ class Sitting {
 
   get saved() {
     return this.finished && !this.unsent.length;
-  }
-
-  get points() {
-    const counted = this.state.rows.filter((row) => row.phase !== "practice");
-    return counted.reduce((sum, row) => sum + row.points, 0);
   }
 
   get text() {

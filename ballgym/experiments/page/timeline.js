@@ -12,24 +12,27 @@ function timeline(sitting, server) {
   const { state } = sitting, { procedure } = plan;
   const { order, swaps, keys, prompt } = plan.lists[state.facts.list];
   const parts = plan.parts[state.facts.list % plan.parts.length];
+  const partAt = (index) => parts.findLast((part) => part.first <= index);
+  // The running total must not give away how a block without feedback went.
+  const pointsShown = () => pointsOf(state.rows.filter((_, index) => partAt(index).feedback));
   const done = state.rows.length, interrupted = state.begun;
   const trials = order.map((row, index) => {
     const { stimulus, phase, scene, right, columns, extras } = plan.trials[row];
     const trial = index + 1, swapped = swaps[index] === "1", practice = phase === "practice";
     const place = `${practice ? "practice, " : ""}${trial} of ${order.length}`;
-    const { first, opening, rules, deadline_s, feedback, facts } = parts.findLast((part) => part.first <= index);
+    const { first, opening, reminder, rules, deadline_s, points, feedback, facts } = partAt(index);
     // Someone who comes back needs the keys again, and the block's instructions.
-    const reminder = [...procedure.instructions, `You have done ${done} of ${order.length} trials.`];
+    const again = [...reminder, `You have done ${done} of ${order.length} trials.`];
     const resumes = done > 0 && index === done;
-    const pages = [resumes ? reminder : [], index === first ? opening : [], resumes || index === first ? rules : []];
+    const pages = [resumes ? again : [], index === first ? opening : [], resumes || index === first ? rules : []];
     const showsPoints = procedure.points && feedback && !practice;
     return {
       type: BallgymPlugin,
-      procedure: { ...procedure, deadline_s },
+      procedure: { ...procedure, deadline_s, points },
       right, keys, prompt, swapped, feedback,
       scene: swapped ? withColoursSwapped(scene) : scene,
       pages: pages.filter((lines) => lines.length),
-      progress: () => (showsPoints ? `${sitting.points} points, ${place}` : place),
+      progress: () => (showsPoints ? `${pointsShown()} points, ${place}` : place),
       on_motion: () => {
         state.begun = trial;
         sitting.keep();

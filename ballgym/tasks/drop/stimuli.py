@@ -74,6 +74,7 @@ class DropStimuli(Stimuli):
             (goal[:2] >= goal[2:]).any(axis=0) | (abs(goal).max(axis=0) > 2 * MAX_BOX_PX),
             "the goal is no rectangle; give its left, top, right and bottom in px, with y down",
         )
+        yield goal[1] > self.floor_y, "the goal is below floor_y, out of reach; move it up"
         yield gap(x, y, goal) < radius, "the ball starts in the goal; move them apart"
 
         far = abs(self.lines).max(axis=2) > 2 * MAX_BOX_PX

@@ -15,7 +15,7 @@ from ballgym.tasks.drop.stimuli import EXACT, DropStimuli, simulator, twin_scene
 from ballgym.tasks.scene import Procedure, Rectangle, Scene, Segment
 from ballgym.tasks.stimuli import Design
 
-_GOAL_COLOUR, _DEADLINE_S = (0, 158, 115), 5
+_GOAL_COLOUR = 0, 158, 115
 _SEEN_LINES, _LINES_PER_UNIT = 8, 4
 _TRAJECTORY: Bounds = dict.fromkeys(["lines", "goal_aside", "goal_below"], (-4, 8))
 _PLACES = [
@@ -115,9 +115,9 @@ class DropTask(ChoiceTask[DropStimuli]):
                 self.question,
                 "Press space, and a ball falls among slides, bouncing off them. It soon fades.",
                 "Will it touch the green goal? Press {yes} for yes, or {no} for no.",
-                f"You may answer as soon as it falls, and you have {_DEADLINE_S} seconds.",
+                "You may answer as soon as it falls, and you have {deadline_s} seconds.",
             ),
-            deadline_s=_DEADLINE_S,
+            deadline_s=5,
             timed_from_start=True,
             previews=False,
             traces=False,

@@ -19,7 +19,7 @@ from ballgym.tasks.stimuli import Design
 
 # A dark red and Okabe and Ito's bluish green, which stay apart under colour blindness.
 RED_COLOUR, GREEN_COLOUR = (200, 30, 20), (0, 158, 115)
-_DEADLINE_S, _POINTS = 2.5, Points(most=100, fast_s=0.3, slow_s=2.0, wrong=-10)
+_POINTS = Points(most=100, fast_s=0.3, slow_s=2.0, wrong=-10)
 _SEEN_WALLS, _WALLS_PER_UNIT = 8, 4
 _SEEN = ["red", "green", *(f"wall_{n + 1}" for n in range(_SEEN_WALLS))]
 _TRAJECTORY: Bounds = {
@@ -154,9 +154,10 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
                 "Which colour will the ball touch first? If you cannot tell, guess.",
                 "Press {yes} for red, or {no} for green, as soon as it has frozen.",
                 f"A right answer earns up to {_POINTS.most} points: the sooner, the more.",
-                f"A wrong one loses {-_POINTS.wrong}. You have {_DEADLINE_S} seconds.",
+                f"After {{slow_s}} seconds it earns none. A wrong one loses {-_POINTS.wrong}.",
+                "You have {deadline_s} seconds.",
             ),
-            deadline_s=_DEADLINE_S,
+            deadline_s=2.5,
             points=_POINTS,
             previews=False,
             traces=False,
