@@ -160,6 +160,11 @@ def test_a_bad_scene_is_refused_by_name(change, words):
         ballgym.read_stimuli(SLIDE.assign(**change))
 
 
+def test_another_word_for_elasticity_is_not_passed_over():
+    with pytest.raises(InputError, match="'restitution' looks like elasticity"):
+        ballgym.read_stimuli(SLIDE.assign(restitution=0.1))
+
+
 def test_the_design_is_balanced_and_nothing_seen_tells_the_answer():
     stimuli = drawn(4000, DESIGN).check()
     yes = stimuli.reaches_goal

@@ -29,6 +29,14 @@ def sitting(name, who="ann", rt_ms=800, trials=4, version=2, **fields):
     return rows
 
 
+def renamed(rows, prefix="other-"):
+    """The rows on other stimuli, after a practice trial such as all studies share."""
+    practice = {"trial": 0, "phase": "practice", "stimulus": "practice-1", "stimulus_columns": None}
+    shots = [shot | {"stimulus": prefix + shot["stimulus"]} for shot in SHOTS]
+    own = [{"stimulus": x["stimulus"], "stimulus_columns": json.dumps(x)} for x in shots]
+    return [rows[0] | practice, *map(dict.__or__, rows, own)]
+
+
 def lines(values):
     return "".join(f"{json.dumps(value)}\n" for value in values)
 
@@ -81,12 +89,29 @@ def test_the_first_finished_sitting_of_each_study_counts(load):
     people = load(
         sitting("later", rt_ms=500, started_at="2026-03-03T09:00:00Z"),
         sitting("left", rt_ms=600, trials=2, started_at="2026-03-01T09:00:00Z"),
-        sitting("first", "Ann"),
-        sitting("elsewhere", rt_ms=1000, study="two"),
+        renamed(sitting("first", "Ann"), ""),
+        renamed(sitting("elsewhere", rt_ms=1000, study="two")),
     )
     assert times(people) == {"ann": 4 * 800 + 4 * 1000}
-    assert people.left_out == {"unfinished sitting": 2, "repeated sitting": 4}
-    assert ("ann (left)" in people.notes[0], "ann (later)" in people.notes[1]) == (True, True)
+    assert people.left_out == {
+        "unfinished sitting": 2,
+        "repeated sitting": 4,
+        "practice or control": 2,
+    }
+    left, later, primed, several = people.notes
+    assert ("ann (left)" in left, "ann (later)" in later) == (True, True)
+    assert ("after an unfinished" in primed, "ann (first)" in primed) == (True, True)
+    assert "1 of the people have several: 'ann (first)', 'ann (elsewhere)'" in several
+
+
+def test_a_rebuilt_site_is_the_same_study_by_its_stimuli_or_its_prolific_study(load):
+    first, again = sitting("a", prolific_study="X"), {"rt_ms": 500, "study": "rebuilt"}
+    assert times(load(first, sitting("b", **again))) == {"ann": 3200}
+    assert times(load(first, renamed(sitting("b", prolific_study="X", **again)))) == {"ann": 3200}
+    # Her second list has other stimuli than her first, but someone else's shows the link.
+    people = load(first, renamed(sitting("b", **again)), sitting("c", "bo", **again))
+    assert times(people) == {"ann": 3200, "bo": 2000}
+    assert len(people.notes) == 1
 
 
 @pytest.mark.parametrize("name", ["anonymous-1f", "{{%PROLIFIC_PID%}}", "${e://Field/ID}"])

@@ -4,8 +4,10 @@ The participant column says who, or else each file is a person. A sitting is one
 experiment, by one person.
 """
 
+from itertools import combinations
 from os.path import commonpath
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,11 @@ _SPOILT = {
     "shown_again": (_TRUE, "shown again after a reload"),
     "mouse_moved": (_FALSE, "mouse never moved"),
 }
+_PRIMED = (
+    "count, but came after an unfinished or left-out one, in which the person may have seen the "
+    "stimuli or another condition"
+)
+_SEVERAL = "are of different studies and all count, so {} of the people have several"
 _NOBODYS_NAME = r"(?i)^anonymous-|\{.*\}|%.*%|prolific_pid"
 _LIKE_A_PERSON = (
     r"^(prolific_|mturk_)?(participants?|subj(ect)?s?|sub|ss?|ppn?|ppt|pid|vpn?|person|worker|user"
@@ -93,6 +100,9 @@ def screen_sittings(rows: Screening, keep_unfinished: bool) -> None:
         marked=table.is_among("finished", _TRUE + _FALSE),
         finished=table.is_among("finished", _TRUE),
         kept=rows.kept,
+        scored=np.where(
+            table.is_among("phase", ["practice", "control"]), "", table.labels("stimulus")
+        ),
     )
     own, file = table.labels("sitting") != "", table.files.codes
     rows.leave_out("not from the experiment", ~own & np.isin(file, file[own]))
@@ -106,20 +116,37 @@ def screen_sittings(rows: Screening, keep_unfinished: bool) -> None:
     length = by_sitting["trial"].nunique()
     short = length < length.groupby(sittings["study"]).transform("max")
     sittings["unfinished"] = ~sittings["finished"] & (sittings["marked"] | short)
-    sittings = sittings[sittings["kept"]].sort_values(["unfinished", "started_at"], kind="stable")
-    dropped = sittings["unfinished"] & sittings["marked"] & (not keep_unfinished)
-    repeated = ~dropped & sittings.assign(out=dropped).duplicated(["person", "study", "out"])
-    counted = sittings["unfinished"] & ~dropped & ~repeated
+    sittings["study"] = sittings["study"].map(_studies_of_sites(trials[own]))
+    sittings = sittings.sort_values("started_at", kind="stable")
+    unfinished, person, kept = sittings["unfinished"], sittings["person"], sittings["kept"]
+    dropped = kept & unfinished & sittings["marked"] & (not keep_unfinished)
+    ranked = sittings[kept & ~dropped].sort_values("unfinished", kind="stable")
+    counted = ~ranked.duplicated(["person", "study"]).reindex(sittings.index, fill_value=True)
+    repeated = kept & ~dropped & ~counted
+    primed = counted & ((unfinished | ~counted).groupby(person).cumsum() > unfinished)
+    several = counted & (counted.groupby(person).transform("sum") > 1)
 
     for which, reason, note in [
         (dropped, "unfinished sitting", "were not finished, and count only with --keep-unfinished"),
         (repeated, "repeated sitting", "are left out, since a person's first finished one counts"),
-        (counted, "", "are short, and their trials count all the same"),
+        (counted & unfinished, "", "are short, and their trials count all the same"),
+        (primed, "", _PRIMED),
+        (several, "", _SEVERAL.format(person[several].nunique())),
     ]:
-        if names := [f"{who} ({sitting})" for sitting, who in sittings["person"][which].items()]:
+        if names := [f"{who} ({sitting})" for sitting, who in person[which].items()]:
             rows.notes.append(f"These sittings {note}: {listed(names, 80)}.")
         if reason:
             rows.leave_out(reason, trials["sitting"].isin(sittings.index[which]).to_numpy())
+
+
+def _studies_of_sites(trials: pd.DataFrame) -> dict[Any, Any]:
+    """A rebuilt or moved site has a new name, but the same stimuli or the same Prolific study."""
+    marks = {n: {*x["prolific_study"], *x["scored"]} - {""} for n, x in trials.groupby("study")}
+    studies = {site: site for site in marks}
+    for one, other in combinations(marks, 2):
+        if studies[one] != studies[other] and marks[one] & marks[other]:
+            studies |= {site: studies[one] for site in marks if studies[site] == studies[other]}
+    return studies
 
 
 def leave_out_spoilt(rows: Screening) -> None:

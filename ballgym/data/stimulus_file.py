@@ -40,6 +40,7 @@ _PATTERNS = {
     "radius": r"radius|rayon|diam|durchmesser|^(ball_?)?(r|rad|size)$|ball_?(size|width|height|d$)",
     "width": rf"width|breite|largeur|^(({_BOX})_?)?w$|^({_BOX})_?x$|^x_?max$|^max_x$|{_BOX_SIZE}",
     "height": rf"height|höhe|hauteur|^(({_BOX})_?)?h$|^({_BOX})_?y$|^y_?max$|^max_y$|{_BOX_SIZE}",
+    "elasticity": r"restitut|elastic|bounciness|^cor$",
     "visible_s": r"visib|occlu|exposure|disappear|vanish|preview"
     r"|(^|_)(vis|occ|hid(e|den)|shown)(_|$)"
     r"|^(t_?)?(view|show|display|present|observ|watch|motion|stim|ball|cut.?off|freeze)[a-z]*?"
