@@ -408,6 +408,7 @@ def test_jatos_hands_out_lists_in_turn_to_people_who_start_together(ada, build, 
         person.page.goto(jatos.new_run(PROLIFIC_PID="5f1e"))
         person.sees("I agree")
     for person in people:
+        person.page.bring_to_front()  # A tab behind another gets a frame a second.
         person.page.click("text=I agree")
         sits(person)
         person.sees("have been saved")

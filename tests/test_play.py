@@ -9,7 +9,7 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.experiments.screens import WINDOW_SIZE, Screens
+from ballgym.experiments.play import WINDOW_SIZE, Screens
 from ballgym.render.canvas import Canvas, which_key
 from ballgym.tasks.base import get_task
 from ballgym.tasks.box.task import OCCLUDER

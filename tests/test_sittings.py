@@ -100,8 +100,8 @@ def test_the_first_finished_sitting_of_each_study_counts(load):
     }
     left, later, primed, several = people.notes
     assert ("ann (left)" in left, "ann (later)" in later) == (True, True)
-    assert ("after an unfinished" in primed, "ann (first)" in primed) == (True, True)
-    assert "1 of the people have several: 'ann (first)', 'ann (elsewhere)'" in several
+    assert ("follow an unfinished" in primed, "ann (first)" in primed) == (True, True)
+    assert "1 of the people count more than once: 'ann (first)', 'ann (elsewhere)'" in several
 
 
 def test_a_rebuilt_site_is_the_same_study_by_its_stimuli_or_its_prolific_study(load):

@@ -140,7 +140,7 @@ def test_a_stimulus_files_own_columns_keep_their_values(sep, decimal, pair, tmp_
             ({"block": [{"condition": a}, {"condition": b}]}, f"block 2: .*'{b}'.* with '{a}'")
             for a, b in [("1.1", "1.10"), ("1", "01"), ("Fast", "fast")]
         ),
-        *(({"block": [{"condition": x}]}, "block 1: .* a blank") for x in ("NA", "None", " ")),
+        *(({"block": [{"condition": x}]}, "block 1: .* as blank") for x in ("NA", "None", " ")),
         ({"block": [{"trials": "3"}]}, "block 1: trials is '3'"),
         ({"block": [{"feedback": "no"}]}, "block 1: feedback is 'no'; give true or false"),
         ({"block": [{"deadline_s": 1500}]}, "block 1: deadline_s is 1500"),

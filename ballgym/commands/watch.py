@@ -12,11 +12,10 @@ from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.envs.snapshots import take_snapshot
-from ballgym.errors import check_count, check_number, checks_keywords
+from ballgym.errors import InputError, check_count, check_number, checks_keywords
 from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
-from ballgym.render import animation, film
-from ballgym.render.frame import frame_size
+from ballgym.render import animation
 from ballgym.render.snapshot import Snapshot
 from ballgym.scoring.evaluation import Player, play
 from ballgym_agents.loading import AgentLike, AgentSet
@@ -62,13 +61,13 @@ def watch(
         with closing(animation.open_window(len(each), scale)) as window:
             return animation.play_in(window, islice(side_by_side, episodes))
     path = Path(out)
-    film.check_film_name(path)
+    if path.suffix.lower() not in _MOST_EPISODES:
+        raise InputError(f"--out is {str(path)!r}; give a name that ends in .gif or .mp4.")
     episodes = check_count(
         "episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()]
     )
     with claim_file(path, overwrite=overwrite) as draft:
-        frames = animation.film_frames(islice(side_by_side, episodes), scale or 1)
-        film.write_film(frames, frame_size(len(each), scale or 1), draft)
+        animation.write_film(islice(side_by_side, episodes), len(each), scale or 1, draft)
     return episodes
 
 

@@ -28,11 +28,6 @@ _SPOILT = {
     "shown_again": (_TRUE, "shown again after a reload"),
     "mouse_moved": (_FALSE, "mouse never moved"),
 }
-_PRIMED = (
-    "count, but came after an unfinished or left-out one, in which the person may have seen the "
-    "stimuli or another condition"
-)
-_SEVERAL = "are of different studies and all count, so {} of the people have several"
 _NOBODYS_NAME = r"(?i)^anonymous-|\{.*\}|%.*%|prolific_pid"
 _LIKE_A_PERSON = (
     r"^(prolific_|mturk_)?(participants?|subj(ect)?s?|sub|ss?|ppn?|ppt|pid|vpn?|person|worker|user"
@@ -125,13 +120,14 @@ def screen_sittings(rows: Screening, keep_unfinished: bool) -> None:
     repeated = kept & ~dropped & ~counted
     primed = counted & ((unfinished | ~counted).groupby(person).cumsum() > unfinished)
     several = counted & (counted.groupby(person).transform("sum") > 1)
+    people = person[several].nunique()
 
     for which, reason, note in [
         (dropped, "unfinished sitting", "were not finished, and count only with --keep-unfinished"),
         (repeated, "repeated sitting", "are left out, since a person's first finished one counts"),
         (counted & unfinished, "", "are short, and their trials count all the same"),
-        (primed, "", _PRIMED),
-        (several, "", _SEVERAL.format(person[several].nunique())),
+        (primed, "", "follow an unfinished or left-out one, so the stimuli may not have been new"),
+        (several, "", f"are of different studies, so {people} of the people count more than once"),
     ]:
         if names := [f"{who} ({sitting})" for sitting, who in person[which].items()]:
             rows.notes.append(f"These sittings {note}: {listed(names, 80)}.")

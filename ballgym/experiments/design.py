@@ -40,9 +40,7 @@ Hypothesis = AgentLike | Model | type[Model]
 
 _RULE_FOR_A_MODEL = "sprt:2"
 _LONGEST_NAME = 40
-
 _STRAY_SHARE = 0.02
-
 _STEP = 0.03
 _TIMES_MS = np.exp(np.arange(np.log(50), np.log(20_000), _STEP))
 _SHIFTS = np.arange(-40, 41)  # A person's speed, in steps of log time, to 3 SDs.
@@ -205,10 +203,9 @@ def press_chances(behaviour: ChoiceBehaviour) -> Floats:
     behaviour = replace(behaviour, response=pooled)
     trials = behaviour.trials(presses.assign(person=0))
     density = np.exp(behaviour.group(trials).estimate.predict(trials)).reshape(grid[0].shape)
-    chances = density * _TIMES_MS + 1e-300
+    chances: Floats = density * _TIMES_MS + 1e-300
     chances /= chances.sum(axis=(1, 2), keepdims=True)
-    mixed: Floats = (1 - _STRAY_SHARE) * chances + _STRAY_SHARE / chances[0].size
-    return mixed
+    return (1 - _STRAY_SHARE) * chances + _STRAY_SHARE / int(chances[0].size)
 
 
 def divergences(one: Floats, other: Floats) -> Floats:
@@ -229,8 +226,7 @@ def information(by_shift: Floats) -> Floats:
 
     People differ in speed, so a fit cannot use one agent's being slower on every stimulus.
     """
-    nats: Floats = by_shift[:, by_shift.sum(axis=0).argmin()]
-    return nats
+    return by_shift[:, int(by_shift.sum(axis=0).argmin())]
 
 
 def most_informative(pools: Floats, count: int) -> Ints:

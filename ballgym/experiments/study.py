@@ -270,13 +270,9 @@ def _check_condition(name: str, earlier: dict[str, str]) -> None:
     """The data's reader must tell it from a blank, and from the `earlier` names, which it joins."""
     table = read_table(pd.DataFrame({"block": [1], "condition": [name]}), ["block"])
     if not (read := folded(table.typed("condition")[0])) or not name.isprintable():
-        raise InputError(
-            f"condition is {name!r}; give a name on one line that is not read as a blank."
-        )
+        raise InputError(f"condition is {name!r}; give a one-line name that is not read as blank.")
     if (other := earlier.setdefault(read, name)) != name:
-        raise InputError(
-            f"condition is {name!r}, which the data would join with {other!r}; rename one."
-        )
+        raise InputError(f"condition is {name!r}, which is read as one with {other!r}; rename it.")
 
 
 def _stimuli(

@@ -37,6 +37,7 @@ LISTS = 240
 
 FILES = (PAGE, SCRIPT, JSPSYCH, STIMULI_FILE)
 _MOST_STIMULI, _MOST_TRIALS = 10_000, 1000
+# A web address, or a path on the page's own server. Any other kind could run as a script.
 _ADDRESS = re.compile(r"(https?://(\w|\[[\da-f:]+\])|\.{0,2}/(?![/\\]))\S*", re.IGNORECASE)
 
 
@@ -103,7 +104,11 @@ def experiment(
         raise InputError(f"datapipe is {datapipe!r}; give the experiment's ID, and no --upload.")
     links = {"upload": upload, "datapipe": datapipe, "completion": completion}
     for name in ("upload", "completion"):
-        _check_address(name, links[name])
+        if (address := links[name]) is not None and not _ADDRESS.fullmatch(address):
+            raise InputError(
+                f"{name} is {address!r}; give an address that starts with https://, or with ./ for "
+                "one beside the page."
+            )
     own = load_study(
         study, stimuli, task=task, consent=consent, length=length, practice=practice, seed=seed
     )
@@ -190,12 +195,3 @@ def _local_jspsych(path: Path) -> bytes:
             f"jspsych@{JSPSYCH_VERSION}`, and give the folder node_modules/jspsych."
         )
     return script
-
-
-def _check_address(name: str, address: str | None) -> None:
-    """A web address, or a path on the page's own server. Any other kind could run as a script."""
-    if address is not None and not _ADDRESS.fullmatch(address):
-        raise InputError(
-            f"{name} is {address!r}; give an address that starts with https://, or with ./ for "
-            "one beside the page."
-        )

@@ -7,6 +7,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import pygame
 
@@ -57,11 +58,6 @@ class Canvas:
         size = max(2, round(radius * self.scale))
         pygame.draw.aacircle(self.surface, colour, self.pixel(centre), size, outline)
 
-    def cross(self, colour: Colour, centre: Point, reach: float) -> None:
-        x, y = centre
-        for lean in (reach, -reach):
-            self.line(colour, [(x - reach, y - lean), (x + reach, y + lean)], reach / 2)
-
     def text(
         self,
         words: str,
@@ -85,17 +81,12 @@ def blend(colour: Colour, towards: Colour, share: float) -> Colour:
 
 @lru_cache(maxsize=512)
 def _rendered(words: str, size: int, colour: Colour, bold: bool) -> pygame.Surface:
+    """In Matplotlib's DejaVu Sans, which is found without importing matplotlib."""
+    spec: Any = find_spec("matplotlib")
+    file = Path(spec.origin).parent / f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' if bold else ''}.ttf"
     # The font is opened afresh, because one kept past another library's pygame.quit() crashes.
     pygame.font.init()
-    return pygame.font.Font(_font_file(bold), size).render(words, True, colour)
-
-
-@lru_cache
-def _font_file(bold: bool) -> Path:
-    """Matplotlib's DejaVu Sans, found without importing matplotlib."""
-    spec = find_spec("matplotlib")
-    assert spec is not None
-    return Path(str(spec.origin)).parent / f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf"
+    return pygame.font.Font(file, size).render(words, True, colour)
 
 
 class Window:
@@ -129,19 +120,14 @@ class Window:
         scale = scale or min(
             1, *(_SHARE_OF_DESKTOP * d / s for d, s in zip(desktop, size, strict=True))
         )
-        self._window = pygame.Window(title, (round(size[0] * scale), round(size[1] * scale)))
-        self.canvas = Canvas(self._window.get_surface(), scale)
-
-    def flip(self) -> None:
-        self._window.flip()
+        window = pygame.Window(title, (round(size[0] * scale), round(size[1] * scale)))
+        self.canvas = Canvas(window.get_surface(), scale)
+        self.flip, self.close = window.flip, window.destroy
 
     def events(self, wait_ms: int = 0) -> list[pygame.event.Event]:
         """The events so far. With none, wait up to `wait_ms` for the first."""
         first = [pygame.event.wait(wait_ms)] if wait_ms > 0 else []
         return first + pygame.event.get()
-
-    def close(self) -> None:
-        self._window.destroy()
 
 
 def which_key(event: pygame.event.Event, *names: str) -> int | None:

@@ -27,7 +27,6 @@ RowFiller = Callable[[Stream, int, Records], None]
 
 FEATURE_LIMIT = 10
 _OPENING = "Press space, and a ball moves. After a moment its motion is hidden."
-_COUNTDOWN_S = 2
 _GONE = """actions as_shown candidates check_stimuli choices covariates datasets design_cells
 feature_bounds features is_right is_yes optional_columns papers physics read_people_folder
 read_scene_files read_stimuli response_column row_filler sample_moments share_column shows_undecided
@@ -297,7 +296,7 @@ class PlaceTask(Task[S]):
             ),
             prompt="Move the paddle:",
             verdicts=("Missed.", "Caught!", ""),
-            deadline_s=_COUNTDOWN_S,
+            deadline_s=2,
             replay_s=0,
         )
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -123,17 +123,13 @@ def _scene_faults(scene: Scene) -> Iterator[str]:
     if scene.end_s > _LONGEST_S:
         yield f"scene: it lasts {scene.end_s:,.0f} s; give times in seconds, up to {_LONGEST_S}"
     boxes = filter(None, (*scene.rectangles, scene.occluder, scene.paddle))
-    for kind, shapes in ((Rectangle, boxes), (Segment, scene.segments)):
-        for each in (each for each in shapes if not _is_drawable(each, kind)):
+    for each, kind in [*product(boxes, [Rectangle]), *product(scene.segments, [Segment])]:
+        sizes = [np.shape(part) for part in each] if np.iterable(each) else []
+        if sizes != [()] * (4 + (kind is Segment)) + [(3,)] or not np.isfinite(each[:-1]).all():
             yield f"scene: {each} must be a {kind.__name__} of single numbers and an RGB colour"
     box, path = np.array([scene.width, scene.height]), np.array(scene.between(0, scene.arrival_s))
     for x, y in path[(abs(path - box / 2) > box / 2 + scene.radius).any(axis=1)]:
         yield f"scene: the ball leaves the {box[0]:g} by {box[1]:g} box, at ({x:.0f}, {y:.0f})"
-
-
-def _is_drawable(shape: Any, kind: type[Rectangle | Segment]) -> bool:
-    sizes = [np.shape(part) for part in shape] if np.iterable(shape) else []
-    return sizes == [()] * (len(kind._fields) - 1) + [(3,)] and np.isfinite(np.hstack(shape)).all()
 
 
 def _tells(values: Any, truth: Any) -> bool:

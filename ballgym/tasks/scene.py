@@ -186,7 +186,6 @@ class Procedure:
             ratio = deadline_s / self.deadline_s
             points = points._replace(fast_s=ratio * points.fast_s, slow_s=ratio * points.slow_s)
         deadline, slow = f"{deadline_s or np.inf:g}", f"{points.slow_s if points else np.inf:g}"
-        lines = (
-            x.replace("{deadline_s}", deadline).replace("{slow_s}", slow) for x in self.instructions
-        )
+        lines = (x.replace("{deadline_s}", deadline) for x in self.instructions)
+        lines = (x.replace("{slow_s}", slow) for x in lines)
         return replace(self, instructions=tuple(lines), deadline_s=deadline_s, points=points)

@@ -178,6 +178,13 @@ class Stimuli:
             f"{name} is {values[row]:g}{why}; give a value from {low[row]:g} to {high[row]:g}",
         )
 
+    def _blame(self, shapes: Floats, name: Any, bad: Bools, fault: str) -> tuple[Bools, str]:
+        """The stimuli that have a bad shape, and the fault with the first one's `name(index)`."""
+        for row, index in np.argwhere(bad)[:1]:
+            numbers = " ".join(f"{x:g}" for x in shapes[row, index])
+            fault = fault.format(f"{name(index)} ({numbers})")
+        return bad.sum(axis=1) > 0, fault
+
     # What analyses read. A task's own table may say more.
 
     @property

@@ -1,7 +1,7 @@
 """Drop stimuli, their true paths, and fresh scenes."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -77,27 +77,21 @@ class DropStimuli(Stimuli):
         yield goal[1] > self.floor_y, "the goal is below floor_y, out of reach; move it up"
         yield gap(x, y, goal) < radius, "the ball starts in the goal; move them apart"
 
+        blame = partial(self._blame, self.lines, lambda n: f"line {n + 1}")
         far = abs(self.lines).max(axis=2) > 2 * MAX_BOX_PX
-        yield self._blame(far, f"{{}} is too far away; keep it within {2 * MAX_BOX_PX:,} px")
+        yield blame(far, f"{{}} is too far away; keep it within {2 * MAX_BOX_PX:,} px")
         start, end = (self.lines[..., i] + 1j * self.lines[..., i + 1] for i in (0, 2))
-        yield self._blame(start == end, "{} has no length; give it two ends, or leave it out")
+        yield blame(start == end, "{} has no length; give it two ends, or leave it out")
         with np.errstate(invalid="ignore"):  # The rows that pad the lines are NaN.
             ball = ((x + 1j * y)[:, None] - start) / (end - start)
         distance = abs((ball - ball.real.clip(0, 1)) * (end - start))
         inside = distance <= self.line_radius[:, None] + 1e-6
-        yield self._blame(inside, "the ball's centre is inside {}; move them apart")
+        yield blame(inside, "the ball's centre is inside {}; move them apart")
         yield (
             (self.ends["vote"] == UNDECIDED) & (self._columns.get("outcome", "") == ""),
             f"the ball is still moving after {LONGEST_S:g} s; change the scene, or say what is "
             "right as its outcome",
         )
-
-    def _blame(self, bad: Bools, fault: str) -> tuple[Bools, str]:
-        """The stimuli that have a bad line, and the fault with the first such named in it."""
-        for row, index in np.argwhere(bad)[:1]:
-            ends = " ".join(f"{x:g}" for x in self.lines[row, index])
-            fault = fault.format(f"line {index + 1} ({ends})")
-        return bad.sum(axis=1) > 0, fault
 
 
 def simulator(model: DropModel, stimuli: DropStimuli, *_: Any) -> KernelSimulator:
@@ -110,10 +104,8 @@ def simulator(model: DropModel, stimuli: DropStimuli, *_: Any) -> KernelSimulato
         *(stimuli.friction, stimuli.inertia, model.start_sd, model.tilt_sd),
     ]
     scenes = np.zeros(len(stimuli), next(SCENES[size] for size in SCENES if most <= size))
-    scenes["given"], scenes["count"] = (
-        np.transpose(np.broadcast_arrays(*given)),
-        stimuli.line_counts,
-    )
+    scenes["given"] = np.transpose(np.broadcast_arrays(*given))
+    scenes["count"] = stimuli.line_counts
     scenes["lines"][:, :most] = stimuli.lines[:, :most]
     return KernelSimulator(scenes, np.empty((0, 0), np.float32), trace)
 
@@ -164,11 +156,8 @@ def _lines(keys: Keys, x: Floats, counts: Ints) -> Floats:
 
 def _landing(scenes: DropStimuli) -> Floats:
     """The x at which each ball reaches the floor, or NaN if it does not, or takes too long."""
-    exact, rows, ends = (
-        simulator(_BRIEF, scenes),
-        np.arange(len(scenes)),
-        np.empty(len(scenes), SAMPLE),
-    )
+    exact, rows = simulator(_BRIEF, scenes), np.arange(len(scenes))
+    ends = np.empty(len(scenes), SAMPLE)
     x = roll_out(exact.scenes, rows, rows.astype(np.uint64), exact.noise, ends)
     return np.where((ends["vote"] == NO) & (ends["end_y"] > _FLOOR_Y - scenes.radius), x, np.nan)
 

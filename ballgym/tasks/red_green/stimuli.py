@@ -1,7 +1,7 @@
 """Red/green stimuli, their true paths, and fresh scenes in the style of Smith et al. (2017)."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from ballgym.tasks.stimuli import MAX_BOX_PX, MAX_SPEED, TEXT, Column, Columns, 
 
 RADIUS, WIDTH, HEIGHT, SPEED, VISIBLE_S = 20.0, 1000.0, 620.0, 300.0, 0.5
 """As in the experiment of Smith et al. (2017)."""
-_ROUNDING_PX = 1e-6
+_ROUNDING_PX, _GOALS = 1e-6, {RED: "the red goal", GREEN: "the green goal"}
 # Simulations of such a ball only rattle until the horizon, and take long about it.
 _JAMMED_BOUNCES_A_SECOND = 200
 
@@ -132,19 +132,20 @@ class RedGreenStimuli(Stimuli):
         box = f"{self.width[row]:g} by {self.height[row]:g}"
         yield bad, f"the ball at ({x[row]:g}, {y[row]:g}) is outside the {box} box; start it inside"
 
+        blame = partial(self._blame, self.rectangles, lambda n: _GOALS.get(n, f"wall {n - GREEN}"))
         left, top, right, bottom = edges = self.rectangles.transpose(2, 0, 1)
         present = np.arange(left.shape[1]) < FIRST_WALL + self.wall_counts[:, None]
         sound = (left <= right) & (top <= bottom) & (np.abs(edges) <= 2 * MAX_BOX_PX).all(axis=0)
-        yield self._blame(
+        yield blame(
             present & ~sound,
             "{} is no rectangle; give its left, top, right and bottom in px, with y down",
         )
         goals, far_sides = edges[..., :FIRST_WALL], self.boxes[:, 1:].T[..., None]
-        yield self._blame(
+        yield blame(
             np.logical_or(*(goals[:2] >= far_sides) | (goals[2:] <= 0)),
             "{} is outside the box, where no ball can touch it; move it inside",
         )
-        yield self._blame(
+        yield blame(
             gap(x[:, None], y[:, None], edges) < radius[:, None],
             "the ball starts inside {}; start its centre a radius or more from it",
         )
@@ -169,13 +170,6 @@ class RedGreenStimuli(Stimuli):
             f"the ball reaches no goal in {LONGEST_PATH_S:g} s; change the scene, or say what is "
             "right as its outcome",
         )
-
-    def _blame(self, bad: Bools, fault: str) -> tuple[Bools, str]:
-        """The stimuli that have a bad rectangle, and the fault with the first such named in it."""
-        row, index = map(int, np.unravel_index(bad.argmax(), bad.shape))
-        name = {RED: "the red goal", GREEN: "the green goal"}.get(index, f"wall {index - GREEN}")
-        edges = " ".join(f"{x:g}" for x in self.rectangles[row, index])
-        return bad.sum(axis=1) > 0, fault.format(f"{name} ({edges})")
 
 
 @compiled
@@ -218,10 +212,8 @@ def open_scenes(keys: Keys) -> RedGreenStimuli:
     """
     motion, walls, coin = uniforms(keys, 3)
     motions = _MOTIONS[(motion * len(_MOTIONS)).astype(int)]
-    balls, shapes = (
-        np.empty((len(keys), 3)),
-        np.full((len(keys), FIRST_WALL + MOST_WALLS, 4), np.nan),
-    )
+    balls = np.empty((len(keys), 3))
+    shapes = np.full((len(keys), FIRST_WALL + MOST_WALLS, 4), np.nan)
     wall_counts = 1 + (walls * MOST_WALLS).astype(int)
     _draw(child(keys, np.array([3])), wall_counts, motions == "reverse", balls, shapes)
     shapes[coin < 0.5, :FIRST_WALL] = shapes[coin < 0.5][:, [GREEN, RED]]
