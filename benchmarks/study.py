@@ -46,7 +46,7 @@ KINDS = {
     "base": ("base_ms", {"a": agent(), "b": agent(base=1.2)}, {}),
     "people-differ": (
         "rule",
-        "sprt:2",
+        agent(),
         {"vary": SPEEDS | {"a.threshold": [1, 2, 3], "b.threshold": [2, 3, 4]}},
     ),
     "rule-default-fit": ("rule", {"a": agent(2), "b": agent(3)}, DEFAULT_FIT),

@@ -67,9 +67,11 @@ def test_a_stimulus_with_only_time_outs_stays_in_the_likelihood(late):
 def test_a_lean_to_one_answer_is_no_gain_over_people_only(late):
     table = late.dropna(subset="rt_ms").drop(columns="deadline_ms")
     generator = np.random.default_rng(0)
-    table["response"] = 1 * (generator.random(len(table)) < 0.9)
+    bounces = table["stimulus"].map(dict(zip(STIMULI.stimulus, STIMULI.true_bounces, strict=True)))
+    table["response"] = 1 * (generator.random(len(table)) < 0.5 + 0.48 * 0.4**bounces)
     table["rt_ms"] = generator.permutation(table["rt_ms"])
-    assert score("sprt:1,5", table)["log_likelihood_gain"] < 0.005
+    always_yes = ModelFile(InternalModel(), {"stops": "0 0 0 1"})
+    assert score(always_yes, table)["log_likelihood_gain"] < 0.005
 
 
 def test_score_predict_and_export_give_the_same_geometric_mean_times():

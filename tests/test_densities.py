@@ -39,7 +39,7 @@ TRIALS = trials(np.arange(3))
 TERMS = STOPPING.terms(TRIALS)
 PROCESSES = {
     "a rule": STOPPING.process([*TERMS, *TRIALS.contrasts(TERMS[:2])]),
-    "people only": rivals.people_only(TRIALS, 3, symmetric=False),
+    "people only": rivals.people_only(TRIALS, WORK[:, 2], symmetric=False),
     "regression": rivals.regression(TRIALS, VOTES, WORK, symmetric=False),
     "diffusion": rivals.diffusion(TRIALS, VOTES, WORK, symmetric=False),
 }

@@ -23,7 +23,13 @@ from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
 from ballgym.fitting.search import TrialsFit
 from ballgym.physics.model import ModelFile
 from ballgym.response.density import Stopping
-from ballgym.response.hierarchy import PEOPLE_BEHIND_SHARES, Estimate, Group, fit_people
+from ballgym.response.hierarchy import (
+    PEOPLE_BEHIND_SDS,
+    PEOPLE_BEHIND_SHARES,
+    Estimate,
+    Group,
+    fit_people,
+)
 from ballgym.response.model import Response
 from ballgym.response.process import Trials, effect
 from ballgym.scoring.behaviour import coefficients
@@ -106,7 +112,12 @@ class Component:
     def draws(self, count: int, trials: Trials, generator: np.random.Generator) -> pd.DataFrame:
         """Of the group's values: a row for each draw in each condition, and in -1 for all."""
         joint, stopping, rows = self.joint, self.group.stopping, trials.rows
-        values = generator.multivariate_normal(joint.group, joint.covariance, count, method="eigh")
+        errors = generator.multivariate_normal(
+            0 * joint.group, joint.covariance, count, method="eigh"
+        )
+        # Student's t, since the spread between people is itself estimated from these few.
+        freedom = trials.people + PEOPLE_BEHIND_SDS - 1
+        values = joint.group + errors * np.sqrt(freedom / generator.chisquare(freedom, (count, 1)))
         followers = joint.weights.sum(axis=1) + PEOPLE_BEHIND_SHARES * joint.expected_shares
         shares = generator.dirichlet(followers, count)
         # Every condition is judged on all the stimuli, so that only its rule sets it apart.

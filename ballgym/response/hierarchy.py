@@ -23,7 +23,7 @@ from ballgym.response.process import Process, Trials
 FINISHED, FOR_A_SEARCH, FOR_PREDICTING = 1e-5, 5e-5, 2e-4
 """Tolerances: a fit stops when so few nats a trial are left to gain."""
 
-PEOPLE_BEHIND_SHARES, _PEOPLE_BEHIND_SDS = 8, 4
+PEOPLE_BEHIND_SHARES, PEOPLE_BEHIND_SDS = 8, 4
 """The priors weigh as much as so many more people."""
 
 _MOST_STEPS, _FLAT_STEPS, _LONGEST_STEP = 80, 4, 0.7
@@ -253,10 +253,10 @@ def _move_between(now: Estimate, own: Ints, variance: Floats) -> tuple[Estimate,
     MacKay's is quicker where people barely differ, but taken for the whole matrix it can diverge.
     """
     offsets, before = now.offsets[..., own], now.between[np.ix_(own, own)]
-    guess = _PEOPLE_BEHIND_SDS * np.diag([now.process.terms[index].sd ** 2 for index in own])
+    guess = PEOPLE_BEHIND_SDS * np.diag([now.process.terms[index].sd ** 2 for index in own])
     squares = np.tensordot(now.weights[..., None] * offsets, offsets, ((0, 1), (0, 1))) + guess
-    unknown, count = np.tensordot(now.weights, variance), offsets.shape[1] + _PEOPLE_BEHIND_SDS
-    determined = np.maximum(count - unknown.diagonal() / before.diagonal(), _PEOPLE_BEHIND_SDS)
+    unknown, count = np.tensordot(now.weights, variance), offsets.shape[1] + PEOPLE_BEHIND_SDS
+    determined = np.maximum(count - unknown.diagonal() / before.diagonal(), PEOPLE_BEHIND_SDS)
     scale = np.sqrt(squares.diagonal() / determined / (squares + unknown).diagonal())
     between = now.between.copy()
     between[np.ix_(own, own)] = (squares + unknown) * np.outer(scale, scale)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ballgym.arrays import Floats, Records
+from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined
 from ballgym.response.density import INPUTS, LAPSE, TIME, TIME_INPUTS, Stopping, time_terms
 from ballgym.response.process import TIMED_OUT, Process, Term, Trials, effect
@@ -21,16 +21,18 @@ _EARLIEST, _STRONGEST = 0.004, 20.0
 _NUDGE = 1e-6
 
 
-def people_only(trials: Trials, stimuli: int, *, symmetric: bool) -> Process:
+def people_only(trials: Trials, true_bounces: Ints, *, symmetric: bool) -> Process:
     """Each person's own distribution of times, with every covariate, and a coin for the choice.
 
-    Unless the task is `symmetric`, each person's coin leans to one answer.
+    Unless the task is `symmetric`, each person's coin leans to one answer. Any model's lapses may
+    grow with the true bounces, and so this lean may fade with them.
     """
     terms = [*time_terms(trials), *_time_effects(trials)]
     if symmetric:
-        return _coin(trials, stimuli).process(_by_condition(terms, trials))
-    held = Term("gain", 1).held_at(1), LAPSE.held_at(0)
-    return _logistic([*terms, *held, effect("bias", "evidence", 1, 0.3)], trials, stimuli)
+        return _coin(trials, len(true_bounces)).process(_by_condition(terms, trials))
+    terms += [Term("gain", 1).held_at(1), LAPSE.held_at(0), effect("bias", "evidence", 1, 0.3)]
+    fading = effect("bias_true_bounces", "evidence", np.log1p(true_bounces))
+    return _logistic([*terms, fading], trials, len(true_bounces))
 
 
 def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -> Process:

@@ -176,7 +176,9 @@ class TimedChoices:
     def baseline(self) -> Floats:
         """Each trial's held-out log-likelihood under people only."""
         alone = partial(
-            people_only, stimuli=len(self.people.stimuli), symmetric=has_own(self.task, "mirror")
+            people_only,
+            true_bounces=self.people.stimuli.true_bounces,
+            symmetric=has_own(self.task, "mirror"),
         )
         return self.held_out(
             self._by_fold(lambda known: Estimate.first(alone(known), known.people))
