@@ -201,16 +201,8 @@ def xdotool():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     reading, writing = os.pipe()
-    command = [
-        "Xvfb",
-        "-displayfd",
-        str(writing),
-        "-screen",
-        "0",
-        "1280x900x24",
-        "-nolisten",
-        "tcp",
-    ]
+    # A server that resets when its last client leaves refuses the next one for a moment.
+    command = f"Xvfb -displayfd {writing} -screen 0 1280x900x24 -nolisten tcp -noreset".split()
     with subprocess.Popen(command, pass_fds=[writing]) as server, os.fdopen(reading) as pipe:
         os.close(writing)
 
@@ -230,20 +222,8 @@ def test_real_events_reach_play_and_a_kill_loses_nothing(task, column, xdotool, 
     responses = tmp_path / "responses.csv"
 
     def play_on():
-        xdotool(
-            "mousemove",
-            "640",
-            "289",
-            "mousemove",
-            "640",
-            "290",
-            "key",
-            "space",
-            "key",
-            "q",
-            "sleep",
-            "0.1",
-        )
+        events = "mousemove 640 289 mousemove 640 290 key space key q sleep 0.1"
+        xdotool(*events.split())
         return responses.exists() and responses.read_text().endswith("\n")
 
     try:

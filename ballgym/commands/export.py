@@ -249,6 +249,8 @@ def export(
     task, shown, blocks = who.study.task, who.study.stimuli, who.study.blocks
     check_count("participants", participants, 1, MAX_ROWS // sum(each.trials for each in blocks))
     plan = who.plan(participants)
+    if study is None:
+        plan = plan.sort_values(["person", "stimulus_index"], ignore_index=True)
     if deadline is not None:
         if study and {each.deadline_s for each in blocks} != {task.procedure.deadline_s}:
             raise InputError("--deadline sets what the study file sets too; leave the option out.")

@@ -154,7 +154,10 @@ class Table:
         `plausible` settles whether 1,234 is about one or about a thousand, if nothing else does.
         """
         both = self.convert(column, readings, float)
-        marks, doubtful = _evident_marks(both), abs(both[:, 0] - both[:, 1]) > 0
+        marks, doubtful = (
+            _evident_marks(both),
+            (both[:, 0] < both[:, 1]) | (both[:, 0] > both[:, 1]),
+        )
         if marks.all():
             with_comma = self.convert(column, lambda cell: "," in str(cell), bool)
             self.refuse(with_comma, column, "has a decimal comma, and others a point; use one")
