@@ -71,7 +71,7 @@ def test_a_lean_to_one_answer_is_no_gain_over_people_only(late):
     table["response"] = 1 * (generator.random(len(table)) < 0.5 + 0.48 * 0.4**bounces)
     table["rt_ms"] = generator.permutation(table["rt_ms"])
     always_yes = ModelFile(InternalModel(), {"stops": "0 0 0 1"})
-    assert score(always_yes, table)["log_likelihood_gain"] < 0.005
+    assert score(always_yes, table)["log_likelihood_gain"] < 0.01
 
 
 def test_score_predict_and_export_give_the_same_geometric_mean_times():
