@@ -27,6 +27,7 @@ _PRIOR_OF_A_CHANGE, _PRIOR_OF_A_SPREAD = 0.4, 0.3
 _SHARES_BY_STEP = {-2: 0.1, -1: 0.2, 0: 0.4, 1: 0.2, 2: 0.1}
 _STARTS, _NEIGHBOURS, _PROBES, _MOST_FITS = 5, 4, 16, 1000
 _LEAST_STEP, _WEIGHT_OF_A_LEAN = np.log(1.2), 300
+_FURTHER = 3
 _HOPELESS = 4  # Nats, beyond the margin.
 
 
@@ -231,7 +232,10 @@ class PolicySearch:
                 self._fit(Hypothesis((policy,) * (len(self._trials.conditions) or 1)), None, margin)
         done: set[Hypothesis] = set()
         while len(self._fits) < _MOST_FITS:
-            if not (left := [each for each in self.likely(margin) if each.hypothesis not in done]):
+            # Each centre spreads over other policies, so the evidence has several peaks.
+            is_rugged = self.likely(0)[0].hypothesis.spread and not self._trials.conditions
+            near = self.likely(margin * (_FURTHER if is_rugged else 1))
+            if not (left := [each for each in near if each.hypothesis not in done]):
                 break
             done.add(left[0].hypothesis)
             for each in self._neighbours(left[0].hypothesis, spread):
@@ -283,9 +287,7 @@ class PolicySearch:
         """Another hypothesis's values, with people simulating for about as long as they did."""
         if new == old and len(fit.shares) == len(start.shares):
             return replace(fit, process=start.process)
-        if new.spread and not old.spread:  # People's own times have stood in for their policies.
-            return replace(start, group=fit.group)
-        group, offsets = fit.group.copy(), start.offsets + fit.mean_offsets
+        group = fit.group.copy()
         slower = 0.8 * (self._levels(old.centre) - self._levels(new.centre))
         if new.spread:  # People can keep their policies when the centre moves in every condition.
             slower -= slower[abs(slower).argmin()]
@@ -294,6 +296,9 @@ class PolicySearch:
                 group[index] += slower.mean()
             elif term.contrast and term.contrast[0] == "simulation_ms":
                 group[index] += slower[term.contrast[1]] - slower[0]
+        if new.spread:  # People's own times would hold them to the policies that they had.
+            return replace(start, group=group)
+        offsets = start.offsets + fit.mean_offsets
         return replace(start, group=group, between=fit.between, offsets=offsets)
 
     def _neighbours(self, here: Hypothesis, spread: bool) -> Iterator[Hypothesis]:

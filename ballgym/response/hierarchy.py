@@ -29,6 +29,7 @@ PEOPLE_BEHIND_SHARES, PEOPLE_BEHIND_SDS = 8, 4
 _MOST_STEPS, _FLAT_STEPS, _LONGEST_STEP = 80, 4, 0.7
 _FEWEST_TRIALS, _TRIALS_FOR_A_PERSON = 2000, 5000
 _FIRST_LOOK, _MOST_MISSING = 6, 0.9
+_STEPS_TO_SORT = 5
 _MOST_TRUSTED = 3  # Nats. A step that promises more goes too far for the curvature to hold.
 
 
@@ -179,7 +180,10 @@ def fit_people(
         if not keep_group:
             now, gain = _move_between(now, own, variance)
             left += gain
-            if _has_settled(history, left, enough) or history[-1] + 3 * left < to_beat:
+            # What people gain by changing strategies is no part of the promise, and takes steps.
+            is_sorted = len(history) >= _STEPS_TO_SORT or process.strategies == 1
+            hopeless = is_sorted and history[-1] + 3 * left < to_beat
+            if _has_settled(history, left, enough) or hopeless:
                 break
         elif not moving.any():
             break
