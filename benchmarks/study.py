@@ -7,6 +7,7 @@ to run only those.
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,9 @@ import ballgym
 from ballgym import InternalModel, ModelFile
 from ballgym.commands.export import Participants
 from ballgym.commands.power import simulated_study
+from ballgym.fitting.trials import TrialsObjective
+from ballgym.response.effects import template_of
+from ballgym.scoring.likeness import TimedChoices
 from ballgym.threads import one_blas_thread
 
 STUDY = """stimuli = "stimuli.csv"
@@ -94,9 +98,27 @@ def each_person(simulated, repeat):
     )
 
 
+@one_blas_thread()
+def effects_held(simulated, repeat):
+    """Whether the intervals of a trial's load, a person's age and their product hold the truth."""
+    people, generator = simulated.run(24, repeat)[0], np.random.default_rng(repeat)
+    table = people.responses.copy()
+    table["load"] = generator.integers(2, size=len(table))
+    table["age"] = generator.uniform(20, 70, 24)[table["participant"]]
+    table["rt_ms"] *= np.exp(0.1 * table["load"] + 0.005 * table["age"])
+    people = replace(people, responses=table)
+    template = template_of(people, None, ["rt_ms ~ load * age"])
+    objective = TrialsObjective(TimedChoices(people, people.task, 0, template))
+    posterior, held = objective.weigh(simulated.candidates), {}
+    for name, truth in {"load": 0.1, "age": 0.005, "age:load": 0}.items():
+        low, high = posterior.interval(f"rt_ms ~ {name}")
+        held[name] = low <= truth <= high
+    return held
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=[*KINDS, "people"])
+    parser.add_argument("kinds", nargs="*", default=[*KINDS, "people", "effects"])
     parser.add_argument("--studies", type=int, default=40)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
@@ -115,6 +137,12 @@ def main():
             table = pd.DataFrame(workers(delayed(one_study)(simulated, truth, r) for r in repeats))
             rows[name] = table.sum().to_dict() | {"CPU s": table["CPU s"].mean().round(2)}
             print(name, rows[name], flush=True)
+        if "effects" in options.kinds:
+            simulated = simulated_study(
+                Participants.of(agent(), study, None, options.seed, {}), SPEEDS
+            )
+            held = workers(delayed(effects_held)(simulated, each) for each in repeats)
+            print("Intervals of effects that hold:", pd.DataFrame(held).sum().to_dict())
         if "people" in options.kinds:
             vary = SPEEDS | {"threshold": [1, 2, 3, 4]}
             simulated = simulated_study(

@@ -59,6 +59,6 @@ def default_candidates(people: People) -> list[Candidate]:
         return [Candidate(name, _WITH_PRIOR, (PRIOR_SD,), _ONE_SAMPLE)]
     free = *SMITH_VUL.free, SD_SCALE, MOTOR_SD
     return [
-        Candidate("with an SD scale and motor noise", _WITH_PRIOR, free, _ONE_SAMPLE),
+        Candidate("the model with an SD scale and motor noise", _WITH_PRIOR, free, _ONE_SAMPLE),
         SMITH_VUL,
     ]
