@@ -66,10 +66,10 @@ def _plot(
     name: str, title: str, series: dict[str, pd.DataFrame], axis: str, measures: list[str]
 ) -> FigureBlock:
     """A panel for each measure, and a line for each series. Named settings get points alone."""
-    figure, grid = figures.panels(len(measures), size=(3.8, 3) if axis in _COSTS else (8, 4))
+    figure, grid = figures.panels(len(measures), size=(3.8, 3) if axis in _COSTS else (10, 4))
     for axes, measure in zip(grid, measures, strict=True):
         for number, (label, rows) in enumerate(series.items()):
-            reach = np.nan_to_num(rows[f"{measure}_high"] - rows[measure])
+            reach = rows[f"{measure}_high"] - rows[measure]
             style: Any = {"fmt": "o-" if axis in _COSTS else "o", "markersize": 4, "capsize": 3}
             if axis not in _COSTS:  # Side by side, so that no interval hides another.
                 step = (number + 0.5) / len(series) - 0.5
@@ -77,7 +77,8 @@ def _plot(
             axes.errorbar(rows[axis], rows[measure], reach, label=label, **style)
         axes.set(xlabel=f"cost of {_COSTS[axis]}" if axis in _COSTS else "", ylabel=_NAMES[measure])
     if axis not in _COSTS:
-        grid[0].set_yscale("symlog", linthresh=0.002)
-        grid[0].set(ylim=(-0.002, None), xlim=(-0.5, len(grid[0].get_xticks()) - 0.5))
+        grid[0].set_yscale("symlog", linthresh=0.001, linscale=0.5)
+        grid[0].yaxis.set_major_formatter("{x:g}")
+        grid[0].set(xlim=(-0.5, len(grid[0].get_xticks()) - 0.5))
     figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return FigureBlock(name, title, figure, _NOTE)
