@@ -27,13 +27,9 @@ def ppo_in_every_task():
 
 
 def five_seeds():
-    for algo, names in {
-        "ppo": ["hole-trajectory", "hole-low-cost"],
-        "dqn": "hole-trajectory",
-    }.items():
-        grid = {"algo": algo, "setting": names, "seed": list(range(5))}
-        runs = ballgym.sweep("suite", FOLDER, grid=grid, progress=True).table
-        table(["setting", algo], runs.groupby("setting")["regret"].agg(spread).items())
+    grid = {"algo": "ppo", "setting": ["hole-trajectory", "hole-low-cost"], "seed": list(range(5))}
+    runs = ballgym.sweep("suite", FOLDER, grid=grid, progress=True).table
+    table(["setting", "regret"], runs.groupby("setting")["regret"].agg(spread).items())
 
 
 def suite():
@@ -41,6 +37,9 @@ def suite():
     bounds = summary[["regret", "regret_low", "regret_high"]].to_numpy()
     summary["cell"] = [with_span(mean, span, digits=4) for mean, *span in bounds]
     cells = summary.pivot_table("cell", "setting", "algo", "first", sort=False)
+    first = summary.groupby("setting").first()
+    cells.insert(0, "optimum", (first["return"] + first["regret"]).round(3))
+    cells.insert(1, "baseline", (first["minus_baseline"] + first["regret"]).round(4))
     table(["setting", *cells], cells.itertuples())
 
 
