@@ -248,12 +248,14 @@ def describe_likelihood(scores: list[Score]) -> list[str]:
 def describe_people(score: Score) -> str:
     people = score.people
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
+    has_unscored = score.trials is not None and len(score.trials) > people.means["count"].sum()
     covariates = people.stimuli.time_covariates()
     used = ", ".join(name for name, values in covariates.items() if values.any())
     return (
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
         f"{len(people.stimuli):,} stimuli."
-        + f" Left out{' of the means' * (score.trials is not None)}: {left_out}." * bool(left_out)
+        + f" Left out: {left_out}." * bool(left_out)
+        + " The likelihood still counts any time-outs and far-out times." * has_unscored
         + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
         + "".join(f" {note}" for note in (*people.notes, *score.notes))
     )
