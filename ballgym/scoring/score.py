@@ -255,7 +255,7 @@ def describe_people(score: Score) -> str:
         f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
         f"{len(people.stimuli):,} stimuli."
         + f" Left out: {left_out}." * bool(left_out)
-        + " The likelihood still counts any time-outs and far-out times." * has_unscored
+        + " The likelihood still counts any time-outs and far-out times." * bool(has_unscored)
         + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
         + "".join(f" {note}" for note in (*people.notes, *score.notes))
     )
