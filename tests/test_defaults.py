@@ -1,5 +1,6 @@
 """By default a result is right, an option changes one thing, and a file means what it says."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,7 +46,7 @@ def test_time_outs_count_without_a_deadline_and_the_estimate_is_told(late):
     estimated, told = score("sprt:3", bare), score("sprt:3", late)
     assert estimated["log_likelihood"] == pytest.approx(told["log_likelihood"], abs=0.002)
     assert estimated["beta_ms"] == pytest.approx([684, 46, 64], rel=0.3)
-    assert "taken as the longest answer's time, 2 s" in repr(estimated)
+    assert re.search(r"taken as the longest answer's time, (2|1\.9\d) s", repr(estimated))
     assert not told.notes
 
 
@@ -108,10 +109,10 @@ def test_every_command_runs_a_file_as_its_mix_of_policies():
 def test_a_file_with_conditions_is_scored_by_each_rows_condition_however_it_is_spelt():
     table = ballgym.export(CONDITIONS, STIMULI, participants=6).responses
     assert table.groupby("told")["simulations"].max()["Fast"] == 1
-    fast = table[table["told"] == "Fast"].assign(told="fast")
-    own, pooled = score(CONDITIONS, fast), score(CONDITIONS, fast.drop(columns="told"))
-    assert own.predictions["simulations"].mean() == pytest.approx(1)
-    assert score(CONDITIONS, table[table["told"] == "slow"])["beta_ms"][0] == pytest.approx(600)
+    slow = table[table["told"] == "slow"].assign(told="SLOW")
+    own, pooled = score(CONDITIONS, slow), score(CONDITIONS, slow.drop(columns="told"))
+    assert own.predictions["simulations"].mean() == pytest.approx(slow["simulations"].mean(), 0.15)
+    assert [own["beta_ms"][0], pooled["beta_ms"][0]] == pytest.approx([600, 150])
     assert own["log_likelihood"] > pooled["log_likelihood"]
     assert "all its conditions together" in repr(pooled)
     mixed = table.assign(

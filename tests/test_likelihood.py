@@ -104,7 +104,7 @@ def test_thresholds_come_back_from_people_who_differ_in_them_and_in_speed():
 
 def test_a_hard_rule_of_ones_own_is_found_among_its_hundreds_of_policies():
     kind = example("own_rule.py").Collapsing
-    responses = simulated(kind(4.5, 0.4), participants=12).responses
+    responses = simulated(kind(4.5, 0.4), participants=24).responses
     (policy,) = fit_without_folds(responses, kind, position_sd=31.02).hypothesis.centre
     for name, truth in {"start": 4.5, "slope": 0.4}.items():
         low, high = policy.same_within[name]
