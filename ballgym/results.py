@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ABSENT = "n/a"
+Z_95 = 1.96
+"""Half the width of a 95% interval, in standard errors."""
 _FIGURE = re.compile(rf"[-+]?\d|{ABSENT}|$")
 
 

@@ -125,7 +125,7 @@ class Population:
         players, settings = who.players, who.settings
         if not isinstance(vary, Mapping):
             raise InputError(f"vary is {vary!r}; map the names of parameters to SDs or lists.")
-        fields = {name for each in players.values() for name in _fields(_rule_of(each))}
+        fields = {name for each in players.values() for name in _fields(each.rules[0])}
         lists = {n: x for n, x in vary.items() if isinstance(x, list | tuple) or n in fields}
         sds: dict[str, Any] = {name: each for name, each in vary.items() if name not in lists}
         for condition in {name.rpartition(".")[0] for name in lists} - {""}:
@@ -329,10 +329,6 @@ def _every_stimulus(task: Task[Any], stimuli: Stimuli, conditions: list[str], se
     return Study(task, stimuli, extras, list(rows[:, None]), blocks, "counterbalanced", 0, [], seed)
 
 
-def _rule_of(player: Player) -> Any:
-    return getattr(player.agent, "rules", [player.agent])[0]
-
-
 def _fields(rule: object) -> dict[str, list[str]]:
     """The names that can be varied, each with the rule's fields that it sets."""
     own = [*field_values(rule)]
@@ -346,7 +342,7 @@ def _with_values(
     parts = ((*name.rpartition("."), each) for name, each in lists.items())
     if not (own := {name: each for where, _, name, each in parts if where in ("", condition)}):
         return player, [{}] * len(player.policies or [None])
-    rule = _rule_of(player)
+    rule = player.rules[0]
     held, fields = field_values(rule), _fields(rule)
     for name, values in own.items():
         if name not in fields or not (isinstance(values, list | tuple) and values):

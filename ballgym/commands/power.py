@@ -249,7 +249,7 @@ def simulated_study(
 
 def _family(players: Iterable[Player]) -> RuleLike:
     """The one that holds all these agents' rules."""
-    kinds = {type(rule) for each in players for rule in getattr(each.agent, "rules", [each.agent])}
+    kinds = {type(rule) for each in players for rule in each.rules}
     names = {kind: name for name, kind in SHORT_NAMES.items()} | {Optimum: "optimal"}
     if len(kinds) > 1 or not ((kind := kinds.pop()) in names or parameters_of(kind)):
         raise InputError("No one family of rules holds these agents; name those to fit as --rule.")

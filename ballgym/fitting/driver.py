@@ -28,7 +28,6 @@ from ballgym.scoring.resampling import FOLDS, group_folds, stitch
 from ballgym.scoring.score import Score
 from ballgym.tasks.simulation import sample_moments, vote_chances
 
-Z_95 = 1.96
 _WIDEST_IDENTIFIED, _END = 0.5, 0.002
 
 

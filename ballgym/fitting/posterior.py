@@ -18,7 +18,7 @@ from scipy.special import logsumexp, softmax
 from ballgym.arrays import Floats, Records
 from ballgym.envs.settings import Settings
 from ballgym.fitting.candidates import Candidate, Policy, Values
-from ballgym.fitting.driver import Z_95, Precision
+from ballgym.fitting.driver import Precision
 from ballgym.fitting.result import NOTHING, RULE, SIMULATIONS, Fit
 from ballgym.fitting.search import TrialsFit
 from ballgym.physics.model import ModelFile
@@ -32,6 +32,7 @@ from ballgym.response.hierarchy import (
 )
 from ballgym.response.model import Response
 from ballgym.response.process import Trials, effect
+from ballgym.results import Z_95
 from ballgym.scoring.behaviour import coefficients
 from ballgym.scoring.likeness import TimedChoices
 from ballgym.scoring.score import Score

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ballgym.envs.settings import Settings
-from ballgym.results import Block, Result, TableBlock, jsonable, number, span
+from ballgym.results import Z_95, Block, Result, TableBlock, jsonable, number, span
 from ballgym.scoring.evaluation import Agent, Estimate, Evaluation, Player
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import LABELS, Score, describe_likelihood, describe_people
@@ -132,7 +132,7 @@ def leaderboard(comparison: Comparison, *, intervals: bool = False) -> TableBloc
         return f"{number(value, sign=sign)}\n{span(bounds, sign=sign) * intervals}".strip()
 
     def estimate(mean: float, se: float, sign: str = "") -> str:
-        text = shown(mean, (mean - 1.96 * se, mean + 1.96 * se), sign)
+        text = shown(mean, (mean - Z_95 * se, mean + Z_95 * se), sign)
         return text if intervals else f"{text} ±{se:.4f}"
 
     data, text = [], []

@@ -90,6 +90,11 @@ class Player:
         return cost if isinstance(cost, tuple) else None
 
     @property
+    def rules(self) -> list[Any]:
+        """Those that a model file's people follow, or else the agent alone."""
+        return getattr(self.agent, "rules", [self.agent])
+
+    @property
     def is_exact(self) -> bool:
         """It has no memory, and sees nothing of a stimulus that changes between episodes."""
         return bool(self.policies) and self.view.observation != "scene"

@@ -20,7 +20,7 @@ from ballgym.commands.inputs import ReadingKeywords
 from ballgym.data.people import People
 from ballgym.envs.settings import ENV_KEYWORDS, Settings, env_keywords
 from ballgym.envs.vector import BallVectorEnv
-from ballgym.errors import InputError, as_whole, check_choice, check_count
+from ballgym.errors import InputError, as_whole, check_choice, check_count, naming
 from ballgym.files import check_format_version, read_toml
 from ballgym.papers.datasets import datasets, load_people
 from ballgym.papers.download import DownloadError
@@ -121,7 +121,7 @@ def read_jobs(
     `changes` are to the grid, and `own` names the user's agents, which join its algorithms.
     """
     document = read_toml(path)
-    try:
+    with naming(path):
         check_format_version(document.pop("format_version", 1), FORMAT_VERSION)
         for name, table in document.items():
             if name not in ("grid", "settings", "evaluation") or not isinstance(table, dict):
@@ -148,8 +148,6 @@ def read_jobs(
                 fingerprints[env] = _fingerprint(run.settings) if own_parts(run.settings) else ""
             jobs.append(Job(run, by_task[task], _labels(run, cell), fingerprints[env]))
         return list({job.identity: job for job in jobs}.values())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _people(task: Task[Any], reading: dict[str, Any]) -> People | None:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.transforms import Affine2D
 from scipy import stats
 
-from ballgym.results import Block, FigureBlock, TableBlock, with_span
+from ballgym.results import Z_95, Block, FigureBlock, TableBlock, with_span
 from ballgym.scoring import figures
 from ballgym.scoring.score import LABELS
 
@@ -42,7 +42,7 @@ def summarise(table: pd.DataFrame, labels: list[str]) -> list[Block]:
         mean, digits = groups[measure].mean(), 4 if measure == "regret" else 3
         reach: Any = groups[measure].sem() * stats.t.ppf(0.975, groups[measure].count() - 1)
         if measure == "regret":  # All seeds meet the same episodes, so that error is not averaged.
-            reach = np.hypot(reach, 1.96 * groups["minus_target_se"].mean())
+            reach = np.hypot(reach, Z_95 * groups["minus_target_se"].mean())
         low, high = mean - reach, mean + reach
         data[measure], data[f"{measure}_low"], data[f"{measure}_high"] = mean, low, high
         cells = zip(mean, low, high, strict=True)
