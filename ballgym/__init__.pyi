@@ -11,8 +11,6 @@ from .commands.simulate import simulate as simulate
 from .commands.train import train as train
 from .commands.watch import watch as watch
 from .data.people import People as People
-from .data.stimulus_file import read_stimuli as read_stimuli
-from .data.stimulus_file import write_stimuli as write_stimuli
 from .envs.sb3 import make_sb3_vec_env as make_sb3_vec_env
 from .envs.settings import Settings as Settings
 from .errors import InputError as InputError
@@ -29,6 +27,8 @@ from .physics.model import ModelFile as ModelFile
 from .physics.samples import Samples as Samples
 from .reports.comparison_report import write_report as write_report
 from .response.model import Response as Response
+from .stimulus_file import read_stimuli as read_stimuli
+from .stimulus_file import write_stimuli as write_stimuli
 from .sweeps.running import sweep as sweep
 from .tasks.base import ChoiceTask as ChoiceTask
 from .tasks.base import PlaceTask as PlaceTask

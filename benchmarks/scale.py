@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 import ballgym
-from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.physics.streams import Stream
+from ballgym.tables.reading import MAX_ROWS
 from ballgym.tasks.base import get_task
 from benchmarks.common import HERE, describe_machine, options, run_python, table
 from benchmarks.study import STUDY

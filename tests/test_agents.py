@@ -7,9 +7,9 @@ import ballgym
 from ballgym import InputError, Settings
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
+from ballgym.evaluation import returns as evaluation
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
-from ballgym.scoring import evaluation
 from ballgym.tasks.box.stimuli import read_difficulty
 from ballgym_agents import SPRT, FixedN, load_agent
 from ballgym_agents.loading import AgentSet

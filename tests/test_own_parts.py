@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile, Samples, parameter
+from ballgym.evaluation import returns as evaluation
 from ballgym.physics.samples import VoteChances
-from ballgym.scoring import evaluation
 from ballgym_agents import PlaceRule, VoteRule, load_agent
 from ballgym_agents.fitted import ListedStops
 from ballgym_agents.rules import walk_rules

@@ -3,8 +3,8 @@
 import pytest
 
 import ballgym
+from ballgym.evaluation.returns import evaluate_all
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import evaluate_all
 from ballgym_agents import PlaceOptimum, place_optimum
 from ballgym_agents.loading import AgentSet
 from support import drawn

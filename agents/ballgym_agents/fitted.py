@@ -10,10 +10,10 @@ import numpy as np
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.errors import InputError, check_count, naming
+from ballgym.evaluation.walk import Walk
 from ballgym.parameters import CLASS, build, find_class, stored_values, subclasses
 from ballgym.physics.model import ModelFile, load_model
 from ballgym.response.model import Response
-from ballgym.scoring.walk import Walk
 from ballgym.tasks.base import DEFAULT_TASK, get_task
 from ballgym_agents.built_in import SPRT, FixedSamples
 from ballgym_agents.rules import BatchAgent, Rule, VoteRule, walk_rules

@@ -18,15 +18,15 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
-from ballgym.data.stimulus_file import write_stimuli
-from ballgym.data.tables.cells import write_csv
 from ballgym.envs.observations import View, read_simulations
 from ballgym.envs.pool import Pool
 from ballgym.envs.sb3 import QuietVecEnv
 from ballgym.envs.steps import SIMULATE
 from ballgym.errors import InputError
+from ballgym.evaluation.returns import Player, evaluate_on
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import Player, evaluate_on
+from ballgym.stimulus_file import write_stimuli
+from ballgym.tables.cells import write_csv
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_torch_thread
 from ballgym_agents import runs

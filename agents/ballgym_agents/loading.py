@@ -11,10 +11,10 @@ from typing import Any, TypeAlias, Unpack
 from ballgym.catalogue import all_tasks
 from ballgym.envs.settings import DEFAULT_COST, EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
+from ballgym.evaluation.returns import Agent, Chances, Player
 from ballgym.parameters import build
 from ballgym.physics.model import ModelFile
 from ballgym.response.model import Response, ResponseLike
-from ballgym.scoring.evaluation import Agent, Chances, Player
 from ballgym.tasks.base import TaskLike, get_task
 from ballgym.tasks.stimuli import Design, Stimuli, same_trials
 from ballgym_agents.built_in import named_rule

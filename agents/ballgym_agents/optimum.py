@@ -14,9 +14,9 @@ from ballgym.envs.pool import make_simulator, trial_features
 from ballgym.envs.settings import Settings
 from ballgym.envs.steps import effort_cost, majority
 from ballgym.errors import InputError
+from ballgym.evaluation.walk import Walk
 from ballgym.physics.samples import NO, UNDECIDED, YES
 from ballgym.physics.streams import Stream, Use
-from ballgym.scoring.walk import Walk
 from ballgym.tasks.base import ChoiceTask, Task, has_own
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.rules import Rule, VoteRule

@@ -6,9 +6,9 @@ import pandas as pd
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
+from ballgym.evaluation.returns import Evaluation, evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.results import TableBlock
-from ballgym.scoring.evaluation import Evaluation, evaluate_all
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentSet

@@ -14,9 +14,9 @@ from ballgym.envs.observations import all_views, read_samples, read_simulations,
 from ballgym.envs.settings import SIMULATION_LIMIT
 from ballgym.envs.steps import ANSWER_NO, ANSWER_YES, VOTES_PER_UNIT, majority
 from ballgym.errors import InputError
+from ballgym.evaluation.returns import choose
+from ballgym.evaluation.walk import Walk, walk
 from ballgym.parameters import check_part
-from ballgym.scoring.evaluation import choose
-from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, get_task
 
 _DRAWN_SIMULATIONS = 50

@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.data.tables.cells import csv_text
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version
 from ballgym.results import Block, Result, TableBlock
+from ballgym.tables.cells import csv_text
 from ballgym.tasks.base import get_task
 from ballgym.tasks.stimuli import Design
 from ballgym_agents.recipes import Recipe, check_recipe, default_recipe, default_steps

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ballgym.envs.pool import Pool
+from ballgym.evaluation.returns import evaluate_on
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import evaluate_on
 from ballgym.tasks.base import has_own
 from ballgym_agents.built_in import FEWEST_SAMPLES, SPRT, FixedN, Precision
 from ballgym_agents.loading import AgentSet

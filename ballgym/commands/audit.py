@@ -12,10 +12,10 @@ from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, checks_keywords
+from ballgym.evaluation.returns import Estimate
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.results import Block, Result, TableBlock
-from ballgym.scoring.evaluation import Estimate
 from ballgym.threads import one_blas_thread, one_torch_thread
 
 _UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 0.01

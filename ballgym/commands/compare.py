@@ -9,9 +9,9 @@ from typing import Unpack
 import numpy as np
 
 from ballgym.commands.inputs import ScoringKeywords, people_for
-from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.settings import Settings, env_keywords
 from ballgym.errors import check_count, checks_keywords
+from ballgym.evaluation.returns import EPISODES, MAX_EPISODES, Player, evaluate_all
 from ballgym.papers.datasets import DataLike, datasets
 from ballgym.papers.download import DownloadError
 from ballgym.physics.samples import horizon_note
@@ -19,9 +19,9 @@ from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.reports.comparison import Comparison, Row
 from ballgym.response.model import ResponseLike
-from ballgym.scoring.evaluation import EPISODES, MAX_EPISODES, Player, evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.score import Score
+from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.base import get_task
 from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import episode_trials

@@ -4,8 +4,8 @@ from typing import Unpack
 
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import checks_keywords
+from ballgym.evaluation.returns import EPISODES, Evaluation, evaluate_all
 from ballgym.physics.streams import Stream
-from ballgym.scoring.evaluation import EPISODES, Evaluation, evaluate_all
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, AgentSet
 

@@ -18,11 +18,9 @@ from ballgym.data.answers import written
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
 from ballgym.data.response_file import FORMAT_VERSION
-from ballgym.data.stimulus_file import StimuliLike, write_stimuli
-from ballgym.data.tables.cells import folded, write_csv
-from ballgym.data.tables.reading import MAX_ROWS
 from ballgym.envs.settings import EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
+from ballgym.evaluation.returns import Player
 from ballgym.experiments.study import Block, Study, load_study
 from ballgym.output import claim
 from ballgym.papers.datasets import datasets, load_people
@@ -31,7 +29,9 @@ from ballgym.physics.streams import Stream
 from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Result, TableBlock
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
-from ballgym.scoring.evaluation import Player
+from ballgym.stimulus_file import StimuliLike, write_stimuli
+from ballgym.tables.cells import folded, write_csv
+from ballgym.tables.reading import MAX_ROWS
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread

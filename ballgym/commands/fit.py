@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from ballgym.commands.inputs import ReadingKeywords
-from ballgym.data.stimulus_file import StimuliLike
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.fitting.candidates import RuleLike, choose_candidates
 from ballgym.fitting.means import means_objective
@@ -16,6 +15,7 @@ from ballgym.physics.model import ModelLike, load_model
 from ballgym.response.effects import template_of
 from ballgym.scoring.likeness import TimedChoices, refuse_untimed
 from ballgym.scoring.resampling import FOLDS
+from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.base import ChoiceTask, TaskLike
 from ballgym.threads import one_blas_thread
 

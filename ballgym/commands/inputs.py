@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any, TypedDict
 
 from ballgym.data.people import People
-from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.settings import EnvKeywords, load_trials
 from ballgym.papers.datasets import DataLike, load_people, load_stimuli
+from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentSet
 

@@ -16,6 +16,7 @@ from ballgym.commands.export import ByCondition, Participants, Population, Vary
 from ballgym.data.people import People
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
+from ballgym.evaluation.returns import Player
 from ballgym.fitting.candidates import Candidate, Policy, RuleLike, choose_candidates, family_of
 from ballgym.fitting.posterior import Posterior
 from ballgym.fitting.result import NOTHING, SIMULATIONS, SURE
@@ -28,7 +29,6 @@ from ballgym.progress import progress_bar
 from ballgym.response.density import BY_CONDITION
 from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, span
-from ballgym.scoring.evaluation import Player
 from ballgym.scoring.likeness import TimedChoices
 from ballgym.threads import one_blas_thread
 from ballgym_agents.built_in import SHORT_NAMES

@@ -5,11 +5,11 @@ from typing import Unpack
 import pandas as pd
 
 from ballgym.commands.inputs import stimuli_for
-from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import checks_keywords
 from ballgym.response.model import ResponseLike
 from ballgym.scoring.behaviour import observe
+from ballgym.stimulus_file import StimuliLike
 from ballgym_agents.loading import AgentLike, AgentSet
 
 

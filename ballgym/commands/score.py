@@ -3,13 +3,13 @@
 from typing import Unpack
 
 from ballgym.commands.inputs import ScoringKeywords, people_for
-from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.settings import env_keywords
 from ballgym.errors import checks_keywords
 from ballgym.papers.datasets import DataLike
 from ballgym.response.model import ResponseLike
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.score import Score
+from ballgym.stimulus_file import StimuliLike
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike, AgentSet
 

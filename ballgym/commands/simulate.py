@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Records
-from ballgym.data.stimulus_file import StimuliLike
 from ballgym.envs.pool import make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.errors import check_count, checks_keywords
@@ -14,6 +13,7 @@ from ballgym.papers.datasets import load_stimuli
 from ballgym.physics.model import ModelLike
 from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments, undecided
 from ballgym.physics.streams import Stream, Use
+from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.base import TaskLike, get_task
 
 SAMPLES = 10_000

@@ -13,11 +13,11 @@ from ballgym.envs.pool import Pool
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.errors import InputError, check_count, check_number, checks_keywords
+from ballgym.evaluation.returns import Player, play
 from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
 from ballgym.render import animation
 from ballgym.render.snapshot import Snapshot
-from ballgym.scoring.evaluation import Player, play
 from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.rules import Rule
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.people import People
 from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
-from ballgym.data.tables.cells import folded, listed
 from ballgym.errors import InputError
+from ballgym.tables.cells import folded, listed
 from ballgym.tasks.base import Task
 
 # People are far below chance with such an accuracy, if guessing would give it this rarely.

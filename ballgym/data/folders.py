@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.participants import STIMULUS_COLUMNS
-from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli
-from ballgym.data.tables.reading import tables_among
-from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
+from ballgym.stimulus_file import StimuliLike, read_task_and_stimuli
+from ballgym.tables.reading import tables_among
+from ballgym.tables.table import Table
 from ballgym.tasks.base import Task, get_task
 from ballgym.tasks.stimuli import Stimuli
 

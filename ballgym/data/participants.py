@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.screening import BLANKS, Screening
-from ballgym.data.tables.cells import label, listed
-from ballgym.data.tables.records import LIST_COLUMN
-from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
+from ballgym.tables.cells import label, listed
+from ballgym.tables.records import LIST_COLUMN
+from ballgym.tables.table import Table
 
 SITTING_VERSION = 2
 STIMULUS_COLUMNS = "stimulus_columns"

@@ -13,10 +13,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.data.tables.cells import folded, label
 from ballgym.errors import InputError, check_choice
 from ballgym.physics.model import Model
 from ballgym.physics.streams import child
+from ballgym.tables.cells import folded, label
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 

@@ -14,10 +14,10 @@ from ballgym.data import participants, screening, times
 from ballgym.data.answers import check_choices, check_paddle_places, one_answer_notes, read_choices
 from ballgym.data.people import People
 from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
-from ballgym.data.tables.cells import find_column, folded, label, only_item
-from ballgym.data.tables.reading import TableSource, read_table
-from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
+from ballgym.tables.cells import find_column, folded, label, only_item
+from ballgym.tables.reading import TableSource, read_table
+from ballgym.tables.table import Table
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Bools, Floats
-from ballgym.data.tables.cells import find_column, folded, listed, readings
-from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
+from ballgym.tables.cells import find_column, folded, listed, readings
+from ballgym.tables.table import Table
 
 BLANKS = {
     *("", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", "undefined"),

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
-from ballgym.data.tables.table import Table
 from ballgym.errors import InputError
+from ballgym.tables.table import Table
 
 RT_COLUMNS, DEADLINE_COLUMNS = ("rt_ms", "rt_s"), ("deadline_ms", "deadline_s")
 

@@ -142,7 +142,7 @@ def load_trials(
             f"trials is {trials!r}; give a design ({', '.join(usual.designs)}), the path of a "
             "stimulus file, or a DataFrame."
         )
-    from ballgym.data.stimulus_file import read_task_and_stimuli  # Loads pandas.
+    from ballgym.stimulus_file import read_task_and_stimuli  # Loads pandas.
 
     return read_task_and_stimuli(trials, given)
 

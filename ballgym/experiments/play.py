@@ -20,10 +20,9 @@ import pandas as pd
 import pygame
 
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
-from ballgym.data.stimulus_file import write_stimuli
-from ballgym.data.tables.cells import csv_text
 from ballgym.envs.settings import TrialsLike
 from ballgym.errors import InputError, check_count, checks_keywords
+from ballgym.evaluation.returns import evaluate_all
 from ballgym.experiments.plan import Part, Plan, Trial
 from ballgym.experiments.study import load_study
 from ballgym.experiments.web import LISTS
@@ -33,7 +32,8 @@ from ballgym.render.canvas import FAINT, INK, PAGE, Window, asks_to_leave, press
 from ballgym.render.frame import SceneDrawing
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
-from ballgym.scoring.evaluation import evaluate_all
+from ballgym.stimulus_file import write_stimuli
+from ballgym.tables.cells import csv_text
 from ballgym.tasks.base import Task, TaskLike
 from ballgym.tasks.scene import BLUE, KEYS, VERMILION, Colour, Procedure, Scene
 from ballgym.tasks.stimuli import Stimuli

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.folders import STIMULI_FILE
-from ballgym.data.stimulus_file import read_task_and_stimuli, write_stimuli
-from ballgym.data.tables.cells import write_csv
 from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.output import claim
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, Result, TableBlock, jsonable
+from ballgym.stimulus_file import read_task_and_stimuli, write_stimuli
+from ballgym.tables.cells import write_csv
 from ballgym.tasks.base import ChoiceTask, Task, TaskLike
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
 

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from ballgym.arrays import Floats, Ints
 from ballgym.data.response_file import RESPONSE_COLUMNS
-from ballgym.data.stimulus_file import StimuliLike, stimulus_columns
-from ballgym.data.tables.cells import find_column, folded
-from ballgym.data.tables.reading import encoding_of, read_table
 from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number, naming
 from ballgym.files import check_format_version, read_toml
 from ballgym.papers.datasets import datasets, load_people, load_stimuli
 from ballgym.physics.streams import Stream
+from ballgym.stimulus_file import StimuliLike, stimulus_columns
+from ballgym.tables.cells import find_column, folded
+from ballgym.tables.reading import encoding_of, read_table
 from ballgym.tasks.base import Task, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 

@@ -15,12 +15,12 @@ import pandas as pd
 
 from ballgym.data.folders import STIMULI_FILE
 from ballgym.data.participants import SITTING_VERSION
-from ballgym.data.stimulus_file import StimuliLike, write_stimuli
 from ballgym.errors import InputError, checks_keywords
 from ballgym.experiments.plan import Plan
 from ballgym.experiments.study import load_study
 from ballgym.output import claim
 from ballgym.results import Block, Result, TableBlock, jsonable
+from ballgym.stimulus_file import StimuliLike, write_stimuli
 from ballgym.tasks.base import TaskLike
 from ballgym.tasks.scene import KEYS
 

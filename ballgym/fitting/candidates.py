@@ -19,12 +19,12 @@ from ballgym.arrays import Floats
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice
+from ballgym.evaluation.walk import Walk
 from ballgym.parameters import Parameter, build, field_values, parameters_of
 from ballgym.physics.model import InternalModel, Model
 from ballgym.response.density import PARAMETERS, PRACTICE
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import walk_of
-from ballgym.scoring.walk import Walk
 from ballgym.tasks.base import Task, has_own
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.built_in import (

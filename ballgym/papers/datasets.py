@@ -12,11 +12,11 @@ import pandas as pd
 from ballgym.data.folders import agreed_stimuli, carried_stimuli, find_files
 from ballgym.data.people import People
 from ballgym.data.response_file import RESPONSE_COLUMNS, chosen_trials, read_responses, read_rows
-from ballgym.data.stimulus_file import StimuliLike, read_task_and_stimuli, stimulus_columns
-from ballgym.data.tables.reading import TableSource
 from ballgym.errors import InputError, check_choice, checks_keywords
 from ballgym.papers import hamrick2015, smith2017, smith_vul2013, sosa2025
 from ballgym.papers.download import Source
+from ballgym.stimulus_file import StimuliLike, read_task_and_stimuli, stimulus_columns
+from ballgym.tables.reading import TableSource
 from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 

@@ -14,10 +14,10 @@ from platformdirs import user_cache_path
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.data.people import People
 from ballgym.data.response_file import read_responses, read_rows
-from ballgym.data.stimulus_file import read_task_and_stimuli
 from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.progress import progress_bar
+from ballgym.stimulus_file import read_task_and_stimuli
 from ballgym.tasks.base import get_task
 
 Tables = dict[str, pd.DataFrame]

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ballgym.envs.settings import Settings
+from ballgym.evaluation.returns import Agent, Estimate, Evaluation, Player
 from ballgym.results import Z_95, Block, Result, TableBlock, jsonable, number, span
-from ballgym.scoring.evaluation import Agent, Estimate, Evaluation, Player
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import LABELS, Score, describe_likelihood, describe_people
 from ballgym_agents.runs import Run

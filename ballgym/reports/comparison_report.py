@@ -16,12 +16,12 @@ from ballgym.data.people import People
 from ballgym.envs.core import Episodes
 from ballgym.envs.observations import read_samples, read_votes
 from ballgym.envs.pool import Pool
+from ballgym.evaluation.returns import Player, evaluate_all, play
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison, Row, leaderboard
 from ballgym.reports.html import write_page
 from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym.scoring import figures
-from ballgym.scoring.evaluation import Player, evaluate_all, play
 from ballgym.scoring.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.score import LABELS, Score, ranking_measures

@@ -10,9 +10,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from ballgym.data.tables.cells import csv_text
 from ballgym.output import PAGE, claim_report, digest
 from ballgym.results import Block, FigureBlock, TableBlock
+from ballgym.tables.cells import csv_text
 from ballgym_agents.runs import versions
 
 

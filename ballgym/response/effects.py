@@ -14,11 +14,11 @@ import pandas as pd
 
 from ballgym.arrays import Floats
 from ballgym.data.people import People
-from ballgym.data.tables.cells import folded
 from ballgym.errors import InputError, check_choice
 from ballgym.response.density import BY_CONDITION, INPUTS, PRACTICE, TIME
 from ballgym.response.model import Response
 from ballgym.response.process import EFFECT_SD, TIMED_OUT, Term, Trials
+from ballgym.tables.cells import folded
 
 _SD_BETWEEN_PEOPLE = 0.2
 

@@ -13,6 +13,8 @@ from ballgym.arrays import Floats, Ints, Records
 from ballgym.envs.pool import trial_features
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice, check_count
+from ballgym.evaluation.returns import MAX_EPISODES, Chances, Evaluation, Player, evaluate_all
+from ballgym.evaluation.walk import Walk, walk
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.response.density import PRACTICE, Stopping
@@ -20,8 +22,6 @@ from ballgym.response.effects import practice, trials_of
 from ballgym.response.hierarchy import Group
 from ballgym.response.model import RT_NOISE, Response
 from ballgym.response.process import Trials
-from ballgym.scoring.evaluation import MAX_EPISODES, Chances, Evaluation, Player, evaluate_all
-from ballgym.scoring.walk import Walk, walk
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import Stimuli, shuffled_rounds

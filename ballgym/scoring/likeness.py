@@ -12,6 +12,7 @@ from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_number
+from ballgym.evaluation.returns import Player
 from ballgym.physics.compiling import map_slices
 from ballgym.physics.samples import horizon_note
 from ballgym.response.hierarchy import FOR_PREDICTING, Estimate, Group, fit_people, fit_quickly
@@ -19,7 +20,6 @@ from ballgym.response.model import Response
 from ballgym.response.process import TIMED_OUT, Trials
 from ballgym.response.rivals import people_only
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients, observe, trials_in
-from ballgym.scoring.evaluation import Player
 from ballgym.scoring.means import ChoiceScorer, score_places
 from ballgym.scoring.resampling import (
     QUANTILES,

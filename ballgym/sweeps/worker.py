@@ -13,9 +13,9 @@ import pandas as pd
 
 import ballgym
 from ballgym.envs.observations import View
+from ballgym.evaluation.returns import evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import human_columns
-from ballgym.scoring.evaluation import evaluate_all
 from ballgym.scoring.likeness import score_players
 from ballgym.sweeps.grid import Evaluating, own_parts
 from ballgym.sweeps.store import Files

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -15,8 +14,10 @@ from ballgym.arrays import Bools, Floats, Ints, Keys, Records
 from ballgym.catalogue import BUILT_IN, TASKS, add_task, task_with
 from ballgym.errors import InputError
 from ballgym.physics.model import CompiledModel, Model
-from ballgym.physics.samples import KernelSimulator, lands_between
+from ballgym.physics.samples import KernelSimulator
 from ballgym.physics.streams import Stream
+from ballgym.tasks.answers import Answer as Answer
+from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Procedure, Scene
 from ballgym.tasks.stimuli import BlockDesign, Design, Stimuli
 
@@ -54,55 +55,6 @@ class Physics(NamedTuple):
     filler: Callable[[Any], RowFiller | None] | None = None
     tuning_trials: int = 1 << 15
     search_rollouts: int = 40_000
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What differs between a choice and a place. As a number, a choice is 1 for yes and 0 for no.
-
-    Attributes:
-        column: The answer's column in a response file.
-        actions: What each action does, in words.
-        target: The lowest and the highest response that is right for each of some stimuli.
-        extent: Responses run from 0 to this.
-        mean_column: The name, in any table, of the mean response.
-        choices: No and then yes, each with its colour in pictures, and none for a place.
-        tie: The chance of yes when the majority must answer and the votes are level.
-        shows_undecided: Whether a simulation may cast no vote, and an agent sees how many did.
-    """
-
-    column: str
-    actions: tuple[str, ...]
-    target: Callable[[Any], tuple[Floats, Floats]]
-    extent: Callable[[Any], Floats]
-    mean_column: str
-    choices: tuple[Choice, ...] = ()
-    tie: float = 0
-    shows_undecided: bool = False
-
-    @property
-    def by_votes(self) -> bool:
-        """Whether it is a choice, between whose answers the simulations vote."""
-        return bool(self.choices)
-
-    @property
-    def names(self) -> list[str]:
-        """Of no and of yes."""
-        return [each.name for each in self.choices]
-
-    @property
-    def mean_label(self) -> str:
-        """`mean_column` in words."""
-        return f'share saying "{self.names[1]}"' if self.choices else "mean place, px"
-
-    def is_right(self, stimuli: Stimuli, rows: Ints, responses: Floats) -> Bools:
-        """Whether each response is right for the stimulus at its row."""
-        low, high = self.target(stimuli)
-        return np.asarray(lands_between(responses, low[rows], high[rows]))
-
-    def is_yes(self, stimuli: Stimuli) -> Bools:
-        """Whether yes is right for each stimulus."""
-        return self.target(stimuli)[0] > 0
 
 
 class Task(ABC, Generic[S]):
@@ -218,10 +170,16 @@ class ChoiceTask(Task[S]):
 
     @property
     def answer(self) -> Answer:
-        actions = "simulate", f'answer "{self.no}"', f'answer "{self.yes}"'
-        choices = Choice(self.no, VERMILION), Choice(self.yes, BLUE)
-        share = f"p_{self.yes}"
-        return Answer("response", actions, self._target, _ones, share, choices, self.tie, True)
+        return ChoiceAnswer(
+            column="response",
+            actions=("simulate", f'answer "{self.no}"', f'answer "{self.yes}"'),
+            target=self._target,
+            extent=_ones,
+            mean_column=f"p_{self.yes}",
+            choices=(Choice(self.no, VERMILION), Choice(self.yes, BLUE)),
+            tie=self.tie,
+            shows_undecided=True,
+        )
 
     @abstractmethod
     def truth(self, stimuli: S) -> Bools:
@@ -275,7 +233,13 @@ class PlaceTask(Task[S]):
 
     @property
     def answer(self) -> Answer:
-        return Answer("paddle_y", ("simulate", "answer"), self.target, self.extent, "mean_y")
+        return PlaceAnswer(
+            column="paddle_y",
+            actions=("simulate", "answer"),
+            target=self.target,
+            extent=self.extent,
+            mean_column="mean_y",
+        )
 
     @abstractmethod
     def target(self, stimuli: S) -> tuple[Floats, Floats]:

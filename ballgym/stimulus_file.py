@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 from ballgym.catalogue import all_tasks, task_with
-from ballgym.data.tables.cells import header_key, write_csv
-from ballgym.data.tables.reading import TableSource, read_table
-from ballgym.data.tables.table import Table
 from ballgym.errors import InputError, check_choice, check_number, checks_keywords, naming
 from ballgym.files import read_toml
 from ballgym.physics.streams import Stream
+from ballgym.tables.cells import header_key, write_csv
+from ballgym.tables.reading import TableSource, read_table
+from ballgym.tables.table import Table
 from ballgym.tasks.base import Task, TaskLike, get_task, own_stimuli
 from ballgym.tasks.stimuli import TEXT, Column, Stimuli, numbers_in
 

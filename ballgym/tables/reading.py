@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from ballgym.data.tables.cells import label, listed
-from ballgym.data.tables.records import read_records
-from ballgym.data.tables.table import LIKELY_HEADER, SURE_HEADER, Columns, Table
 from ballgym.errors import InputError
+from ballgym.tables.cells import label, listed
+from ballgym.tables.records import read_records
+from ballgym.tables.table import LIKELY_HEADER, SURE_HEADER, Columns, Table
 
 TableSource = str | PathLike[str] | pd.DataFrame
 Row = Sequence[Any]

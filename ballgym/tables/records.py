@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ballgym.data.tables.table import LIKELY_HEADER, Columns
 from ballgym.errors import InputError
+from ballgym.tables.table import LIKELY_HEADER, Columns
 
 LIST_COLUMN = "json_list"
 """Tells a file's lists of trials apart, by key or by number, where it has several."""

@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.data.tables.cells import find_column, folded, header_key, label, letters_of, readings
 from ballgym.errors import InputError, check_choice
+from ballgym.tables.cells import find_column, folded, header_key, label, letters_of, readings
 
 LIKELY_HEADER, SURE_HEADER = 2, 3
 """How many of our columns' names make a row a header."""

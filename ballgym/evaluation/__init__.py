@@ -1,0 +1,1 @@
+"""Running any agent in an env, and working out what it earns."""
