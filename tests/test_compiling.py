@@ -86,6 +86,30 @@ def test_a_new_digest_starts_a_new_cache(monkeypatch, tmp_path):
     assert [hits(1), hits(1), hits(2)] == [0, 1, 0]
 
 
+@pytest.mark.parametrize(("at_terminal", "lines"), [(True, [1, 0, 0]), (False, [0, 0, 0])])
+def test_a_terminal_is_told_once_of_real_compiling(
+    at_terminal, lines, monkeypatch, tmp_path, capsys
+):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: at_terminal)
+
+    def lines_printed(digest):
+        def one():
+            return 1
+
+        one.__module__ = compiling.__name__
+        monkeypatch.setattr(compiling, "_source_digest", lambda: digest)
+        compiled(one)()
+        return capsys.readouterr().err.count("compiling for first use")
+
+    monkeypatch.setattr(compiling._NOTICE, "was_shown", False)
+    first_compile = lines_printed(1)
+    second_compile = lines_printed(2)
+    compiling._NOTICE.was_shown = False
+    cache_hit = lines_printed(1)
+    assert [first_compile, second_compile, cache_hit] == lines
+
+
 @pytest.mark.parametrize("observation", ["trajectory", "scene"])
 @pytest.mark.parametrize(
     ("task", "trials"), [("hole", None), ("catch", None), ("catch", "smith-vul2013")]

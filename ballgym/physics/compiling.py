@@ -1,6 +1,7 @@
 """How compiled code is built, cached and spread over cores."""
 
 import re
+import sys
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,6 +37,32 @@ def _source_digest(root: Path = Path(__file__).parents[2]) -> int:
             modules = re.findall(r"^from (ballgym\S*) import", source, re.MULTILINE)
             files |= {path, *(root / f"{name.replace('.', '/')}.py" for name in modules)}
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(files) if path.is_file()))
+
+
+class _CompilingNotice(event.Listener):  # type: ignore[misc]
+    """Tells a user at a terminal, once, why the first run is slow.
+
+    Numba sends its "numba:compile" event only when it finds no machine code in its cache.
+    """
+
+    was_shown = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        at_terminal = sys.stderr is not None and sys.stderr.isatty()
+        if module.startswith("ballgym") and at_terminal and not self.was_shown:
+            self.was_shown = True
+            print(
+                "ballgym is compiling for first use. This takes some seconds, once.",
+                file=sys.stderr,
+            )
+
+    def on_end(self, compilation: event.Event) -> None:
+        """Do nothing. Numba requires this method of every listener."""
+
+
+_NOTICE = _CompilingNotice()
+event.register("numba:compile", _NOTICE)
 
 
 def compiled(function: Function) -> Function:

@@ -137,6 +137,14 @@ class Task(ABC, Generic[S]):
         """The truth about each stimulus, as the columns that `simulate` shows."""
         return {}
 
+    def landing_zone(self, stimuli: S) -> tuple[Floats, Floats] | None:
+        """Return the low and the high edge, in px, of the zone at which each ball is aimed.
+
+        A simulation succeeds if its `end_y` lies in the zone. Both arrays have an entry for each
+        stimulus. A task whose simulations do not end along one line returns None.
+        """
+        return None
+
     @abstractmethod
     def scene(self, stimulus: S) -> Scene:
         """What one stimulus looks like."""

@@ -132,6 +132,10 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
     def truth(self, stimuli: TrialSet) -> Bools:
         return stimuli.goes_in
 
+    def landing_zone(self, stimuli: TrialSet) -> tuple[Floats, Floats]:
+        """Return the top and the bottom edge of each hole."""
+        return hole_edges(stimuli, 0)
+
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
         size, bounces = read_difficulty(seen)
         return size, np.minimum(bounces, _MOST_BOUNCES_TOLD_APART)
@@ -216,6 +220,10 @@ class CatchTask(_BoxTask, PlaceTask[TrialSet]):
 
     def extent(self, stimuli: TrialSet) -> Floats:
         return stimuli.height
+
+    def landing_zone(self, stimuli: TrialSet) -> tuple[Floats, Floats]:
+        """Return the range of the paddle's places that catch each ball."""
+        return self.target(stimuli)
 
     def scene(self, stimulus: TrialSet) -> Scene:
         face, half = stimulus.wall_x.item(), stimulus.paddle_size.item() / 2
