@@ -12,6 +12,7 @@ import pandas as pd
 
 from ballgym.output import PAGE, claim_report, digest
 from ballgym.results import Block, FigureBlock, TableBlock
+from ballgym.scoring.figures import house_style
 from ballgym.tables.cells import csv_text
 from ballgym_agents.runs import versions
 
@@ -24,12 +25,23 @@ def write_page(
     facts: Mapping[str, Any],
     more_tables: Mapping[str, pd.DataFrame] | None = None,
 ) -> Path:
-    """Write the page, a CSV a table and an SVG a figure. `facts` say how it was made."""
+    """Write the page, a CSV file for each table and an SVG file for each figure.
+
+    Args:
+        command: The command that made the report.
+        facts: What else the page says of how it was made.
+        more_tables: Tables that get a CSV file, by name, and are not shown on the page.
+
+    Returns:
+        The path of the page.
+    """
     svgs = {block.name: _svg(block) for block in blocks if isinstance(block, FigureBlock)}
     tables = {block.name: block.data for block in blocks if isinstance(block, TableBlock)}
+    tables.update(more_tables or {})
     files = {f"{name}.svg": svg for name, svg in svgs.items()}
-    for name, table in (tables | dict(more_tables or {})).items():
+    for name, table in tables.items():
         files[f"{name}.csv"] = csv_text(table).encode()
+
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     software = {"python": platform.python_version(), **versions()}
     page = templates.get_template("page.html").render(
@@ -41,14 +53,14 @@ def write_page(
     )
     with claim_report(folder, title, files) as output:
         assert output
-        for name, contents in (files | {PAGE: page.encode()}).items():
+        for name, contents in files.items():
             (output.draft / name).write_bytes(contents)
+        (output.draft / PAGE).write_bytes(page.encode())
     return folder / PAGE
 
 
 def _svg(block: FigureBlock) -> bytes:
-    from ballgym.scoring.figures import house_style  # A claim alone needs no matplotlib.
-
+    """Return a figure as SVG. It has no date, so the same figure gives the same bytes."""
     svg = io.BytesIO()
     with house_style():
         block.figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})

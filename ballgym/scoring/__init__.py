@@ -1,1 +1,1 @@
-"""Any agent's return, and its likeness to people."""
+"""How like people an agent is."""

@@ -1,195 +1,203 @@
-"""Scoring predictions against each stimulus's mean choice and time, or mean place."""
+"""Scoring predictions against each stimulus's share of yes and its mean response time."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ballgym.arrays import Bools, Floats, Ints
+from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
 from ballgym.response.density import fit_mean_times, stack_chances
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients
+from ballgym.scoring.ceilings import choice_ceilings
+from ballgym.scoring.places import PaddleLikelihood, score_places  # noqa: F401
 from ballgym.scoring.resampling import (
     Bootstrap,
+    Statistic,
     correlation,
     group_folds,
-    own_fold,
-    split_half_ceiling,
+    held_out_values,
     stitch,
 )
 from ballgym.scoring.score import Score
 from ballgym.tasks.base import ChoiceTask
 
-_REPORTED_BOUNCES = (3, 5)
-_FLAT_MS = 1
-
-_RESPONSES_FOR_AN_ORACLE = 3
+_FEWEST_BOUNCE_COUNTS = 3
+_MOST_BOUNCE_COUNTS = 5
+_LEAST_EFFECT_MS = 1
+_LEAST_RANGE_MS = 1e-3
+_LEAST_RANGE_OF_A_REGRESSOR = 0.01
 
 
 class ChoiceScorer:
-    """Scores any number of predictions against the same people, on the same folds and resamples."""
+    """Scores any number of predictions against the same people, on the same folds and resamples.
+
+    An RT is regressed on two arrays. `count_probabilities`, [stimulus, simulations], has the
+    probability of each count of simulations. `work`, [stimulus, measure], has what the time of one
+    simulation follows, such as its bounces.
+    """
 
     def __init__(self, people: People, task: ChoiceTask[Any], seed: int) -> None:
-        self._people, self._task, stimuli = people, task, people.stimuli
-        means = people.means[["count", task.answer.mean_column, "rt_ms"]].to_numpy(float)
-        self._counts, self._shares, self._rt_ms = means.T
-        self._folds = folds = group_folds(stimuli, seed)
-        self._bootstrap = Bootstrap(stimuli, seed, self._counts)
-        self._known = [people.times_within(folds != fold) for fold in range(folds.max() + 1)]
+        self._people = people
+        self._task = task
+        self._counts = people.means["count"].to_numpy(float)
+        self._shares = people.means[task.answer.mean_column].to_numpy(float)
+        self._rt_ms = people.means["rt_ms"].to_numpy(float)
         self._covariates = covariates_of(people)
-        self._once = np.tile([0.0, 1.0], (len(stimuli), 1))
-        self._ceilings = {
-            "choice_ceiling": split_half_ceiling(people, task.answer.mean_column, seed),
-            "rt_ceiling": split_half_ceiling(people, "rt_ms", seed),
-        }
-        cells = stimuli.design_cells()
-        true_path = np.column_stack([stimuli.true_bounces, stimuli.true_duration_s])
-        self._baselines = {
-            "rt_r_bounces_only": self._rt_r(self._once, true_path[:, :1]),
-            **{
-                f"{name}_cell_means": self._bootstrap.correlation(_cell_means(cells, x, folds), x)
-                for name, x in (("choice_r", self._shares), ("rt_r", self._rt_ms))
-            },
-        }
-        if self._covariates.any():
-            self._baselines["rt_r_covariates_only"] = self._rt_r(self._once, self._once[:, :0])
-        if "duration_s" in task.timed_by:
-            self._baselines["rt_r_true_path"] = self._rt_r(self._once, true_path)
+        self._bootstrap = Bootstrap(people.stimuli, seed, self._counts)
+        self._folds = group_folds(people.stimuli, seed)
+        self._training_sets = [self._folds != fold for fold in range(self._folds.max() + 1)]
+        self._training_times = [people.times_within(known) for known in self._training_sets]
+        self._one_simulation = np.tile([0.0, 1.0], (len(people.stimuli), 1))
+        self._ceilings = choice_ceilings(people, seed)
+        self._baselines = self._baseline_statistics()
 
     def of_behaviour(self, behaviour: ChoiceBehaviour, trials: pd.DataFrame | None) -> Score:
-        """An agent's score. If it has no RT coefficients, each fold's are fitted to the others."""
-        tables, betas = [behaviour.predictions(trials)], behaviour.response.beta_ms
-        task, votes, (stopping, shares) = self._task, behaviour.votes, behaviour.strategies()
-        chances = stack_chances([each.mean(axis=0) for each in stopping.chances])
-        by_count = np.tensordot(shares, chances.sum(axis=3), 1)
-        work = stopping.work[:, : len(task.timed_by)]
-        if betas is None:
-            tables = [tables[0].assign(rt_ms=each) for each in self._held_out(by_count, work)]
-        score = self.of_folds(tables, betas or self._coefficients(by_count, work))
-        once = self._bootstrap.correlation(votes.yes + task.tie * votes.undecided, self._shares)
-        score.statistics["choice_r_one_simulation"] = once
-        score.statistics["rt_r_one_simulation"] = self._rt_r(self._once, work)
+        """Return an agent's score. RT coefficients that it lacks are cross-validated."""
+        stopping, shares = behaviour.strategies()
+        by_strategy = stack_chances([chances.mean(axis=0) for chances in stopping.chances])
+        count_probabilities = np.tensordot(shares, by_strategy.sum(axis=3), axes=1)
+        work = stopping.work[:, : len(self._task.timed_by)]
+
+        predictions = behaviour.predictions(trials)
+        if behaviour.response.beta_ms is None:
+            times_by_fold = self._times_by_fold(count_probabilities, work, self._covariates)
+            tables = [predictions.assign(rt_ms=times) for times in times_by_fold]
+            score = self.of_folds(tables, self._coefficients(count_probabilities, work))
+        else:
+            score = self.of_folds([predictions], behaviour.response.beta_ms)
+
+        statistics = score.statistics
+        says_yes = behaviour.votes.yes + self._task.tie * behaviour.votes.undecided
+        statistics["choice_r_one_simulation"] = self._bootstrap.correlation(says_yes, self._shares)
+        statistics["rt_r_one_simulation"] = self._rt_r(self._one_simulation, work, self._covariates)
         if self._covariates.any():
-            score.statistics["rt_r_effort_only"] = self._rt_r(by_count, work, covariates=False)
+            no_covariates = self._covariates[:, :0]
+            statistics["rt_r_effort_only"] = self._rt_r(count_probabilities, work, no_covariates)
         return score
 
-    def of_folds(self, tables: Sequence[pd.DataFrame], betas: Any = None) -> Score:
-        """From the predictions of each fold's model, or of one model for all."""
+    def of_folds(self, tables: Sequence[pd.DataFrame], beta_ms: ArrayLike | None = None) -> Score:
+        """Return the score of the predictions of each fold's model, or of one model for all."""
         predictions = stitch(tables, self._folds)
-        shares, rt_ms = predictions[[self._task.answer.mean_column, "rt_ms"]].to_numpy(float).T
-        times = np.array([each["rt_ms"] for each in tables])
+        shares = predictions[self._task.answer.mean_column].to_numpy(float)
+        rt_ms = predictions["rt_ms"].to_numpy(float)
+        times_by_fold = np.array([table["rt_ms"] for table in tables], float)
+        model_residuals, people_residuals = self._residuals_within_bounces(times_by_fold)
         statistics = {
             "choice_r": self._bootstrap.correlation(shares, self._shares),
             "choice_rmse": self._bootstrap.rmse(shares, self._shares),
             "rt_r": self._bootstrap.correlation(rt_ms, self._rt_ms),
+            "rt_r_within_bounces": self._bootstrap.correlation(model_residuals, people_residuals),
             **self._baselines,
         }
         figures = {
-            "rt_r_by_bounces": _within_bounces(self._people, times, self._folds),
-            "beta_ms": np.full(coefficients(self._task), np.nan if betas is None else betas),
+            "rt_r_by_bounces": self._rt_r_by_bounces(model_residuals),
+            "beta_ms": np.full(coefficients(self._task), np.nan if beta_ms is None else beta_ms),
             **self._ceilings,
         }
         return Score(self._people, predictions, statistics, figures)
 
-    def _rt_r(self, by_count: Floats, work: Any, *, covariates: bool = True) -> Any:
-        times = own_fold(self._held_out(by_count, work, covariates), self._folds)
-        return self._bootstrap.correlation(times, self._rt_ms)
+    def _baseline_statistics(self) -> dict[str, Statistic]:
+        """Return the correlations that need no agent."""
+        stimuli = self._people.stimuli
+        true_path = np.column_stack([stimuli.true_bounces, stimuli.true_duration_s])
+        once = self._one_simulation
+        baselines = {
+            "rt_r_bounces_only": self._rt_r(once, true_path[:, :1], self._covariates),
+            "choice_r_cell_means": self._cell_means_r(self._shares),
+            "rt_r_cell_means": self._cell_means_r(self._rt_ms),
+        }
+        if self._covariates.any():
+            no_work = true_path[:, :0]
+            baselines["rt_r_covariates_only"] = self._rt_r(once, no_work, self._covariates)
+        if "duration_s" in self._task.timed_by:
+            baselines["rt_r_true_path"] = self._rt_r(once, true_path, self._covariates)
+        return baselines
 
-    def _held_out(self, by_count: Floats, work: Floats, covariates: bool = True) -> Floats:
-        """Every stimulus's RT, with each fold held out in turn."""
-        terms = by_count, work, self._covariates[:, : None if covariates else 0]
-        times = [fit_mean_times(*terms, x, self._counts)[2] for x in (self._rt_ms, *self._known)]
-        # With no slope, the predictions would differ by fold alone, and correlate by accident.
-        return np.array(times[1:] if np.ptp(times[0]) > 1e-3 else [times[0] * np.nan])
+    def _rt_r(self, count_probabilities: Floats, work: Floats, covariates: Floats) -> Statistic:
+        """Return the correlation of a regression's held-out RTs with people's."""
+        times_by_fold = self._times_by_fold(count_probabilities, work, covariates)
+        held_out = held_out_values(times_by_fold, self._folds)
+        return self._bootstrap.correlation(held_out, self._rt_ms)
 
-    def _coefficients(self, by_count: Floats, work: Floats) -> Floats:
-        """Fitted to all the stimuli. With a constant count, b0 and b1 cannot be told apart."""
-        betas = fit_mean_times(by_count, work, self._covariates, self._rt_ms, self._counts)[0]
-        count = by_count @ np.arange(by_count.shape[1])
-        varies = np.ptp(np.column_stack([count, count, work]), axis=0) > 0.01
-        return np.where(varies, betas, np.nan)
+    def _times_by_fold(
+        self, count_probabilities: Floats, work: Floats, covariates: Floats
+    ) -> Floats:
+        """Return the RTs of the regression that leaves out each fold, as [fold, stimulus]."""
+
+        def predicted(rt_ms: Floats) -> Floats:
+            _, _, times = fit_mean_times(count_probabilities, work, covariates, rt_ms, self._counts)
+            return times
+
+        if not np.ptp(predicted(self._rt_ms)) > _LEAST_RANGE_MS:
+            # With no slope, the predictions would differ by fold alone, and correlate by accident.
+            return np.full((1, len(self._rt_ms)), np.nan)
+        return np.array([predicted(rt_ms) for rt_ms in self._training_times])
+
+    def _coefficients(self, count_probabilities: Floats, work: Floats) -> Floats:
+        """Return `beta_ms` as fitted to all the stimuli, with NaN for what cannot be identified."""
+        beta_ms, _, _ = fit_mean_times(
+            count_probabilities, work, self._covariates, self._rt_ms, self._counts
+        )
+        mean_count = count_probabilities @ np.arange(count_probabilities.shape[1])
+        # The count stands twice: if it is constant, neither b0 nor b1 can be told from the other.
+        regressors = np.column_stack([mean_count, mean_count, work])
+        varies = np.ptp(regressors, axis=0) > _LEAST_RANGE_OF_A_REGRESSOR
+        return np.where(varies, beta_ms, np.nan)
+
+    def _residuals_within_bounces(self, times_by_fold: Floats) -> tuple[Floats, Floats]:
+        """Return the model's RTs and people's, less the mean at the same count of true bounces.
+
+        The model's are NaN if they differ only between the counts.
+        """
+        bounces = self._people.stimuli.true_bounces
+        model = np.full(times_by_fold.shape, np.nan)
+        people = np.full(len(bounces), np.nan)
+        is_timed = np.isfinite(self._rt_ms)
+        for count in np.unique(bounces[is_timed]):
+            alike = is_timed & (bounces == count)
+            weights = self._counts[alike] / self._counts[alike].sum()
+            people[alike] = self._rt_ms[alike] - self._rt_ms[alike] @ weights
+            # Each fold's model is centred, or the folds' intercepts would pass for an effect.
+            times = times_by_fold[:, alike]
+            model[:, alike] = times - (times @ weights)[:, None]
+        held_out = held_out_values(model, self._folds)
+        if not _has_an_effect(held_out):
+            held_out[:] = np.nan
+        return held_out, people
+
+    def _rt_r_by_bounces(self, residuals: Floats) -> list[float]:
+        """Return the RT r among the stimuli of each count of true bounces, from 0 up."""
+        bounces = self._people.stimuli.true_bounces
+        reported = np.clip(bounces.max() + 1, _FEWEST_BOUNCE_COUNTS, _MOST_BOUNCE_COUNTS)
+        correlations = []
+        for count in range(reported):
+            alike = bounces == count
+            r = correlation(residuals[alike], self._rt_ms[alike], self._counts[alike])
+            correlations.append(r if _has_an_effect(residuals[alike]) else np.nan)
+        return correlations
+
+    def _cell_means_r(self, means: Floats) -> Statistic:
+        """Return the r of predicting a mean by that of its cell of the design in other folds."""
+        cells = self._people.stimuli.design_cells()
+        if cells is None:
+            return self._bootstrap.correlation(np.full(len(means), np.nan), means)
+
+        def cell_means(known: Bools) -> Floats:
+            seen = pd.Series(means).where(known)
+            return seen.groupby(cells).transform("mean").fillna(seen.mean()).to_numpy()
+
+        by_fold = np.array([cell_means(known) for known in self._training_sets])
+        return self._bootstrap.correlation(held_out_values(by_fold, self._folds), means)
 
 
 def covariates_of(people: People) -> Floats:
-    """[stimulus, covariate]: the task's covariates of RT."""
-    named = people.stimuli.time_covariates()
-    return np.reshape(list(named.values()), (-1, len(people.stimuli))).T
+    """Return the task's covariates of RT, as [stimulus, covariate]."""
+    by_name = people.stimuli.time_covariates()
+    return np.reshape(list(by_name.values()), (-1, len(people.stimuli))).T
 
 
-def _within_bounces(people: People, times_by_fold: Floats, folds: Ints) -> list[float]:
-    """Each fold's model is centred first, or the folds' intercepts would pass for an effect."""
-    bounces = people.stimuli.true_bounces
-    counts, rt_ms = people.means[["count", "rt_ms"]].to_numpy(float).T
-    figures = []
-    for count in range(np.clip(bounces.max() + 1, *_REPORTED_BOUNCES)):
-        own = bounces == count
-        times = times_by_fold[:, own]
-        centred = own_fold(times - times.sum(axis=1, keepdims=True) / max(own.sum(), 1), folds[own])
-        flat = not (abs(centred) > _FLAT_MS).any()
-        figures.append(np.nan if flat else correlation(centred, rt_ms[own], counts[own]))
-    return figures
-
-
-def _cell_means(cells: Ints | None, values: Floats, folds: Ints) -> Floats:
-    """The mean, in the other folds, of the same cell of the design."""
-    if cells is None:
-        return np.full(len(values), np.nan)
-
-    def table(known: Bools) -> Floats:
-        seen = pd.Series(values).where(known)
-        return seen.groupby(cells).transform("mean").fillna(seen.mean()).to_numpy()
-
-    return own_fold(np.array([table(folds != fold) for fold in range(folds.max() + 1)]), folds)
-
-
-class PaddleLikelihood:
-    """The log-likelihood of each trajectory's responses under a Gaussian, from their moments."""
-
-    def __init__(self, people: People) -> None:
-        self.count, self.mean, sd = people.means[["count", "mean_y", "sd_y"]].to_numpy(float).T
-        self.variance = sd**2 * (self.count - 1) / self.count
-        if people.responses is not None:
-            self.variance[self.count == 1] = 0
-
-    @np.errstate(divide="ignore", invalid="ignore")
-    def __call__(self, mean: Floats | float, sd: Floats | float) -> Floats:
-        squares = (self.variance + (self.mean - mean) ** 2) / sd**2
-        log_likelihood: Floats = -self.count * (np.log(2 * np.pi * sd**2) + squares) / 2
-        return log_likelihood
-
-    def gain(self, mean: Floats, sd: Floats) -> Floats:
-        """The gain over one Gaussian for all responses."""
-        centre = np.average(self.mean, weights=self.count)
-        variance = np.average(self.variance + (self.mean - centre) ** 2, weights=self.count)
-        return self(mean, sd) - self(float(centre), float(np.sqrt(variance)))
-
-    def oracle_gain(self) -> Floats:
-        """The gain of each trajectory's own mean and SD."""
-        usable = (self.count >= _RESPONSES_FOR_AN_ORACLE) & (self.variance > 0)
-        return self.gain(self.mean, np.sqrt(np.where(usable, self.variance, np.nan)))
-
-
-def score_places(people: People, predictions: pd.DataFrame, seed: int) -> Score:
-    """Score `mean_y` and `sd_y`, taken as a Gaussian for each trajectory."""
-    mean, sd = predictions[["mean_y", "sd_y"]].to_numpy(float).T
-    if np.isnan(mean).any():  # The stimuli that are left would be a hidden selection.
-        mean = sd = np.full(len(mean), np.nan)
-    human_mean, human_sd = people.means[["mean_y", "sd_y"]].to_numpy(float).T
-    likelihood = PaddleLikelihood(people)
-    gain = likelihood.gain(mean, sd)
-    if not np.isfinite(gain).all():  # To leave out what it cannot explain would flatter.
-        gain = np.full(len(gain), np.nan)
-    bootstrap = Bootstrap(people.stimuli, seed, likelihood.count)
-    true_end = np.mean(people.task.answer.target(people.stimuli), axis=0)
-    statistics = {
-        "mean_r": bootstrap.correlation(mean, human_mean),
-        "sd_r": bootstrap.correlation(sd, human_sd),
-        "log_likelihood_share": bootstrap.ratio(gain, likelihood.oracle_gain()),
-        "mean_r_true_path": bootstrap.correlation(true_end, human_mean),
-    }
-    figures = {
-        "mean_ceiling": split_half_ceiling(people, "mean_y", seed),
-        "sd_ceiling": split_half_ceiling(people, "sd_y", seed),
-    }
-    return Score(people, predictions, statistics, figures)
+def _has_an_effect(residuals_ms: Floats) -> bool:
+    return bool((abs(residuals_ms) > _LEAST_EFFECT_MS).any())

@@ -1,163 +1,170 @@
-"""Folds and intervals, which treat a group of stimuli as one, and split-half ceilings."""
+"""Cross-validation folds and bootstrap intervals, both of which keep a group of stimuli whole."""
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from ballgym.arrays import Floats, Ints
-from ballgym.data.people import People
 from ballgym.tasks.stimuli import Stimuli
 
 FOLDS = 6
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-_RESAMPLES, _SPLITS = 1000, 20
+_RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 64
+_FEWEST_POINTS = 3
 _TINY_VARIANCE = 1e-12
 
 
 def group_folds(stimuli: Stimuli, seed: int, folds: int = FOLDS) -> Ints:
-    """Each stimulus's fold, with every kind of group dealt evenly among the folds."""
-    _, first, group = np.unique(stimuli.group_index, return_index=True, return_inverse=True)
-    shuffle = np.random.default_rng(seed).random(len(first))
-    ranks = np.argsort(np.lexsort([shuffle, *(each[first] for each in stimuli.strata())]))
-    return ranks[group] % folds
+    """Return each stimulus's fold, by stratified k-fold over the groups of stimuli."""
+    _, first_of_group, group = np.unique(
+        stimuli.group_index, return_index=True, return_inverse=True
+    )
+    tie_breaker = np.random.default_rng(seed).random(len(first_of_group))
+    strata = [stratum[first_of_group] for stratum in stimuli.strata()]
+    # The groups are sorted by stratum, and then dealt to the folds like cards.
+    order = np.lexsort([tie_breaker, *strata])
+    rank = np.argsort(order)
+    return rank[group] % folds
 
 
-def own_fold(by_fold: Floats, folds: Ints) -> Floats:
-    """Each stimulus's value from the row of its own fold, or from the only row."""
+def held_out_values(by_fold: Floats, folds: Ints) -> Floats:
+    """Return each stimulus's value under the model that held its fold out.
+
+    `by_fold` is [fold, stimulus]. If it has only one row, that serves every fold.
+    """
     return by_fold[folds % len(by_fold), np.arange(len(folds))]
 
 
 def stitch(tables: Sequence[pd.DataFrame], folds: Ints) -> pd.DataFrame:
-    """Each stimulus's row from the table of its own fold, or from the only table."""
-    own = folds % len(tables)
-    parts: list[pd.DataFrame] = [table[own == fold] for fold, table in enumerate(tables)]
+    """Return each stimulus's row from the table of its fold, or from the only table."""
+    table_number = folds % len(tables)
+    parts: list[pd.DataFrame] = [
+        table[table_number == number] for number, table in enumerate(tables)
+    ]
     return pd.concat(parts).sort_index()
 
 
+@dataclass(frozen=True, eq=False)
 class Statistic:
-    """A function of some sums over stimuli, with its value in each resampling of groups.
+    """A figure's value, with its value in each bootstrap resample of the groups of stimuli.
 
     Statistics of one seed and one set of stimuli share their resamples, so they subtract in pairs.
     """
 
-    def __init__(self, value: float, resampled: Floats) -> None:
-        self.value, self.resampled = value, resampled
+    value: float
+    resampled: Floats
 
     def __sub__(self, other: "Statistic") -> "Statistic":
         return Statistic(self.value - other.value, self.resampled - other.resampled)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The central 95% of the resampled values."""
+        """The 95% percentile interval, which is NaN if most resamples give no value."""
         defined = self.resampled[np.isfinite(self.resampled)]
         if math.isnan(self.value) or len(defined) < len(self.resampled) / 2:
             return math.nan, math.nan
-        return tuple(np.percentile(defined, [2.5, 97.5]).tolist())
-
-
-@lru_cache(maxsize=1)
-def _resamples(groups: int, seed: int) -> NDArray[np.uint8]:
-    """How often each group is drawn, in the data themselves and then in each resampling."""
-    generator, draws = np.random.default_rng(seed), np.ones((_RESAMPLES + 1, groups), np.uint8)
-    for resample in draws[1:]:
-        resample[:] = np.bincount(generator.integers(groups, size=groups), minlength=groups)
-    return draws
+        low, high = np.percentile(defined, [2.5, 97.5])
+        return float(low), float(high)
 
 
 class Bootstrap:
-    """Makes `Statistic`s over some stimuli, weighted by `counts`. A row with a NaN is left out."""
+    """A cluster bootstrap over groups of stimuli, which makes `Statistic`s.
 
-    def __init__(self, stimuli: Stimuli, seed: int, counts: Floats | float = 1) -> None:
-        self._group, self._counts = stimuli.group_index, counts
-        self._draws = _resamples(int(self._group.max()) + 1, seed)
+    Its methods take arrays with a value for each stimulus, and leave out a stimulus that has a NaN.
+    Each statistic is a function of sums over the stimuli. A resample's sums are the groups' sums
+    times how often it draws each group, so all the resamples take one matrix product.
+
+    Args:
+        weights: Each stimulus's weight in a correlation or an RMSE.
+    """
+
+    def __init__(self, stimuli: Stimuli, seed: int, weights: Floats | float = 1) -> None:
+        self._group = stimuli.group_index
+        self._weights = weights
+        group_count = int(self._group.max()) + 1
+        generator = np.random.default_rng(seed)
+        self._times_drawn = np.empty((_RESAMPLES, group_count), np.uint8)
+        for resample in self._times_drawn:
+            drawn = generator.integers(group_count, size=group_count)
+            resample[:] = np.bincount(drawn, minlength=group_count)
 
     def correlation(self, x: Floats, y: Floats) -> Statistic:
-        return self._statistic(_moments(self._group, x, y, self._counts), _correlation_of)
+        """Return the weighted Pearson correlation of x and y."""
+        return self._statistic(_moments(self._group, x, y, self._weights), _correlation_of)
 
     def rmse(self, x: Floats, y: Floats) -> Statistic:
-        mean = self.ratio(self._counts * (x - y) ** 2, self._counts * np.ones_like(x))
-        return Statistic(math.sqrt(mean.value), np.sqrt(mean.resampled))
+        """Return the weighted root mean squared error between x and y."""
+        weights = self._weights * np.ones_like(x)
+        mean_square = self.ratio(weights * (x - y) ** 2, weights)
+        return Statistic(math.sqrt(mean_square.value), np.sqrt(mean_square.resampled))
 
-    def ratio(self, above: Floats, below: Floats) -> Statistic:
-        terms = np.where(np.isfinite(above + below), [above, below], 0)
-        by_group = np.array([np.bincount(self._group, each) for each in terms], float)
+    def ratio(self, numerators: Floats, denominators: Floats) -> Statistic:
+        """Return the sum of the numerators over the sum of the denominators."""
+        is_known = np.isfinite(numerators + denominators)
+        terms = np.where(is_known, [numerators, denominators], 0)
+        by_group = np.array([np.bincount(self._group, term) for term in terms], float)
         return self._statistic(by_group, lambda sums: sums[0] / sums[1])
 
     @np.errstate(invalid="ignore", divide="ignore")
     def _statistic(self, by_group: Floats, of_sums: Callable[[Floats], Floats]) -> Statistic:
-        values = of_sums(np.hstack([by_group @ part.T for part in np.array_split(self._draws, 16)]))
-        one_group = by_group.shape[1] == 1
-        return Statistic(float(values[0]), values[1:] * (math.nan if one_group else 1))
+        """Apply `of_sums` to the sums of `by_group`, [term, group], and to each resample's."""
+        value = float(of_sums(by_group.sum(axis=1)))
+        if by_group.shape[1] == 1:  # Every resample of one group is the same.
+            return Statistic(value, np.full(_RESAMPLES, np.nan))
+        # A product turns the counts into floats, which for all at once may take gigabytes.
+        batches = np.array_split(self._times_drawn, _RESAMPLES // _RESAMPLES_AT_ONCE)
+        sums = np.hstack([by_group @ batch.T for batch in batches])
+        return Statistic(value, of_sums(sums))
 
 
-def correlation(x: Floats, y: Floats, counts: Floats | float = 1) -> float:
-    """Pearson's r over the rows with no NaN. NaN if there are under three, or one side is flat."""
-    return float(_correlation_of(_moments(np.zeros(len(x), int), x, y, counts))[0])
+def correlation(x: Floats, y: Floats, weights: Floats | float = 1) -> float:
+    """Return the weighted Pearson correlation over the points that have no NaN.
+
+    It is NaN if there are under three such points, or if x or y does not vary.
+    """
+    one_group = np.zeros(len(x), int)
+    return float(_correlation_of(_moments(one_group, x, y, weights))[0])
 
 
 def correlations_within(group: Ints, x: Floats, y: Floats) -> Floats:
-    """`correlation` in each group of rows."""
+    """Return the correlation of x and y within each group of points."""
     return _correlation_of(_moments(group, x, y, 1))
 
 
-def _moments(group: Ints, x: Floats, y: Floats, counts: Floats | float) -> Floats:
-    """[sum, group]: of the rows, their weights, and the weighted x, y, x x, y y and x y."""
-    both = np.isfinite(x) & np.isfinite(y)
-    x, y = (np.where(both, each - each[both].sum() / max(both.sum(), 1), 0) for each in (x, y))
-    wx, wy = counts * x, counts * y
-    terms = both, counts * both, wx, wy, wx * x, wy * y, wx * y
-    return np.array([np.bincount(group, each, 1) for each in terms])
+def _moments(group: Ints, x: Floats, y: Floats, weights: Floats | float) -> Floats:
+    """Return the sums that `_correlation_of` needs, as [term, group]."""
+    is_known = np.isfinite(x) & np.isfinite(y)
+    count = max(is_known.sum(), 1)
+    # Centring keeps the variances from being lost to rounding.
+    x = np.where(is_known, x - x[is_known].sum() / count, 0)
+    y = np.where(is_known, y - y[is_known].sum() / count, 0)
+    weighted_x = weights * x
+    weighted_y = weights * y
+    terms = [
+        is_known,
+        weights * is_known,
+        weighted_x,
+        weighted_y,
+        weighted_x * x,
+        weighted_y * y,
+        weighted_x * y,
+    ]
+    return np.array([np.bincount(group, term, minlength=1) for term in terms])
 
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _correlation_of(sums: Floats) -> Floats:
-    x, y, xx, yy, xy = sums[2:] / sums[1]
-    variance_x, variance_y = xx - x * x, yy - y * y
-    defined = (sums[0] >= 3) & (np.minimum(variance_x, variance_y) > _TINY_VARIANCE)
-    return np.where(defined, ((xy - x * y) / np.sqrt(variance_x * variance_y)).clip(-1, 1), np.nan)
-
-
-def split_half_ceiling(people: People, measure: str, seed: int) -> float:
-    """The highest correlation that any model could expect with means as noisy as these.
-
-    It is the root of the Spearman-Brown reliability, over random halves of the people.
-    """
-    responses, size = people.responses, len(people.stimuli)
-    if responses is None:
-        return _estimated_ceiling(people, measure)
-    everything, counts = np.ones(size, bool), people.means["count"].to_numpy(float)
-    values = (
-        people.log_times(everything) if measure == "rt_ms" else responses["response"].to_numpy()
-    )
-    person, names = people.who
-    places, shape = (responses["stimulus_index"].to_numpy(), person), (size, len(names))
-    # [stimulus, split and half] for each power of the values that the measure needs.
-    generator = np.random.default_rng(seed)
-    in_half = np.hstack([np.eye(2)[generator.permutation(len(names)) % 2] for _ in range(_SPLITS)])
-    powers = range(3 if measure == "sd_y" else 2)
-    sums = (csr_array((values**n, places), shape) @ in_half for n in powers)
-    count, total, *squares = map(np.asarray, sums)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        halves = np.exp(total / count) if measure == "rt_ms" else total / count
-        if squares:
-            halves = np.sqrt((squares[0] - total * halves) / (count - 1))
-    agreements = [correlation(x[:, 0], x[:, 1], counts) for x in np.hsplit(halves, _SPLITS)]
-    agreement = float(np.mean(agreements))
-    return math.sqrt(2 * agreement / (1 + agreement)) if agreement > 0 else math.nan
-
-
-def _estimated_ceiling(people: People, measure: str) -> float:
-    """For published means, from the noise that so many responses must have."""
-    means, count = people.means[measure], people.means["count"]
-    if measure.startswith("p_"):
-        noise = means * (1 - means) / (count - 1)
-    elif measure == "rt_ms" and people.log_rt_sd is not None:
-        noise = (means * people.log_rt_sd) ** 2 / count
-    else:
-        return math.nan
-    return math.sqrt(1 - noise.mean() / means.to_numpy().var(ddof=1))
+    """Return Pearson's r from the sums of `_moments`, whose terms lie along the first axis."""
+    count, weight, sum_x, sum_y, sum_xx, sum_yy, sum_xy = sums
+    mean_x = sum_x / weight
+    mean_y = sum_y / weight
+    variance_x = sum_xx / weight - mean_x**2
+    variance_y = sum_yy / weight - mean_y**2
+    covariance = sum_xy / weight - mean_x * mean_y
+    r = np.clip(covariance / np.sqrt(variance_x * variance_y), -1, 1)
+    both_vary = np.minimum(variance_x, variance_y) > _TINY_VARIANCE
+    return np.where((count >= _FEWEST_POINTS) & both_vary, r, np.nan)

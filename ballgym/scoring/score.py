@@ -1,74 +1,31 @@
 """The form that every score against people takes, and the tables that show it."""
 
-import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ballgym.data.people import People
-from ballgym.results import Result, TableBlock, jsonable, number, span
+from ballgym.errors import InputError
+from ballgym.results import FigureBlock, Result, TableBlock, jsonable, number, span
+from ballgym.scoring.measures import (
+    CEILINGS,
+    COLUMN_LABELS,
+    LABELS,
+    MEASURES,
+    OF_SINGLE_PLACES,
+    OF_TIMES,
+    RANKING,
+)
 from ballgym.scoring.resampling import Statistic
-from ballgym.tasks.base import Task
+from ballgym.scoring.timed_predictions import TimedPredictions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LABELS = {
-    "log_likelihood": "log-likelihood",
-    "log_likelihood_baseline": "  people only",
-    "log_likelihood_gain": "gain",
-    "choice_r": "choice r",
-    "choice_r_one_simulation": "  one simulation",
-    "choice_r_cell_means": "  table of cell means",
-    "choice_ceiling": "  ceiling",
-    "choice_rmse": "choice RMSE",
-    "rt_r": "RT r",
-    "rt_r_effort_only": "  without the covariates",
-    "rt_r_covariates_only": "  the covariates alone",
-    "rt_r_bounces_only": "  bounces alone",
-    "rt_r_true_path": "  the true path",
-    "rt_r_one_simulation": "  one simulation",
-    "rt_r_cell_means": "  table of cell means",
-    "rt_ceiling": "  ceiling",
-    "rt_r_by_bounces": "RT r by bounces, from 0 up",
-    "beta_ms": "RT coefficients (ms)",
-    "mean_r": "r of means",
-    "mean_r_true_path": "  the true end point",
-    "mean_ceiling": "  ceiling",
-    "sd_r": "r of SDs",
-    "sd_ceiling": "  ceiling",
-    "log_likelihood_share": "share of oracle's gain",
-}
-_NO_TIMES = "none of the times, or there are too few groups of stimuli"
-_WHY_NULL = {
-    "log_likelihood(_baseline|_gain)?": (
-        "there is only one group of stimuli, so none can be held out"
-    ),
-    ".*_cell_means": "the stimuli do not repeat a design of trial types",
-    ".*_ceiling": "too few people saw each stimulus, or their two halves do not agree",
-    "choice_r|choice_r_one_simulation": "the choices do not vary, or there are under three stimuli",
-    "rt_r|rt_r_effort_only": f"the agent's effort explains {_NO_TIMES}",
-    "rt_r_bounces_only": f"bounces explain {_NO_TIMES}",
-    "rt_r_covariates_only": f"the covariates explain {_NO_TIMES}",
-    "rt_r_true_path": f"the true path explains {_NO_TIMES}",
-    "rt_r_one_simulation": f"one simulation explains {_NO_TIMES}",
-    "rt_r_by_bounces": "too few stimuli have that many bounces, or their times do not vary",
-    "beta_ms": "a term that is the same for every stimulus cannot be told from b0",
-    "mean_r": "the agent sometimes answers without a sample, or there are under three stimuli",
-    "sd_r|.*_share": (
-        "too few people saw each stimulus, or the agent's paddle has no place or no spread"
-    ),
-}
-"""By a pattern of the figures' names."""
-_SHOWN_PARTICIPANTS, _SHOWN_COLUMNS = 10, 8
-
-
-def ranking_measures(task: Task[Any]) -> tuple[str, ...]:
-    """The figures by which models are ranked."""
-    if task.answer.by_votes:
-        return "choice_r", "rt_r"
-    return "mean_r", "sd_r", "log_likelihood_share"
+_SHOWN_PARTICIPANTS = 10
+_SHOWN_COLUMNS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +42,7 @@ class Score(Result):
         in_sample_because: How these data, or their stimuli, went into the agent or its model.
         caveat: What else must be said with the figures, such as that a run is unfinished.
         notes: What was assumed or noticed in scoring, in sentences.
+        reasons: Why some figures are None, where that is not for the usual reason.
     """
 
     people: People
@@ -98,88 +56,86 @@ class Score(Result):
     in_sample_because: tuple[str, ...] = ()
     caveat: str = ""
     notes: tuple[str, ...] = ()
+    reasons: dict[str, str] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
-        return jsonable(
-            self.statistics[name].value if name in self.statistics else self.figures[name]
-        )
+        if name in self.statistics:
+            return jsonable(self.statistics[name].value)
+        return jsonable(self.figures[name])
 
-    @property
-    def reasons(self) -> dict[str, str]:
-        """For each figure, why it could not be computed, should it be None."""
-        whys, people = dict(_WHY_NULL), self.people
-        if people.task.answer.by_votes and people.means["rt_ms"].isna().all():
-            whys["rt_.*|beta_ms"] = "the data have no rt_ms or rt_s"
-        if people.responses is None:
-            whys["sd_.*|mean_ceiling|.*_share"] = "the data are means, with no trials"
-        names = self.statistics | self.figures
-        return {n: why for n in names for pattern, why in whys.items() if re.fullmatch(pattern, n)}
+    def get(self, name: str) -> Any:
+        """Return a figure, or None if it could not be computed or this score has no such figure."""
+        return self[name] if name in self.statistics or name in self.figures else None
+
+    def interval(self, name: str) -> list[float] | None:
+        """Return a figure's 95% interval, from resampling groups of stimuli."""
+        bounds: list[float] = jsonable(self.statistics[name].interval)
+        return None if None in bounds else bounds
 
     @property
     def in_sample(self) -> bool:
+        """Whether these data, or their stimuli, went into the agent or its model."""
         return bool(self.in_sample_because)
-
-    @property
-    def blocks(self) -> list[TableBlock]:
-        rows = []
-        for name, label in LABELS.items():
-            if name in self.statistics or name in self.figures:
-                values = self[name] if isinstance(self[name], list) else [self[name]]
-                rows.append(
-                    {
-                        "measure": label,
-                        "value": " / ".join(
-                            number(v, 3 * (name != "beta_ms" or 0.01 < abs(v or 0) < 1))
-                            for v in values
-                        ),
-                        "95% interval": span(self.interval(name))
-                        if name in self.statistics
-                        else "",
-                    }
-                )
-        notes = "\n".join([describe_people(self), *describe_likelihood([self]), *_reasons(self)])
-        title = self.title + f" (in-sample: {'; '.join(self.in_sample_because)})" * self.in_sample
-        blocks = [TableBlock("score", title, pd.DataFrame(rows), note=notes)]
-        if (quantiles := self.tables.get("rt_quantiles")) is not None:
-            note = "The agent's times come from its response model, with each person's parameters."
-            text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
-            blocks.append(
-                TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, 0)
-            )
-        if (people := self.tables.get("participants")) is not None:
-            blocks.append(participant_table(people))
-        return blocks
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        """The figures by which models are ranked on these data."""
-        timed = ("log_likelihood", "log_likelihood_gain") * (self.trials is not None)
-        return *ranking_measures(self.people.task), *timed
 
     @property
     def ranking(self) -> dict[str, Statistic]:
         """The statistics of the means by which models are ranked."""
-        return {name: self.statistics[name] for name in ranking_measures(self.people.task)}
+        return {name: self.statistics[name] for name in RANKING if name in self.statistics}
 
-    def plots(self) -> dict[str, "Figure"]:
-        """For timed choices, matplotlib figures of the model against the people, by name."""
-        from ballgym.scoring.figures import score_figures
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The names of the figures by which models are ranked on these data."""
+        if self.trials is None:
+            return tuple(self.ranking)
+        return *self.ranking, "log_likelihood", "log_likelihood_gain"
 
-        return {block.name: block.figure for block in score_figures(self)}
-
-    def interval(self, name: str) -> list[float] | None:
-        """A figure's 95% interval, from resampling groups of stimuli."""
-        bounds: list[float] = jsonable(self.statistics[name].interval)
-        return None if None in bounds else bounds
+    def columns(self) -> dict[str, Any]:
+        """Return the main figures and the ends of their intervals, as one row of a table."""
+        row: dict[str, Any] = {}
+        for name in COLUMN_LABELS:
+            if name in self.statistics:
+                low, high = self.interval(name) or (None, None)
+                row[name] = self[name]
+                row[f"{name}_low"] = low
+                row[f"{name}_high"] = high
+        row["human_in_sample"] = self.in_sample
+        return row
 
     def why_null(self) -> dict[str, str]:
-        """The reasons for the figures that are, or that hold, None."""
-        return {name: why for name, why in self.reasons.items() if None in self._listed(name)}
+        """Return the reason for each figure that is None, or is a list that holds None."""
+        reasons = {name: measure.why_null for name, measure in MEASURES.items()} | self.reasons
+        means = self.people.means
+        if "rt_ms" in means and means["rt_ms"].isna().all():
+            reasons |= dict.fromkeys(OF_TIMES, "the data have no rt_ms or rt_s")
+        if self.people.responses is None:
+            reasons |= dict.fromkeys(OF_SINGLE_PLACES, "the data are means, with no trials")
+        return {
+            name: reasons[name]
+            for name in self.statistics | self.figures
+            if reasons.get(name) and None in self._values(name)
+        }
 
-    def _listed(self, name: str) -> list[Any]:
-        return list(self[name]) if isinstance(self[name], list) else [self[name]]
+    def plots(self) -> dict[str, "Figure"]:
+        """Return matplotlib figures of the model against people's timed choices, by name."""
+        return {block.name: block.figure for block in self.plot_blocks()}
+
+    def plot_blocks(self, participants: pd.DataFrame | None = None) -> list[FigureBlock]:
+        """Return `plots` with titles and notes. `participants` replaces the score's own table."""
+        from ballgym.scoring.timed_figures import timed_figures  # matplotlib is slow to load.
+
+        timed = self.timed_predictions()
+        if participants is None:
+            participants = self.tables["participants"]
+        return timed_figures(timed, participants)
+
+    def timed_predictions(self) -> TimedPredictions:
+        """Return people's timed trials beside the model's."""
+        if self.trials is None or self.draws is None:
+            raise InputError("These figures need timed single trials with two choices.")
+        return TimedPredictions(self.people, self.predictions, self.trials, self.draws)
 
     def to_json(self) -> dict[str, Any]:
+        """Return what `ballgym score --json` prints."""
         return {
             "data": self.people.name,
             "task": self.people.task.name,
@@ -190,40 +146,110 @@ class Score(Result):
             "caveat": self.caveat or None,
             "notes": [*self.people.notes, *self.notes],
             "left_out": self.people.left_out,
-            **{name: self[name] for name in [*self.statistics, *self.figures]},
+            **{name: self[name] for name in self.statistics | self.figures},
             "intervals": {name: self.interval(name) for name in self.statistics},
             "why_null": self.why_null(),
             **jsonable(self.tables),
         }
 
+    @property
+    def blocks(self) -> list[TableBlock]:
+        blocks = [self._main_table()]
+        if "rt_quantiles" in self.tables:
+            blocks.append(_quantile_table(self.tables["rt_quantiles"]))
+        if "participants" in self.tables:
+            blocks.append(participant_table(self.tables["participants"]))
+        return blocks
 
-def participant_table(people: pd.DataFrame, rows: int = _SHOWN_PARTICIPANTS) -> TableBlock:
-    text = people.iloc[:rows, :_SHOWN_COLUMNS].dropna(axis="columns", how="all")
+    def _values(self, name: str) -> list[Any]:
+        """Return a figure as a list, which most are not."""
+        figure = self[name]
+        return figure if isinstance(figure, list) else [figure]
+
+    def _main_table(self) -> TableBlock:
+        rows = []
+        for name, label in LABELS.items():
+            if name not in self.statistics and name not in self.figures:
+                continue
+            show = _coefficient_text if name == "beta_ms" else number
+            value = " / ".join(show(value) for value in self._values(name))
+            interval = span(self.interval(name)) if name in self.statistics else ""
+            rows.append({"measure": label, "value": value, "95% interval": interval})
+        title = self.title
+        if self.in_sample:
+            title += f" (in-sample: {'; '.join(self.in_sample_because)})"
+        notes = [describe_people(self), *describe_likelihood([self]), *_describe_oddities(self)]
+        return TableBlock("score", title, pd.DataFrame(rows), note="\n".join(notes))
+
+
+def participant_table(participants: pd.DataFrame, rows: int = _SHOWN_PARTICIPANTS) -> TableBlock:
+    """Return the table of participants, of which a reader sees the first rows and columns."""
+    text = participants.iloc[:rows, :_SHOWN_COLUMNS].dropna(axis="columns", how="all")
     text = text.rename(columns={"log_likelihood_gain": "gain", "mean_simulations": "simulations"})
     for name in text.filter(regex="_ms$"):
-        text[name] = [number(each, 0) for each in text[name]]
-    text = text.map(
-        lambda cell: ", ".join(number(x, 1) for x in cell) if isinstance(cell, list) else cell
+        text[name] = [number(time, 0) for time in text[name]]
+    text = text.map(_list_as_text)
+    is_cut = len(participants) > rows or participants.shape[1] > _SHOWN_COLUMNS
+    note = "The JSON has every row and column." if is_cut else ""
+    return TableBlock("participants", "Each participant", participants, text, note)
+
+
+def describe_people(score: Score) -> str:
+    """Return sentences on the data behind a score, and on what was assumed of them."""
+    people = score.people
+    response_count = people.means["count"].sum()
+    sentences = [
+        f"Data: {people.name}, {response_count:,.0f} responses to {len(people.stimuli):,} stimuli."
+    ]
+    if people.left_out:
+        left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
+        sentences.append(f"Left out: {left_out}.")
+    if score.trials is not None and len(score.trials) > response_count:
+        sentences.append("The likelihood still counts any time-outs and far-out times.")
+    covariates = [name for name, values in people.stimuli.time_covariates().items() if values.any()]
+    if covariates:
+        sentences.append(
+            f"Covariates of RT, in the baselines of RT r too: {', '.join(covariates)}."
+        )
+    return " ".join([*sentences, *people.notes, *score.notes])
+
+
+def describe_likelihood(scores: list[Score]) -> list[str]:
+    """Return a note on the gain of some scores against the same people, if they have one."""
+    first = scores[0]
+    if first.trials is None:
+        return []
+    answer_count = first.trials["response"].count()
+    note = (
+        f"Gain is the held-out log-likelihood, in nats for each of {answer_count:,} answers, "
+        f"minus the {number(first['log_likelihood_baseline'])} of people only."
     )
-    whole = len(text) == len(people) and people.shape[1] <= _SHOWN_COLUMNS
-    note = "" if whole else "The JSON has every row and column."
-    return TableBlock("participants", "Each participant", people, text, note)
+    simulated = [
+        score.title.removesuffix(" against people")
+        for score in scores
+        if not score["log_likelihood_exact"]
+    ]
+    if simulated:
+        note += f" It is simulated, not exact, for {', '.join(simulated)}."
+    return [note]
 
 
-def _reasons(score: Score) -> list[str]:
-    names: dict[str, dict[str, None]] = {}  # Two measures can share a label.
+def _describe_oddities(score: Score) -> list[str]:
+    """Return a note on each figure that is missing, or that would puzzle a reader."""
+    labels_by_reason = defaultdict(list)
     for name, reason in score.why_null().items():
-        names.setdefault(reason, {})[LABELS.get(name, name).strip()] = None
-    notes = [f"n/a for {', '.join(map(repr, own))}: {reason}." for reason, own in names.items()]
-    known = {name: each.value for name, each in score.statistics.items()} | score.figures
-    pairs = (
-        (known.get(f"{n}_r"), known.get(f"{n}_ceiling")) for n in ("choice", "rt", "mean", "sd")
-    )
+        label = repr(LABELS[name].strip())
+        if label not in labels_by_reason[reason]:  # Two figures can share a label.
+            labels_by_reason[reason].append(label)
+    notes = [
+        f"n/a for {', '.join(labels)}: {reason}." for reason, labels in labels_by_reason.items()
+    ]
+    pairs = [(score.get(name), score.get(ceiling)) for name, ceiling in CEILINGS.items()]
     if any(r and ceiling and r > ceiling for r, ceiling in pairs):
         notes.append(
             "A ceiling is itself an estimate, which a good model can pass in a small study."
         )
-    if known.get("log_likelihood_share", 0) < 0:
+    if (score.get("log_likelihood_share") or 0) < 0:
         notes.append(
             "The oracle knows each stimulus's mean and SD. A share under 0 is worse than one "
             "Gaussian for all, as when an agent varies far less than people; see --motor-sd."
@@ -231,31 +257,23 @@ def _reasons(score: Score) -> list[str]:
     return notes
 
 
-def describe_likelihood(scores: list[Score]) -> list[str]:
-    if (trials := scores[0].trials) is None:
-        return []
-    simulated = [
-        s.title.removesuffix(" against people") for s in scores if not s["log_likelihood_exact"]
-    ]
-    return [
-        f"Gain is the held-out log-likelihood, in nats for each of {trials['response'].count():,} "
-        f"answers, minus the {number(scores[0]['log_likelihood_baseline'])} of people only."
-        + f" It is simulated, not exact, for {', '.join(simulated)}."
-        * bool(simulated)
-    ]
+def _quantile_table(quantiles: pd.DataFrame) -> TableBlock:
+    text = quantiles.assign(quantile=quantiles["quantile"].map("{:.0%}".format))
+    note = "The agent's times come from its response model, with each person's parameters."
+    return TableBlock("rt_quantiles", "RT quantiles by answer", quantiles, text, note, digits=0)
 
 
-def describe_people(score: Score) -> str:
-    people = score.people
-    left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
-    has_unscored = score.trials is not None and len(score.trials) > people.means["count"].sum()
-    covariates = people.stimuli.time_covariates()
-    used = ", ".join(name for name, values in covariates.items() if values.any())
-    return (
-        f"Data: {people.name}, {people.means['count'].sum():,.0f} responses to "
-        f"{len(people.stimuli):,} stimuli."
-        + f" Left out: {left_out}." * bool(left_out)
-        + " The likelihood still counts any time-outs and far-out times." * bool(has_unscored)
-        + (f" Covariates of RT, in the baselines of RT r too: {used}." if used else "")
-        + "".join(f" {note}" for note in (*people.notes, *score.notes))
-    )
+def _coefficient_text(ms: float | None) -> str:
+    """Return an RT coefficient in whole ms, unless that would round a real effect to nothing."""
+    is_small = ms is not None and 0.01 < abs(ms) < 1
+    return number(ms, 3 if is_small else 0)
+
+
+def _list_as_text(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return ", ".join(number(value, 1) for value in cell)
+    return cell
+
+
+def ranking_measures(task: Any) -> tuple[str, ...]:
+    return RANKING[:2] if task.answer.choices else RANKING[2:]
