@@ -11,6 +11,7 @@ from html import unescape
 from os import PathLike
 from pathlib import Path
 
+from ballgym.atomic import move_into_place
 from ballgym.errors import InputError
 
 Overwrite = bool | Callable[[], Collection[str]]
@@ -56,9 +57,6 @@ class Output:
         if not new:
             return
         self._refuse_others(new)
-        for path in filter(Path.is_file, self.draft.rglob("*")):
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
         old = sorted(self._earlier(), key=lambda name: name != main)
         if old == new == [main]:
             old = []  # A lone file is replaced in one step.
@@ -67,7 +65,7 @@ class Output:
         with ExitStack() as undo:
             for source, target in moves:
                 replaces = target.exists()
-                source.replace(target)
+                move_into_place(source, target)
                 if not replaces:
                     undo.callback(target.replace, source)
             undo.pop_all()
