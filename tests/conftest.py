@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import socket
@@ -6,33 +5,15 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-from typer.testing import CliRunner
 
 import ballgym
-from ballgym.cli.main import app
+from program import Program
 
 # The tests run in one process a core, so further threads would only wait for each other.
 os.environ.update(OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis.settings.load_profile("seeded")
-
-
-class Program:
-    """The `ballgym` program, run in this process."""
-
-    def __call__(self, *arguments):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == 0, result.stderr
-        return result.stdout
-
-    def json(self, *arguments):
-        return json.loads(self(*arguments, "--json"))
-
-    def error(self, *arguments):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert (result.exit_code, result.stdout) == (2, "")
-        return result.stderr
 
 
 @pytest.fixture

@@ -28,6 +28,10 @@ ROOT = Path(__file__).parents[1]
 RELEASED = ROOT / "tests/released/0.1.0"
 ENV_IDS = [task.env_id for task in all_tasks()]
 DESIGNS = get_task("catch").designs
+DEFAULT_NOISE = {
+    name: getattr(ballgym.InternalModel(), name)
+    for name in ("position_sd", "heading_kappa", "drift_kappa", "bounce_kappa")
+}
 STRAIGHT_SHOT = {"start_x": 850, "start_y": 300, "heading_deg": 180, "wall_x": 50}
 # Three quick shots at a red goal on the left.
 GOALS_ON_THE_SIDES = (
@@ -39,6 +43,16 @@ GOALS_ON_THE_SIDES = (
 SLIDE = pd.DataFrame(
     {"stimulus": ["slide"], "start_x": 400, "start_y": 100, "floor_y": 600}
 ).assign(goal="560 560 640 600", lines="380 300 480 340")
+
+
+def contents(folder):
+    """Return the text of a folder's files by name, with False for a folder inside it."""
+    return {path.name: path.is_file() and path.read_text() for path in folder.iterdir()}
+
+
+def fill(folder, names, text):
+    for name in names:
+        (folder / name).write_text(text)
 
 
 def drawn(count, design=HAMRICK2015, seed=0):

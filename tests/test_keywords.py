@@ -1,0 +1,26 @@
+"""Public functions list their options, and name a keyword that they do not know."""
+
+import inspect
+
+import pytest
+
+import ballgym
+import ballgym_agents
+from ballgym import InputError
+
+PUBLIC = [
+    getattr(package, name) for package in (ballgym, ballgym_agents) for name in package.__all__
+]
+FUNCTIONS = {member.__name__: member for member in PUBLIC if inspect.isfunction(member)}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_public_function_lists_its_options_with_their_types(name):
+    for parameter in inspect.signature(FUNCTIONS[name]).parameters.values():
+        assert parameter.kind is not parameter.VAR_KEYWORD
+        assert parameter.annotation is not parameter.empty
+
+
+def test_a_misspelt_keyword_is_named_beside_the_right_ones():
+    with pytest.raises(InputError, match=r"'rule'; choose from .*rules"):
+        ballgym.fit(rule="sprt")
