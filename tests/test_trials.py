@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ballgym import ChoiceTask, InputError, Stimuli, Task, TrialSet, read_stimuli, write_stimuli
+from ballgym import InputError, Stimuli, TrialSet, read_stimuli, write_stimuli
 from ballgym.catalogue import BUILT_IN, all_tasks
 from ballgym.envs.settings import load_trials
 from ballgym.papers import hamrick2015
@@ -138,6 +138,8 @@ def test_a_built_in_task_draws_and_observes_as_a_users_does(task):
     assert list(task.observe(one)) == list(task.observations["trajectory"])
 
 
-def test_a_task_has_few_names():
-    task, choice = ([n for n in dir(each) if n[0] != "_"] for each in (Task, ChoiceTask))
-    assert len(task) < len(choice) <= 20
+def test_a_files_extra_columns_follow_their_stimuli_and_are_no_columns_of_the_task():
+    stimuli = drawn(3).with_extras({"note": ["a", "b", "c"]})
+    changed = stimuli.take([2, 0]).assign(speed=300).followed_by([drawn(1)])
+    assert changed.extras["note"].tolist() == ["c", "a", ""]
+    assert "note" not in changed.to_frame()

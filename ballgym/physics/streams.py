@@ -35,6 +35,7 @@ class Use(IntEnum):
     COSTS = 4
     TIES = 5
     ACTIONS = 6
+    LINEUPS = 7
 
 
 @dataclass(unsafe_hash=True)

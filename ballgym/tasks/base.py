@@ -173,6 +173,7 @@ class ChoiceTask(Task[S]):
     yes: str
     no: str
     tie = 0.5
+    difficulty_names: tuple[str, ...] = ()
     timed_by: tuple[str, ...] = ("bounces",)
     beta_ms: tuple[float, ...] = (684.02, 46.0, 63.59)  # Those of Hamrick et al. (2015).
 

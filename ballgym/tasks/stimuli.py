@@ -6,24 +6,32 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ballgym.arrays import Bools, Floats, Ints, Keys
 from ballgym.errors import InputError
 from ballgym.physics.streams import Stream, Use, child
 
-MAX_STIMULI, MAX_BOX_PX, MAX_SPEED = 100_000, 10_000, 20_000
-Columns: TypeAlias = dict[str, NDArray[Any]]
-Faults: TypeAlias = Iterator[tuple[Bools, str]]
-"""For each rule, which stimuli break it, and what the first of them is told."""
+if TYPE_CHECKING:
+    import pandas as pd
 
-_BLOCK = 1024
+MAX_STIMULI = 100_000
+MAX_BOX_PX = 10_000
+MAX_SPEED = 20_000
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+Fault: TypeAlias = tuple[Bools, str]
+"""Which stimuli break a rule, and the message about the first of them."""
+Faults: TypeAlias = Iterator[Fault]
+
+_EPISODES_PER_BLOCK = 1024
+_NUMBERS_PER_SHAPE = 4
 _SEPARATORS = re.compile(r"[\s,;|()\[\]]+")
 # The comma of 12,5 may be a decimal mark, or may stand between two numbers.
-_DOUBTFUL_COMMA = re.compile(r"(?<![\d,.])\d+,\d+(?![\d,.])")
+_AMBIGUOUS_COMMA = re.compile(r"(?<![\d,.])\d+,\d+(?![\d,.])")
 
 
 class Column(NamedTuple):
@@ -46,7 +54,8 @@ class Column(NamedTuple):
     parts: str = "left, top, right and bottom"
 
 
-TEXT, PLACE = Column(is_text=True), Column(-MAX_BOX_PX, MAX_BOX_PX)
+TEXT = Column(is_text=True)
+PLACE = Column(-MAX_BOX_PX, MAX_BOX_PX)
 
 
 class Stimuli:
@@ -54,41 +63,52 @@ class Stimuli:
 
     `stimulus` holds their names. A task may name a subclass as its `table`, to declare its columns
     in `schema`, refuse scenes in `faults`, and work out their true paths once.
+
+    Attributes:
+        extras: The columns of a user's file that the task does not read, by header. They are only
+            carried along, so that writing the stimuli back loses nothing.
     """
 
     schema: ClassVar[Mapping[str, Column]] = {}
 
     def __init__(self, columns: Mapping[str, Any]) -> None:
+        """Take a column for each name in the schema. One value stands for a whole column."""
         given = {str(name): columns[name] for name in columns}
-        count = max(
-            len(x) if hasattr(x, "__len__") and type(x) is not str else 1 for x in given.values()
-        )
-        self._columns: Columns = {"stimulus": np.asarray(given.pop("stimulus", np.arange(count)))}
+        count = max(_cell_count(values) for values in given.values())
+        names = given.pop("stimulus", np.arange(count))
+        self._columns: Columns = {"stimulus": np.asarray(names)}
+        self.extras: Columns = {}
         for name in self.schema or given:
             column = self.schema.get(name, TEXT)
-            if (values := given.get(name, column.default)) is None:
+            values = given.get(name, column.default)
+            if values is None:
                 continue
             if column.shape:
-                self._columns[name] = self._padded(name, values)
+                self._columns[name] = self._padded_shapes(name, values)
             else:
                 array = np.asarray(values, None if column.is_text else float)
                 self._columns[name] = array if array.shape == (count,) else np.full(count, array)
 
-    def _padded(self, name: str, cells: Any) -> Floats:
+    def _padded_shapes(self, name: str, cells: Any) -> Floats:
+        """Return a column of shapes as an array of (stimuli, shapes, 4), padded with NaN."""
         if isinstance(cells, np.ndarray) and cells.ndim == 3:
             return cells
-        shapes = [np.reshape(numbers_in(c) if isinstance(c, str) else c, (-1, 4)) for c in cells]
-        counts, most = list(map(len, shapes)), self.schema[name].most
-        if max(counts) > most:
+        numbers = [numbers_in(cell) if isinstance(cell, str) else cell for cell in cells]
+        shapes = [np.reshape(cell, (-1, _NUMBERS_PER_SHAPE)) for cell in numbers]
+        counts = np.array([len(cell) for cell in shapes])
+        limit = self.schema[name].most
+        if counts.max() > limit:
             raise InputError(
-                f"stimulus {str(self.stimulus[np.argmax(counts)])!r} has {max(counts):,} {name}, "
-                f"and the limit is {most}; join some, or drop those that the ball cannot reach."
+                f"stimulus {str(self.stimulus[counts.argmax()])!r} has {counts.max():,} {name}, "
+                f"and the limit is {limit}; join some, or drop those that the ball cannot reach."
             )
-        padded = np.full((len(shapes), max(counts), 4), np.nan)
-        padded[np.arange(max(counts)) < np.c_[counts]] = np.concatenate(shapes)
+        padded = np.full((len(shapes), counts.max(), _NUMBERS_PER_SHAPE), np.nan)
+        is_present = np.arange(counts.max()) < counts[:, None]
+        padded[is_present] = np.concatenate(shapes)
         return padded
 
     def __getattr__(self, name: str) -> NDArray[Any]:
+        # An object that is being unpickled has no `_columns` yet.
         if name not in vars(self).get("_columns", ()):
             raise AttributeError(f"The stimuli have no column {name!r}.")
         return self._columns[name]
@@ -100,49 +120,62 @@ class Stimuli:
         return f"{type(self).__name__}({len(self)} stimuli)"
 
     def columns(self) -> Columns:
-        """The columns of these stimuli's file, with `stimulus` first."""
-        optional = {name for name, column in self.schema.items() if column.default is math.nan}
+        """Return the columns of these stimuli's file, with `stimulus` first and shapes as text."""
         return {
-            name: _as_text(values) if values.ndim == 3 else values
+            name: _shapes_as_text(values) if values.ndim == 3 else values
             for name, values in self._columns.items()
-            if name not in optional or not np.isnan(values).all()
+            if not self._is_left_out(name)
         }
 
-    def to_frame(self) -> Any:
-        """The same as a DataFrame."""
-        import pandas as pd
+    def _is_left_out(self, name: str) -> bool:
+        """Return whether a column is optional, and has no value for any stimulus."""
+        is_optional = self.schema.get(name, TEXT).default is math.nan
+        return is_optional and bool(np.isnan(self._columns[name]).all())
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the columns as a DataFrame."""
+        import pandas as pd  # The envs run without it, and it is slow to import.
 
         return pd.DataFrame(self.columns())
 
     def take(self, rows: Any) -> Self:
-        """The stimuli at `rows`: a slice, a mask or a list of positions."""
-        return self._of({name: values[rows] for name, values in self._columns.items()})
+        """Return the stimuli at `rows`: a slice, a mask or a list of positions."""
+        columns = {name: values[rows] for name, values in self._columns.items()}
+        extras = {name: values[rows] for name, values in self.extras.items()}
+        return self._from_arrays(columns, extras)
 
     def assign(self, **columns: Any) -> Self:
-        """The same stimuli with some columns changed or added."""
-        return type(self)(self._columns | columns)
+        """Return the same stimuli with some columns changed or added."""
+        return type(self)(self._columns | columns).with_extras(self.extras)
 
     def without(self, names: Collection[str]) -> Self:
-        return type(self)({n: values for n, values in self._columns.items() if n not in names})
+        """Return the same stimuli with some columns left out, or back at their defaults."""
+        kept = {name: values for name, values in self._columns.items() if name not in names}
+        return type(self)(kept).with_extras(self.extras)
 
     def named(self, names: NDArray[Any]) -> Self:
-        """The same stimuli under other names."""
-        return self._of(self._columns | {"stimulus": names})
+        """Return the same stimuli under other names."""
+        return self._from_arrays(self._columns | {"stimulus": names}, self.extras)
+
+    def with_extras(self, extras: Mapping[str, ArrayLike]) -> Self:
+        """Return the same stimuli with these `extras`, which have a cell for each stimulus."""
+        arrays = {header: np.asarray(cells) for header, cells in extras.items()}
+        return self._from_arrays(self._columns, arrays)
 
     def followed_by(self, others: Sequence[Self]) -> Self:
-        """These stimuli, and then the others. Text that only some have is blank in the rest."""
-        tables, joined = (self, *others), dict[str, Any]()
-        for name in dict.fromkeys(name for each in tables for name in each._columns):
-            parts = [each._columns.get(name, np.full(len(each), "")) for each in tables]
-            is_ragged = len({part.shape[1:] for part in parts}) > 1
-            joined[name] = [row for p in parts for row in p] if is_ragged else np.concatenate(parts)
-        return type(self)(joined)
+        """Return these stimuli and then the others. Text that some lack is blank in those."""
+        tables = [self, *others]
+        lengths = [len(table) for table in tables]
+        columns = _joined([table._columns for table in tables], lengths)
+        extras = _joined([table.extras for table in tables], lengths)
+        return type(self)(columns).with_extras(extras)
 
-    def _of(self, columns: Columns) -> Self:
-        made = object.__new__(type(self))
-        made._columns = columns
-        vars(made).update({n: columns[n] for n in self.schema.keys() & columns})  # For speed.
-        return made
+    def _from_arrays(self, columns: Columns, extras: Columns) -> Self:
+        """Return a table of this class from arrays that `__init__` has already converted."""
+        table = object.__new__(type(self))
+        table._columns = columns
+        table.extras = extras
+        return table
 
     def check(self) -> Self:
         """Return these stimuli, or raise an error that names the first unusable one and its fix."""
@@ -158,32 +191,27 @@ class Stimuli:
                 f"stimulus {str(names[counts.argmax()])!r} is listed {counts.max()} times; "
                 "give each row a name of its own."
             )
-        for bad, fault in self.faults():
-            if bad.any():
-                raise InputError(f"stimulus {str(self.stimulus[bad.argmax()])!r}: {fault}.")
+        for is_bad, message in self.faults():
+            if is_bad.any():
+                raise InputError(f"stimulus {str(self.stimulus[is_bad.argmax()])!r}: {message}.")
         return self
 
     def faults(self) -> Faults:
-        """The rules that a usable stimulus keeps. A later one may rely on the earlier ones."""
+        """Yield a `Fault` for each rule that a usable stimulus keeps.
+
+        The check stops at the first rule that is broken, so a rule may rely on the earlier ones.
+        """
         for name, column in self.schema.items():
-            is_absent = column.default is math.nan and name not in self.columns()
-            if not (column.is_text or column.shape or is_absent):
-                yield self._outside(name, column.low, column.high)
+            if not (column.is_text or column.shape or self._is_left_out(name)):
+                yield self._range_fault(name, column.low, column.high)
 
-    def _outside(self, name: str, low: Any, high: Any, why: str = "") -> tuple[Bools, str]:
-        values, low, high = np.broadcast_arrays(self._columns[name], low, high)
-        row = (bad := ~((low <= values) & (values <= high))).argmax()
-        return (
-            bad,
-            f"{name} is {values[row]:g}{why}; give a value from {low[row]:g} to {high[row]:g}",
-        )
-
-    def _blame(self, shapes: Floats, name: Any, bad: Bools, fault: str) -> tuple[Bools, str]:
-        """The stimuli that have a bad shape, and the fault with the first one's `name(index)`."""
-        for row, index in np.argwhere(bad)[:1]:
-            numbers = " ".join(f"{x:g}" for x in shapes[row, index])
-            fault = fault.format(f"{name(index)} ({numbers})")
-        return bad.sum(axis=1) > 0, fault
+    def _range_fault(self, name: str, low: ArrayLike, high: ArrayLike, why: str = "") -> Fault:
+        """Return the fault of the stimuli whose column `name` is not from `low` to `high`."""
+        values, lows, highs = np.broadcast_arrays(self._columns[name], low, high)
+        is_bad = ~((lows <= values) & (values <= highs))  # NaN is bad too.
+        row = is_bad.argmax()
+        advice = f"give a value from {lows[row]:g} to {highs[row]:g}"
+        return is_bad, f"{name} is {values[row]:g}{why}; {advice}"
 
     # What analyses read. A task's own table may say more.
 
@@ -201,61 +229,104 @@ class Stimuli:
     def group_index(self) -> Ints:
         """A number from 0 up, shared by the stimuli that are held out and resampled together."""
         labels = self._columns.get("group", self.stimulus).astype(str)
-        return np.unique(labels, return_inverse=True)[1]
+        _, index = np.unique(labels, return_inverse=True)
+        return index
 
     def strata(self) -> tuple[NDArray[Any], ...]:
-        """What the folds are balanced on, with the most important last."""
+        """Return the arrays on which the folds are balanced, with the most important last."""
         return ()
 
     def design_cells(self) -> Ints | None:
-        """Each stimulus's cell, if the stimuli repeat a design of trial types."""
+        """Return each stimulus's cell, if the stimuli repeat a design of trial types."""
         return None
 
     def covariates(self) -> Columns:
-        """What a diffusion model's drift might be regressed on."""
+        """Return the columns on which a diffusion model's drift might be regressed."""
         return {"bounces": self.true_bounces}
 
     def time_covariates(self) -> Columns:
-        """Features, of about unit size, that scale a stimulus's times whatever the simulations."""
+        """Return features, of about unit size, that scale times whatever the simulations do."""
         return {}
 
     def votes_from(self, end_y: Floats) -> Bools | None:
-        """Whether samples that end there, a row a stimulus, are for yes, if an end can tell."""
+        """Return whether each end point is a vote for yes, or None if an end point cannot tell.
+
+        Both arrays have a row for each stimulus.
+        """
         return None
 
     def sample_keys(self, root: Keys) -> Keys:
-        """A key for each stimulus's samples, whatever its place among the others."""
-        names = np.array([zlib.crc32(str(name).encode()) for name in self.stimulus])
-        return np.asarray(child(root, names))
+        """Return a key for each stimulus's samples, which does not depend on the rows' order."""
+        checksums = np.array([zlib.crc32(str(name).encode()) for name in self.stimulus])
+        return np.asarray(child(root, checksums))
 
     def canonical_order(self) -> Ints:
-        """An order that does not depend on that of a file's rows."""
+        """Return an order of the rows that does not depend on their order in a file."""
         return np.lexsort([self.stimulus.astype(str), self.group_index])
 
     def shares_any_with(self, other: "Stimuli") -> bool:
-        """Whether some stimulus is in both, under whatever name."""
-        ours, theirs = (
-            each.to_frame().drop(columns=["stimulus", "group"], errors="ignore").round(3)
-            for each in (self, other)
-        )
+        """Return whether some stimulus is in both tables, under whatever name."""
+        labels = ["stimulus", "group"]
+        ours = self.to_frame().drop(columns=labels, errors="ignore").round(3)
+        theirs = other.to_frame().drop(columns=labels, errors="ignore").round(3)
         common = ours.columns.intersection(theirs.columns).tolist()
         return bool(common) and not ours.drop_duplicates().merge(theirs, on=common).empty
 
 
+def shape_fault(shapes: Floats, label: Callable[[int], str], is_bad: Bools, message: str) -> Fault:
+    """Return the fault of the stimuli that have a bad shape.
+
+    Args:
+        shapes: An array of (stimuli, shapes, 4).
+        label: Gives the words for a shape from its index, such as "wall 2".
+        is_bad: An array of (stimuli, shapes).
+        message: Its "{}" stands for the first bad shape.
+    """
+    if is_bad.any():
+        row, index = np.argwhere(is_bad)[0]
+        numbers = " ".join(f"{number:g}" for number in shapes[row, index])
+        message = message.format(f"{label(index)} ({numbers})")
+    return np.asarray(is_bad.any(axis=1)), message
+
+
 def numbers_in(text: str) -> Floats:
-    """The numbers in a cell of shapes, or one NaN if it holds anything else."""
+    """Return the numbers in a cell of shapes, or one NaN if it holds anything else."""
+    if _AMBIGUOUS_COMMA.search(text):
+        return np.array([np.nan])
     try:
-        words = ["nan"] if _DOUBTFUL_COMMA.search(text) else _SEPARATORS.sub(" ", text).split()
-        return np.array(words, float)
+        return np.array(_SEPARATORS.sub(" ", text).split(), float)
     except ValueError:
         return np.array([np.nan])
 
 
-def _as_text(shapes: Floats) -> NDArray[Any]:
-    rows = shapes.reshape(len(shapes), shapes.shape[1] * 4).tolist()
-    return np.array(
-        [" ".join(repr(x).removesuffix(".0") for x in r if x == x) for r in rows], object
-    )
+def _cell_count(values: Any) -> int:
+    """Return the length of a column. A single number or string counts as one cell."""
+    is_single = isinstance(values, str) or not hasattr(values, "__len__")
+    return 1 if is_single else len(values)
+
+
+def _shapes_as_text(shapes: Floats) -> NDArray[Any]:
+    """Return a cell of text for each stimulus, with the numbers of its shapes in full precision."""
+    cells = []
+    for row in shapes.reshape(len(shapes), shapes.shape[1] * _NUMBERS_PER_SHAPE).tolist():
+        words = [repr(number).removesuffix(".0") for number in row if not math.isnan(number)]
+        cells.append(" ".join(words))
+    return np.array(cells, object)
+
+
+def _joined(tables: list[Columns], lengths: list[int]) -> dict[str, Any]:
+    """Return the columns of several tables, one table after another."""
+    joined: dict[str, Any] = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        parts = [
+            table.get(name, np.full(length, ""))
+            for table, length in zip(tables, lengths, strict=True)
+        ]
+        if len({part.shape[1:] for part in parts}) == 1:
+            joined[name] = np.concatenate(parts)
+        else:  # These shapes are padded to different lengths, so `Stimuli` must pad them again.
+            joined[name] = [cell for part in parts for cell in part]
+    return joined
 
 
 @dataclass(frozen=True)
@@ -266,44 +337,63 @@ class Design:
     draw: Callable[..., Any] = field(compare=False, repr=False)
 
     def episodes(self, stream: Stream, first: int, count: int) -> Stimuli:
-        """The stimuli of `count` episodes from `first` on. None depends on `first` or `count`."""
-        drawn: Stimuli = self.draw(stream.keys(Use.TRIALS, first, count))
-        return drawn.named(np.arange(first, first + count))
+        """Return the stimuli of `count` episodes, from episode `first` on.
+
+        An episode's stimulus is the same in whatever batch it is asked for.
+        """
+        stimuli: Stimuli = self.draw(stream.keys(Use.TRIALS, first, count))
+        return stimuli.named(np.arange(first, first + count))
 
 
 class BlockDesign(Design):
-    """Its `draw` takes a count and a NumPy generator, so each block of episodes has its own."""
+    """A design whose `draw` takes a count and a NumPy generator, as a user's task does.
+
+    What a generator gives depends on how much is asked of it. So episodes are always drawn in
+    whole blocks, each with a generator of its own.
+    """
 
     def episodes(self, stream: Stream, first: int, count: int) -> Stimuli:
-        block, skipped = divmod(first, _BLOCK)
-        keys = stream.keys(Use.TRIALS, block, -(-(skipped + count) // _BLOCK))
-        head, *rest = (self.draw(_BLOCK, np.random.default_rng(key)) for key in keys.tolist())
-        if len(head) != _BLOCK:
-            raise InputError(f"Asked for {_BLOCK} stimuli, {self.name} drew {len(head)}.")
-        drawn: Stimuli = head.followed_by(rest).take(slice(skipped, skipped + count))
-        return drawn.named(np.arange(first, first + count))
+        first_block, skipped = divmod(first, _EPISODES_PER_BLOCK)
+        block_count = math.ceil((skipped + count) / _EPISODES_PER_BLOCK)
+        seeds = stream.keys(Use.TRIALS, first_block, block_count).tolist()
+        blocks = [self.draw(_EPISODES_PER_BLOCK, np.random.default_rng(seed)) for seed in seeds]
+        if len(blocks[0]) != _EPISODES_PER_BLOCK:
+            raise InputError(
+                f"Asked for {_EPISODES_PER_BLOCK} stimuli, {self.name} drew {len(blocks[0])}."
+            )
+        joined: Stimuli = blocks[0].followed_by(blocks[1:])
+        wanted = joined.take(slice(skipped, skipped + count))
+        return wanted.named(np.arange(first, first + count))
 
 
 TrialSource: TypeAlias = Design | Stimuli
 
 
 def same_trials(one: TrialSource, other: TrialSource) -> bool:
-    if not isinstance(one, Stimuli) or not isinstance(other, Stimuli) or one is other:
+    """Return whether two sources are the same design, or tables with the same columns."""
+    if one is other or not isinstance(one, Stimuli) or not isinstance(other, Stimuli):
         return one == other
-    ours, theirs = (each.named(each.stimulus.astype(str)).columns() for each in (one, other))
-    return ours.keys() == theirs.keys() and all(np.array_equal(ours[n], theirs[n]) for n in ours)
+    ours = one.named(one.stimulus.astype(str)).columns()
+    theirs = other.named(other.stimulus.astype(str)).columns()
+    if ours.keys() != theirs.keys():
+        return False
+    return all(np.array_equal(ours[name], theirs[name]) for name in ours)
 
 
 def episode_trials(source: TrialSource, stream: Stream, first: int, count: int) -> Stimuli:
-    """The trials of `count` episodes, from episode `first` on."""
+    """Return the stimuli of `count` episodes, from episode `first` on."""
     if isinstance(source, Design):
         return source.episodes(stream, first, count)
     return source.take(shuffled_rounds(len(source), stream, first, count))
 
 
 def shuffled_rounds(stimuli: int, stream: Stream, first: int, count: int) -> Ints:
-    """The stimulus of each episode, where each round shows every stimulus once, in a new order."""
+    """Return the row of each episode's stimulus, for `count` episodes from episode `first` on.
+
+    Episodes come in rounds. A round shows each of the `stimuli` rows once, in a new order.
+    """
     skipped = first % stimuli
-    rounds = -(-(skipped + count) // stimuli)
+    rounds = math.ceil((skipped + count) / stimuli)
     keys = stream.keys(Use.TRIALS, first - skipped, rounds * stimuli)
-    return np.argsort(keys.reshape(rounds, stimuli)).ravel()[skipped : skipped + count]
+    orders = np.argsort(keys.reshape(rounds, stimuli))  # Sorting random keys is a shuffle.
+    return orders.ravel()[skipped : skipped + count]

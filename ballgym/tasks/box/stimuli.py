@@ -174,7 +174,7 @@ class TrialSet(Stimuli):
 
     def faults(self) -> Faults:
         yield from super().faults()
-        outside, radius, height, flight = self._outside, self.radius, self.height, self.flight
+        outside, radius, height, flight = self._range_fault, self.radius, self.height, self.flight
         yield outside("radius", 0, np.minimum(self.width, height) / 4)
         yield outside("paddle_size", 1, height)
         yield outside("catch_radius", 0, height)

@@ -122,6 +122,7 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
     yes, no = "in", "miss"
     columns, _size = (*REQUIRED_COLUMNS, *HOLE_COLUMNS), "hole_size"
     designs = {HAMRICK2015.name: HAMRICK2015}  # noqa: RUF012
+    difficulty_names = ("hole size, share of the box's height", "hidden bounces")
     tie = 1.0  # The model leans towards "miss".
 
     @property

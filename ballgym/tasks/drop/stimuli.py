@@ -12,7 +12,7 @@ from ballgym.physics.model import DropModel
 from ballgym.physics.samples import NO, SAMPLE, UNDECIDED, YES, KernelSimulator
 from ballgym.physics.streams import child, uniforms
 from ballgym.physics.walls import gap
-from ballgym.tasks.stimuli import MAX_BOX_PX, PLACE, TEXT, Column, Faults, Stimuli
+from ballgym.tasks.stimuli import MAX_BOX_PX, PLACE, TEXT, Column, Faults, Stimuli, shape_fault
 
 LONGEST_S = 60.0
 EXACT = DropModel(start_sd=0, tilt_sd=0, horizon_s=LONGEST_S)
@@ -67,9 +67,11 @@ class DropStimuli(Stimuli):
     def faults(self) -> Faults:
         yield from super().faults()
         x, y, radius, goal = self.start_x, self.start_y, self.radius, self.goal[:, 0].T
-        yield self._outside("start_x", 0, self.width, ", outside the box")
-        yield self._outside("start_y", 0, self.floor_y - radius, ", above the box or below floor_y")
-        yield self._outside("floor_y", 0, self.height + 2 * radius, ", outside the box")
+        yield self._range_fault("start_x", 0, self.width, ", outside the box")
+        yield self._range_fault(
+            "start_y", 0, self.floor_y - radius, ", above the box or below floor_y"
+        )
+        yield self._range_fault("floor_y", 0, self.height + 2 * radius, ", outside the box")
         yield (
             (goal[:2] >= goal[2:]).any(axis=0) | (abs(goal).max(axis=0) > 2 * MAX_BOX_PX),
             "the goal is no rectangle; give its left, top, right and bottom in px, with y down",
@@ -77,7 +79,7 @@ class DropStimuli(Stimuli):
         yield goal[1] > self.floor_y, "the goal is below floor_y, out of reach; move it up"
         yield gap(x, y, goal) < radius, "the ball starts in the goal; move them apart"
 
-        blame = partial(self._blame, self.lines, lambda n: f"line {n + 1}")
+        blame = partial(shape_fault, self.lines, lambda n: f"line {n + 1}")
         far = abs(self.lines).max(axis=2) > 2 * MAX_BOX_PX
         yield blame(far, f"{{}} is too far away; keep it within {2 * MAX_BOX_PX:,} px")
         start, end = (self.lines[..., i] + 1j * self.lines[..., i + 1] for i in (0, 2))

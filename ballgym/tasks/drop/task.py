@@ -64,6 +64,7 @@ class DropTask(ChoiceTask[DropStimuli]):
     physics = Physics(DropModel, simulator, search_rollouts=12_000)
     designs = {"sosa2025": Design("sosa2025", twin_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
+    difficulty_names = ("lines", "goal's distance to the side, share of the box's width")
     timed_by = ("log_bounces", "path_px")
     beta_ms = (700.0, 20.0, 170.0, 0.3)  # About those of one simulation on sosa2025.
 
@@ -87,7 +88,7 @@ class DropTask(ChoiceTask[DropStimuli]):
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
         """The number of lines, and how far the goal is to the side."""
-        return seen[:, 0], seen[:, 1]
+        return seen[:, 0] * _LINES_PER_UNIT, seen[:, 1] / 4
 
     def describe(self, stimuli: DropStimuli) -> dict[str, Any]:
         truth = {"true_bounces": stimuli.true_bounces, "true_duration_s": stimuli.true_duration_s}

@@ -20,7 +20,16 @@ from ballgym.physics.walls import (
     follow,
     gap,
 )
-from ballgym.tasks.stimuli import MAX_BOX_PX, MAX_SPEED, TEXT, Column, Columns, Faults, Stimuli
+from ballgym.tasks.stimuli import (
+    MAX_BOX_PX,
+    MAX_SPEED,
+    TEXT,
+    Column,
+    Columns,
+    Faults,
+    Stimuli,
+    shape_fault,
+)
 
 RADIUS, WIDTH, HEIGHT, SPEED, VISIBLE_S = 20.0, 1000.0, 620.0, 300.0, 0.5
 """As in the experiment of Smith et al. (2017)."""
@@ -132,7 +141,7 @@ class RedGreenStimuli(Stimuli):
         box = f"{self.width[row]:g} by {self.height[row]:g}"
         yield bad, f"the ball at ({x[row]:g}, {y[row]:g}) is outside the {box} box; start it inside"
 
-        blame = partial(self._blame, self.rectangles, lambda n: _GOALS.get(n, f"wall {n - GREEN}"))
+        blame = partial(shape_fault, self.rectangles, lambda n: _GOALS.get(n, f"wall {n - GREEN}"))
         left, top, right, bottom = edges = self.rectangles.transpose(2, 0, 1)
         present = np.arange(left.shape[1]) < FIRST_WALL + self.wall_counts[:, None]
         sound = (left <= right) & (top <= bottom) & (np.abs(edges) <= 2 * MAX_BOX_PX).all(axis=0)

@@ -84,6 +84,7 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
     designs = {"smith2017": Design("smith2017", open_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
+    difficulty_names = ("ball moved", "goals' distances, difference over sum")
     timed_by = ("bounces", "duration_s")
     beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on smith2017.
 
