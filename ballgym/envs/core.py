@@ -1,177 +1,221 @@
-"""The episode core: any number of envs, stepped by one compiled call."""
+"""The episode core: any number of envs, stepped together by compiled code."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ballgym.arrays import Bools, Ints
 from ballgym.envs import steps
+from ballgym.envs.actions import Moves
 from ballgym.envs.observations import View
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Settings
-from ballgym.errors import InputError
+from ballgym.envs.state import CONSTANTS, OUTCOME, SLOT, TALLY, TARGET
 from ballgym.physics.compiling import bound, map_slices
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import Task
 
 _SLOTS_PER_THREAD = 1 << 14
-_NO_ACTIONS = np.zeros(0, np.int64)
 
 
 class Episodes:
     """Runs a pool's episodes in `count` slots. Slot s runs episodes s, s + count, s + 2 count, ...
 
-    `observations` has a row for each slot, and `outcomes` a column. Each step overwrites both.
+    The arrays below are overwritten by each step. `envs/state.py` lists the records' fields.
 
     Args:
-        view: What is shown, if it is not the pool's own: the evidence alone, or the cost too.
-        first: The episode that the first slot begins with, if it is not the pool's first.
+        view: How the agent sees and acts, if that is not as in the pool's settings. Any pool can
+            serve "evidence" and "latest".
+
+    Attributes:
+        observations: What each slot's agent sees, with shape (count, entries).
+        last_step: The `OUTCOME` of each slot's last step.
+        slots: Each slot's present episode, as a `SLOT`.
+        tallies: The `TALLY` of each scene's simulations, with shape (count, scenes).
+        targets: Each scene's `TARGET`, with shape (count, scenes). No agent may read it.
     """
 
-    def __init__(
-        self, pool: Pool, count: int, view: View | None = None, first: int | None = None
-    ) -> None:
-        self.pool, self.count, self.view = pool, count, view or View.of(pool.settings)
-        self.observations = np.zeros((count, len(self.view.bounds)), np.float32)
-        self.outcomes = np.zeros((steps.RESPONSE + 1, count))
-        self.slots = np.zeros(count, steps.SLOT)
-        self._scenes = np.zeros(count, pool.trials.dtype["scene"])
-        self._targets = np.zeros(count, steps.TARGET)
-        self._settings = np.zeros(1, steps.SETTINGS)
-        self._bind()
+    def __init__(self, pool: Pool, count: int, view: View | None = None) -> None:
+        self.pool = pool
+        self.count = count
+        self.view = view or View.of(pool.settings)
+        self.actions = self.view.actions
+        cells = (count, pool.settings.scenes)
+        self.observations = np.zeros((count, len(self.view.names)), np.float32)
+        self.last_step = np.zeros(count, OUTCOME)
+        self.slots = np.zeros(count, SLOT)
+        self.tallies = np.zeros(cells, TALLY)
+        self.targets = np.zeros(cells, TARGET)
+        self._kernel_scenes = np.zeros(cells, pool.trials.dtype["scene"])
+        self._constants = np.zeros(1, CONSTANTS)
+        self._beginning = np.zeros(count, bool)
+        self._bind_compiled_functions()
+        self._set_constants()
         self.configure(pool.settings)
-        self._start(pool.first_episode if first is None else first)
+        self._go_to_first_episodes()
 
-    def _bind(self) -> None:
-        arrays = self.slots, self.observations, self.outcomes, self._settings, self._scenes
-        hidden = self._targets, self.pool.trials, self.pool.noise
-        self._step_slots = bound(steps.step, *arrays, *hidden, rest=(_NO_ACTIONS, 0, 0, 0))
+    @property
+    def outcomes(self) -> Any:
+        names = "reward", "ended", "correct", "simulations", "bounces", "response"
+        return np.array([self.last_step[name] for name in names], float)
+
+    def _bind_compiled_functions(self) -> None:
+        """Hand the compiled functions this core's arrays, which they change in place."""
+        shared = (
+            self._constants,
+            self.slots,
+            self.tallies.reshape(-1),
+            self.targets.reshape(-1),
+            self._kernel_scenes.reshape(-1),
+            self.observations.reshape(self.tallies.size, -1),
+            self.pool.trials,
+        )
+        for_acting = (self.pool.noise, self.last_step, self._beginning)
+        self._act = bound(steps.act, *shared, *for_acting, rest=(np.zeros(0, np.int64), 0, 0))
+        self._begin = bound(steps.begin, *shared, self._beginning, rest=(0, 0))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_step_slots": None}
+        return vars(self) | {"_act": None, "_begin": None}  # They hold the original's arrays.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._bind()
+        self._bind_compiled_functions()
         self.pool.prepare(int(self.slots["episode"].max()) + self.count)
+
+    def _set_constants(self) -> None:
+        view = self.view
+        constants = self._constants
+        constants["slot_count"] = self.count
+        constants["scenes"] = self.pool.settings.scenes
+        constants["first_episode"] = self.pool.first_episode
+        constants["pool_size"] = self.pool.size
+        constants["action_kind"] = self.actions.kind
+        constants["action_count"] = len(self.actions.meanings)
+        constants["evidence_kind"] = view.evidence.kind
+        constants["evidence_size"] = view.evidence.size
+        constants["tracks_landings"] = view.evidence.tracks_landings
+        constants["feature_count"] = len(view.features)
+        constants["shows_cost"] = view.shows_cost
+        constants["tie"] = view.task.answer.tie
+
+    def configure(self, settings: Settings) -> None:
+        """Take the prices and the cap from these settings, from now on."""
+        self.settings = settings
+        low_cost, high_cost = settings.cost_range
+        self.slots["cost"] = low_cost
+        constants = self._constants
+        constants["low_cost"] = low_cost
+        constants["high_cost"] = high_cost
+        constants["bounce_cost"] = settings.bounce_cost
+        constants["time_cost"] = settings.time_cost
+        constants["cap"] = settings.max_simulations
 
     def restart(self, stream: Stream) -> None:
         """Go to the first episodes of another stream, which the pool takes too."""
         self.pool.restart(stream)
-        self._settings["roots"] = stream.roots
-        self._start(self.pool.first_episode)
+        self._go_to_first_episodes()
 
-    def _start(self, first: int) -> None:
-        self.slots["episode"] = np.arange(first - self.count, first)
+    def _go_to_first_episodes(self) -> None:
+        first = self.pool.first_episode
+        self._constants["roots"] = self.pool.stream.roots
+        self.slots["episode"] = np.arange(first - self.count, first)  # One round before the first.
         self.pool.prepare(first + self.count)
-        self.begin_next(steps.BEGIN_EVERYWHERE)
-
-    def configure(self, settings: Settings) -> None:
-        """Take the prices and the cap from these settings, from now on."""
-        self.settings, task, stream = settings, settings.task, self.pool.stream
-        self.slots["cost"] = settings.cost_range[0]
-        sizes = map(len, (task.answer.actions, self.view.evidence, self.view.features))
-        prices = *settings.cost_range, settings.bounce_cost, settings.time_cost
-        place = self.count, self.pool.first_episode, self.pool.size
-        votes = task.answer.tie, task.answer.by_votes
-        record = stream.roots, settings.max_simulations, *sizes, *place, *prices, *votes
-        self._settings[0] = (*record, self.view.shows_cost)
+        self.abandon()
 
     def step(self, actions: Any) -> None:
         """Take one action in each slot. A slot whose episode is over begins its next instead."""
-        self.step_integers(as_actions(actions, self.count, self.settings.task))
+        self.move(self.actions.read_batch(actions, self.count))
 
-    def step_integers(self, actions: Ints) -> None:
-        """As `step`, for an array that is known to hold one int64 for each slot, contiguously."""
+    def move(self, moves: Moves) -> None:
+        """Do as `step` does, with actions that have been read already."""
+        numbers = moves.numbers
+        if moves.aims is not None:
+            self.slots["aim"] = moves.aims
         if self.pool.feed is not None:
-            self._scenes[:] = self.pool.feed.samples(self.slots["episode"], self.slots["samples"])
+            self._feed_samples(numbers)
         if self.count <= _SLOTS_PER_THREAD:
-            latest = self._step_slots(actions, 0, self.count, steps.ACT)
+            waiting = self._act(numbers, 0, self.count)
         else:
-            check_actions(actions, self.settings.task)  # No thread may start if one would refuse.
-            latest = max(
-                map_slices(
-                    lambda part: self._step_slots(actions, part.start, part.stop, steps.ACT),
-                    self.count,
-                    _SLOTS_PER_THREAD,
-                )
-            )
-        if latest == steps.BAD_ACTION:
-            check_actions(actions, self.settings.task)
-        if latest + self.count >= self.pool.ready_before:
-            self.pool.prepare(latest + self.count)
+            self.actions.check_numbers(numbers)  # No thread may start if another would refuse.
+            waiting = sum(self._on_all_cores(self._act, numbers))
+        if waiting == steps.BAD_ACTION:
+            self.actions.check_numbers(numbers)
+        if waiting:
+            self._begin_marked_slots()
 
-    def begin_next(self, mode: int = steps.BEGIN_WHERE_OVER) -> None:
+    def _feed_samples(self, numbers: Ints) -> None:
+        """Put the next sample of a model that runs in Python where a kernel's scene would be."""
+        assert self.pool.feed is not None
+        scene_count = self.pool.settings.scenes
+        scenes = numbers % scene_count  # For an action that answers, any scene will do.
+        cells = (np.arange(self.count), scenes)
+        trial_numbers = self.slots["episode"] * scene_count + scenes
+        sample_numbers = self.tallies["samples"][cells]
+        self._kernel_scenes[cells] = self.pool.feed.samples(trial_numbers, sample_numbers)
+
+    def begin_next(self) -> None:
         """Begin the next episode, now, in each slot whose episode is over."""
-        self.pool.prepare(self._step_slots(_NO_ACTIONS, 0, self.count, mode) + self.count)
+        self.abandon(self.slots["over"])
 
     def abandon(self, which: Bools | None = None) -> None:
-        """Leave the present episode, in all slots or in some, and begin the next."""
-        if which is None:
-            self.begin_next(steps.BEGIN_EVERYWHERE)
-            return
-        over = self.slots["over"]
-        others_over = over & ~which
-        over[:] = which
-        self.begin_next()
-        over[:] = others_over
+        """Leave the present episode and begin the next, in all slots or where `which` is true."""
+        self._beginning[:] = True if which is None else which
+        self._begin_marked_slots()
+
+    def _begin_marked_slots(self) -> None:
+        if self.count <= _SLOTS_PER_THREAD:
+            latest = self._begin(0, self.count)
+        else:
+            latest = max(self._on_all_cores(self._begin))
+        # Any slot's next episode is at most one round after the latest.
+        self.pool.prepare(latest + self.count)
+
+    def _on_all_cores(self, function: Callable[..., int], *arguments: Any) -> list[int]:
+        def run(part: slice) -> int:
+            return function(*arguments, part.start, part.stop)
+
+        return map_slices(run, self.count, _SLOTS_PER_THREAD)
 
     def locate(self, slot: int) -> tuple["Episodes", int]:
-        """The core that runs one of these slots, and the slot's number there."""
+        """Return the core that runs one of these slots, and the slot's number there."""
         return self, slot
 
 
 class SeparateEpisodes:
-    """Passes for one `Episodes`, in which slot k runs what a single env with seed k's would."""
+    """Stands in for one `Episodes` when each env has a seed, and so a core, of its own."""
 
     def __init__(self, cores: list[Episodes]) -> None:
         self.cores = cores
         self._gather()
 
     def configure(self, settings: Settings) -> None:
+        """Take the prices and the cap from these settings, from now on."""
         for core in self.cores:
             core.configure(settings)
 
     def step(self, actions: Any) -> None:
-        task = self.cores[0].settings.task
-        checked = as_actions(actions, len(self.cores), task)
-        check_actions(checked, task)
-        for core, action in zip(self.cores, checked[:, None], strict=True):
-            core.step_integers(action)
+        """Take one action in each env. If any is refused, none is taken."""
+        reader = self.cores[0].actions
+        reader.check_numbers(reader.read_batch(actions, len(self.cores)).numbers)
+        for core, action in zip(self.cores, actions, strict=True):
+            core.move(reader.read_one(action))
         self._gather()
 
     def begin_next(self) -> None:
-        self.abandon(np.array([core.slots["over"][0] for core in self.cores]))
+        """Begin the next episode, now, in each env whose episode is over."""
+        self.abandon(np.concatenate([core.slots["over"] for core in self.cores]))
 
     def abandon(self, which: Bools | None = None) -> None:
-        for slot in range(len(self.cores)) if which is None else np.flatnonzero(which):
-            self.cores[slot].abandon()
+        """Leave the present episode and begin the next, in all envs or where `which` is true."""
+        for slot, core in enumerate(self.cores):
+            if which is None or which[slot]:
+                core.abandon()
         self._gather()
 
     def locate(self, slot: int) -> tuple[Episodes, int]:
+        """Return the core that runs one of these envs, and the env's slot there."""
         return self.cores[slot], 0
 
     def _gather(self) -> None:
         self.observations = np.concatenate([core.observations for core in self.cores])
-        self.outcomes = np.concatenate([core.outcomes for core in self.cores], axis=1)
-
-
-def as_actions(actions: Any, count: int, task: Task[Any]) -> Ints:
-    array = np.asarray(actions)
-    if array.shape != (count,):
-        raise InputError(
-            f"The actions have shape {array.shape}; give one for each of {count} envs."
-        )
-    if array.dtype.kind not in "iu":
-        raise bad_action(array[:1].tolist()[0], task)
-    return np.ascontiguousarray(array, np.int64)
-
-
-def check_actions(actions: Ints, task: Task[Any]) -> None:
-    if (invalid := actions[(actions < 0) | (actions >= len(task.answer.actions))]).size:
-        raise bad_action(int(invalid[0]), task)
-
-
-def bad_action(action: object, task: Task[Any]) -> InputError:
-    choices = ", ".join(f"{number} ({name})" for number, name in enumerate(task.answer.actions))
-    return InputError(f"The action is {action!r}; give one of the integers {choices}.")
+        self.last_step = np.concatenate([core.last_step for core in self.cores])

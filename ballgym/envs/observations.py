@@ -1,101 +1,130 @@
 """What an agent sees, and how to read it back.
 
-An observation is the evidence, which `steps` keeps up to date, then the trial's features, and last
-the episode's cost if that varies.
+The observation of a scene is its evidence, then the features of its trial, and last the episode's
+cost if that varies. With several scenes, their observations stand one after another.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
 from ballgym.arrays import Floats, Ints
 from ballgym.catalogue import all_tasks
-from ballgym.envs.settings import COST_LIMIT, LOWEST_COST_IN_A_RANGE, SIMULATION_LIMIT, Settings
-from ballgym.envs.steps import PX_PER_UNIT, VOTES_PER_UNIT, cost_entry, vote_entries
+from ballgym.envs.actions import Actions, actions_for
+from ballgym.envs.evidence import Evidence, SpreadEvidence, VoteEvidence, Votes, evidence_for
+from ballgym.envs.settings import COST_LIMIT, LOWEST_COST_IN_A_RANGE, Settings
+from ballgym.envs.steps import cost_entry
+from ballgym.envs.variants import variants_of
 from ballgym.tasks.base import Bounds, Task
-from ballgym.tasks.stimuli import MAX_BOX_PX
 
-_COUNT = (0, SIMULATION_LIMIT / VOTES_PER_UNIT)
-_SPREAD = (0, MAX_BOX_PX / PX_PER_UNIT)
-_COST = (cost_entry(LOWEST_COST_IN_A_RANGE), cost_entry(COST_LIMIT))
+_COST_BOUNDS = (cost_entry(LOWEST_COST_IN_A_RANGE), cost_entry(COST_LIMIT))
 
 
-class View(NamedTuple):
-    """One of the ways in which an agent can see a task."""
+@dataclass(frozen=True)
+class View:
+    """One way for an agent to see a task and act in it. An agent fits an env if their views agree.
+
+    Attributes:
+        observation: The env keyword of that name.
+        shows_cost: Whether the agent sees the cost, as it does if the env has a range of costs.
+        scenes: The env keyword of that name.
+        aim: The env keyword of that name.
+    """
 
     task: Task[Any]
     observation: str
     shows_cost: bool = False
+    scenes: int = 1
+    aim: bool = False
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.task, self.observation, self.shows_cost))
 
     @classmethod
     def of(cls, settings: Settings) -> "View":
-        return cls(settings.task, settings.observation, isinstance(settings.cost, tuple))
+        """Return the view of an env with these settings."""
+        shows_cost = isinstance(settings.cost, tuple)
+        return cls(settings.task, settings.observation, shows_cost, settings.scenes, settings.aim)
 
-    @property
-    def evidence(self) -> Bounds:
-        if not (answer := self.task.answer).by_votes:
-            place: Bounds = {"paddle_y": (-2, 2)} if self.observation == "scene" else {}
-            return {"samples": _COUNT, "spread": _SPREAD, "standard_error": _SPREAD} | place
-        no, yes = answer.names
-        return {
-            f"votes_{yes}": _COUNT,
-            f"votes_{no}": _COUNT,
-            "net_votes": (-SIMULATION_LIMIT / 2, SIMULATION_LIMIT / 2),
-            f"share_{yes}": (-2, 2),
-            **({"undecided": _COUNT} if answer.shows_undecided else {}),
-        }
+    @cached_property
+    def evidence(self) -> Evidence:
+        """What the agent sees of each scene's simulations."""
+        return evidence_for(self.task.answer, self.observation)
+
+    @cached_property
+    def actions(self) -> Actions:
+        """What the agent can do."""
+        return actions_for(self.task.answer, self.scenes, self.aim)
 
     @property
     def features(self) -> Bounds:
-        return self.task.observations[self.observation]
+        """The entries that describe a scene's trial, with their bounds."""
+        return self.task.observations.get(self.observation, {})
 
-    @property
-    def bounds(self) -> Bounds:
-        return self.evidence | self.features | ({"log_cost": _COST} if self.shows_cost else {})
+    @cached_property
+    def scene_bounds(self) -> Bounds:
+        """All the entries of one scene, with their bounds."""
+        bounds = self.evidence.bounds | self.features
+        if self.shows_cost:
+            bounds["log_cost"] = _COST_BOUNDS
+        return bounds
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.bounds)
+        """The name of each entry. With several scenes, each name ends in its scene's number."""
+        if self.scenes == 1:
+            return tuple(self.scene_bounds)
+        scenes = range(self.scenes)
+        return tuple(f"{name}_{scene}" for scene in scenes for name in self.scene_bounds)
 
     @property
     def space(self) -> "Box[Any]":
-        low, high = np.array(list(self.bounds.values()), dtype=np.float32).T
-        return Box(low, high, dtype=np.float32)
+        """One env's observation space."""
+        low, high = np.array(list(self.scene_bounds.values()), dtype=np.float32).T
+        return Box(np.tile(low, self.scenes), np.tile(high, self.scenes), dtype=np.float32)
+
+    def by_scene(self, observations: Floats) -> Floats:
+        """Return the observations with their last axis split into (scenes, entries of a scene)."""
+        return observations.reshape(*observations.shape[:-1], self.scenes, -1)
+
+    def count_simulations(self, observations: Floats) -> Ints:
+        """Return how many simulations each observation shows, over all its scenes."""
+        counts: Ints = self.evidence.count_simulations(self.by_scene(observations)).sum(axis=-1)
+        return counts
 
     def of_votes(self, yes: Ints, no: Ints, n: int, features: Floats, cost: float) -> Floats:
-        """The observations that an env gives after `n` simulations with these counts of votes."""
-        evidence = vote_entries(yes, no, n)[: len(self.evidence)]
-        last = [np.full(len(yes), cost_entry(cost))] if self.shows_cost else []
-        return np.column_stack([*evidence, features, *last]).astype(np.float32)
+        """Return the observations of a scene after `n` simulations with these counts of votes.
+
+        The votes must be all of this view's evidence. `features` has a row for each observation.
+        """
+        assert type(self.evidence) is VoteEvidence
+        parts = [self.evidence.encode(Votes(yes, no, np.full(len(yes), n))), features]
+        if self.shows_cost:
+            parts.append(np.full((len(yes), 1), cost_entry(cost)))
+        return np.hstack(parts, dtype=np.float32)
 
 
-def all_views() -> Iterator[View]:
-    """Every view of every task that is known."""
+def all_views(*, most_scenes: int = 1) -> Iterator[View]:
+    """Yield every view of every known task, with up to `most_scenes` scenes."""
     for task in all_tasks():
         for shows_cost in (False, True):
-            yield from (View(task, observation, shows_cost) for observation in task.observations)
+            for variant in variants_of(task, most_scenes):
+                yield View(task, variant.observation, shows_cost, variant.scenes, variant.aim)
 
 
-def read_votes(observations: Floats) -> tuple[Ints, Ints]:
-    """The counts of votes for yes ("in", "red") and for no, in any observation of a choice task."""
-    return _count(observations[..., 0]), _count(observations[..., 1])
+read_votes = VoteEvidence.read_votes
 
 
 def read_samples(observations: Floats) -> tuple[Ints, Floats]:
-    """The count of samples, and their mean's standard error in px, in the catch task."""
-    return _count(observations[..., 0]), observations[..., 2] * PX_PER_UNIT
+    """Return the count of samples, and their mean's standard error in px, in the catch task."""
+    spread = SpreadEvidence.read(observations)
+    return spread.simulations, spread.standard_error
 
 
 def read_simulations(observations: Floats, task: Task[Any]) -> Ints:
     """How many simulations have been run."""
-    if not task.answer.by_votes:
-        return read_samples(observations)[0]
-    yes, no = read_votes(observations)
-    return yes + no + (_count(observations[..., 4]) if task.answer.shows_undecided else 0)
-
-
-def _count(entries: Floats) -> Ints:
-    counts: Ints = np.rint(entries * VOTES_PER_UNIT).astype(np.int64)
-    return counts
+    return evidence_for(task.answer, "evidence").count_simulations(observations)

@@ -1,192 +1,206 @@
 """Trials prepared ahead of their episodes, so that a step never waits for one."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints, Keys, Records
+from ballgym.arrays import Floats, Ints, Records
+from ballgym.envs import lineups
+from ballgym.envs.feed import SampleFeed
 from ballgym.envs.settings import Settings
-from ballgym.envs.steps import TARGET
-from ballgym.physics.compiling import compiled
-from ballgym.physics.samples import SAMPLE, KernelSimulator, Simulator, use_kernel
-from ballgym.physics.streams import Stream, Use, child
-from ballgym.tasks.base import features
-from ballgym.tasks.simulation import ModelSimulator, simulator
-from ballgym.tasks.stimuli import Stimuli, episode_trials, shuffled_rounds
+from ballgym.envs.state import TARGET
+from ballgym.physics.samples import SAMPLE, KernelSimulator, Simulator
+from ballgym.physics.streams import Stream, Use
+from ballgym.tasks.base import RowFiller, features
+from ballgym.tasks.simulation import simulator
+from ballgym.tasks.stimuli import Design, Stimuli, shuffled_rounds
 
 POOL_SIZE = 1 << 17
+"""The most trials that a pool holds."""
+
 _MOST_BYTES = 1 << 26
 _FEW_STIMULI = 2000
-_FIRST_ROWS, _MOST_ROWS_AT_ONCE = 2, 1 << 12
+_FEWEST_EPISODES_AT_ONCE = 2
+_MOST_EPISODES_AT_ONCE = 1 << 12
 # Rows of one width share their compiled code, and the hole task's then fill two cache lines.
-_FEWEST_FEATURES = 15
-_EPISODES, _SAMPLES = 512, 8
-_TILES_KEPT, _BLOCKS_KEPT = 2039, 291  # The tiles of a whole pool, 7 deep, share no place.
-_TILES_A_BLOCK = 128  # Enough for the most simulations that an episode can have.
+_FEWEST_FEATURES = 13
 
 
 def make_simulator(settings: Settings, trials: Stimuli, stream: Stream) -> Simulator:
-    """The simulator that the envs use for these of the settings' trials."""
+    """Return the simulator that the envs use for these of the settings' trials."""
     few = isinstance(settings.trials, Stimuli) and len(settings.trials) <= _FEW_STIMULI
     return simulator(settings.task, settings.model, trials, stream, few)
 
 
 def trial_features(settings: Settings, trials: Stimuli, stream: Stream, first: int = 0) -> Floats:
-    """The entries of each trial's observation that stay the same throughout its episode."""
+    """Return the entries of each trial's observation that stay the same throughout its episode."""
+    if settings.observation not in settings.task.observations:
+        return np.empty((len(trials), 0), np.float32)
     keys = stream.keys(Use.PERCEPTS, first, len(trials))
     return features(settings.task, trials, settings.observation, settings.model, keys)
 
 
-class Pool:
-    """The trials of the episodes from `first_episode` on. Rows are filled as they are needed.
+def episode_stimuli(settings: Settings, stream: Stream, first: int, count: int) -> Stimuli:
+    """Return the trials of `count` episodes from episode `first` on, with a row for each scene."""
+    source = settings.trials
+    if isinstance(source, Stimuli):
+        return source.take(_rows_of_file(settings, source, stream, first, count))
+    if settings.scenes == 1:
+        return source.episodes(stream, first, count)
+    return lineups.lineups_from_design(settings.task, source, settings.scenes, stream, first, count)
 
-    A row holds a `scene` for the kernel, a `target` and `features`. After `size` episodes the
-    trials come again.
+
+def _rows_of_file(
+    settings: Settings, stimuli: Stimuli, stream: Stream, first: int, count: int
+) -> Ints:
+    if settings.scenes == 1:
+        return shuffled_rounds(len(stimuli), stream, first, count)
+    return lineups.lineups_from_file(settings.task, stimuli, settings.scenes, stream, first, count)
+
+
+class Pool:
+    """The trials of the episodes from `first_episode` on, which are drawn as they are needed.
+
+    Attributes:
+        trials: A record for each scene of each episode. It holds the `scene` as the task's kernel
+            takes it, the `target` that judges an answer, and the `features` that an agent sees.
+        size: The number of episodes. After so many, the trials come again with fresh samples.
+        noise: The table from which the kernel draws the model's noise.
     """
 
     def __init__(self, settings: Settings, stream: Stream, first_episode: int = 0) -> None:
-        self.settings, self.first_episode, self.size = settings, first_episode, POOL_SIZE
+        self.settings = settings
+        self.first_episode = first_episode
         self.noise: Floats = np.empty((0, 0), np.float32)
-        self._filler = (make := settings.task.physics.filler) and make(settings)
+        self._filler = self._find_filler()
         self.restart(stream)
-        row = self._drawn_rows(first_episode, 1).dtype
-        if isinstance(stimuli := settings.trials, Stimuli):
-            most = min(POOL_SIZE, _MOST_BYTES // row.itemsize)
-            self.size = max(most - most % len(stimuli), len(stimuli))  # Whole rounds.
-        self.trials: Records = np.empty(self.size, row)
-        self._is_fed = row["scene"] == SAMPLE
+
+        record = self._example_record().dtype
+        self._block = self._episodes_drawn_together()
+        self.size = self._choose_size(record.itemsize)
+        self.trials: Records = np.empty(self.size * settings.scenes, record)
+        self._has_no_kernel = record["scene"] == SAMPLE
+
+    def _find_filler(self) -> RowFiller | None:
+        """Return the task's compiled way of writing records, if it has one for these settings."""
+        settings = self.settings
+        make_filler = settings.task.physics.filler
+        if make_filler is None or settings.scenes > 1 or settings.observation == "samples":
+            return None
+        return make_filler(settings)
+
+    def _example_record(self) -> Records:
+        source = self.settings.trials
+        if isinstance(source, Stimuli):
+            return self._records_by_stimulus
+        return self._make_records(source.episodes(self.stream, self.first_episode, 1), 0)
+
+    def _episodes_drawn_together(self) -> int:
+        if self.settings.scenes > 1 and isinstance(self.settings.trials, Design):
+            return lineups.episodes_a_block(self.settings.scenes)
+        return 1
+
+    def _choose_size(self, record_bytes: int) -> int:
+        source = self.settings.trials
+        scenes = self.settings.scenes
+        if isinstance(source, Design):
+            return POOL_SIZE // scenes // self._block * self._block
+        most = min(POOL_SIZE, _MOST_BYTES // record_bytes)
+        if scenes > 1:
+            return most // scenes
+        whole_rounds = max(1, most // len(source))  # So that every stimulus is shown as often.
+        return whole_rounds * len(source)
 
     def restart(self, stream: Stream) -> None:
         """Become the pool of another stream, in the same memory."""
-        self.stream, self._filled = stream, 0
-        self.ready_before: float = self.first_episode
-        """Every episode before this one has its trial."""
-        self._by_stimulus: Records | None = None
-        vars(self).pop("feed", None)
-
-    @cached_property
-    def feed(self) -> "SampleFeed | None":
-        """What supplies the samples of a model that has no kernel."""
-        return SampleFeed(self) if self._is_fed else None
+        self.stream = stream
+        self._filled = 0
+        self._ready_before: float = self.first_episode
+        for cached in ("feed", "_records_by_stimulus"):
+            vars(self).pop(cached, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy fills its own rows again, so it is small to send."""
+        """Make a copy draw its own trials again, so that it is small to send."""
         return Pool, (self.settings, self.stream, self.first_episode)
 
-    def prepare(self, episode: int) -> None:
-        """Fill the rows up to this episode's, and some beyond."""
-        while episode >= self.ready_before:
-            first, filled = self.first_episode + self._filled, self._filled
-            wanted = max(episode + 1 - first, 3 * filled, _FIRST_ROWS)
-            rows = self.trials[filled : filled + min(wanted, _MOST_ROWS_AT_ONCE)]
-            if self._filler:
-                self._filler(self.stream, first, rows)
-            else:
-                rows[:] = self._drawn_rows(first, len(rows))
-            self._filled += len(rows)
-            self.ready_before = math.inf if self._filled == self.size else first + len(rows)
+    @cached_property
+    def feed(self) -> SampleFeed | None:
+        """What supplies the samples of a model that has no kernel."""
+        if not self._has_no_kernel:
+            return None
+        first_trial = self.first_episode * self.settings.scenes
+        return SampleFeed(self.settings, self.stream, first_trial, len(self.trials), self.stimuli)
 
     def stimuli(self, row: int, count: int = 1) -> Stimuli:
-        return episode_trials(self.settings.trials, self.stream, self.first_episode + row, count)
+        """Return the stimuli behind `count` records of `trials`, from this row on."""
+        scenes = self.settings.scenes
+        episode, skipped = divmod(row, scenes)
+        episodes = math.ceil((skipped + count) / scenes)
+        shown = episode_stimuli(self.settings, self.stream, self.first_episode + episode, episodes)
+        return shown.take(slice(skipped, skipped + count))
 
-    def _drawn_rows(self, first: int, count: int) -> Records:
-        source = self.settings.trials
-        if not isinstance(source, Stimuli):
-            return self._rows(source.episodes(self.stream, first, count), first)
-        if self._by_stimulus is None:
-            self._by_stimulus = self._rows(source, 0)
-        rows = self._by_stimulus.take(
-            order := shuffled_rounds(len(source), self.stream, first, count)
-        )
-        if self.settings.observation == "scene":  # Each episode has a percept of its own.
-            seen = trial_features(self.settings, source.take(order), self.stream, first)
-            rows["features"][:, : seen.shape[1]] = seen
-        return rows
+    def prepare(self, episode: int) -> None:
+        """Draw the trials up to this episode's, and some beyond."""
+        while episode >= self._ready_before:
+            first = self.first_episode + self._filled
+            # Growing geometrically keeps a seeded reset quick, and a long run's draws few.
+            count = max(episode + 1 - first, 3 * self._filled, _FEWEST_EPISODES_AT_ONCE)
+            count = min(count, _MOST_EPISODES_AT_ONCE)
+            count = math.ceil(count / self._block) * self._block
+            count = min(count, self.size - self._filled)
+            self._fill(first, count)
+            self._filled += count
+            self._ready_before = math.inf if self._filled == self.size else first + count
 
-    def _rows(self, trials: Stimuli, first: int) -> Records:
-        at_work, answer = (
-            make_simulator(self.settings, trials, self.stream),
-            self.settings.task.answer,
-        )
-        scenes = np.zeros(len(trials), SAMPLE)
-        if isinstance(at_work, KernelSimulator):
-            scenes, self.noise = at_work.scenes, at_work.noise
-        seen = trial_features(self.settings, trials, self.stream, first)
-        width = max(seen.shape[1], _FEWEST_FEATURES)
-        fields = [("scene", scenes.dtype), ("target", TARGET), ("features", np.float32, (width,))]
-        rows = np.zeros(len(trials), np.dtype(fields, align=True))
-        rows["scene"], rows["features"][:, : seen.shape[1]], targets = scenes, seen, rows["target"]
-        (targets["low"], targets["high"]), targets["extent"] = (
-            answer.target(trials),
-            answer.extent(trials),
-        )
-        return rows
+    def _fill(self, first: int, count: int) -> None:
+        """Write the records of `count` episodes, from episode `first` on."""
+        settings = self.settings
+        start = (first - self.first_episode) * settings.scenes
+        records = self.trials[start : start + count * settings.scenes]
+        first_trial = first * settings.scenes
+        source = settings.trials
+        if self._filler:
+            self._filler(self.stream, first, records)
+        elif isinstance(source, Design):
+            trials = episode_stimuli(settings, self.stream, first, count)
+            records[:] = self._make_records(trials, first_trial)
+        else:
+            rows = _rows_of_file(settings, source, self.stream, first, count)
+            self._records_by_stimulus.take(rows, out=records)
+            if settings.observation == "scene":  # Each showing has a percept of its own.
+                seen = trial_features(settings, source.take(rows), self.stream, first_trial)
+                records["features"][:, : seen.shape[1]] = seen
 
+    @cached_property
+    def _records_by_stimulus(self) -> Records:
+        assert isinstance(self.settings.trials, Stimuli)
+        return self._make_records(self.settings.trials, 0)
 
-class SampleFeed:
-    """How a model that is written in Python reaches the compiled episode core.
+    def _make_records(self, trials: Stimuli, first_trial: int) -> Records:
+        task = self.settings.task
+        model_at_work = make_simulator(self.settings, trials, self.stream)
+        if isinstance(model_at_work, KernelSimulator):
+            kernel_scenes = model_at_work.scenes
+            self.noise = model_at_work.noise
+        else:
+            kernel_scenes = np.zeros(len(trials), SAMPLE)  # The feed puts each sample there.
+        seen = trial_features(self.settings, trials, self.stream, first_trial)
 
-    Its samples are drawn ahead, in tiles of so many episodes by so many samples. Each tile has its
-    own generator, so a sample follows from its episode and its number alone, as a kernel's does.
-    Before each step every slot's next sample is put where a kernel's scene would be.
-    """
-
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
-        self._blocks_a_lap = -(-pool.size // _EPISODES)
-        self._tiles = np.empty((_TILES_KEPT, _EPISODES, _SAMPLES), SAMPLE)
-        self._held = np.full(_TILES_KEPT, -1)
-        self._simulator: Callable[[int], ModelSimulator] = lru_cache(256)(self._make_simulator)
-        self._paths = lru_cache(16)(partial(self._run, ModelSimulator.drawn_paths))
-
-    def samples(self, episodes: Ints, numbers: Ints) -> Records:
-        """The sample with each of these numbers in each of these episodes."""
-        tiles, down, across = self._find(episodes, numbers)
-        places = _place(tiles)
-        samples: Records = self._tiles[places, down, across]
-        for tile in np.unique(tiles[self._held[places] != tiles]).tolist():
-            own = np.flatnonzero(tiles == tile)
-            samples[own] = self._draw(tile)[down[own], across[own]]
-        return samples
-
-    def paths(self, episodes: Ints, numbers: Ints) -> list[Floats]:
-        """Their paths, if the model gives any. These take room, so their tiles are drawn again."""
-        places = np.transpose(self._find(episodes, numbers)).tolist()
-        return [own[down][across] for tile, down, across in places if (own := self._paths(tile))]
-
-    def _find(self, episodes: Ints, numbers: Ints) -> tuple[Ints, Ints, Ints]:
-        lap, row = np.divmod(episodes - self._pool.first_episode, self._pool.size)
-        (block, down), (depth, across) = np.divmod(row, _EPISODES), np.divmod(numbers, _SAMPLES)
-        return (lap * self._blocks_a_lap + block) * _TILES_A_BLOCK + depth, down, across
-
-    def _draw(self, tile: int) -> Any:
-        drawn, place = self._run(ModelSimulator.draw, tile), _place(tile)
-        self._tiles[place, : len(drawn)], self._held[place] = drawn, tile
-        return drawn
-
-    def _run(self, method: Callable[..., Any], tile: int) -> Any:
-        pool = self._pool
-        key = child(pool.stream.keys(Use.SAMPLES, pool.first_episode, 1), np.array([tile]))[0]
-        return method(self._simulator(tile // _TILES_A_BLOCK % self._blocks_a_lap), key, _SAMPLES)
-
-    def _make_simulator(self, block: int) -> ModelSimulator:
-        pool, row = self._pool, block * _EPISODES
-        stimuli = pool.stimuli(row, min(_EPISODES, pool.size - row))
-        return ModelSimulator(pool.settings.model, pool.settings.task, stimuli)
-
-
-@compiled
-def _hand_over(samples: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
-    for job in range(len(keys)):
-        out[job] = samples[rows[job]]
-
-
-use_kernel(_hand_over, "vote")
-
-
-def _place(tiles: Any) -> Any:
-    block, depth = divmod(tiles, _TILES_A_BLOCK)
-    return (block + depth * _BLOCKS_KEPT) % _TILES_KEPT
+        fields = [
+            ("scene", kernel_scenes.dtype),
+            ("target", TARGET),
+            ("features", np.float32, (max(seen.shape[1], _FEWEST_FEATURES),)),
+        ]
+        records = np.zeros(len(trials), np.dtype(fields, align=True))
+        records["scene"] = kernel_scenes
+        records["features"][:, : seen.shape[1]] = seen
+        targets = records["target"]
+        targets["low"], targets["high"] = task.answer.target(trials)
+        targets["extent"] = task.answer.extent(trials)
+        if self.settings.observation == "samples":
+            top, bottom = task.landing_zone(trials)  # type: ignore[misc]
+            targets["zone_centre"] = (top + bottom) / 2
+            targets["zone_size"] = bottom - top
+        return records

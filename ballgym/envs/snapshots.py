@@ -1,6 +1,8 @@
-"""Pictures' view of the core. The episode is played again from its keys, so nothing changes."""
+"""What a picture needs of an episode. Its samples are drawn again from their keys."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
 
@@ -8,67 +10,85 @@ import numpy as np
 
 from ballgym.arrays import Floats, Records
 from ballgym.envs.core import Episodes
-from ballgym.envs.observations import read_samples, read_votes
 from ballgym.envs.pool import Pool, make_simulator
-from ballgym.envs.steps import CORRECT, RESPONSE, REWARD, SIMULATE
+from ballgym.envs.steps import effort_cost
 from ballgym.physics.samples import SAMPLE, Simulator
 from ballgym.physics.streams import Stream
-from ballgym.render.snapshot import Answer, Simulation, Snapshot
+from ballgym.render.snapshot import Answer as FinalAnswer
+from ballgym.render.snapshot import Simulation, Snapshot
+from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.scene import Scene
 
 
-def take_snapshot(core: Episodes, index: int) -> Snapshot:
-    """The present episode of one slot."""
-    task, pool, slot = core.settings.task, core.pool, core.slots[index]
-    episode, count = int(slot["episode"]), int(slot["samples"])
-    scene, simulator = _prepared(pool, pool.stream, int(slot["row"]))
-    samples: Records = np.empty(0, SAMPLE)
-    paths = simulator.paths(0, slot["key"], count)
-    if pool.feed is not None:
-        which = np.full(count, episode), np.arange(count)
-        samples, paths = pool.feed.samples(*which), pool.feed.paths(*which)
-    elif count:
-        samples = simulator.samples(np.array([slot["key"]]), count)[0]
-    replay = Episodes(pool, 1, core.view, episode)
-    if not isinstance(core.settings.cost, tuple):
-        replay.configure(core.settings)  # A price may have been set since the pool was made.
-    outcome = core.outcomes[:, index]
+def take_snapshot(core: Episodes, index: int, scene: int = 0) -> Snapshot:
+    """Return one scene of one slot's present episode."""
+    task = core.settings.task
+    slot = core.slots[index]
+    row = int(slot["row"]) * core.settings.scenes + scene
+    picture, simulator = _prepare_trial(core.pool, core.pool.stream, row)
+    samples, paths = _draw_again(core, index, scene, simulator)
+
+    describe_latest = _DESCRIPTIONS[type(task.answer)]
+    simulations = []
+    for number, (sample, path) in enumerate(zip_longest(samples, paths)):
+        effort = effort_cost(core.settings, float(sample["bounces"]), float(sample["duration_s"]))
+        simulation = describe_latest(samples[: number + 1])
+        cost = float(slot["cost"]) + effort
+        simulations.append(replace(simulation, path=path, end_y=float(sample["end_y"]), cost=cost))
+
+    outcome = core.last_step[index]
+    answer = FinalAnswer(float(outcome["response"]), bool(outcome["correct"]))
     return Snapshot(
-        scene=scene,
+        scene=picture,
         question=task.question,
         choices=task.answer.choices or None,
-        simulations=tuple(
-            _simulate(replay, sample, path) for sample, path in zip_longest(samples, paths)
-        ),
-        answer=Answer(float(outcome[RESPONSE]), bool(outcome[CORRECT])) if slot["over"] else None,
+        simulations=tuple(simulations),
+        answer=answer if slot["over"] else None,
     )
 
 
-def _simulate(replay: Episodes, sample: Records, path: Floats | None) -> Simulation:
-    """The next simulation, with the evidence that the agent then saw."""
-    replay.step([SIMULATE])
-    vote, paddle_y = None, None
-    if replay.settings.task.answer.by_votes:
-        yes, no = read_votes(replay.observations[0])
-        vote, evidence = int(sample["vote"]), float(yes - no)
-    else:
-        count, error = read_samples(replay.observations[0])
-        paddle_y, evidence = (
-            float(replay.slots["mean_y"][0]),
-            float(error) if count > 1 else math.nan,
-        )
-    return Simulation(
-        path=path,
-        end_y=float(sample["end_y"]),
-        vote=vote,
-        cost=-float(replay.outcomes[REWARD, 0]),
-        evidence=evidence,
-        paddle_y=paddle_y,
-    )
+@lru_cache(maxsize=64)
+def _prepare_trial(pool: Pool, stream: Stream, row: int) -> tuple[Scene, Simulator]:
+    """Return what a trial looks like, and its simulator, which every frame of it needs.
 
-
-@lru_cache(maxsize=4)
-def _prepared(pool: Pool, stream: Stream, row: int) -> tuple[Scene, Simulator]:
-    """The stream is part of the cache's key, as a seeded reset gives the same pool another."""
+    The stream is part of the cache's key, since a seeded reset gives the same pool another.
+    """
     stimulus = pool.stimuli(row)
     return pool.settings.task.scene(stimulus), make_simulator(pool.settings, stimulus, stream)
+
+
+def _draw_again(
+    core: Episodes, index: int, scene: int, simulator: Simulator
+) -> tuple[Records, list[Floats]]:
+    """Return the samples that a scene has had, and their paths if the model gives any."""
+    tally = core.tallies[index, scene]
+    count = int(tally["samples"])
+    if count == 0:
+        return np.empty(0, SAMPLE), []
+    feed = core.pool.feed
+    if feed is None:
+        samples = simulator.samples(np.array([tally["key"]]), count)[0]
+        return samples, simulator.paths(0, tally["key"], count)
+    trials = np.full(count, core.slots[index]["episode"] * core.settings.scenes + scene)
+    numbers = np.arange(count)
+    return feed.samples(trials, numbers), feed.paths(trials, numbers)
+
+
+def _describe_votes(samples: Records) -> Simulation:
+    votes = samples["vote"]  # They are 1, -1 or 0, so their sum is the lead of yes.
+    return Simulation(vote=int(votes[-1]), evidence=float(votes.sum()))
+
+
+def _describe_places(samples: Records) -> Simulation:
+    places = samples["end_y"].astype(float)
+    standard_error = math.nan
+    if len(places) > 1:
+        standard_error = places.std(ddof=1) / math.sqrt(len(places))
+    return Simulation(paddle_y=float(places.mean()), evidence=float(standard_error))
+
+
+_DESCRIPTIONS: dict[type[Answer], Callable[[Records], Simulation]] = {
+    ChoiceAnswer: _describe_votes,
+    PlaceAnswer: _describe_places,
+}
+"""For each kind of answer, where the last of some samples leaves the agent."""

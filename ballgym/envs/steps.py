@@ -1,213 +1,262 @@
-"""The steps of an episode, compiled: what each action does, costs and reveals."""
+"""The compiled step: what each action does, costs and reveals, and how an episode begins.
+
+`slots` and `outcomes` have a record for each env. The arrays of scenes have a *cell* for each scene
+of each env: scene k of env s is in cell `s * constants.scenes + k`.
+"""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints, Records
-from ballgym.physics.compiling import compiled, inlined, larger, prefetch, smaller
-from ballgym.physics.samples import NO, SAMPLE, YES, lands_between, run_kernel
+from ballgym.arrays import Bools, Floats, Ints, Records
+from ballgym.envs.actions import ANSWER_NO as ANSWER_NO
+from ballgym.envs.actions import ANSWER_YES as ANSWER_YES
+from ballgym.envs.actions import SIMULATE as SIMULATE
+from ballgym.envs.actions import majority as majority
+from ballgym.envs.actions import respond
+from ballgym.envs.evidence import VOTES_PER_UNIT as VOTES_PER_UNIT
+from ballgym.envs.evidence import show_evidence
+from ballgym.physics.compiling import compiled, inlined, larger, prefetch
+from ballgym.physics.samples import NO, SAMPLE, YES, run_kernel
 from ballgym.physics.streams import Use, child, uniform
 
-SIMULATE, ANSWER_NO, ANSWER_YES = range(3)
-
-VOTES_PER_UNIT = 5
-PX_PER_UNIT = 50
-
-_COUNTS = ["cap", "actions", "evidence", "features", "stride", "first_episode", "pool_size"]
-SETTINGS = np.dtype(
-    [("roots", np.uint64, len(Use))]
-    + [(name, np.int64) for name in _COUNTS]
-    + [(name, np.float64) for name in ["low_cost", "high_cost", "bounce_cost", "time_cost", "tie"]]
-    + [(name, np.bool_) for name in ["by_votes", "shows_cost"]],
-    align=True,
-)
-"""The env's settings, as compiled code reads them. `evidence` and `features` count entries."""
-
-TARGET = np.dtype([(name, np.float32) for name in ["low", "high", "extent"]])
-"""The right answer: any response from `low` to `high`, where yes is 1 and no is 0."""
-
-SLOT = np.dtype(
-    [("key", np.uint64), ("episode", np.int64)]
-    + [(name, np.float64) for name in ["cost", "spent", "bounces", "mean_y", "squares"]]
-    + [(name, np.int32) for name in ["row", "samples", "yes", "no"]]
-    + [("over", np.bool_)],
-    align=True,
-)
-"""The state of one env's present episode."""
-
-# The rows of a step's outcomes. All but the reward are zero unless the episode has just ended.
+BAD_ACTION = -1
 REWARD, ENDED, CORRECT, SIMULATIONS, BOUNCES, RESPONSE = range(6)
 
-BAD_ACTION = -1
-ACT, BEGIN_WHERE_OVER, BEGIN_EVERYWHERE = range(3)
-
-
-@inlined
-def majority(yes: Any, no: Any, tie: Any) -> Any:
-    """The chance that the majority's answer is yes."""
-    return (yes > no) + tie * (yes == no)
-
-
-@inlined
-def vote_entries(yes: Any, no: Any, n: Any) -> tuple[Any, Any, Any, Any, Any]:
-    """The evidence in an observation, after `n` simulations."""
-    scale, share = 1 / VOTES_PER_UNIT, 4 * (yes + 1) / (yes + no + 2) - 2
-    return yes * scale, no * scale, (yes - no) * (1 / 3), share, (n - yes - no) * scale
+_SAMPLES = Use.SAMPLES.value
+_COSTS = Use.COSTS.value
 
 
 @inlined
 def cost_entry(cost: float) -> float:
-    """A cost as an observation shows it: 0 for the default."""
+    """Return a cost as an observation shows it, which is 0 for the default cost."""
     return math.log10(cost) + 2
 
 
 @inlined
 def effort_cost(prices: Any, bounces: Any, duration_s: Any) -> Any:
-    """What a simulation costs beyond its flat price."""
+    """Return what a simulation costs beyond its flat price."""
     return prices.bounce_cost * bounces + prices.time_cost * duration_s
 
 
 @compiled
-def step(
+def act(
+    constant_records: Records,
     slots: Records,
-    observations: Floats,
-    outcomes: Floats,
-    setting_records: Records,
-    scenes: Records,
+    tallies: Records,
     targets: Records,
+    kernel_scenes: Records,
+    observations: Floats,
     pool: Records,
     noise: Floats,
+    outcomes: Records,
+    waiting: Bools,
     actions: Ints,
     start: int,
     stop: int,
-    mode: int,
 ) -> int:
-    """Act in the slots from `start` to `stop`. A slot whose episode is over begins its next.
+    """Take an action in each slot from `start` to `stop`, and write its outcome.
 
-    In the other modes it only begins episodes, and reads no action. Returns the latest episode
-    begun, or `BAD_ACTION` without changing anything.
+    A slot whose episode is already over takes none, and is marked in `waiting`. Returns how many
+    such slots there are, or `BAD_ACTION` without changing any episode.
     """
-    settings = setting_records[0]
-    lists = np.empty((3, stop - start + 1), np.uint64)  # Unsigned indices need no check.
-    simulating, answering, waiting = lists[0], lists[1], lists[2]
-    simulations = answers = waits = invalid = 0
-    # Sorting the slots first leaves the loops below with no branch that an agent decides.
-    for index in range(start, stop if mode == ACT else start):
-        slot, action = slots[index], actions[index]
-        invalid += (action < 0) | (action >= settings.actions)
-        simulates = (action == SIMULATE) & (slot.samples < settings.cap) & ~slot.over
-        simulating[simulations] = answering[answers] = waiting[waits] = index
-        simulations += simulates
-        answers += ~simulates & ~slot.over
-        waits += slot.over
-    if invalid:
+    constants = constant_records[0]
+    scenes = constants.scenes
+
+    # List the slots that simulate and those that answer, so that the kernel gets one batch. Each
+    # slot is written to both lists, and kept only where the count moves on: an `if` would cost
+    # more, since the processor cannot predict what an agent will do.
+    lists = np.empty((3, stop - start + 1), np.uint64)  # Unsigned indices skip a check for < 0.
+    simulating = lists[0]
+    simulated_cells = lists[1]
+    answering = lists[2]
+    simulation_count = answer_count = waiting_count = invalid_count = 0
+    for index in range(start, stop):
+        slot = slots[index]
+        action = actions[index]
+        invalid_count += (action < 0) | (action >= constants.action_count)
+        simulates = (action < scenes) & (slot.samples < constants.cap) & ~slot.over
+        simulating[simulation_count] = index
+        simulated_cells[simulation_count] = index * scenes + action
+        simulation_count += simulates
+        answering[answer_count] = index
+        answer_count += ~simulates & ~slot.over
+        waiting[index] = slot.over
+        waiting_count += slot.over
+    if invalid_count:
         return BAD_ACTION
 
-    for index in range(start, start if mode == ACT else stop):
-        waiting[waits] = index
-        waits += slots[index].over | (mode == BEGIN_EVERYWHERE)
-    for row in range(len(outcomes) if mode == ACT else 0):
-        for index in range(np.uint64(start), np.uint64(stop)):
-            outcomes[row, index] = 0
-    if simulations:
-        keys, samples = np.empty(simulations, np.uint64), np.empty(simulations, SAMPLE)
-        for job in range(simulations):
-            slot = slots[simulating[job]]
-            keys[job] = child(slot.key, slot.samples)
-        run_kernel(scenes, simulating, keys, noise, samples)
-        for job in range(simulations):
+    for index in range(start, stop):
+        _clear(outcomes[index])
+
+    if simulation_count:
+        keys = np.empty(simulation_count, np.uint64)
+        for job in range(simulation_count):
+            tally = tallies[simulated_cells[job]]
+            keys[job] = child(tally.key, tally.samples)
+        samples = np.empty(simulation_count, SAMPLE)
+        run_kernel(kernel_scenes, simulated_cells, keys, noise, samples)
+        for job in range(simulation_count):
             index = simulating[job]
-            outcomes[REWARD, index] = -_take_in(samples[job], slots[index], settings)
-            _show_evidence(slots[index], targets[index], settings, observations, index)
-    for job in range(answers):
+            cell = simulated_cells[job]
+            slots[index].latest_scene = actions[index]
+            outcomes[index].reward = -_pay_for(samples[job], slots[index], constants)
+            _add_to_tally(samples[job], tallies[cell], constants)
+            _show_scene(observations, cell, tallies, targets, constants)
+
+    for job in range(answer_count):
         index = answering[job]
-        _answer(actions[index], slots[index], targets[index], settings, outcomes, index)
-        # Slots drift apart in the pool, and waiting for memory would cost more than the rollouts.
-        prefetch(pool, (slots[index].row + settings.stride) % settings.pool_size)
+        _end_episode(actions[index], index, slots, tallies, targets, outcomes, constants)
+        _prefetch_next_trials(pool, slots[index], constants)
+    return waiting_count
+
+
+@compiled
+def begin(
+    constant_records: Records,
+    slots: Records,
+    tallies: Records,
+    targets: Records,
+    kernel_scenes: Records,
+    observations: Floats,
+    pool: Records,
+    chosen: Bools,
+    start: int,
+    stop: int,
+) -> int:
+    """Begin the next episode in the `chosen` slots from `start` to `stop`.
+
+    Returns the number of the latest episode that was begun.
+    """
+    constants = constant_records[0]
+    beginning = np.empty(stop - start + 1, np.int64)
+    beginning_count = 0
+    for index in range(start, stop):  # With no `if`, as in `act`.
+        beginning[beginning_count] = index
+        beginning_count += chosen[index]
+
     latest = 0
-    for job in range(waits):
-        index = waiting[job]
+    for job in range(beginning_count):
+        index = beginning[job]
         slot = slots[index]
-        _begin(slot, settings)
-        trial = pool[slot.row]
-        scenes[index], targets[index] = trial.scene, trial.target
-        _show_evidence(slot, targets[index], settings, observations, index)
-        for feature in range(settings.features):
-            observations[index, settings.evidence + feature] = trial.features[feature]
-        if settings.shows_cost:
-            observations[index, settings.evidence + settings.features] = cost_entry(slot.cost)
+        _reset_slot(slot, constants)
         latest = larger(latest, slot.episode)
+        for scene in range(constants.scenes):
+            cell = np.uint64(index * constants.scenes + scene)
+            trial = pool[np.uint64(slot.row * constants.scenes + scene)]
+            kernel_scenes[cell] = trial.scene
+            targets[cell] = trial.target
+            _reset_tally(tallies[cell], slot.episode * constants.scenes + scene, constants)
+            _show_scene(observations, cell, tallies, targets, constants)
+            _show_features(observations, cell, trial, slot, constants)
     return latest
 
 
 @inlined
-def _begin(slot: Any, settings: Any) -> None:
-    slot.episode += settings.stride
-    slot.key = child(settings.roots[Use.SAMPLES.value], slot.episode)
-    slot.row = (slot.episode - settings.first_episode) % settings.pool_size
-    slot.samples = slot.yes = slot.no = 0
-    slot.spent = slot.bounces = slot.mean_y = slot.squares = 0
-    slot.over = False
-    slot.cost = settings.low_cost
-    if settings.high_cost > settings.low_cost:
-        share = uniform(child(settings.roots[Use.COSTS.value], slot.episode))
-        slot.cost *= (settings.high_cost / settings.low_cost) ** share
+def _clear(outcome: Any) -> None:
+    outcome.reward = 0
+    outcome.bounces = 0
+    outcome.response = 0
+    outcome.simulations = 0
+    outcome.ended = False
+    outcome.correct = False
 
 
 @inlined
-def _take_in(sample: Any, slot: Any, settings: Any) -> Any:
-    """Add a sample to the evidence, and return what it cost."""
+def _pay_for(sample: Any, slot: Any, constants: Any) -> Any:
+    """Charge a simulation to its episode, and return what it cost."""
+    cost = slot.cost + effort_cost(constants, sample.bounces, sample.duration_s)
+    slot.spent += cost
     slot.samples += 1
     slot.bounces += sample.bounces
-    if settings.by_votes:
-        slot.yes += sample.vote == YES
-        slot.no += sample.vote == NO
-    else:  # Welford's running mean and sum of squares.
-        surprise = sample.end_y - slot.mean_y
-        slot.mean_y += surprise / slot.samples
-        slot.squares += surprise * (sample.end_y - slot.mean_y)
-    cost = slot.cost + effort_cost(settings, sample.bounces, sample.duration_s)
-    slot.spent += cost
     return cost
 
 
 @inlined
-def _show_evidence(slot: Any, target: Any, settings: Any, observations: Floats, index: int) -> None:
-    count = slot.samples
-    if settings.by_votes:
-        yes, no, lead, share, undecided = vote_entries(slot.yes, slot.no, count)
-        observations[index, 0], observations[index, 1] = yes, no
-        observations[index, 2], observations[index, 3] = lead, share
-        if settings.evidence > 4:
-            observations[index, 4] = undecided
-    else:
-        spread = math.sqrt(slot.squares / (count - 1)) if count > 1 else 0.0
-        observations[index, 0] = count / VOTES_PER_UNIT
-        observations[index, 1] = spread / PX_PER_UNIT
-        observations[index, 2] = spread / math.sqrt(larger(count, 1)) / PX_PER_UNIT
-        if settings.evidence > 3:
-            place = 2 * slot.mean_y / target.extent - 1 if count else 0.0
-            observations[index, 3] = smaller(larger(place, -2.0), 2.0)
+def _add_to_tally(sample: Any, tally: Any, constants: Any) -> None:
+    tally.samples += 1
+    tally.yes += sample.vote == YES
+    tally.no += sample.vote == NO
+    tally.latest_vote = sample.vote
+    if constants.tracks_landings:  # Welford's algorithm for a running mean and variance.
+        deviation = sample.end_y - tally.mean_y
+        tally.mean_y += deviation / tally.samples
+        tally.squared_deviations += deviation * (sample.end_y - tally.mean_y)
 
 
 @inlined
-def _answer(
-    action: int, slot: Any, target: Any, settings: Any, outcomes: Floats, index: int
+def _show_scene(
+    observations: Floats, cell: Any, tallies: Records, targets: Records, constants: Any
 ) -> None:
-    if settings.by_votes:
-        response = 1.0 * (action == ANSWER_YES)
-        if action == SIMULATE:  # Past the cap.
-            toss = uniform(child(settings.roots[Use.TIES.value], slot.episode))
-            response = 1.0 * (toss < majority(slot.yes, slot.no, settings.tie))
-    else:
-        # No sample, no paddle: the trajectory would tell when waiting at the centre wins.
-        response = slot.mean_y if slot.samples else math.nan
-    slot.over = True
-    outcomes[REWARD, index] = outcomes[CORRECT, index] = lands_between(
-        response, target.low, target.high
+    show_evidence(observations[cell], tallies[cell], targets[cell], constants)
+
+
+@inlined
+def _show_features(observations: Floats, cell: Any, trial: Any, slot: Any, constants: Any) -> None:
+    """Write the entries that follow the evidence, which stay the same throughout an episode."""
+    first = constants.evidence_size
+    for feature in range(constants.feature_count):
+        observations[cell, first + feature] = trial.features[feature]
+    if constants.shows_cost:
+        observations[cell, first + constants.feature_count] = cost_entry(slot.cost)
+
+
+@inlined
+def _end_episode(
+    action: int,
+    index: Any,
+    slots: Records,
+    tallies: Records,
+    targets: Records,
+    outcomes: Records,
+    constants: Any,
+) -> None:
+    slot = slots[index]
+    first_cell = np.int64(index) * constants.scenes
+    last_cell = first_cell + constants.scenes
+    response, is_right = respond(
+        action, slot, tallies[first_cell:last_cell], targets[first_cell:last_cell], constants
     )
-    outcomes[ENDED, index] = 1
-    outcomes[SIMULATIONS, index], outcomes[BOUNCES, index] = slot.samples, slot.bounces
-    outcomes[RESPONSE, index] = response
+    slot.over = True
+    outcome = outcomes[index]
+    outcome.reward = is_right
+    outcome.correct = is_right
+    outcome.ended = True
+    outcome.response = response
+    outcome.simulations = slot.samples
+    outcome.bounces = slot.bounces
+
+
+@inlined
+def _prefetch_next_trials(pool: Records, slot: Any, constants: Any) -> None:
+    """Start loading the slot's next trials, since slots drift apart in a pool of many megabytes."""
+    row = (slot.row + constants.slot_count) % constants.pool_size
+    for scene in range(constants.scenes):
+        prefetch(pool, row * constants.scenes + scene)
+
+
+@inlined
+def _reset_slot(slot: Any, constants: Any) -> None:
+    slot.episode += constants.slot_count
+    slot.row = (slot.episode - constants.first_episode) % constants.pool_size
+    slot.samples = 0
+    slot.latest_scene = 0
+    slot.spent = 0
+    slot.bounces = 0
+    slot.over = False
+    slot.cost = constants.low_cost
+    if constants.high_cost > constants.low_cost:  # Draw it evenly in the logarithm.
+        share = uniform(child(constants.roots[_COSTS], slot.episode))
+        slot.cost *= (constants.high_cost / constants.low_cost) ** share
+
+
+@inlined
+def _reset_tally(tally: Any, trial_number: int, constants: Any) -> None:
+    tally.key = child(constants.roots[_SAMPLES], trial_number)
+    tally.mean_y = 0
+    tally.squared_deviations = 0
+    tally.samples = 0
+    tally.yes = 0
+    tally.no = 0
+    tally.latest_vote = 0
