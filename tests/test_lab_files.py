@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import InputError, load_people
-from ballgym.data.times import far_out_times
+from ballgym.data.far_out import far_out_times
 from support import STRAIGHT_SHOT
 
 DESIGN = pd.DataFrame(

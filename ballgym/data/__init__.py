@@ -1,1 +1,1 @@
-"""Users' tables, stimulus and response files, and the people that they describe."""
+"""People's data: reading response files, and the `People` that they describe."""

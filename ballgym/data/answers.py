@@ -1,124 +1,131 @@
-"""Answers: the ways that labs code yes and no, and the paddle's place."""
+"""How each kind of answer is read from a response file, checked and summarised."""
 
-import shlex
-from typing import Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from ballgym.arrays import Bools, Floats, Ints
-from ballgym.data.people import People
-from ballgym.data.screening import CHOOSE_ROWS, Absences, Screening
-from ballgym.errors import InputError
-from ballgym.tables.cells import folded, listed
+from ballgym.arrays import Floats, Ints
+from ballgym.data import choices
+from ballgym.data.screening import Absences, Screening
+from ballgym.tables.cells import folded
+from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import Task
-
-# People are far below chance with such an accuracy, if guessing would give it this rarely.
-_FAR_BELOW_CHANCE, _BY_GUESSING = 0.4, 0.001
-_YES = "1 1.000 yes y true t ja wahr oui vrai"
-_NO = "0 0.000 out no n false f nein falsch non faux"
+from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
 
 
-def _spellings(task: Task[Any]) -> tuple[set[str], set[str]]:
-    """How a response file may write yes and no, in lower case."""
-    no, yes = map(str.casefold, task.answer.names)
-    if (yes, no) in (("in", "miss"), ("yes", "no")):
-        return {yes, *_YES.split()}, {no, *_NO.split()}
-    if {yes, no} <= task.table.schema.keys():  # Of two things in the scene, neither is a 1.
-        return {yes, yes[0]}, {no, no[0]}
-    return {yes, "1"}, {no, "0"}
+@dataclass(frozen=True)
+class ResponseColumn(ABC):
+    """The column of a response file that holds one task's answers.
+
+    Attributes:
+        labels: The user's own labels for yes and for no, if they gave any.
+        has_modelled_times: Whether ballgym has a model of how long such an answer takes.
+        is_continuous: Whether an answer is one of very many values.
+    """
+
+    task: Task[Any]
+    labels: tuple[str, str] | None = None
+    has_modelled_times: ClassVar[bool]
+    is_continuous: ClassVar[bool]
+
+    @abstractmethod
+    def read(self, rows: Screening) -> tuple[Floats, Absences]:
+        """Return each row's response as a number or NaN, and the rows that have none."""
+
+    @abstractmethod
+    def check(self, rows: Screening, responses: Floats, stimuli: Stimuli, shown: Ints) -> None:
+        """Refuse responses that cannot be right. `shown` has each row's place in `stimuli`."""
+
+    @abstractmethod
+    def means(self, responses: pd.DataFrame) -> pd.DataFrame:
+        """Return `count` and the plain means of the responses, indexed by `stimulus_index`."""
+
+    def notes(self, responses: pd.DataFrame, stimuli: Stimuli, header: str) -> list[str]:
+        """Return notes on people whose responses are suspect. `header` is that of their names."""
+        return []
+
+
+class ChoiceColumn(ResponseColumn):
+    """A choice, which is read as 1 for yes and 0 for no."""
+
+    has_modelled_times = True
+    is_continuous = False
+
+    def read(self, rows: Screening) -> tuple[Floats, Absences]:
+        if self.labels:
+            yes_label, no_label = self.labels
+            spellings = choices.Spellings(yes={folded(yes_label)}, no={folded(no_label)})
+        else:
+            spellings = choices.spellings_in_use(rows, self.task)
+        says_yes = rows.table.is_among("response", spellings.yes)
+        says_no = rows.table.is_among("response", spellings.no)
+        responses = np.select([says_yes, says_no], [1.0, 0.0], np.nan)
+        return responses, rows.absences("response", answers=spellings.yes | spellings.no)
+
+    def check(self, rows: Screening, responses: Floats, stimuli: Stimuli, shown: Ints) -> None:
+        choices.refuse_unknown_choices(rows, self.task, responses)
+        written_by_us = "format_version" in rows.table
+        if not self.labels and not written_by_us:
+            truth = self.task.answer.is_yes(stimuli)[shown]
+            choices.refuse_reversed_labels(rows, self.task, responses, truth)
+
+    def means(self, responses: pd.DataFrame) -> pd.DataFrame:
+        stimulus = responses["stimulus_index"]
+        answers = responses["response"].groupby(stimulus)
+        log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(stimulus)
+        return pd.DataFrame(
+            {
+                "count": answers.size(),
+                self.task.answer.mean_column: answers.mean(),
+                "rt_ms": np.exp(log_rt.mean()),
+            }
+        )
+
+    def notes(self, responses: pd.DataFrame, stimuli: Stimuli, header: str) -> list[str]:
+        truth = self.task.answer.is_yes(stimuli)[responses["stimulus_index"]]
+        return choices.one_answer_notes(responses, truth, header)
+
+
+class PlaceColumn(ResponseColumn):
+    """The paddle's place, in px from the top of the box."""
+
+    has_modelled_times = False
+    is_continuous = True
+
+    def read(self, rows: Screening) -> tuple[Floats, Absences]:
+        places = rows.table.numbers("paddle_y", (0, MAX_BOX_PX))
+        return places, rows.absences("paddle_y", places)
+
+    def check(self, rows: Screening, responses: Floats, stimuli: Stimuli, shown: Ints) -> None:
+        if not (responses[rows.kept] > 1).any():
+            rows.refuse(responses > 0, "paddle_y", "looks like a share of the box; give px")
+        heights = self.task.answer.extent(stimuli)[shown]
+        in_the_box = (responses >= 0) & (responses <= heights)
+        fault = "is not a place in the box; give px from its top, or declare a code with --missing"
+        rows.refuse(~in_the_box, "paddle_y", fault)
+
+    def means(self, responses: pd.DataFrame) -> pd.DataFrame:
+        places = responses.groupby("stimulus_index")["response"]
+        return pd.DataFrame({"count": places.size(), "mean_y": places.mean(), "sd_y": places.std()})
+
+
+_COLUMN_OF_ANSWER: dict[type[Answer], type[ResponseColumn]] = {
+    ChoiceAnswer: ChoiceColumn,
+    PlaceAnswer: PlaceColumn,
+}
+
+
+def response_column(task: Task[Any], labels: tuple[str, str] | None = None) -> ResponseColumn:
+    """Return the reader of a task's responses."""
+    return _COLUMN_OF_ANSWER[type(task.answer)](task, labels)
 
 
 def written(task: Task[Any], says_yes: Ints) -> NDArray[Any]:
-    """Answers as a response file holds them: 1 and 0, if that is among their spellings."""
-    return says_yes if "1" in _spellings(task)[0] else np.take(task.answer.names, says_yes)
-
-
-def read_choices(
-    rows: Screening, task: Task[Any], labels: tuple[str, str] | None
-) -> tuple[Floats, Absences]:
-    """1 for yes, 0 for no and NaN for anything else, with the rows that have no answer."""
-    says_yes, says_no = ({folded(each)} for each in labels) if labels else _usual_labels(rows, task)
-    said = [rows.table.is_among("response", each) for each in (says_yes, says_no)]
-    return np.select(said, [1.0, 0.0], np.nan), rows.absent("response", spared=says_yes | says_no)
-
-
-def check_choices(
-    rows: Screening, choices: Floats, task: Task[Any], truth: Bools, labels_known: bool
-) -> None:
-    """Refuse unknown answers, and labels that seem to mean the opposite of what we assume."""
-    no, yes = task.answer.names
-    rows.refuse(
-        np.isnan(choices),
-        "response",
-        f"is an unknown response; use {yes}/{no}, name your labels with "
-        f"--answers YES,NO, declare a code with --missing, or {CHOOSE_ROWS}",
-    )
-    said, truth = choices[rows.kept] == 1, truth[rows.kept]
-    if not labels_known and _far_below_chance(said, truth):
-        labels = rows.table.labels("response")[rows.kept]
-        says_yes, says_no = labels[said][0], labels[~said][0]
-        raise InputError(
-            f'{rows.table.source}: if {says_yes} means "{yes}", these people are far below '
-            f"chance ({(said == truth).mean():.0%} right of {len(said):,}). Name its label "
-            f"first: --answers {says_no},{says_yes} or --answers {says_yes},{says_no}."
-        )
-
-
-def _far_below_chance(said: Bools, truth: Bools) -> bool:
-    """Fisher's exact test, which a mere liking for one answer does not fail."""
-    if truth.all() or not truth.any():
-        return False
-    if (said[truth].mean() + 1 - said[~truth].mean()) / 2 >= _FAR_BELOW_CHANCE:
-        return False
-    from scipy.stats import fisher_exact  # Slow to load, and seldom needed.
-
-    counts = np.bincount(2 * truth + said, minlength=4).reshape(2, 2)
-    return bool(fisher_exact(counts, alternative="less").pvalue < _BY_GUESSING)
-
-
-def _usual_labels(rows: Screening, task: Task[Any]) -> tuple[set[str], set[str]]:
-    def first_in_use(*options: set[str]) -> set[str]:
-        in_use = (each for each in options if rows.table.is_among("response", each).any())
-        return next(in_use, set())
-
-    yes, no = _spellings(task)
-    minus_one = {"-1"} if "0" in no else set()
-    # Beside a 0 or a "no", -1 is more likely a code for no answer. And a missing code that is an
-    # answer's only spelling, such as 0, was meant for the times.
-    return (
-        first_in_use(yes - rows.codes, yes),
-        first_in_use(no - rows.codes, minus_one - rows.codes, no, minus_one),
-    )
-
-
-def check_paddle_places(rows: Screening, places: Floats, heights: Floats) -> None:
-    if not (places[rows.kept] > 1).any():
-        rows.refuse(places > 0, "paddle_y", "looks like a share of the box; give px")
-    rows.refuse(
-        ~((places >= 0) & (places <= heights)),
-        "paddle_y",
-        "is not a place in the box; give px from its top, or declare a code with --missing",
-    )
-
-
-def one_answer_notes(people: People, header: str = "participant") -> list[str]:
-    """Name those who always gave one answer, where someone doing the task would not have."""
-    if not people.task.answer.by_votes or people.responses is None:
-        return []
-    person, names = people.who
-    truth = people.task.answer.is_yes(people.stimuli)[people.responses["stimulus_index"]]
-    cell = 4 * person + 2 * truth + people.responses["response"].to_numpy(int)
-    # By person, right answer and given answer.
-    counts = np.bincount(cell, minlength=4 * len(names)).reshape(-1, 2, 2)
-    varied = counts.sum(1).all(1)
-    # The chance of a person's errors, at the others' rates. With no others, that is guessing.
-    others = counts[varied].sum(0) + 1
-    chance = ((others / others.sum(1, keepdims=True)) ** counts)[:, [0, 1], [1, 0]].prod(1)
-    if not len(odd := names[~varied & counts.sum(2).all(1) & (chance < _BY_GUESSING)]):
-        return []
-    options = " ".join(f"--where {shlex.quote(f'{header}!={name}')}" for name in odd)
-    return [
-        f"{listed(odd)} gave the same answer on every trial, which is very unlikely of someone "
-        f"doing the task. To leave them out, pass {options}."
-    ]
+    """Return choices as a response file holds them: 1 and 0 if it may, and otherwise words."""
+    if "1" in choices.known_spellings(task).yes:
+        return says_yes
+    return np.take(task.answer.names, says_yes)

@@ -1,30 +1,26 @@
 """What people did with a set of stimuli."""
 
-import base64
-import hashlib
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints
+from ballgym.data import fingerprints
+from ballgym.data.answers import response_column
+from ballgym.data.conditions import condition_labels, label_orders
+from ballgym.data.left_out import describe_left_out
 from ballgym.errors import InputError, check_choice
 from ballgym.physics.model import Model
-from ballgym.physics.streams import child
-from ballgym.tables.cells import folded, label
+from ballgym.tables.cells import find_column, folded
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 
-MAX_CONDITIONS = 12
-_KEYS_A_PERSON, _KEYS = 16, (256, 16_384)
-# The share of trials that must recur. By chance, few times do in another study, but many answers.
-_RECURRING_TIMED, _RECURRING_UNTIMED = 0.05, 0.95
-_NO_CONDITIONS = ("participant", "stimulus_index", "response", "rt_ms")
+_NEVER_CONDITIONS = ("participant", "stimulus_index", "response", "rt_ms")
+_ADDED_BY_NUMBERED = ("person", "condition_index", "is_far_out")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,15 +34,18 @@ class People:
             has only time-outs.
         responses: The trials behind the means, if the data have them: `participant`, `stimulus`,
             `stimulus_index` (its position in `stimuli`), `response` (1 for yes, or the paddle's
-            place), `rt_ms`, and then the file's other columns.
+            place), `rt_ms`, and then the file's other columns. If the order of the trials is
+            known, `trial` is each one's place in its person's whole sequence.
         log_rt_sd: The SD of one trial's log RT, for data that have no trials to measure it on.
         left_out: How many rows of the file were left out, by reason.
-        notes: What else the reader did or noticed, in sentences that every result shows.
         unscored: The trials that are in `trials` and not in `responses`.
-        deadline_s: The time that people had to answer, if the data set says.
         design: The design that makes trials like these, for data that come with a task.
         fitted_models: The presets that were fitted to these data.
         published: Others' predictions of these data, by name, which `fit` shows as rivals.
+        deadline_s: The time that people had to answer, if the data set says.
+        notes: What else the reader did or noticed, in sentences that every result shows.
+        unseen: The names of the stimuli in the stimulus file that have no trials here.
+        label_orders: The study's own order of the values in each column of text.
     """
 
     name: str
@@ -62,6 +61,59 @@ class People:
     published: dict[str, pd.DataFrame] = field(default_factory=dict)
     deadline_s: float = np.inf
     notes: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
+    label_orders: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def from_responses(
+        cls, name: str, task: Task[Any], stimuli: Stimuli, trials: pd.DataFrame, scored: Bools
+    ) -> "People":
+        """Make people from their trials, and keep only the stimuli that have trials.
+
+        The stimuli and the trials are sorted, so the order of the given rows does not affect them.
+
+        Args:
+            trials: Has `participant`, `stimulus_index`, `response`, `rt_ms` and any other columns.
+            scored: Which trials make the means. The others are time-outs and far-out times.
+        """
+        column = response_column(task)
+        orders = label_orders(trials)
+        old_index = trials["stimulus_index"].to_numpy()
+
+        # An unscored trial informs a likelihood of times, and is of no use without one.
+        has_likelihood = column.has_modelled_times and trials["rt_ms"].notna().any()
+        is_seen = np.zeros(len(stimuli), bool)
+        is_seen[old_index if has_likelihood else old_index[scored]] = True
+        seen_rows = np.flatnonzero(is_seen)
+        seen_rows = seen_rows[stimuli.take(seen_rows).canonical_order()]
+        seen = stimuli.take(seen_rows)
+
+        new_index = np.full(len(stimuli), -1)
+        new_index[seen_rows] = np.arange(len(seen))
+        trials = trials.assign(stimulus_index=new_index[old_index])
+        trials.insert(1, "stimulus", stimuli.stimulus.astype(object)[old_index])
+        rows = _sorted_rows(trials)
+        rows = rows[is_seen[old_index[rows]]]
+        responses = trials.take(rows[scored[rows]]).reset_index(drop=True)
+        unscored = trials.take(rows[~scored[rows]]).reset_index(drop=True)
+
+        means = column.means(responses).reindex(range(len(seen))).rename_axis(None)
+        means["count"] = means["count"].fillna(0).astype(int)
+        means.insert(0, "stimulus", seen.stimulus)
+        unseen = tuple(stimuli.stimulus[~is_seen].astype(str).tolist())
+        people = cls(
+            name,
+            task,
+            seen,
+            means,
+            responses,
+            unscored=unscored,
+            unseen=unseen,
+            label_orders=orders,
+        )
+        if "rt_ms" in means:
+            people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
+        return people
 
     def __repr__(self) -> str:
         return f"People({self.name!r}, {self.task} task, {len(self.stimuli)} stimuli)"
@@ -72,203 +124,207 @@ class People:
         if self.responses is None or self.unscored is None or self.unscored.empty:
             return self.responses
         trials = pd.concat([self.responses, self.unscored], ignore_index=True)
-        return trials.take(_order(trials)).reset_index(drop=True)
+        return trials.take(_sorted_rows(trials)).reset_index(drop=True)
 
     @cached_property
     def participants(self) -> "pd.Index[Any]":
-        """Their names, in order."""
-        tables = [each for each in (self.responses, self.unscored) if each is not None]
-        names = {name for each in tables for name in each["participant"].unique()}
-        return pd.Index(sorted(names))  # type: ignore[no-any-return]
+        """The people's names, in alphabetical order."""
+        names: set[str] = set()
+        for table in (self.responses, self.unscored):
+            if table is not None:
+                names.update(table["participant"].unique())
+        return pd.Index(sorted(names))
 
     @cached_property
     def who(self) -> "tuple[Ints, pd.Index[Any]]":
-        """Each response's person, as a place among the names of those who gave any."""
+        """Each response's person as a number, and the names that those numbers stand for."""
         assert self.responses is not None
         return pd.factorize(self.responses["participant"])
 
     @property
     def has_timed_choices(self) -> bool:
-        timed = self.responses is not None and self.responses["rt_ms"].notna().any()
-        return bool(timed) and self.task.answer.by_votes
+        """Whether the data are single choices with their response times."""
+        if self.responses is None or not response_column(self.task).has_modelled_times:
+            return False
+        return bool(self.responses["rt_ms"].notna().any())
+
+    def describe_left_out(self) -> str:
+        """Return the counts of `left_out` in words, or "" if nothing was left out."""
+        return describe_left_out(self.left_out)
+
+    # Conditions
+
+    def find_column(self, name: str, role: str = "condition") -> str:
+        """Return the column of `trials` that is spelt like `name`, as CONDITION is like condition.
+
+        Args:
+            role: What the error calls the name, if there is no such column.
+        """
+        assert self.trials is not None
+        columns = [column for column in self.trials.columns if column not in _NEVER_CONDITIONS]
+        places = find_column(columns, name)
+        return columns[places[0]] if len(places) == 1 else check_choice(role, name, columns)
 
     def labels(self, column: str) -> list[str]:
-        """The conditions in a column, in order. Labels that `--where` takes as one are one."""
+        """Return the conditions in a column, in the study's own order.
+
+        That is the order of the study file if the data record it. Otherwise numbers rise, and
+        words are in the order in which they first appear in the response file.
+        """
         assert self.trials is not None
-        check_choice(
-            "condition", column, [n for n in self.trials.columns if n not in _NO_CONDITIONS]
-        )
-        counts = self.trials[column].value_counts(dropna=False).rename(label).sort_index()
-        usual = {folded(each): each for each in counts.sort_values(kind="stable").index}
-        if "" in usual or len(usual) > MAX_CONDITIONS:
-            raise InputError(
-                f"The column {column!r} has {len(usual):,} values{', one empty' * ('' in usual)}; "
-                f"as labels, it may have at most {MAX_CONDITIONS}, none empty. Use --where."
-            )
-        return sorted(usual.values(), key=float if self.trials[column].dtype.kind in "iuf" else str)
+        column = self.find_column(column)
+        return condition_labels(self.trials[column], self.label_orders.get(column, ()))
+
+    def find_label(self, column: str, value: object, role: str = "reference") -> str:
+        """Return the condition in a column that is spelt like `value`.
+
+        Args:
+            role: What the error calls the value, if there is no such condition.
+        """
+        labels = self.labels(column)
+        for label in labels:
+            if folded(label) == folded(value):
+                return label
+        return check_choice(role, value, labels)
 
     def numbered(self, column: str = "", conditions: Sequence[str] = ()) -> pd.DataFrame:
-        """`trials` with each one's `person`, its `condition_index`, and whether it `is_far_out`."""
+        """Return all trials, sorted by person, with three more columns.
+
+        `person` is a place in `participants`, `condition_index` is the place in `conditions` of
+        the label in `column`, and `is_far_out` marks the far-out times.
+        """
         assert self.responses is not None
         trials = pd.concat([self.responses, self.unscored], ignore_index=True)
-        trials["is_far_out"] = (trials.index >= len(self.responses)) & trials["rt_ms"].notna()
+        is_unscored = trials.index >= len(self.responses)
+        trials["is_far_out"] = is_unscored & trials["rt_ms"].notna()
         trials["person"] = self.participants.get_indexer(pd.Index(trials["participant"]))
-        trials["condition_index"], known = 0, [folded(each) for each in conditions]
+        trials["condition_index"] = 0
         if conditions:
-            if unknown := [each for each in self.labels(column) if folded(each) not in known]:
-                raise InputError(
-                    f"The column {column!r} has {unknown[0]!r}, and the model knows only "
-                    f"{', '.join(conditions)}; relabel those rows, or choose others with --where."
-                )
-            codes, labels = pd.factorize(trials[column])
-            trials["condition_index"] = np.array([known.index(folded(x)) for x in labels])[codes]
+            column = self.find_column(column)
+            known = [folded(condition) for condition in conditions]
+            for label in self.labels(column):
+                if folded(label) not in known:
+                    raise InputError(
+                        f"The column {column!r} has {label!r}, and the model knows only "
+                        f"{', '.join(conditions)}; relabel those rows, or choose others with "
+                        "--where."
+                    )
+            codes, values = pd.factorize(trials[column])
+            places = np.array([known.index(folded(value)) for value in values])
+            trials["condition_index"] = places[codes]
         return trials.sort_values("person", kind="stable", ignore_index=True)
+
+    # Response times
+
+    def log_times(self, known: Bools) -> Floats:
+        """Return each response's log RT, shifted so that its person's mean is everyone's mean.
+
+        Only the responses to the `known` stimuli are used, and the others get NaN.
+        """
+        assert self.responses is not None
+        person, _ = self.who
+        log_rt = np.log(self.responses["rt_ms"].to_numpy(float))
+        used = known[self.responses["stimulus_index"].to_numpy()] & np.isfinite(log_rt)
+        sums = np.bincount(person, np.where(used, log_rt, 0))
+        counts = np.bincount(person, used)
+        grand_mean = sums.sum() / max(counts.sum(), 1)
+        shifts = grand_mean - sums / counts.clip(1)
+        return np.where(used, log_rt + shifts[person], np.nan)
+
+    def times_within(self, known: Bools) -> Floats:
+        """Return each `known` stimulus's geometric mean RT, and NaN for the other stimuli.
+
+        People's own speeds are measured on the known stimuli alone, so that nothing leaks from
+        the stimuli that a fit holds out.
+        """
+        if self.responses is None:
+            return np.where(known, self.means["rt_ms"], np.nan)
+        stimulus = self.responses["stimulus_index"].to_numpy()
+        sums = np.bincount(stimulus, self.log_times(known), minlength=len(known))
+        counts = np.bincount(stimulus, minlength=len(known))
+        return np.exp(sums / np.where(counts > 0, counts, np.nan))
+
+    # Recognising the data again
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the means and the stimuli and, after a colon, keys to some of the trials."""
+        """A text by which `went_into` recognises these data, or a part of them."""
         if self.responses is None:
             return self._digest
-        kept = np.clip(_KEYS_A_PERSON * len(self.participants), *_KEYS)
-        return f"{self._digest}:{base64.b64encode(self._keys[:kept].tobytes()).decode()}"
+        sketch = fingerprints.make_sketch(self._hashes, len(self.participants))
+        return f"{self._digest}:{sketch}"
 
     def went_into(self, fingerprint: str) -> bool:
-        """Whether the data that had this fingerprint share trials with these, or are these."""
-        digest, _, text = fingerprint.partition(":")
-        if not text or self.responses is None:
+        """Return whether the data that had this fingerprint are these, or share their trials."""
+        digest, _, sketch = fingerprint.partition(":")
+        if not sketch or self.responses is None:
             return bool(digest) and digest == self._digest
-        try:
-            theirs = np.frombuffer(base64.b64decode(text), self._keys.dtype)
-            ours = self._keys[self._keys <= theirs.max()]
-        except ValueError:
-            raise InputError("The model file's fitted_to is damaged; delete that line.") from None
-        has_many_values = self.has_timed_choices or not self.task.answer.by_votes
-        share = _RECURRING_TIMED if has_many_values else _RECURRING_UNTIMED
-        return bool(np.isin(ours, theirs).sum() >= max(share * min(len(ours), len(theirs)), 2))
+        is_continuous = self.has_timed_choices or response_column(self.task).is_continuous
+        return fingerprints.overlaps_sketch(self._hashes, sketch, is_continuous)
 
     @cached_property
     def _digest(self) -> str:
-        means, stimuli = self.means.drop(columns="stimulus"), self.stimuli
-        if self.responses is not None:
-            means = _stimulus_means(self.task, self.responses)
-            means, stimuli = means.reset_index(drop=True), stimuli.take(means.index.to_numpy())
-        text = stimuli.to_frame().join(means).to_csv(float_format="%.9g", lineterminator="\n")
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        if self.responses is None:
+            return fingerprints.digest_of_means(self.stimuli, self.means.drop(columns="stimulus"))
+        means = response_column(self.task).means(self.responses)
+        stimuli = self.stimuli.take(means.index.to_numpy())
+        return fingerprints.digest_of_means(stimuli, means.reset_index(drop=True))
 
     @cached_property
-    def _keys(self) -> NDArray[np.uint32]:
-        """A hash of each response, in order. The lowest are a fair sample of any part of them."""
+    def _hashes(self) -> fingerprints.Hashes:
         assert self.responses is not None
-        keys = np.zeros(len(self.responses), np.uint64)
-        for column in ("participant", "stimulus"):
-            codes, names = pd.factorize(self.responses[column])
-            keys = child(keys, np.array([zlib.crc32(folded(n).encode()) for n in names])[codes])
-        for column in ("response", "rt_ms"):
-            keys = child(keys, self.responses[column].fillna(0).round().to_numpy(np.int64))
-        return np.unique(keys.astype("<u4"))
+        return fingerprints.hash_responses(self.responses)
+
+    # Tables for other tools
 
     def to_pyddm(self) -> pd.DataFrame:
-        """For `pyddm.Sample.from_pandas_dataframe`: `rt` in seconds, and `choice` 1 for yes.
+        """Return the trials for `pyddm.Sample.from_pandas_dataframe`.
 
-        It has the scored trials and the time-outs, whose `rt` and `choice` are NaN.
+        `rt` is in seconds, and `choice` is 1 for yes and 0 for no. The table has the scored
+        trials and the time-outs, whose `rt` and `choice` are NaN.
         """
-        return self._for_other_tools("choice", says_no=0, time_outs=True)
+        return self._for_other_tools("choice", code_for_no=0, with_time_outs=True)
 
     def to_hssm(self) -> pd.DataFrame:
-        """For `hssm.HSSM`, the scored trials: `rt` in seconds, `response` 1 for yes, -1 for no."""
-        return self._for_other_tools("response", says_no=-1, time_outs=False)
+        """Return the scored trials for `hssm.HSSM`.
 
-    def _for_other_tools(self, column: str, says_no: int, time_outs: bool) -> pd.DataFrame:
+        `rt` is in seconds, and `response` is 1 for yes and -1 for no.
+        """
+        return self._for_other_tools("response", code_for_no=-1, with_time_outs=False)
+
+    def _for_other_tools(
+        self, choice_column: str, code_for_no: int, with_time_outs: bool
+    ) -> pd.DataFrame:
         if not self.has_timed_choices:
             raise InputError(
                 "PyDDM and HSSM model timed single trials with two choices; give those."
             )
         trials = self.numbered()
-        trials = trials[~trials["is_far_out"] & (time_outs | trials["response"].notna())]
-        rows = trials["stimulus_index"].to_numpy()
-        ours = {
+        trials = trials[~trials["is_far_out"]]
+        if not with_time_outs:
+            trials = trials.dropna(subset="response")
+
+        columns: dict[Any, Any] = {
             "rt": trials["rt_ms"] / 1000,
-            column: trials["response"].map({1: 1, 0: says_no}),
+            choice_column: trials["response"].map({1: 1, 0: code_for_no}),
             "participant_id": trials["participant"],
-            **{name: each[rows] for name, each in self.stimuli.covariates().items()},
         }
-        left_out = {*_NO_CONDITIONS, "person", "condition_index", "is_far_out", *ours}
-        others = {name: trials[name] for name in trials if name not in left_out}
-        return pd.DataFrame(ours | others).reset_index(drop=True)
-
-    def log_times(self, known: Bools) -> Floats:
-        """Each response's log RT, moved from its person's mean to everyone's.
-
-        Only the responses to the `known` stimuli are used, and the others are NaN.
-        """
-        assert self.responses is not None
-        person, logs = self.who[0], np.log(self.responses["rt_ms"].to_numpy(float))
-        used = known[self.responses["stimulus_index"].to_numpy()] & np.isfinite(logs)
-        sums, counts = (np.bincount(person, each) for each in (np.where(used, logs, 0), used))
-        moves = sums.sum() / max(counts.sum(), 1) - sums / counts.clip(1)
-        return np.where(used, logs + moves[person], np.nan)
-
-    def times_within(self, known: Bools) -> Floats:
-        """Each `known` stimulus's mean RT, from the responses to those alone. The rest are NaN."""
-        if self.responses is None:
-            return np.where(known, self.means["rt_ms"], np.nan)
-        stimulus = self.responses["stimulus_index"].to_numpy()
-        sums, counts = (np.bincount(stimulus, x, len(known)) for x in (self.log_times(known), None))
-        return np.exp(sums / np.where(counts, counts, np.nan))
-
-    @classmethod
-    def from_responses(
-        cls,
-        name: str,
-        task: Task[Any],
-        stimuli: Stimuli,
-        trials: pd.DataFrame,
-        scored: Bools,
-    ) -> "People":
-        """Keep the stimuli that have trials, in an order that no file's row order affects.
-
-        `trials` has `participant`, `stimulus_index`, `response`, `rt_ms` and any other columns.
-        Those that are `scored` make the means.
-        """
-        index = trials["stimulus_index"].to_numpy()
-        # A time-out or a far-out time informs a likelihood, which only timed choices have.
-        is_timed = task.answer.by_votes and trials["rt_ms"].notna().any()
-        used = np.flatnonzero(np.bincount(index if is_timed else index[scored]))
-        used = used[stimuli.take(used).canonical_order()]
-        seen, position = stimuli.take(used), np.full(len(stimuli), -1)
-        position[used] = np.arange(len(used))
-        trials = trials.assign(stimulus_index=position[index])
-        trials.insert(1, "stimulus", stimuli.stimulus.astype(object)[index])
-
-        rows = _order(trials)
-        rows = rows[position[index[rows]] >= 0]
-        responses, unscored = (
-            trials.take(rows[scored[rows] == each]).reset_index(drop=True) for each in (True, False)
-        )
-        means = _stimulus_means(task, responses).reindex(range(len(seen))).rename_axis(None)
-        means["count"] = means["count"].fillna(0).astype(int)
-        means.insert(0, "stimulus", seen.stimulus)
-        people = cls(name, task, seen, means, responses, unscored=unscored)
-        if "rt_ms" in means:
-            people.means["rt_ms"] = people.times_within(np.ones(len(seen), bool))
-        return people
+        shown = trials["stimulus_index"].to_numpy()
+        for name, values in self.stimuli.covariates().items():
+            columns[name] = values[shown]
+        for name in trials.columns.drop([*_NEVER_CONDITIONS, *_ADDED_BY_NUMBERED]):
+            columns.setdefault(name, trials[name])
+        return pd.DataFrame(columns).reset_index(drop=True)
 
 
-def _order(trials: pd.DataFrame) -> Any:
-    """By participant, stimulus and then the other cells, which seldom have to be looked at."""
-    person, stimulus = pd.factorize(trials["participant"], sort=True)[0], trials["stimulus_index"]
-    cell = person * (stimulus.max() + 1) + stimulus.to_numpy()
-    rows = cell.argsort(kind="stable")
-    if np.diff(cell[rows]).all():
+def _sorted_rows(trials: pd.DataFrame) -> Ints:
+    """Return the rows in order of participant and stimulus, with ties broken by the other cells."""
+    person, _ = pd.factorize(trials["participant"], sort=True)
+    stimulus = trials["stimulus_index"].to_numpy()
+    pair = person * (stimulus.max() + 1) + stimulus
+    rows = np.argsort(pair, kind="stable")
+    # Most studies have no ties, and then the far slower sort on four keys is not needed.
+    if np.diff(pair[rows]).all():
         return rows
-    return np.lexsort([*trials.filter(["trial", "rt_ms", "response"]).to_numpy(float).T, cell])
-
-
-def _stimulus_means(task: Task[Any], responses: pd.DataFrame) -> pd.DataFrame:
-    """The plain means of some trials, by the `stimulus_index` of those that they cover."""
-    answers = responses.groupby("stimulus_index")["response"]
-    if not task.answer.by_votes:
-        return answers.agg(["size", "mean", "std"]).set_axis(["count", "mean_y", "sd_y"], axis=1)
-    log_rt = pd.Series(np.log(responses["rt_ms"])).groupby(responses["stimulus_index"]).mean()
-    means = {task.answer.mean_column: answers.mean(), "rt_ms": np.exp(log_rt)}
-    return pd.DataFrame({"count": answers.size(), **means})
+    tie_breakers = trials.filter(["trial", "rt_ms", "response"]).to_numpy(float).T
+    return np.asarray(np.lexsort([*tie_breakers, pair]))

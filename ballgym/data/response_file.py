@@ -1,4 +1,8 @@
-"""Response files: one row a trial."""
+"""Response files, which have one row for each trial.
+
+Reading has two steps. `read_rows` finds the rows that are wanted, which needs no stimuli.
+`read_responses` then judges their cells, and makes `People` of them.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -10,23 +14,46 @@ import pandas as pd
 
 from ballgym.arrays import Bools, Floats, Ints
 from ballgym.catalogue import all_tasks
-from ballgym.data import participants, screening, times
-from ballgym.data.answers import check_choices, check_paddle_places, one_answer_notes, read_choices
+from ballgym.data import participants, phases, sittings
+from ballgym.data.answers import response_column
+from ballgym.data.deadlines import (
+    DEADLINE_COLUMNS,
+    leave_out_piles,
+    leave_out_unanswered,
+    read_deadlines,
+)
+from ballgym.data.far_out import far_out_times
+from ballgym.data.left_out import FAR_OUT, SAVED_TWICE
 from ballgym.data.people import People
-from ballgym.data.screening import BLANKS, CHOOSE_ROWS, Absences, Screening
+from ballgym.data.screening import CHOOSE_ROWS, Screening
+from ballgym.data.sequence import read_trial_order
+from ballgym.data.shown_stimuli import STIMULUS_COLUMNS
+from ballgym.data.times import RT_COLUMNS, check_unit, positive_times, read_response_times
+from ballgym.data.where import choose_rows
 from ballgym.errors import InputError
-from ballgym.tables.cells import find_column, folded, label, only_item
+from ballgym.tables.cells import folded, label, only_item
 from ballgym.tables.reading import TableSource, read_table
 from ballgym.tables.table import Table
 from ballgym.tasks.base import Task
-from ballgym.tasks.stimuli import MAX_BOX_PX, Stimuli
+from ballgym.tasks.stimuli import Stimuli
 
 FORMAT_VERSION = 1
 
-_MEASURED = ("response", "paddle_y", *times.RT_COLUMNS)
-_OPTIONAL = (*times.DEADLINE_COLUMNS, "phase", "trial", "format_version")
-RESPONSE_COLUMNS = ("participant", "stimulus", *_MEASURED, *_OPTIONAL)
-_OURS = {"participant", "stimulus", "stimulus_index", "response", "rt_ms", "trial", "deadline_ms"}
+_MEASURED_COLUMNS = ("response", "paddle_y", *RT_COLUMNS)
+RESPONSE_COLUMNS = (
+    "participant",
+    "stimulus",
+    *_MEASURED_COLUMNS,
+    *DEADLINE_COLUMNS,
+    "phase",
+    "trial",
+    "format_version",
+)
+# The columns of `People.trials` that ballgym fills.
+_RESERVED_NAMES = {
+    *("participant", "stimulus", "stimulus_index"),
+    *("response", "rt_ms", "trial", "deadline_ms"),
+}
 
 
 def read_rows(
@@ -36,40 +63,67 @@ def read_rows(
     where: Mapping[str, object] | None = None,
     keep_unfinished: bool = False,
 ) -> Screening:
-    """The rows that are wanted, before any cell is judged. `load_people` documents the options."""
-    # Unless it is mapped, `trial` may be any lab's word for anything, so it cannot be refused.
-    known = [name for name in RESPONSE_COLUMNS if name != "trial" or name in columns]
-    table = read_table(source, known, columns, optional=times.DEADLINE_COLUMNS)
-    from_the_web = participants.holds_sittings(table)
+    """Return the wanted rows, before any cell is judged. `load_people` explains the options."""
+    table = _read_table(source, columns)
+    holds_sittings = sittings.holds_sittings(table)
     if "format_version" in table:
-        latest = participants.SITTING_VERSION if from_the_web else FORMAT_VERSION
-        newer = table.numbers("format_version") > latest
-        table.refuse(newer, "format_version", "is a later format than this; upgrade ballgym")
+        latest = sittings.SITTING_VERSION if holds_sittings else FORMAT_VERSION
+        is_newer = table.numbers("format_version") > latest
+        table.refuse(is_newer, "format_version", "is a later format than this; upgrade ballgym")
+
     rows = Screening(participants.with_participants(table), missing)
-    screening.choose_rows(rows, where or {})
-    if from_the_web:
-        participants.screen_sittings(rows, keep_unfinished)
+    choose_rows(rows, where or {})
+    if holds_sittings:
+        sittings.screen_sittings(rows, keep_unfinished)
     else:
         _leave_out_copies(rows, table)
-    participants.leave_out_spoilt(rows)
-    table = rows.table.take(rows.kept)
-    rows.table, rows.kept = table, rows.kept[rows.kept]
-    for name in _MEASURED:
-        if name in table and any(only_item(x) is not x for x in table.distinct(name)[1]):
-            rows.table = rows.table.assign(**{name: table.convert(name, only_item, object)})
+    sittings.leave_out_spoilt(rows)
+    rows.drop_left_out()
+    rows.table = _without_lists_of_one(rows.table)
     return rows
 
 
-def _leave_out_copies(rows: Screening, table: Table) -> None:
-    """A backup, or a file that merges the others, repeats all of a person's trials."""
-    file, ours = pd.Series(table.files.codes), [name for name in table.known if name in table]
+def _read_table(source: TableSource | list[Path], columns: Mapping[str, str]) -> Table:
+    # Unless it is mapped, `trial` may be a lab's word for anything, so nothing is demanded of it.
+    known = [name for name in RESPONSE_COLUMNS if name != "trial" or name in columns]
+    try:
+        return read_table(source, known, columns, optional=DEADLINE_COLUMNS)
+    except InputError as error:
+        advice = sittings.text_export_advice(source) if isinstance(source, list) else ""
+        if advice:
+            raise InputError(f"{error} {advice}") from None
+        raise
+
+
+def _leave_out_copies(rows: Screening, as_saved: Table) -> None:
+    """Leave out a person's trials in a file, if an earlier file has all the same ones.
+
+    A backup does that, and so does a file that merges the others.
+
+    Args:
+        as_saved: The table from before people were named after their files.
+    """
+    file = pd.Series(as_saved.files.codes)
+    columns = [name for name in as_saved.known if name in as_saved]
     # With neither names nor times, two people may well have the same file.
-    if file.any() and {*ours} - {"stimulus", "response", "phase"}:
-        cells = pd.DataFrame({name: table.labels(name) for name in ours}, dtype=object)
-        hashes = pd.util.hash_pandas_object(cells, index=False)
-        digest = hashes.groupby([file, rows.table.labels("participant")]).transform("sum")
-        first = file.where(rows.kept).groupby(digest).transform("min")
-        rows.leave_out("saved twice", (file > first).to_numpy())
+    could_be_chance = set(columns) <= {"stimulus", "response", "phase"}
+    if could_be_chance or file.max() == 0:
+        return
+    cells = pd.DataFrame({name: as_saved.labels(name) for name in columns}, dtype=object)
+    row_hashes = pd.util.hash_pandas_object(cells, index=False)
+    person_hashes = row_hashes.groupby([file, rows.table.labels("participant")]).transform("sum")
+    first_file = file.where(rows.kept).groupby(person_hashes).transform("min")
+    rows.leave_out(SAVED_TWICE, (file > first_file).to_numpy())
+
+
+def _without_lists_of_one(table: Table) -> Table:
+    """Replace a response or a time such as ['q'] with the item in it."""
+    for column in _MEASURED_COLUMNS:
+        if column in table:
+            _, cells = table.distinct(column)
+            if any(only_item(cell) is not cell for cell in cells):
+                table = table.assign(**{column: table.convert(column, only_item, object)})
+    return table
 
 
 def read_responses(
@@ -80,142 +134,125 @@ def read_responses(
     answers: tuple[str, str] | None = None,
     far_out: bool = True,
 ) -> People:
-    """Judge the rows' cells, and make `People` of the trials."""
+    """Judge the cells of the rows, and return the people whose trials they are.
+
+    Args:
+        mapped: The names of the columns that the user has mapped to their own headers.
+        answers: The user's labels for yes and for no.
+        far_out: Whether far-out times are left out of the means.
+    """
     table = rows.table
-    _check_columns(table, task)
-    if "phase" in table and table.headers["phase"] not in rows.chosen_by:
-        rows.leave_out("practice or control", table.is_among("phase", ["practice", "control"]))
+    _require_columns(table, task)
+    phases.leave_out_practice(rows)
 
-    stimulus = _match_stimuli(table, stimuli)
-    rt_column, untimed = times.time_column(table, mapped), np.full(len(table), np.nan)
-    rt_ms, no_time = times.read_times(rows, rt_column) if rt_column else (untimed, {})
-    if task.answer.by_votes:
-        response, no_answer = read_choices(rows, task, answers)
-    else:
-        response = table.numbers("paddle_y", (0, MAX_BOX_PX))
-        no_answer = rows.absent("paddle_y", response)
-    timed_out = _leave_out_absent(rows, no_answer, no_time, rt_ms, stimulus >= 0)
-    if task.answer.by_votes:
-        labels_known = bool(answers) or "format_version" in table
-        check_choices(rows, response, task, task.answer.is_yes(stimuli)[stimulus], labels_known)
-    else:
-        check_paddle_places(rows, response, task.answer.extent(stimuli)[stimulus])
-    if rt_column:
-        rt_ms = times.positive_times(rows, rt_column, rt_ms, response)
-    unknown = f"is not in the stimulus file; add it there, or {CHOOSE_ROWS}"
-    rows.refuse(stimulus < 0, "stimulus", unknown)
-    screening.check_phases(rows)
+    # The stimuli, the answers and the times.
+    column = response_column(task, answers)
+    shown = _match_stimuli(table, stimuli)
+    times = read_response_times(rows, mapped)
+    responses, no_answer = column.read(rows)
+    timed_out = leave_out_unanswered(rows, no_answer, times, has_stimulus=shown >= 0)
+    column.check(rows, responses, stimuli, shown)
+    if times:
+        times = positive_times(rows, times, responses)
+    fault = f"is not in the stimulus file; add it there, or {CHOOSE_ROWS}"
+    rows.refuse(shown < 0, "stimulus", fault)
+    phases.check_phases(rows)
 
-    (person, names), nobody = table.distinct("participant"), table.is_among("participant", [""])
-    rows.refuse(nobody, "participant", "names nobody; fill in every row")
+    # The people.
+    person, names = table.distinct("participant")
+    is_nameless = table.is_among("participant", [""])
+    rows.refuse(is_nameless, "participant", "names nobody; fill in every row")
     if "participant" not in table.headers:
         participants.check_one_person_a_file(rows)
-    is_trial = rows.kept | (timed_out & ~nobody)
-    if rt_column:
-        times.check_unit(rows, rt_column, rt_ms, person)
-    deadlines = times.read_deadlines(rows, mapped, rt_ms, bool(timed_out.any()))
-    if rt_column and task.answer.by_votes:
-        timed_out |= times.leave_out_piles(rows, rt_ms, deadlines)
-    if rt_column and far_out:
-        far = np.zeros(len(table), bool)
-        far[rows.kept] = times.far_out_times(rt_ms[rows.kept], person[rows.kept])
-        rows.leave_out("far-out time", far)
+    is_trial = rows.kept | (timed_out & ~is_nameless)
 
-    trials = pd.DataFrame({"participant": names[person], "stimulus_index": stimulus})
-    trials["response"], trials["rt_ms"] = np.where(timed_out, np.nan, [response, rt_ms])
-    if np.isfinite(deadlines).any() or any(name in table for name in times.DEADLINE_COLUMNS):
+    # What is left out from here on is still a trial, but plays no part in the means.
+    rt_ms = times.ms if times else np.full(len(table), np.nan)
+    if times:
+        check_unit(rows, times, person)
+    deadlines = read_deadlines(rows, mapped, rt_ms, any_timed_out=bool(timed_out.any()))
+    if times and column.has_modelled_times:
+        timed_out |= leave_out_piles(rows, rt_ms, deadlines)
+    if times and far_out:
+        _leave_out_far_out(rows, rt_ms, person)
+
+    trials = pd.DataFrame({"participant": names[person], "stimulus_index": shown})
+    trials["response"] = np.where(timed_out, np.nan, responses)
+    trials["rt_ms"] = np.where(timed_out, np.nan, rt_ms)
+    if np.isfinite(deadlines).any() or any(name in table for name in DEADLINE_COLUMNS):
         trials["deadline_ms"] = deadlines
-    used = {"participant", "stimulus", task.answer.column, rt_column, *_OPTIONAL} - {"phase"}
-    used = used.intersection(table.known) | {participants.STIMULUS_COLUMNS}
-    table, trials = table.take(is_trial), trials[is_trial]
-    if numbered := _trial_numbers(table):
-        used.add(numbered[0])
-        trials = trials.assign(trial=numbered[1])
-    others = {_own_name(table, n): table.typed(n) for n in table.headers if n not in used}
-    trials = trials.join(pd.DataFrame(others, trials.index, copy=False))
+    measured = [task.answer.column, times.column] if times else [task.answer.column]
+    trials = _with_other_columns(rows, trials, is_trial, person, measured)
+
     people = People.from_responses(table.source, task, stimuli, trials, rows.kept[is_trial])
-    notes = one_answer_notes(people, table.headers.get("participant", "participant"))
+    assert people.responses is not None
+    notes = column.notes(people.responses, people.stimuli, table.header_of("participant"))
     return replace(people, left_out=dict(rows.left_out), notes=(*rows.notes, *notes))
 
 
-def _leave_out_absent(
-    rows: Screening, no_answer: Absences, no_time: Absences, rt_ms: Floats, shown: Bools
-) -> Bools:
-    """Leave out the rows that lack an answer or a time, and return those that are time-outs."""
-    timed_out = no_answer["time-out"].copy()
-    unanswered = np.logical_or.reduce(list(no_answer.values()))
-    coded = np.zeros_like(timed_out)
-    if no_time:
-        # For a time-out, software logs no time, a zero, or the deadline.
-        untimed = np.logical_or.reduce([*no_time.values(), rt_ms == 0])
-        answered = rows.kept & ~unanswered & ~untimed & np.isfinite(rt_ms)
-        late = rt_ms >= rt_ms[answered].max(initial=0)
-        timed_out |= no_time["time-out"] | (shown & unanswered & (untimed | late | (rt_ms < 0)))
-        coded = no_answer["declared missing"] | no_time["declared missing"]
-    trials: Bools = rows.kept & shown & timed_out
-    rows.leave_out("time-out", no_answer["time-out"] | (timed_out & ~coded))
-    for absences in (no_time, no_answer):
-        for reason, absent in absences.items():
-            rows.leave_out(reason, absent)
-    return trials
-
-
-def chosen_trials(people: People, where: Mapping[str, object]) -> People:
-    """Some trials of a data set, chosen by their own columns or by their stimuli's."""
-    if people.responses is None:
-        raise InputError(f"The data {people.name!r} have only means; --where needs single trials.")
-    trials = pd.concat([people.responses, people.unscored], ignore_index=True)
-    shown = people.stimuli.to_frame().iloc[trials["stimulus_index"]].reset_index(drop=True)
-    table = read_table(pd.DataFrame(dict(shown) | dict(trials)), ["stimulus"])
-    rows = Screening(replace(table, source=people.name))
-    screening.choose_rows(rows, where)
-    chosen = rows.kept.copy()
-    rows.leave_out("time-out", trials["response"].isna().to_numpy())
-    rows.leave_out("far-out time", np.arange(len(trials)) >= len(people.responses))
-    trials, scored = trials[chosen].drop(columns="stimulus"), rows.kept[chosen]
-    part = People.from_responses(people.name, people.task, people.stimuli, trials, scored)
-    own = {name: getattr(part, name) for name in ("stimuli", "means", "responses", "unscored")}
-    notes = [note for note in people.notes if note not in one_answer_notes(people)]
-    notes += [*rows.notes, *one_answer_notes(part)]
-    return replace(people, **own, left_out=dict(rows.left_out), published={}, notes=tuple(notes))
-
-
-def _match_stimuli(table: Table, stimuli: Stimuli) -> Ints:
-    """Each row's position among the stimuli, by its exact name or one spelt alike, or else -1."""
-    names = pd.Series([str(name) for name in stimuli.stimulus])
-    exact, alike = (
-        dict(zip(each, each.index, strict=True))
-        for each in (names, names.map(folded).drop_duplicates(keep=False))
-    )
-    return table.convert(
-        "stimulus", lambda x: exact.get(label(x), alike.get(folded(only_item(x)), -1)), int
-    )
-
-
-def _check_columns(table: Table, task: Task[Any]) -> None:
+def _require_columns(table: Table, task: Task[Any]) -> None:
     fix = "name your own header with --column NAME=THEIRS"
     if task.answer.column not in table:
-        others = [each for each in all_tasks() if each.answer.column in table][:1]
-        fix += "".join(f", or pass --task {each} to read {each.answer.column}" for each in others)
+        for other in all_tasks():
+            if other.answer.column in table:
+                fix += f", or pass --task {other} to read {other.answer.column}"
+                break
     table.require(["stimulus", task.answer.column], fix)
 
 
-def _trial_numbers(table: Table) -> tuple[str, Floats] | None:
-    """The name and the numbers of the column `trial`, if there is one that holds numbers."""
-    names = list(table.headers)
-    for name in (names[place] for place in find_column(names, "trial")[:1]):
-        numbers = table.numbers(name, (1000, np.inf))
-        text = np.isnan(numbers) & ~table.is_among(name, BLANKS)
-        mapped = name in table.known
-        table.refuse(text & mapped, name, "is not a trial's number; map another column")
-        if not text.any():
-            return name, numbers
-    return None
+def _match_stimuli(table: Table, stimuli: Stimuli) -> Ints:
+    """Return each row's place among the stimuli, by its exact name or one spelt alike, or -1."""
+    names = pd.Series([str(name) for name in stimuli.stimulus])
+    by_exact_name = {name: place for place, name in enumerate(names)}
+    unambiguous = names.map(folded).drop_duplicates(keep=False)
+    by_folded_name = {name: place for place, name in unambiguous.items()}
+
+    def place_of(cell: object) -> object:
+        if label(cell) in by_exact_name:
+            return by_exact_name[label(cell)]
+        return by_folded_name.get(folded(only_item(cell)), -1)
+
+    return table.convert("stimulus", place_of, int)
 
 
-def _own_name(table: Table, column: str) -> str:
-    """A column's header, with "file_" before one that a column of ours has."""
-    name = header = table.headers[column]
-    while name in _OURS or (name != header and name in table.headers.values()):
-        name = f"file_{name}"
+def _leave_out_far_out(rows: Screening, rt_ms: Floats, person: Ints) -> None:
+    is_far_out = np.zeros(len(rt_ms), bool)
+    is_far_out[rows.kept] = far_out_times(rt_ms[rows.kept], person[rows.kept])
+    rows.leave_out(FAR_OUT, is_far_out)
+
+
+def _with_other_columns(
+    rows: Screening, trials: pd.DataFrame, is_trial: Bools, person: Ints, measured: list[str]
+) -> pd.DataFrame:
+    """Return the rows that are trials, with `trial` and the file's other columns added.
+
+    Args:
+        measured: The columns from which the responses and the times were read.
+    """
+    table = rows.table.take(is_trial)
+    trials = trials[is_trial]
+    used = {"participant", "stimulus", *measured, *DEADLINE_COLUMNS}
+    used |= {"format_version", STIMULUS_COLUMNS}
+
+    order = read_trial_order(table, person[is_trial])
+    if order.places is not None:
+        trials = trials.assign(trial=order.places)
+    if order.same_as:
+        used.add(order.same_as)
+    if order.note:
+        rows.notes.append(order.note)
+
+    others = {}
+    for column in table.headers:
+        if column not in used:
+            others[_free_name(table, column)] = table.typed(column)
+    return trials.join(pd.DataFrame(others, trials.index, copy=False))
+
+
+def _free_name(table: Table, column: str) -> str:
+    """Return a column's header, with "file_" before it if ballgym uses that name itself."""
+    name = table.header_of(column)
+    if name in _RESERVED_NAMES:
+        while name in _RESERVED_NAMES or name in table.headers.values():
+            name = f"file_{name}"
     return name

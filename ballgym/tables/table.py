@@ -16,6 +16,7 @@ from ballgym.arrays import Bools, Floats, Ints
 from ballgym.errors import InputError, check_choice
 from ballgym.tables.cells import find_column, folded, header_key, label, letters_of, readings
 
+Objects = NDArray[Any]
 LIKELY_HEADER, SURE_HEADER = 2, 3
 """How many of our columns' names make a row a header."""
 # Two files have this column, and a user's own header for it may stand in just one of them.
@@ -100,6 +101,9 @@ class Table:
     def assign(self, **columns: NDArray[Any]) -> "Table":
         raw = {name: pd.Series(x, self.cells.index, object) for name, x in columns.items()}
         return replace(self, cells=self.cells.assign(**raw))
+
+    def header_of(self, column: str) -> str:
+        return self.headers.get(column, column)
 
     def unread(self, pattern: str = "") -> list[str]:
         """The columns that we do not know, if their headers' keys match `pattern`."""

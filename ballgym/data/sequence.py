@@ -1,0 +1,137 @@
+"""Each trial's place in its person's whole sequence of trials."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ballgym.arrays import Floats, Ints
+from ballgym.data.screening import BLANKS
+from ballgym.tables.cells import find_column
+from ballgym.tables.table import Table
+
+_LIKE_A_TRIAL_NUMBER_HEADER = r"^trial_?(index|idx|number|num|nr|no)$"
+# Numbered parts of a study in which the trial numbers may start again, from the largest down.
+_LIKE_A_PART_HEADER = [
+    rf"^{part}(_?(index|idx|number|num|nr|no|n))?$" for part in ("day", "session", "run", "block")
+]
+# No trial number has decimals, so 1,234 is over a thousand.
+_PLAUSIBLE_NUMBERS = (1000, np.inf)
+
+
+class TrialOrder(NamedTuple):
+    """The order of each person's trials.
+
+    Attributes:
+        places: A number for each row that rises through its person's whole sequence, or None if
+            the order is unknown.
+        same_as: The table's column `trial`, if `places` only repeats it.
+        note: What the user should know about how the order was found.
+    """
+
+    places: Floats | None = None
+    same_as: str | None = None
+    note: str = ""
+
+
+def read_trial_order(table: Table, person: Ints) -> TrialOrder:
+    """Find the order from the trial numbers, and from the blocks if those numbers start again."""
+    trial_column = _trial_column(table)
+    candidates = _numbered_columns(table, trial_column)
+    if not candidates:
+        return TrialOrder()
+    for column, numbers in candidates.items():
+        if not _numbered_rows(person, numbers).duplicated().any():
+            return TrialOrder(numbers, column if column == trial_column else None)
+
+    column, numbers = next(iter(candidates.items()))
+    rows = _numbered_rows(person, numbers)
+    people_who_repeat = rows["person"][rows.duplicated()]
+    rows = rows[rows["person"].isin(people_who_repeat)]
+    repeats = f"The numbers in column {table.header_of(column)!r} repeat within a person"
+
+    parts = _numbered_parts(table).iloc[rows.index]
+    if not parts.columns.empty:
+        rows["block"] = parts.groupby(list(parts), dropna=False).ngroup()
+        if not rows.duplicated().any():
+            order = " and ".join(repr(table.header_of(name)) for name in parts)
+            note = f"{repeats}, so their blocks are taken to have come in the order of {order}."
+            return TrialOrder(_counted_on(numbers, rows), note=note)
+
+    starts_again = rows.groupby("person")["number"].diff() < 0
+    rows["block"] = starts_again.groupby(rows["person"]).cumsum()
+    if not _look_like_blocks(rows):
+        note = (
+            f"{repeats}, and the rows are not in order, so the order of the trials is unknown. "
+            "To allow for practice, add a column block that numbers each person's blocks."
+        )
+        return TrialOrder(note=note)
+    if not starts_again.any():  # A few trials were repeated at once, as after an error.
+        return TrialOrder(numbers, column if column == trial_column else None)
+    note = f"{repeats}, so their blocks are taken to have come in the order of the rows."
+    return TrialOrder(_counted_on(numbers, rows), note=note)
+
+
+def _trial_column(table: Table) -> str | None:
+    columns = list(table.headers)
+    places = find_column(columns, "trial")
+    return columns[places[0]] if places else None
+
+
+def _numbered_columns(table: Table, trial_column: str | None) -> dict[str, Floats]:
+    """Return the columns that may number the trials, with the likeliest first."""
+    is_mapped = trial_column in table.known
+    columns = [] if trial_column is None else [trial_column]
+    if not is_mapped:
+        columns += table.unread(_LIKE_A_TRIAL_NUMBER_HEADER)
+
+    numbered = {}
+    for column in columns:
+        numbers = table.numbers(column, _PLAUSIBLE_NUMBERS)
+        is_text = np.isnan(numbers) & ~table.is_among(column, BLANKS)
+        if is_mapped:
+            table.refuse(is_text, column, "is not a trial's number; map another column")
+        if not is_text.any() and not np.isnan(numbers).all():
+            numbered[column] = numbers
+    return numbered
+
+
+def _numbered_rows(person: Ints, numbers: Floats) -> pd.DataFrame:
+    return pd.DataFrame({"person": person, "number": numbers}).dropna()
+
+
+def _numbered_parts(table: Table) -> pd.DataFrame:
+    """Return the columns that put a person's sittings, sessions and blocks in order."""
+    parts = pd.DataFrame(index=range(len(table)))
+    if "sitting" in table and "started_at" in table:
+        parts["started_at"] = table.labels("started_at")
+        return parts  # Our own trial numbers run through a whole sitting.
+    for pattern in _LIKE_A_PART_HEADER:
+        for column in table.unread(pattern):
+            values = table.typed(column)
+            if values.dtype.kind in "iuf":
+                parts[column] = values
+    return parts
+
+
+def _look_like_blocks(rows: pd.DataFrame) -> bool:
+    """Return whether the runs of rising numbers are blocks, and not the result of a sort.
+
+    In rows that are in the order of the trials, there are about as many runs as there are uses
+    of the commonest number, and a number seldom repeats within a run.
+    """
+    runs = rows.groupby("person")["block"].nunique()
+    most_uses = rows.groupby(["person", "number"]).size().groupby("person").max()
+    return bool((runs <= 2 * most_uses).all() and rows.duplicated().mean() < 1 / 3)
+
+
+def _counted_on(numbers: Floats, rows: pd.DataFrame) -> Floats:
+    """Return the numbers with each block of `rows` counting on from the end of the one before."""
+    blocks = rows.groupby(["person", "block"])["number"].agg(["min", "max"])
+    lengths = blocks["max"] - blocks["min"] + 1
+    trials_before = lengths.groupby("person").cumsum() - lengths
+    shifts = (trials_before + 1 - blocks["min"]).rename("shift")
+
+    places = numbers.copy()
+    places[rows.index] += rows.join(shifts, on=["person", "block"])["shift"].to_numpy()
+    return places
