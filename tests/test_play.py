@@ -10,7 +10,8 @@ import pytest
 import ballgym
 from ballgym import InputError
 from ballgym.experiments.play import WINDOW_SIZE, Screens
-from ballgym.render.canvas import Canvas, which_key
+from ballgym.render.canvas import Canvas
+from ballgym.render.window import which_key
 from ballgym.tasks.base import get_task
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR

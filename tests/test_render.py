@@ -14,7 +14,8 @@ from ballgym.envs.snapshots import take_snapshot
 from ballgym.render import animation
 from ballgym.render.canvas import BALL, Canvas
 from ballgym.render.frame import frame_array
-from ballgym.render.snapshot import Answer, Moment, Simulation, Snapshot, Timeline
+from ballgym.render.snapshot import FinalAnswer, Moment, Simulation, Snapshot
+from ballgym.render.timeline import Timeline
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
 from ballgym_agents.loading import AgentSet
@@ -107,7 +108,7 @@ def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):
         [pygame.Event(pygame.KEYDOWN, key=k)] for k in (pygame.K_RIGHT, pygame.K_SPACE, pygame.K_q)
     )
     script, thoughts = iter([right, right, [], right, space, [], leave]), []
-    monkeypatch.setattr(animation, "draw_frames", lambda _, each: thoughts.append(each[0].thought))
+    monkeypatch.setattr(animation, "draw_frames", lambda _, each: thoughts.append(each[0].simulations_run))
     window = SimpleNamespace(
         canvas=Canvas(pygame.Surface((9, 9))), flip=list, events=script.__next__
     )
@@ -156,7 +157,7 @@ def test_the_panel_draws_the_evidence_that_it_is_given():
 
 
 def test_a_true_path_of_minutes_is_shown_in_seconds():
-    timeline = Timeline(own_task(Simulation(vote=0, evidence=0), answer=Answer(1, True)))
+    timeline = Timeline(own_task(Simulation(vote=0, evidence=0), answer=FinalAnswer(1, True)))
     assert timeline.duration < 8
     assert timeline.at(timeline.duration).arrived
 

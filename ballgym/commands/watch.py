@@ -16,7 +16,7 @@ from ballgym.errors import InputError, check_count, check_number, checks_keyword
 from ballgym.evaluation.returns import Player, play
 from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
-from ballgym.render import animation
+from ballgym.render import animation, film
 from ballgym.render.snapshot import Snapshot
 from ballgym_agents.loading import AgentLike, AgentSet
 from ballgym_agents.rules import Rule
@@ -67,7 +67,7 @@ def watch(
         "episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()]
     )
     with claim_file(path, overwrite=overwrite) as draft:
-        animation.write_film(islice(side_by_side, episodes), len(each), scale or 1, draft)
+        film.write_film(islice(side_by_side, episodes), len(each), scale or 1, draft)
     return episodes
 
 

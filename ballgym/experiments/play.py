@@ -28,8 +28,9 @@ from ballgym.experiments.study import load_study
 from ballgym.experiments.web import LISTS
 from ballgym.output import Output, claim
 from ballgym.physics.streams import Stream
-from ballgym.render.canvas import FAINT, INK, PAGE, Window, asks_to_leave, pressed, which_key
-from ballgym.render.frame import SceneDrawing
+from ballgym.render.canvas import FAINT, INK, PAGE
+from ballgym.render.scene_drawing import SceneDrawing
+from ballgym.render.window import Window, asks_to_leave, pressed, which_key
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
 from ballgym.stimulus_file import write_stimuli

@@ -76,7 +76,7 @@ class StimulusSet(Result):
 
     def write(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the stimulus file, its contact sheet and any agents' predictions."""
-        from ballgym.render.frame import write_contact_sheet  # Loads pygame.
+        from ballgym.render.contact_sheet import write_contact_sheet  # Loads pygame.
 
         rows = range(min(len(self.stimuli), _MOST_ON_THE_SHEET))
         scenes = [self.task.scene(self.stimuli.take([row])) for row in rows]

@@ -1,28 +1,30 @@
-"""Smooth shapes and text in any units: on a surface that needs no display, or in a window."""
+"""Smooth shapes and text, in any units, on a surface that needs no display."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import pygame
 
 from ballgym.errors import InputError
-from ballgym.progress import end_progress
 from ballgym.tasks.scene import Colour, Point
 
-WHITE, BLACK, INK, FAINT = (255, 255, 255), (0, 0, 0), (30, 30, 30), (110, 110, 110)
-PAGE, RULE, BALL = (246, 246, 244), (200, 200, 200), (20, 70, 235)
-_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
-_SHARE_OF_DESKTOP = 0.95
+WHITE = (255, 255, 255)
+BLACK = (0, 0, 0)
+INK = (30, 30, 30)
+FAINT = (110, 110, 110)
+PAGE = (246, 246, 244)
+BALL = (20, 70, 235)
+
+_SMALLEST_RADIUS_PX = 2
+_SMALLEST_FONT_PX = 8
 
 
 def check_pygame() -> None:
-    """Both packages install as `pygame`, so another library's choice can replace ours."""
+    """Refuse plain pygame, which installs under the same name and so can replace pygame-ce."""
     if not getattr(pygame, "IS_CE", False):
         raise InputError(
             "Drawing needs pygame-ce, and plain pygame is installed in its place; run "
@@ -32,31 +34,44 @@ def check_pygame() -> None:
 
 @dataclass(frozen=True)
 class Canvas:
-    """A surface, with the place of its origin and its pixels to a unit."""
+    """A surface with coordinates of its own.
+
+    Attributes:
+        scale: The number of pixels to a unit.
+        origin: The pixel at which the point (0, 0) lies.
+    """
 
     surface: pygame.Surface
     scale: float = 1
     origin: Point = (0, 0)
 
     def within(self, corner: Point, scale: float = 1) -> "Canvas":
+        """Return a canvas on the same surface, with its origin at `corner` and scaled units."""
         return Canvas(self.surface, self.scale * scale, self.pixel(corner))
 
     def pixel(self, point: Point) -> Point:
-        return self.origin[0] + self.scale * point[0], self.origin[1] + self.scale * point[1]
+        """Return where on the surface a point lies."""
+        x, y = point
+        left, top = self.origin
+        return left + self.scale * x, top + self.scale * y
 
     def box(self, colour: Colour, corner: Point, opposite: Point, outline: int = 0) -> None:
-        left, top, right, bottom = map(round, (*self.pixel(corner), *self.pixel(opposite)))
+        """Fill a rectangle, or draw only its `outline` of so many pixels."""
+        left, top = map(round, self.pixel(corner))
+        right, bottom = map(round, self.pixel(opposite))
         pygame.draw.rect(self.surface, colour, (left, top, right - left, bottom - top), outline)
 
     def line(self, colour: Colour, points: Iterable[Point], width: float = 1) -> None:
+        """Join the points with straight lines."""
         thickness = max(1, round(width * self.scale))
         for start, end in pairwise(map(self.pixel, points)):
             if start != end:
                 pygame.draw.aaline(self.surface, colour, start, end, thickness)
 
     def disc(self, colour: Colour, centre: Point, radius: float, outline: int = 0) -> None:
-        size = max(2, round(radius * self.scale))
-        pygame.draw.aacircle(self.surface, colour, self.pixel(centre), size, outline)
+        """Fill a circle, or draw only its `outline` of so many pixels."""
+        radius_px = max(_SMALLEST_RADIUS_PX, round(radius * self.scale))
+        pygame.draw.aacircle(self.surface, colour, self.pixel(centre), radius_px, outline)
 
     def text(
         self,
@@ -68,84 +83,36 @@ class Canvas:
         *,
         bold: bool = False,
     ) -> float:
-        """Write the words, and return their width."""
-        image = _rendered(words, max(8, round(size * self.scale)), colour, bold)
+        """Write the words, and return their width.
+
+        `anchor` says which point of them lies at `place`, by the names of `pygame.Rect`.
+        """
+        size_px = max(_SMALLEST_FONT_PX, round(size * self.scale))
+        image = _text_image(words, size_px, colour, bold)
         self.surface.blit(image, image.get_rect(**{anchor: self.pixel(place)}))
         return image.width / self.scale
 
 
 def blend(colour: Colour, towards: Colour, share: float) -> Colour:
-    red, green, blue = (round(a + share * (b - a)) for a, b in zip(colour, towards, strict=True))
+    """Return the colour that lies a share of the way from one colour to another."""
+    channels = zip(colour, towards, strict=True)
+    red, green, blue = (round(start + share * (end - start)) for start, end in channels)
     return red, green, blue
 
 
+# Most labels are the same in every frame, and drawing them anew would take most of its time.
 @lru_cache(maxsize=512)
-def _rendered(words: str, size: int, colour: Colour, bold: bool) -> pygame.Surface:
-    """In Matplotlib's DejaVu Sans, which is found without importing matplotlib."""
-    spec: Any = find_spec("matplotlib")
-    file = Path(spec.origin).parent / f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' if bold else ''}.ttf"
+def _text_image(words: str, size_px: int, colour: Colour, bold: bool) -> pygame.Surface:
     # The font is opened afresh, because one kept past another library's pygame.quit() crashes.
     pygame.font.init()
-    return pygame.font.Font(file, size).render(words, True, colour)
+    font = pygame.font.Font(_font_file(bold), size_px)
+    return font.render(words, True, colour)
 
 
-class Window:
-    """Opens at `size`, or smaller if the desktop is. `canvas` draws in the units of `size`.
-
-    Args:
-        without_display: What to tell the user to do instead.
-        allow_dummy: Whether SDL_VIDEODRIVER may name a driver that shows nothing, as in tests.
-    """
-
-    def __init__(
-        self,
-        title: str,
-        size: tuple[int, int],
-        without_display: str,
-        *,
-        scale: float | None = None,
-        allow_dummy: bool = False,
-    ) -> None:
-        check_pygame()
-        try:
-            pygame.display.init()
-            driver = pygame.display.get_driver()
-        except pygame.error:
-            driver = ""
-        asked_for = allow_dummy and driver == os.environ.get("SDL_VIDEODRIVER")
-        if not driver or (driver in _UNSEEN_DRIVERS and not asked_for):
-            raise InputError(f"There is no display to open a window on; {without_display}.")
-        end_progress()
-        desktop = pygame.display.get_desktop_sizes()[0]
-        scale = scale or min(
-            1, *(_SHARE_OF_DESKTOP * d / s for d, s in zip(desktop, size, strict=True))
-        )
-        window = pygame.Window(title, (round(size[0] * scale), round(size[1] * scale)))
-        self.canvas = Canvas(window.get_surface(), scale)
-        self.flip, self.close = window.flip, window.destroy
-
-    def events(self, wait_ms: int = 0) -> list[pygame.event.Event]:
-        """The events so far. With none, wait up to `wait_ms` for the first."""
-        first = [pygame.event.wait(wait_ms)] if wait_ms > 0 else []
-        return first + pygame.event.get()
-
-
-def which_key(event: pygame.event.Event, *names: str) -> int | None:
-    """Which of the keys was pressed: by its letter, or else by its place on a US keyboard."""
-    if event.type == pygame.KEYDOWN:
-        by_letter = [
-            event.key == getattr(pygame, f"K_{n.lower() if len(n) == 1 else n}") for n in names
-        ]
-        by_place = [getattr(event, "scancode", 0) == getattr(pygame, f"KSCAN_{n}") for n in names]
-        for matches in (by_letter, by_place):
-            if any(matches):
-                return matches.index(True)
-    return None
-
-
-def pressed(event: pygame.event.Event, name: str) -> bool:
-    return which_key(event, name) is not None
-
-
-def asks_to_leave(event: pygame.event.Event) -> bool:
-    return event.type in (pygame.QUIT, pygame.WINDOWCLOSE) or pressed(event, "ESCAPE")
+def _font_file(bold: bool) -> Path:
+    """Return the file of Matplotlib's DejaVu Sans, without the wait of importing Matplotlib."""
+    matplotlib = find_spec("matplotlib")
+    assert matplotlib is not None
+    assert matplotlib.origin is not None
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    return Path(matplotlib.origin).parent / "mpl-data/fonts/ttf" / name

@@ -1,27 +1,26 @@
-"""All that a picture of an episode needs, as plain data, and its moments in time."""
+"""All that a picture of an episode needs, as plain data."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ballgym.arrays import Floats
 from ballgym.tasks.scene import Choice, Scene
-
-_STILL_S, _SIMULATION_S, _LONGEST_THOUGHT_S, _ANSWER_S, _HOLD_S = 0.3, 0.4, 6.0, 0.5, 1.2
-_LONGEST_REVEAL_S = 4.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Simulation:
-    """One sample, and where it left the agent.
+    """One simulation, and what the agent knew after it.
 
     Attributes:
-        path: Its corners. With none, it is marked at `end_y` on the scene's `plane_x`, if at all.
+        path: The corners of its path, with shape (corners, 2). A simulation that has no path is
+            marked at `end_y` on the scene's `plane_x`, if the scene has one.
+        end_y: Where it arrived.
         vote: 1 for yes, -1 for no and 0 for undecided, or None if the answer is a place.
-        evidence: The lead of yes after it, or the standard error of the place: NaN if it has none.
-        paddle_y: The place after it, if the answer is a place.
+        cost: What the agent paid for it.
+        evidence: The lead of the votes for yes, or the standard error of the mean place. It is
+            NaN while there is none.
+        paddle_y: Where the paddle then stood, if the answer is a place.
     """
 
     path: Floats | None = None
@@ -33,11 +32,19 @@ class Simulation:
 
 
 @dataclass(frozen=True)
-class Answer:
-    """`response` is 1 for yes and 0 for no, or the paddle's place: NaN if it has none."""
+class FinalAnswer:
+    """The answer that ended an episode.
+
+    Attributes:
+        response: 1 for yes and 0 for no, or the paddle's place, which is NaN if it has none.
+        correct: Whether the answer was right.
+    """
 
     response: float
     correct: bool
+
+
+Answer = FinalAnswer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,40 +52,58 @@ class Snapshot:
     """An episode so far.
 
     Attributes:
-        choices: No and then yes, or None if the answer is a place.
-        title: Stands in place of the question.
-        thresholds: The evidence at which the agent answers, by count of samples, under the name
-            of the answer. The last level holds on, and a level that is not finite is not drawn.
+        choices: No and then yes. There are none if the answer is a place.
+        title: What is written above the scene in place of the question.
+        thresholds: For the name of each answer, the evidence at which the agent gives it after 0,
+            1, 2 ... simulations. The last level holds from then on. A level that is not finite
+            is not drawn.
     """
 
     scene: Scene
     question: str
     choices: tuple[Choice, ...] | None = None
     simulations: tuple[Simulation, ...] = ()
-    answer: Answer | None = None
+    answer: FinalAnswer | None = None
     title: str = ""
     thresholds: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Moment:
-    """How long the true ball has moved, and how many simulations have run so far."""
+    """One instant of an episode, which one picture shows.
+
+    Attributes:
+        ball_s: For how many seconds the true ball has moved.
+        simulations_run: How many simulations have run. At 2.5, the third is halfway along its path.
+        answered: Whether the agent has given its answer.
+    """
 
     snapshot: Snapshot
     ball_s: float
-    thought: float
+    simulations_run: float
     answered: bool
 
     @classmethod
     def latest(cls, snapshot: Snapshot) -> "Moment":
-        scene, over = snapshot.scene, snapshot.answer is not None
-        return cls(
-            snapshot, scene.arrival_s if over else scene.hidden_s, len(snapshot.simulations), over
-        )
+        """Return the last instant that a snapshot holds."""
+        answered = snapshot.answer is not None
+        ball_s = snapshot.scene.arrival_s if answered else snapshot.scene.hidden_s
+        return cls(snapshot, ball_s, len(snapshot.simulations), answered)
 
     @property
     def finished_simulations(self) -> tuple[Simulation, ...]:
-        return self.snapshot.simulations[: int(self.thought)]
+        return self.snapshot.simulations[: int(self.simulations_run)]
+
+    @property
+    def cost(self) -> float:
+        """What the agent has paid so far."""
+        return sum(simulation.cost for simulation in self.finished_simulations)
+
+    @property
+    def paddle_y(self) -> float | None:
+        """Where the paddle stands, or None if it has no place."""
+        finished = self.finished_simulations
+        return finished[-1].paddle_y if finished else None
 
     @property
     def hidden(self) -> bool:
@@ -86,30 +111,11 @@ class Moment:
         return self.ball_s == self.snapshot.scene.hidden_s
 
     @property
+    def revealed(self) -> bool:
+        """Whether the true ball has gone on, after the answer."""
+        return self.answered and not self.hidden
+
+    @property
     def arrived(self) -> bool:
+        """Whether the true ball has gone far enough to show the outcome."""
         return self.ball_s >= self.snapshot.scene.arrival_s
-
-
-class Timeline:
-    """The moments of a finished episode. The true ball has its real speed, unless that is slow."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        scene, count = snapshot.scene, len(snapshot.simulations)
-        visible, whole = scene.hidden_s, scene.end_s
-        hidden_at = _STILL_S + visible
-        pace = min(_SIMULATION_S, _LONGEST_THOUGHT_S / max(count, 1))
-        self._thinking = hidden_at + _STILL_S + pace * np.arange(count + 1)
-        revealed_at = self._thinking[-1] + _ANSWER_S
-        arrived_at = revealed_at + min(whole - visible, _LONGEST_REVEAL_S)
-        self._flight = [_STILL_S, hidden_at, revealed_at, arrived_at], [0, visible, visible, whole]
-        self.beats: list[float] = [*self._thinking.tolist(), arrived_at]
-        """The times at which stepping stops."""
-        self.duration: float = arrived_at + _HOLD_S
-
-    def at(self, seconds: float) -> Moment:
-        thought = np.interp(seconds, self._thinking, np.arange(len(self._thinking)))
-        answered = seconds > self._thinking[-1]
-        return Moment(
-            self.snapshot, float(np.interp(seconds, *self._flight)), float(thought), answered
-        )

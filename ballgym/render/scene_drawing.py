@@ -1,0 +1,91 @@
+"""The parts of a scene: its floor and walls, the paddle, the true ball and its path."""
+
+from dataclasses import replace
+
+from ballgym.render.canvas import BALL, BLACK, FAINT, WHITE, Canvas, blend
+from ballgym.tasks.scene import Colour, Point, Scene
+
+_TRACE_PIECES = 12
+_TRACE_START = (190, 190, 190)
+_TRACE_END = (95, 95, 95)
+_THIN_PX = 5  # Round ends on a thinner line would show as knobs.
+_PENS_ACROSS = 900
+
+
+class SceneDrawing:
+    """A scene, centred in a space of any size at the origin of a canvas.
+
+    Attributes:
+        canvas: Draws in the scene's own pixels.
+        pen: A width of line, in the scene's pixels, that looks the same in a scene of any size.
+    """
+
+    def __init__(self, canvas: Canvas, space: Point, scene: Scene) -> None:
+        width, height = space
+        scale = min(width / scene.width, height / scene.height)
+        left = (width - scale * scene.width) / 2
+        top = (height - scale * scene.height) / 2
+        self.scene = scene
+        self.canvas = canvas.within((left, top), scale)
+        self.pen = width / _PENS_ACROSS / scale
+
+    def draw_floor(self, *, hidden: bool) -> None:
+        """Draw all that stands still, with the occluder if the ball is `hidden`."""
+        scene = self.scene
+        far_corner = (scene.width, scene.height)
+        self.canvas.box(WHITE, (0, 0), far_corner)
+        occluders = [scene.occluder] if hidden and scene.occluder else []
+        for left, top, right, bottom, colour in [*occluders, *scene.rectangles]:
+            self.canvas.box(colour, (left, top), (right, bottom))
+        self._draw_segments()
+        self.canvas.box(BLACK, (0, 0), far_corner, outline=2)
+
+    def _draw_segments(self) -> None:
+        """Draw the scene's lines, cut off at its edges."""
+        canvas = self.canvas
+        size_px = (canvas.scale * self.scene.width, canvas.scale * self.scene.height)
+        canvas.surface.set_clip((canvas.origin, size_px))
+        for x1, y1, x2, y2, thickness, colour in self.scene.segments:
+            canvas.line(colour, [(x1, y1), (x2, y2)], thickness)
+            if thickness * canvas.scale > _THIN_PX:
+                canvas.disc(colour, (x1, y1), thickness / 2)
+                canvas.disc(colour, (x2, y2), thickness / 2)
+        canvas.surface.set_clip(None)
+
+    def draw_paddle(self, y: float | None) -> None:
+        """Draw the paddle's track, if the scene has one, and the paddle, if it has a place."""
+        if self.scene.paddle is None:
+            return
+        left, top, right, bottom, colour = self.scene.paddle
+        height = self.scene.height
+        self.canvas.line(FAINT, [(right, 1), (right, height - 2)])
+        if y is not None:
+            self.canvas.box(colour, (left, max(y + top, 0)), (right, min(y + bottom, height)))
+
+    def draw_trace(self, seconds: float) -> None:
+        """Draw the visible part of the path so far, fading towards its start."""
+        seen_s = min(seconds, self.scene.hidden_s)
+        for piece in range(_TRACE_PIECES):
+            start_s = seen_s * piece / _TRACE_PIECES
+            end_s = seen_s * (piece + 1) / _TRACE_PIECES
+            colour = blend(_TRACE_START, _TRACE_END, piece / (_TRACE_PIECES - 1))
+            self.canvas.line(colour, self.scene.between(start_s, end_s), 4.5 * self.pen)
+
+    def draw_hidden_path(self, seconds: float, colour: Colour) -> None:
+        """Draw the true path from where the ball was hidden to where it is after `seconds`."""
+        self.canvas.line(colour, self.scene.between(self.scene.hidden_s, seconds), 4 * self.pen)
+
+    def draw_ball(self, seconds: float, *, hollow: bool = False) -> None:
+        """Draw the true ball as it is after `seconds`, or only its outline."""
+        scene = self.scene
+        centre = scene.between(seconds, seconds)[0]
+        if hollow:
+            self.canvas.disc(FAINT, centre, scene.radius, outline=1)
+        elif not scene.fades or seconds > scene.hidden_s:
+            self.canvas.disc(BALL, centre, scene.radius)
+        elif seconds < scene.hidden_s:
+            opacity = 1 - seconds / scene.hidden_s
+            layer = replace(self.canvas, surface=self.canvas.surface.copy())
+            layer.disc(BALL, centre, scene.radius)
+            layer.surface.set_alpha(round(255 * opacity))
+            self.canvas.surface.blit(layer.surface)
