@@ -83,7 +83,8 @@ class BallEnv(EnvBase, gymnasium.Env[Floats, Any]):
             raise ResetNeeded("No episode is under way; call reset() before the next step.")
         core = self._episodes
         core.move(core.actions.read_one(action))
-        reward, bounces, _, simulations, ended, correct = core.last_step.item()
+        outcome: Any = core.last_step.item()  # The fields of OUTCOME, as Python's own types.
+        reward, bounces, _response, simulations, ended, correct = outcome
         self._running = not ended
         if self.render_mode == "human":
             self.render()
