@@ -7,14 +7,14 @@ import ballgym
 from ballgym import InputError, Settings
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
-from ballgym.evaluation import returns as evaluation
+from ballgym.evaluation import running as evaluation
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.stimuli import read_difficulty
 from ballgym_agents import SPRT, FixedN, load_agent
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.baselines import tuned_baselines
 from ballgym_agents.rules import walk_rules
-from ballgym_agents.tuning import best_place_rules, expected_returns, tuned_baselines
+from ballgym_agents.tuning import Tuning
 from support import DESIGNS, drawn
 
 THRESHOLDS = st.integers(1, 4)
@@ -69,14 +69,14 @@ def test_the_walk_gives_what_episodes_of_the_env_give(name):
     ids=str,
 )
 def test_solved_values_match_mean_returns_and_nothing_beats_them(keywords):
-    agents = AgentSet([], 0, keywords)
-    *rules, optimum, informed = tuned_baselines(agents).roles
-    values = [*expected_returns(rules, agents.mdp), optimum.value, informed.value]
-    players = [agents.player(each) for each in (*rules, optimum, informed)]
+    agents = Tuning(Settings.of(**keywords), 0)
+    players = [baseline.player for baseline in tuned_baselines(agents).everyone]
+    *rules, optimum, informed = [player.agent for player in players]
+    values = [*agents.vote_mdp.expected_returns(rules), optimum.value, informed.value]
     results = evaluation.evaluate_all(players, agents.settings, 130_000, Stream(0, "evaluate"))
     assert [each.mean_return.mean for each in results] == pytest.approx(values, abs=0.005)
     assert max(values[:-2]) <= optimum.value + 1e-12 < informed.value
-    assert expected_returns([optimum], agents.mdp) == pytest.approx([optimum.value])
+    assert agents.vote_mdp.expected_returns([optimum]) == pytest.approx([optimum.value])
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -88,7 +88,7 @@ def test_bounces_can_be_read_from_the_trajectory(design):
 
 def test_the_tuned_catch_rules_beat_their_neighbours_on_other_episodes():
     env = {"task": "catch", "max_simulations": 20}
-    fixed, precision = best_place_rules(AgentSet([], 0, env))
+    fixed, precision = (one.name for one in tuned_baselines(Tuning(Settings.of(**env), 0)).rules)
     results = {
         name: ballgym.evaluate(name, episodes=50_000, **env).mean_return.mean
         for name in (str(fixed), str(precision), "fixed:4", "fixed:16", "precision:35")

@@ -34,6 +34,7 @@ def test_every_baseline_runs_on_the_same_episodes_at_the_runs_settings(compariso
     assert [row["role"] for row in rows[7:]] == [
         "best asymmetric SPRT",
         "best fixed-N",
+        "Wald's test",
         "optimum on the evidence",
         "informed optimum",
     ]

@@ -83,7 +83,7 @@ def test_each_agent_keeps_its_own_model_and_borrows_only_what_it_lacks(tmp_path)
     physics.write_text("format_version = 1\n[model]\nbounce_kappa = 10\n")
     one, other = load_hypotheses((fitted, "fixed:3"), 0, {}, None, False)
     assert one.settings.model == other.settings.model != ballgym.InternalModel()
-    assert one.players[0].response.beta_ms == other.players[0].response.beta_ms is not None
+    assert one.respondent.response.beta_ms == other.respondent.response.beta_ms is not None
     one, other = load_hypotheses((fitted, physics), 0, {}, None, False)
     assert one.settings.model.bounce_kappa != other.settings.model.bounce_kappa == 10
 

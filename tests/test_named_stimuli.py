@@ -67,5 +67,5 @@ def test_export_draws_from_the_design_that_is_given_as_trials():
 
 @pytest.mark.parametrize("command", ["export", "score"])
 def test_trials_that_would_change_nothing_are_refused(command, people):
-    with pytest.raises(InputError, match="only says what an optimum is solved on"):
+    with pytest.raises(InputError, match="only says what an optimum or wald is tuned on"):
         getattr(ballgym, command)("sprt:2", "hamrick2015", trials=people.stimuli)

@@ -3,10 +3,11 @@
 import pytest
 
 import ballgym
-from ballgym.evaluation.returns import evaluate_all
+from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym_agents import PlaceOptimum, place_optimum
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import open_agent
 from support import drawn
 
 
@@ -15,7 +16,7 @@ from support import drawn
 )
 def test_the_solvers_value_is_the_return_of_its_episodes(env, monkeypatch):
     monkeypatch.setattr(place_optimum, "_MOST_SAMPLES", 12 * 20_000)
-    agents = AgentSet(["optimal"], 3, {"task": "catch", "max_simulations": 12} | env)
+    agents = line_up([open_agent("optimal")], {"task": "catch", "max_simulations": 12} | env, 3)
     (own,) = evaluate_all(agents.players, agents.settings, 20_000, Stream(3, "tune"))
     assert own.player.agent.value == pytest.approx(own.mean_return.mean, abs=1e-4)
 

@@ -18,12 +18,13 @@ from ballgym.render.snapshot import FinalAnswer, Moment, Simulation, Snapshot
 from ballgym.render.timeline import Timeline
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import open_agent
 from support import ENV_IDS, python
 
 
 def episodes_of(agent):
-    agents = AgentSet([agent], 0, {})
+    agents = line_up([open_agent(agent)], {}, 0)
     return finished_episodes(agents.players[0], agents.settings, 0)
 
 
@@ -108,7 +109,9 @@ def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):
         [pygame.Event(pygame.KEYDOWN, key=k)] for k in (pygame.K_RIGHT, pygame.K_SPACE, pygame.K_q)
     )
     script, thoughts = iter([right, right, [], right, space, [], leave]), []
-    monkeypatch.setattr(animation, "draw_frames", lambda _, each: thoughts.append(each[0].simulations_run))
+    monkeypatch.setattr(
+        animation, "draw_frames", lambda _, each: thoughts.append(each[0].simulations_run)
+    )
     window = SimpleNamespace(
         canvas=Canvas(pygame.Surface((9, 9))), flip=list, events=script.__next__
     )

@@ -2,7 +2,7 @@ from .built_in import SPRT as SPRT
 from .built_in import FixedN as FixedN
 from .built_in import Precision as Precision
 from .fitted import MovingThresholds as MovingThresholds
-from .loading import load_agent as load_agent
+from .lineup import load_agent as load_agent
 from .optimum import InformedOptimum as InformedOptimum
 from .optimum import Optimum as Optimum
 from .optimum import VoteMDP as VoteMDP
@@ -11,3 +11,4 @@ from .rules import PlaceRule as PlaceRule
 from .rules import VoteRule as VoteRule
 from .runs import Run as Run
 from .training import train as train
+from .wald import Wald as Wald

@@ -1,6 +1,7 @@
 """A model file as an agent, and the forms in which its [policy] holds a rule."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.envs.settings import SIMULATION_LIMIT
-from ballgym.errors import InputError, check_count, naming
+from ballgym.envs.settings import SIMULATION_LIMIT, Settings
+from ballgym.errors import InputError, check_count, check_number, naming
+from ballgym.evaluation.policies import mix, sample_categorical
 from ballgym.evaluation.walk import Walk
 from ballgym.parameters import CLASS, build, find_class, stored_values, subclasses
 from ballgym.physics.model import ModelFile, load_model
-from ballgym.response.model import Response
 from ballgym.tasks.base import DEFAULT_TASK, get_task
 from ballgym_agents.built_in import SPRT, FixedSamples
-from ballgym_agents.rules import BatchAgent, Rule, VoteRule, walk_rules
+from ballgym_agents.rules import Rule, VoteRule, walk_rules
 
 STAND_IN = "same_as"
 """The key of a rule of ours that acts as a user's class does, and so serves without it."""
@@ -108,30 +109,74 @@ def _code(yes: Ints, no: Ints, n: Ints) -> Ints:
     return (n * (SIMULATION_LIMIT + 1) + yes) * (SIMULATION_LIMIT + 1) + no
 
 
-class FittedAgent(BatchAgent):
-    """If its people follow several policies, each episode is played by one of them."""
+class FittedAgent:
+    """A model file as an agent. If it holds several policies, each episode follows one of them."""
+
+    observation = "evidence"
+    reads_any_observation = True
 
     def __init__(self, file: ModelFile, name: str = "the fitted model") -> None:
-        self.name, self.file, self.model = name, file, load_model(file)
-        self._generator, self._follows = np.random.default_rng(0), np.zeros(0, int)
+        self.name = name
+        self.file = file
+        self.model = load_model(file)
         with naming(name):
-            self.response = Response.from_table(file.response)
-            for each in (self.response, *map(self.response.in_condition, self.response.conditions)):
-                if len(file.policies) != len(each.shares):
-                    raise InputError("[response] needs one of shares for each of the [[policies]].")
+            self.task = get_task(file.task) if file.task else None
+            self.shares = _read_shares(file)
             tie = get_task(file.task or DEFAULT_TASK).answer.tie
-            self.rules = [rule_from_table(each, tie) for each in file.policies or [file.policy]]
+            self.rules = [rule_from_table(table, tie) for table in file.policies or [file.policy]]
+        self._generator = np.random.default_rng(0)
+        self._episode_draws = np.zeros(0)
 
     def __repr__(self) -> str:
         return self.name
 
-    def act(self, observations: Floats) -> Ints:
-        shares, count = np.array(self.response.shares or [1]), len(observations)
-        drawn = self._generator.choice(len(shares), count, p=shares / shares.sum())
-        under_way = observations[:, :2].any(axis=1) & (len(self._follows) == count)
-        self._follows = np.where(under_way, np.resize(self._follows, count), drawn)
-        actions = np.array([each.act(observations) for each in self.rules])
-        return actions[self._follows, np.arange(count)]
+    def for_settings(self, settings: Settings) -> "FittedAgent":
+        """Return a copy whose rules know their task and their cap."""
+        known = copy(self)
+        known.rules = [rule.for_settings(settings) for rule in self.rules]
+        return known
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, Floats]:
+        """Return the actions, and as the state the draws that chose each episode's policy.
+
+        With no `episode_start`, an episode is taken to start where it shows no simulation.
+        """
+        batch = np.asarray(observation)
+        observations = np.atleast_2d(batch)
+        if episode_start is None:
+            episode_start = self.rules[0].simulations_in(observations) == 0
+        previous = self._episode_draws if state is None else state
+        draws = self._generator.random(len(observations))
+        if len(previous) == len(draws):
+            draws = np.where(episode_start, draws, previous)
+        self._episode_draws = draws
+
+        by_policy = [rule.action_probabilities(observations) for rule in self.rules]
+        probabilities = mix(by_policy, self.shares, draws)
+        actions = sample_categorical(probabilities, self._generator.random(len(draws)))
+        return actions.reshape(batch.shape[:-1]), draws
+
+
+def _read_shares(file: ModelFile) -> tuple[float, ...]:
+    """Return the share of people who follow each of the file's policies."""
+    shares = file.response.get("shares", ())
+    if not isinstance(shares, list | tuple) or len(shares) != len(file.policies):
+        raise InputError("[response] needs one of shares for each of the [[policies]].")
+    checked = tuple(check_number("a share", share, 0, 1) for share in shares)
+    if checked and sum(checked) == 0:
+        raise InputError("shares are all 0; give some policy a share of the people.")
+    return checked or (1.0,)
+
+
+def rules_of(agent: object) -> Sequence[Any]:
+    """Return the rules that a model file's people follow, or else the agent alone."""
+    return agent.rules if isinstance(agent, FittedAgent) else [agent]
 
 
 def rule_to_table(rule: Rule, stand_in: Rule | None = None) -> dict[str, Any]:

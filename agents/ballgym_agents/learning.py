@@ -23,7 +23,8 @@ from ballgym.envs.pool import Pool
 from ballgym.envs.sb3 import QuietVecEnv
 from ballgym.envs.steps import SIMULATE
 from ballgym.errors import InputError
-from ballgym.evaluation.returns import Player, evaluate_on
+from ballgym.evaluation.player import Player
+from ballgym.evaluation.running import evaluate_on
 from ballgym.physics.streams import Stream
 from ballgym.stimulus_file import write_stimuli
 from ballgym.tables.cells import write_csv
@@ -107,7 +108,7 @@ def _tune_stopping(model: Any, run: Run) -> None:
     greedy = SimpleNamespace(
         predict=lambda x, *_: (actor(torch.from_numpy(x)).numpy().argmax(1), None)
     )
-    player = Player("", greedy, view=View.of(run.settings))
+    player = Player("", greedy, View.of(run.settings))
     length = 1 + read_simulations(model._last_obs, run.settings.task).mean()
     episodes = int(np.clip(_STEPS_A_TRY * run.steps / length, 2, pool.size))
 

@@ -1,230 +1,190 @@
-"""From agents as users name them to players, and the settings that they share."""
+"""Opening an agent as a user gives it: by its name, by its path, or as an object."""
 
-import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
 
 from ballgym.catalogue import all_tasks
-from ballgym.envs.settings import DEFAULT_COST, EnvKeywords, Settings, load_trials
-from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.evaluation.returns import Agent, Chances, Player
+from ballgym.errors import InputError
+from ballgym.evaluation.player import Agent
 from ballgym.parameters import build
 from ballgym.physics.model import ModelFile
-from ballgym.response.model import Response, ResponseLike
-from ballgym.tasks.base import TaskLike, get_task
-from ballgym.tasks.stimuli import Design, Stimuli, same_trials
+from ballgym.tasks.base import Task, get_task
+from ballgym_agents.baselines import TUNED_NAMES
 from ballgym_agents.built_in import named_rule
-from ballgym_agents.fitted import FittedAgent
-from ballgym_agents.networks import Network, open_policy
-from ballgym_agents.optimum import InformedOptimum, Optimum, VoteMDP
-from ballgym_agents.place_optimum import PlaceEpisodes, PlaceOptimum
+from ballgym_agents.fitted import FittedAgent, rules_of
+from ballgym_agents.networks import open_policy
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
-from ballgym_agents.spaces import view_for
 
 AgentLike: TypeAlias = Agent | type[Rule] | Run | ModelFile | str | PathLike[str]
 Agents = Iterable[AgentLike] | Mapping[str, AgentLike]
 
 NAMES = (
-    "sprt:2, sprt:1,3, capped:2,4, fixed:5, precision:35,7, optimal, optimal:informed, "
+    f"sprt:2, sprt:1,3, capped:2,4, fixed:5, precision:35,7, {', '.join(TUNED_NAMES)}, "
     "FILE.py:Class, or the path of a training run, an SB3 zip or a fitted model file"
 )
-OPTIMA = ("optimal", "optimal:informed")
-"""The agents that cannot be built before the settings are known."""
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet")
 
 
-def open_agent(given: AgentLike, name: str | None = None) -> Player:
-    """The agent, with what it remembers of the env that it was made in. An optimum stays a name."""
-    if isinstance(given, Run):
-        given = given.folder
-    elif isinstance(given, ModelFile):
-        given = FittedAgent(given)
-    elif isinstance(given, type) and issubclass(given, Rule):
-        given = build(given, {})
-    elif isinstance(given, type):
-        raise InputError(f"The class {given.__name__} is no rule; subclass VoteRule or PlaceRule.")
-    has_own_text = type(given).__repr__ is not object.__repr__
-    name = name or (str(given) if has_own_text else type(given).__name__)
-    agent, run = _load(given) if isinstance(given, str | PathLike) else (given, None)
-    if not isinstance(agent, str) and not callable(getattr(agent, "predict", None)):
-        raise InputError(f"The agent {given!r} has no predict method; give one, or {NAMES}.")
-    if run:
-        known = run.settings.keywords() | {"task": run.settings.task}
-        kept = {n: x for n, x in known.items() if n != "observation" and not isinstance(x, tuple)}
-        return Player(name, agent, kept, run)
-    known, task, rule, fitted_to = {}, getattr(agent, "task", None), agent, ""
-    if isinstance(agent, FittedAgent):
-        known, task, rule = {"model": agent.model}, agent.file.task, agent.rules[0]
-        fitted_to = agent.file.fitted_to
-    if not task and isinstance(rule, PlaceRule):
-        task = next(each for each in all_tasks() if not each.answer.by_votes)
-    known |= {"task": get_task(task)} if task else {}
-    own = getattr(agent, "response", None)
-    return Player(
-        name, agent, known, None, own if isinstance(own, Response) else Response(), fitted_to
-    )
+@dataclass(frozen=True)
+class TunedName:
+    """Stands for an agent, such as `wald`, that cannot be built before the settings are known."""
+
+    name: str
 
 
-def _load(given: str | PathLike[str]) -> tuple[Any, Run | None]:
-    if isinstance(given, str):
-        if (text := ":".join(part.strip() for part in given.split(":"))) in OPTIMA:
-            return text, None
-        if rule := named_rule(given):
-            return rule, None
-    path = Path(given)
-    if path.suffix.lower() == ".toml" and not path.is_dir():
-        if not path.exists():
-            raise InputError(f"There is no model file {str(given)!r}.")
-        return FittedAgent(ModelFile.read(path), str(path)), None
-    if not str(given) or (opened := open_policy(path)) is None:
-        raise InputError(f"The agent {str(given)!r} is unknown; give {NAMES}.")
-    return opened
+@dataclass(frozen=True, eq=False)
+class OpenedAgent:
+    """An agent that has been read, and has not yet been matched to an env.
 
-
-class AgentSet:
-    """The settings under which some agents are run together, which make them ready to play.
-
-    A keyword that is `given` wins. Otherwise it is what the agents remember, if they agree.
+    Attributes:
+        remembered: The env keywords that it was made with.
+        run: Its training run, if it has one.
+        model_file: The model file that it was read from, if any.
     """
 
-    def __init__(
-        self,
-        agents: Agents,
-        seed: int,
-        given: Mapping[str, Any],
-        response: ResponseLike | None = None,
-        stochastic: bool = False,
-    ) -> None:
-        names = agents if isinstance(agents, Mapping) else {}
-        self.opened = [open_agent(names[n], n) for n in names] or [*map(open_agent, agents)]
-        self.seed, self.given = check_count("seed", seed, 0), dict(given)
-        self._response, self._stochastic = response, stochastic
-        self._design: str | None = None
+    name: str
+    agent: Agent | TunedName
+    remembered: Mapping[str, Any] = field(default_factory=dict)
+    run: Run | None = None
+    model_file: ModelFile | None = None
 
     @property
-    def task(self) -> Any:
-        """The task that is given, or that the agents or the trials imply, or else None."""
-        task = self.given.get("task") or self._remembered("task")
-        if task is None and "trials" in self.given and not isinstance(self.given["trials"], str):
-            return load_trials(self.given["trials"])[0]
-        return task and get_task(task)
+    def is_tuned(self) -> bool:
+        """Whether it is tuned or solved for the settings that it plays under."""
+        return isinstance(self.agent, TunedName)
 
-    def use_stimuli(
-        self, task: TaskLike, stimuli: Stimuli, design: str | None = None, *, only: bool = False
-    ) -> None:
-        """Tune and solve on these stimuli or, for a data set's, on their design.
+    @property
+    def caveat(self) -> str:
+        """What must be said wherever its figures appear: that its run is unfinished."""
+        if self.run is None or self.run.finished:
+            return ""
+        return self.run.description
 
-        If the agents are run `only` on them, other trials can matter to nothing but an optimum.
-        """
-        self.given["task"], self._design = task, design
-        if only and "trials" in self.given and not any(p.agent in OPTIMA for p in self.opened):
-            own = self.settings.trials
-            if not (
-                own.name == design if isinstance(own, Design) else own.shares_any_with(stimuli)
-            ):
-                raise InputError(
-                    "Here --trials only says what an optimum is solved on, and this agent is none; "
-                    "leave it out, or give the stimuli to run it on as --stimuli."
-                )
-        if design is None:
-            self.given.setdefault("trials", stimuli)
+    @property
+    def title(self) -> str:
+        """The name, with any caveat."""
+        return f"{self.name} ({self.caveat})" if self.caveat else self.name
 
-    @cached_property
-    def settings(self) -> Settings:
-        names = {name for each in self.opened for name in each.remembered} - self.given.keys()
-        remembered = {name: self._remembered(name) for name in names}
-        keywords: dict[str, Any] = {"trials": self._design} | remembered | self.given
-        # A class that is named again only says where it is defined: its values are the stored ones.
-        if isinstance(kind := keywords.get("model"), type):
-            stored = (each.remembered.get("model") for each in self.opened)
-            keywords["model"] = next((each for each in stored if type(each) is kind), kind)
-        for low, high in filter(None, (each.cost_range for each in self.opened)):
-            usual = DEFAULT_COST if low <= DEFAULT_COST <= high else math.sqrt(low * high)
-            keywords.setdefault("cost", usual)
-        return Settings.of(**keywords)
+    @property
+    def cost_range(self) -> tuple[float, float] | None:
+        """The lowest and the highest cost of its training, if it was trained on a range."""
+        if self.run is not None and isinstance(self.run.settings.cost, tuple):
+            return self.run.settings.cost
+        return None
 
-    @cached_property
-    def mdp(self) -> Any:
-        """The "tune" samples on which optima are solved: a `VoteMDP`, or `PlaceEpisodes`."""
-        kind = VoteMDP if self.settings.task.answer.by_votes else PlaceEpisodes
-        return kind(self.settings, self.seed)
 
-    @cached_property
-    def players(self) -> list[Player]:
-        return [self._prepare(each) for each in self.opened]
+def open_agents(agents: Agents | AgentLike) -> list[OpenedAgent]:
+    """Open one agent, a list of agents, or a dict of agents by name."""
+    if isinstance(agents, Mapping):
+        return [open_agent(agent, name) for name, agent in agents.items()]
+    if isinstance(agents, Iterable) and not isinstance(agents, str | pd.DataFrame):
+        return [open_agent(agent) for agent in agents]
+    return [open_agent(agents)]
 
-    def player(self, agent: AgentLike) -> Player:
-        """One more agent, under the same settings."""
-        return self._prepare(open_agent(agent))
 
-    def _remembered(self, name: str) -> Any:
-        holders = [each for each in self.opened if name in each.remembered]
-        values = [each.remembered[name] for each in holders]
-        for holder, value in zip(holders[1:], values[1:], strict=True):
-            is_trials = isinstance(value, Design | Stimuli)
-            if not (same_trials(values[0], value) if is_trials else values[0] == value):
-                raise InputError(
-                    f"{holder.name} was made with another {name} than the agents before it; "
-                    f"pass --{name.replace('_', '-')} to say which to run them all with."
-                )
-        return values[0] if values else None
+def open_agent(given: AgentLike, name: str | None = None) -> OpenedAgent:
+    """Return the agent, with what it remembers of the env that it was made in."""
+    if isinstance(given, Run):
+        given = given.folder
+    if isinstance(given, str | PathLike):
+        return _open_text(given, name or str(given))
+    agent = _as_agent(given)
+    return _open_object(agent, name or _name_of(agent))
 
-    def _solve(self, name: str) -> Rule:
-        if name == "optimal":
-            return (Optimum if self.settings.task.answer.by_votes else PlaceOptimum)(self.mdp)
-        return InformedOptimum(self.mdp)
 
-    def _prepare(self, player: Player) -> Player:
-        settings, agent = self.settings, player.agent
-        self._check_settings(player)
-        agent = self._solve(agent) if agent in OPTIMA else agent
-        policies: list[Chances] = []
-        if isinstance(agent, Network):
-            policies = [lambda seen, _: player.agent.action_chances(seen, self._stochastic)]
-        elif isinstance(agent, Rule | FittedAgent):
-            rules = [each.for_task(settings.task) for each in getattr(agent, "rules", [agent])]
-            rules = [each.up_to(settings.max_simulations) for each in rules]
-            policies = [each.chances for each in rules if not each.tosses_coins()]
-            agent = rules[0] if len(rules) == 1 else agent
-        view, asked = view_for(agent, settings), self.given.get("observation")
-        # A rule on the evidence finds it in any observation. Nothing else can change what it sees.
-        if asked not in (None, view.observation) and not getattr(agent, "reads_any_observation", 0):
+def _open_text(text: str | PathLike[str], name: str) -> OpenedAgent:
+    """Open the agent that a name or a path stands for."""
+    if isinstance(text, str):
+        stripped = ":".join(part.strip() for part in text.split(":"))
+        if stripped in TUNED_NAMES:
+            return OpenedAgent(name, TunedName(stripped))
+        rule = named_rule(text)
+        if rule is not None:
+            return _open_object(rule, name)
+
+    path = Path(text)
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    if suffix == ".toml":
+        if not path.exists():
+            raise InputError(f"There is no model file {str(text)!r}.")
+        return _open_object(FittedAgent(ModelFile.read(path), str(path)), name)
+    if suffix in _TABLE_SUFFIXES and path.exists():
+        raise _table_is_no_agent(repr(str(text)))
+
+    found = open_policy(path) if str(text) else None
+    if found is None:
+        raise InputError(f"The agent {str(text)!r} is unknown; give {NAMES}.")
+    network, run = found
+    if run is None:
+        return _open_object(network, name)
+    return OpenedAgent(name, network, _keywords_of_run(run), run)
+
+
+def _as_agent(given: Any) -> Agent:
+    """Return the object as an agent. A class of rules gets its default values."""
+    if isinstance(given, ModelFile):
+        return FittedAgent(given)
+    if isinstance(given, type):
+        if not issubclass(given, Rule):
             raise InputError(
-                f"{player.name} was made for the {view.observation!r} observation, not {asked!r}; "
-                "leave out --observation, and each agent gets its own."
+                f"The class {given.__name__} is no rule; subclass VoteRule or PlaceRule."
             )
-        if view.shows_cost and not settings.cost_range[0]:
-            raise InputError(f"{player.name} sees the cost's logarithm; give a cost above 0.")
-        response = player.response.changed(self._response or {})
-        if len(response.shares or [1]) != len(policies or [1]):  # They are another agent's.
-            response = replace(response.changed({"shares": ()}), shares=player.response.shares)
-        ready = {"view": view, "policies": tuple(policies), "stochastic": self._stochastic}
-        return replace(player, agent=agent, response=response, **ready)  # type: ignore[arg-type]
-
-    def _check_settings(self, player: Player) -> None:
-        task, (low, high) = self.settings.task, self.settings.cost_range
-        possible = player.agent.tasks if isinstance(player.agent, Network) else [task]
-        if (
-            own := player.remembered.get("task", task if task in possible else possible[0])
-        ) != task:
-            raise InputError(
-                f"{player.name} is an agent of the {own} task, and the task is {task}; change the "
-                "agent or --task."
-            )
-        if (known := player.cost_range) and not known[0] <= low <= high <= known[1]:
-            raise InputError(
-                f"cost is {self.settings.cost}, and {player.name} was trained on costs from "
-                f"{known[0]:g} to {known[1]:g}; give one within them."
-            )
+        return build(given, {})
+    if isinstance(given, pd.DataFrame | pd.Series | np.ndarray):
+        raise _table_is_no_agent(f"The {type(given).__name__}")
+    if not callable(getattr(given, "predict", None)):
+        raise InputError(f"The agent {given!r} has no predict method; give one, or {NAMES}.")
+    agent: Agent = given
+    return agent
 
 
-@checks_keywords
-def load_agent(agent: AgentLike, seed: int = 0, **env: Unpack[EnvKeywords]) -> Any:
-    """The agent that a name or a path stands for. An optimum is solved for these env keywords."""
-    agents = AgentSet([agent], seed, env)
-    (opened,), (player,) = agents.opened, agents.players
-    return opened.agent if isinstance(opened.agent, FittedAgent) else player.agent
+def _open_object(agent: Agent, name: str) -> OpenedAgent:
+    remembered: dict[str, Any] = {}
+    task = _task_of(agent)
+    if task is not None:
+        remembered["task"] = task
+    if isinstance(agent, FittedAgent):
+        remembered["model"] = agent.model
+        return OpenedAgent(name, agent, remembered, model_file=agent.file)
+    return OpenedAgent(name, agent, remembered)
+
+
+def _task_of(agent: Agent) -> Task[Any] | None:
+    """Return the task that the agent names or, for a rule on places, the first that it can play."""
+    named = getattr(agent, "task", None)
+    if named:
+        return get_task(named)
+    rule = rules_of(agent)[0]
+    if isinstance(rule, PlaceRule):
+        return next(task for task in all_tasks() if rule.can_play(task))
+    return None
+
+
+def _keywords_of_run(run: Run) -> dict[str, Any]:
+    """Return a run's env keywords, without those that other agents need not share."""
+    keywords = {"task": run.settings.task, **run.settings.keywords()}
+    del keywords["observation"]
+    del keywords["aim"]
+    if isinstance(run.settings.cost, tuple):
+        del keywords["cost"]
+    return keywords
+
+
+def _name_of(agent: Agent) -> str:
+    has_text = type(agent).__repr__ is not object.__repr__
+    return str(agent) if has_text else type(agent).__name__
+
+
+def _table_is_no_agent(subject: str) -> InputError:
+    return InputError(
+        f"{subject} is a table, and a table cannot be an agent; give {NAMES}. "
+        "People's responses go in --data, and stimuli in --stimuli or --trials."
+    )

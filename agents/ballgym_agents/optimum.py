@@ -1,5 +1,6 @@
 """A two-choice task as a small, exact decision process on the votes, and its best policies."""
 
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from ballgym.physics.samples import NO, UNDECIDED, YES
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import ChoiceTask, Task, has_own
 from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.rules import Rule, VoteRule
+from ballgym_agents.rules import Rule, VoteRule, walk_rules
 
 _FEWEST_SAMPLES, _FEWEST_TRIALS, _MOST_REPEATS = 64, 1 << 14, 2000
 _MOST_LEVELS = 4
@@ -106,6 +107,20 @@ class VoteMDP:
         """The exact mean return of a policy that stops in these states."""
         states = stops.n - stops.yes - stops.no, stops.yes, stops.no
         return float((stops.share * self.payoffs.of_answering(self.cost, *states)).sum())
+
+    def expected_returns(self, rules: Sequence[VoteRule]) -> list[float]:
+        """Return each rule's exact mean return on these trials."""
+        cap = self.settings.max_simulations
+        walks = walk_rules(rules, cap, self.task.tie, undecided=self.has_undecided)
+        return [self.expected_return(stops) for stops in walks]
+
+    def likelihoods(self, outcome: str) -> Floats:
+        """Return P(outcome | no) and P(outcome | yes), for "yes", "no" or "undecided"."""
+        if outcome == "undecided" and not self.has_undecided:
+            return np.zeros(2)
+        state = {"undecided": (1, 0, 0), "yes": (0, 1, 0), "no": (0, 0, 1)}[outcome]
+        prior = self.payoffs.right[0, 0, 0]
+        return np.divide(self.payoffs.right[state], prior, out=np.zeros(2), where=prior > 0)
 
     @cached_property
     def features(self) -> Floats:

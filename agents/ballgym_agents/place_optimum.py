@@ -46,6 +46,7 @@ class PlaceEpisodes:
         # With no sample there is no answer, and nothing is earned.
         self.earned, errors = np.pad(followed.transpose(1, 2, 0), [(0, 0), (1, 0), (0, 0)]).copy()
         """What answering there earns, before the flat cost of the simulations."""
+        self.errors = errors
         ordered = np.sort(errors, axis=1)
         self.edges = ordered[:, np.arange(1, _LEVELS) * len(trials) // _LEVELS].round(3) + 5e-4
         """Between the levels, and just above any error that many episodes share, such as 0."""
@@ -55,6 +56,27 @@ class PlaceEpisodes:
         other = copy(self)
         other.cost = cost
         return other
+
+    def returns_by_count(self) -> Floats:
+        """Return the mean return from always answering after 0, 1, 2, ... samples."""
+        counts = np.arange(len(self.earned))
+        returns: Floats = self.earned.mean(axis=1, dtype=float) - self.cost * counts
+        return returns
+
+    def mean_return(self, rule: PlaceRule) -> float:
+        """Return the mean return in these episodes of a rule that leaves nothing to chance."""
+        cap = len(self.earned) - 1
+        under_way = np.arange(self.earned.shape[1])
+        total = 0.0
+        for n in range(cap + 1):
+            counts = np.full(len(under_way), n)
+            stops = np.asarray(rule.stop(counts, self.errors[n, under_way])) | (n == cap)
+            ended = under_way[stops]
+            total += self.earned[n, ended].sum(dtype=float) - self.cost * n * len(ended)
+            under_way = under_way[~stops]
+            if len(under_way) == 0:
+                break
+        return float(total / self.earned.shape[1])
 
 
 class PlaceOptimum(PlaceRule):

@@ -1,76 +1,146 @@
-"""What a policy is measured against: the best baselines, and the optimum for what it sees."""
+"""What a policy is measured against: the best simple rules, and the optimum for what it sees."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.evaluation.returns import Evaluation, evaluate_all
+from ballgym.evaluation.returns import Evaluation
+from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.results import TableBlock
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.baselines import Baseline, Baselines, tuned_baselines
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import open_agent
 from ballgym_agents.runs import Run
-from ballgym_agents.tuning import tuned_baselines
+from ballgym_agents.tuning import Tuning
 
-_OPTIMA = {"evidence": "optimal", "trajectory": "optimal:informed"}
 _FIRST_LOOK_EPISODES = 50_000
 
 
+@dataclass(frozen=True)
+class Rivals:
+    """The evaluations that a policy's is set against. Any can be missing.
+
+    Attributes:
+        best_rule: The simple rule that earned most on the "tune" episodes.
+        baseline: The best symmetric SPRT or, if the answer is a place, the best fixed-N.
+        wald: Wald's test, in a two-choice task.
+        target: The optimum that the policy cannot beat.
+    """
+
+    best_rule: Evaluation | None = None
+    baseline: Evaluation | None = None
+    wald: Evaluation | None = None
+    target: Evaluation | None = None
+
+
 @one_blas_thread()
-def rivals(
-    settings: Settings, seed: int, episodes: int, stream: Stream
-) -> tuple[list[Evaluation], Evaluation | None]:
-    """The best baseline of each kind, with the main one first, and any optimum that is a bound."""
-    agents = AgentSet([], seed, settings.keywords() | {"task": settings.task})
-    del agents.given["observation"]  # Each has its own.
-    roles = tuned_baselines(agents).roles
+def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Rivals:
+    """Tune the rivals of a policy with these settings, and run them on the stream's episodes."""
+    tuning = Tuning(settings, seed)
+    baselines = tuned_baselines(tuning)
+    optimum = _upper_bound(baselines, tuning)
+    wald = next((rule for rule in baselines.rules if rule.name == "wald"), None)
+    wanted = [baselines.best_rule, baselines.reference, wald, optimum]
+    players = {baseline.name: baseline.player for baseline in wanted if baseline}
+    evaluations = evaluate_all(list(players.values()), settings, episodes, stream)
+    by_name = {evaluation.player.name: evaluation for evaluation in evaluations}
+    return Rivals(
+        best_rule=by_name[baselines.best_rule.name],
+        baseline=by_name[baselines.reference.name],
+        wald=by_name.get("wald"),
+        target=by_name[optimum.name] if optimum else None,
+    )
+
+
+def _upper_bound(baselines: Baselines, tuning: Tuning) -> Baseline | None:
+    """Return the optimum that no policy with the tuning's settings can beat, if there is one."""
+    settings = tuning.settings
     # Unlike a run, an optimum cannot learn a file's stimuli by heart from their trajectories.
-    by_heart = settings.observation != "evidence" and isinstance(settings.trials, Stimuli)
-    bound = [r for r in roles if str(r) == _OPTIMA.get(settings.observation) and not by_heart]
-    best = [rule for rule, role in roles.items() if role.startswith("best")]
-    found = evaluate_all([*map(agents.player, best + bound)], settings, episodes, stream)
-    return found[: len(best)], found[-1] if bound else None
+    can_learn_by_heart = settings.observation != "evidence" and isinstance(settings.trials, Stimuli)
+    if can_learn_by_heart or not tuning.is_on_played_trials:
+        return None
+    for optimum in baselines.optima:
+        if optimum.optimum_for == settings.observation:
+            return optimum
+    return None
 
 
-def standing(
-    own: Evaluation, baseline: Evaluation | None, target: Evaluation | None
-) -> dict[str, Any]:
-    """An agent's figures, and its paired differences from two rivals. The target's is regret."""
-    figures: dict[str, Any] = dict(zip(("return", "return_se"), own.mean_return, strict=True))
-    figures |= {name: getattr(own, name) for name in ("accuracy", "simulations", "in_sample")}
-    for role, rival in {"baseline": baseline, "target": target}.items():
-        values = (rival.player.name, *own.minus(rival)) if rival else (None,) * 3
-        figures |= dict(zip((role, f"minus_{role}", f"minus_{role}_se"), values, strict=True))
-    return figures | {"regret": target and -figures["minus_target"]}
+def standing(evaluation: Evaluation, against: Rivals) -> dict[str, Any]:
+    """Return an agent's figures, and its paired difference from each rival.
+
+    Its regret is how far it falls short of the target. The figures of a missing rival are None.
+    """
+    mean_return = evaluation.mean_return
+    figures: dict[str, Any] = {
+        "return": mean_return.mean,
+        "return_se": mean_return.se,
+        "accuracy": evaluation.accuracy,
+        "simulations": evaluation.simulations,
+        "in_sample": evaluation.in_sample,
+        **_difference("best_rule", evaluation, against.best_rule),
+        **_difference("baseline", evaluation, against.baseline),
+        **_difference("wald", evaluation, against.wald),
+        **_difference("target", evaluation, against.target),
+    }
+    figures["regret"] = None if against.target is None else -figures["minus_target"]
+    return figures
+
+
+def _difference(role: str, evaluation: Evaluation, rival: Evaluation | None) -> dict[str, Any]:
+    if rival is None:
+        return {role: None, f"minus_{role}": None, f"minus_{role}_se": None}
+    lead = evaluation.minus(rival)
+    return {role: rival.player.name, f"minus_{role}": lead.mean, f"minus_{role}_se": lead.se}
 
 
 def first_look(run: Run) -> tuple[dict[str, Any], TableBlock]:
-    """A run beside its best baseline and optimum, on episodes that serve for nothing else."""
-    agents = AgentSet([run], run.seed, {"model": run.settings.model})
-    episodes = _FIRST_LOOK_EPISODES, Stream(2**32 + run.seed, "tune")
-    (own,) = evaluate_all(agents.players, agents.settings, *episodes)
+    """Return a run's figures and its closing table, from episodes that serve for nothing else."""
+    lineup = line_up([open_agent(run)], {"model": run.settings.model}, run.seed)
+    stream = Stream(2**32 + run.seed, "tune")  # No run has this seed, so none was tuned on it.
+    (trained,) = evaluate_all(lineup.players, lineup.settings, _FIRST_LOOK_EPISODES, stream)
     try:
-        baselines, target = rivals(own.settings, run.seed, *episodes)
-        note = "Its regret is {:.4f} ± {:.4f}.".format(*target.minus(own)) if target else ""
+        against = rivals(trained.settings, run.seed, _FIRST_LOOK_EPISODES, stream)
+        note = _describe_leads(trained, against)
     except InputError as error:  # The run is sound, even where no baseline can be tuned.
-        baselines, target, note = [], None, str(error)
-    best = max(baselines, key=lambda each: each.mean_return, default=None)
-    shown = {
-        "trained, in-sample" if own.in_sample else "trained": own,
-        "best baseline": best,
-        "optimum": target,
+        against = Rivals()
+        note = str(error)
+
+    figures = standing(trained, against)
+    known = {name: value for name, value in figures.items() if value is not None}
+    title = f"{len(trained.episodes):,} fresh episodes, at cost {trained.settings.cost:g}"
+    return known, TableBlock("first_look", title, _closing_table(trained, against), note=note)
+
+
+def _closing_table(trained: Evaluation, against: Rivals) -> pd.DataFrame:
+    by_role = {
+        "trained, in-sample" if trained.in_sample else "trained": trained,
+        "best simple rule": against.best_rule,
     }
-    table = pd.DataFrame(
-        [
-            (e.player.name, role, e.mean_return.mean, e.simulations)
-            for role, e in shown.items()
-            if e
-        ],
-        columns=["agent", "role", "return", "simulations"],
-    )
-    title = f"{len(own.episodes):,} fresh episodes, at cost {own.settings.cost:g}"
-    figures = {name: x for name, x in standing(own, best, target).items() if x is not None}
-    return figures, TableBlock("first_look", title, table, note=note)
+    if against.wald is not against.best_rule:
+        by_role["Wald's test"] = against.wald
+    if against.baseline is not against.best_rule:
+        by_role["baseline"] = against.baseline
+    by_role["optimum"] = against.target
+    rows = [
+        (evaluation.player.name, role, evaluation.mean_return.mean, evaluation.simulations)
+        for role, evaluation in by_role.items()
+        if evaluation is not None
+    ]
+    return pd.DataFrame(rows, columns=["agent", "role", "return", "simulations"])
+
+
+def _describe_leads(trained: Evaluation, against: Rivals) -> str:
+    sentences = []
+    if against.best_rule is not None:
+        lead = trained.minus(against.best_rule)
+        sentences.append(f"Its lead over the best simple rule is {lead.mean:+.4f} ± {lead.se:.4f}.")
+    if against.target is not None:
+        regret = against.target.minus(trained)
+        sentences.append(f"Its regret is {regret.mean:.4f} ± {regret.se:.4f}.")
+    return " ".join(sentences)

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.observations import all_views, read_samples, read_simulations, read_votes
-from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.envs.settings import SIMULATION_LIMIT, Settings
 from ballgym.envs.steps import ANSWER_NO, ANSWER_YES, VOTES_PER_UNIT, majority
 from ballgym.errors import InputError
-from ballgym.evaluation.returns import choose
+from ballgym.evaluation.policies import sample_categorical
 from ballgym.evaluation.walk import Walk, walk
 from ballgym.parameters import check_part
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, get_task
@@ -59,6 +59,14 @@ class Rule(BatchAgent):
         """For `watch` to draw: the evidence at which it gives each answer, by count."""
         return {}
 
+    def can_play(self, task: Task[Any]) -> bool:
+        """Return whether the task has the kind of answer that the rule gives."""
+        return isinstance(task, self._plays)
+
+    def for_settings(self, settings: Settings) -> "Rule":
+        """Return a copy that knows its task and its cap."""
+        return self.for_task(settings.task).up_to(settings.max_simulations)
+
     def for_task(self, task: Task[Any]) -> "Rule":
         """A copy that knows its task."""
         if not isinstance(task, self._plays):
@@ -100,6 +108,14 @@ class Rule(BatchAgent):
         return np.zeros((len(first), 1))
 
     def act(self, observations: Floats) -> Ints:
+        probabilities = self.action_probabilities(observations)
+        return sample_categorical(probabilities, self._generator.random(len(observations)))
+
+    def simulations_in(self, observations: Floats) -> Ints:
+        tasks = [get_task(self.task)] if self.task else self._tasks_that_show(observations)
+        return read_simulations(observations, tasks[0])
+
+    def action_probabilities(self, observations: Floats) -> Floats:
         tasks = [get_task(self.task)] if self.task else self._tasks_that_show(observations)
         first, *others = (
             self.for_task(task).chances(observations, read_simulations(observations, task))
@@ -109,7 +125,7 @@ class Rule(BatchAgent):
             raise InputError(
                 f"{self} needs its task; use ballgym_agents.load_agent(rule, task=...)."
             )
-        return choose(first, self._generator.random(len(first)))
+        return first
 
     @cached_property
     def _generator(self) -> np.random.Generator:
@@ -155,6 +171,11 @@ class Rule(BatchAgent):
         return np.full(count, chances, float)
 
 
+def vote_action_probabilities(stops: Floats, says_yes: Floats) -> Floats:
+    """Return the probabilities of simulating, of answering no and of answering yes, as columns."""
+    return np.array([1 - stops, stops * (1 - says_yes), stops * says_yes]).T
+
+
 class VoteRule(Rule):
     """A rule for two-choice tasks. Subclass it as a frozen dataclass, and write `stop`.
 
@@ -176,7 +197,7 @@ class VoteRule(Rule):
         """Each action's chance."""
         stop = np.maximum(self._ask("stop", yes, no, n), n >= self._cap)
         says_yes = self._ask("answer", yes, no, n)
-        return np.array([1 - stop, stop * (1 - says_yes), stop * says_yes]).T
+        return vote_action_probabilities(stop, says_yes)
 
     def chances(self, observations: Floats, n: Ints) -> Floats:
         return self.on_votes(*read_votes(observations), n)

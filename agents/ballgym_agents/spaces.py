@@ -1,6 +1,6 @@
 """Which env a policy was made for, and whether it saw that env's observations unchanged."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from ballgym.envs.observations import View, all_views
 from ballgym.envs.settings import Settings
 from ballgym.envs.steps import VOTES_PER_UNIT
 from ballgym.errors import InputError, check_choice
+from ballgym.evaluation.player import Player
+from ballgym.tasks.base import Task
 
 AS_AN_OBJECT = (
     "give ballgym.compare an object whose `predict` prepares the observations as they were in "
@@ -57,9 +59,36 @@ def check_finite(name: object, tensors: Iterable[Any]) -> None:
         )
 
 
-def view_for(agent: Any, settings: Settings) -> View:
+def is_from_sb3(agent: object) -> bool:
+    """Return whether the agent is one of SB3's algorithms or policies, without importing SB3."""
+    return any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__)
+
+
+def check_task(name: str, made_for: Sequence[Task[Any]], task: Task[Any]) -> None:
+    """Refuse an agent that was made for other tasks than this."""
+    if task not in made_for:
+        raise InputError(
+            f"{name} is an agent of the {made_for[0]} task, and the task is {task}; change the "
+            "agent or --task."
+        )
+
+
+def check_wanted_observation(player: Player, wanted: str) -> None:
+    """Refuse an observation that the user asks for, if the player cannot read it."""
+    if player.view.observation != wanted and not getattr(
+        player.agent, "reads_any_observation", False
+    ):
+        raise InputError(
+            f"{player.name} was made for the {player.view.observation!r} observation, not "
+            f"{wanted!r}; leave out --observation, and each agent gets its own."
+        )
+
+
+def view_for(agent: Any, settings: Settings, label: str) -> View:
     """The observation that an agent was made for, or the settings' if it does not say."""
     task, name = settings.task, f"The agent {type(agent).__name__}"
+    if hasattr(agent, "views"):
+        check_task(label, [view.task for view in agent.views], task)
     actions = len(task.answer.actions)
     own_actions = getattr(getattr(agent, "action_space", None), "n", actions)
     if (getattr(agent, "task", None) or task) != task or own_actions != actions:
@@ -79,8 +108,10 @@ def view_for(agent: Any, settings: Settings) -> View:
                 f"{AS_AN_OBJECT}."
             )
         view = views[0]
-    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
+    if is_from_sb3(agent):
         _check_sb3_object(name, agent, view)
+    if view.shows_cost and not settings.cost_range[0]:
+        raise InputError(f"{label} sees the cost's logarithm; give a cost above 0.")
     return view
 
 

@@ -1,101 +1,171 @@
-"""Each baseline at its best, found on "tune" episodes, which no result reports."""
+"""The "tune" episodes, on which rules are tuned and optima solved, and which no result reports."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import product
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ballgym.envs.pool import Pool
-from ballgym.evaluation.returns import evaluate_on
-from ballgym.physics.streams import Stream
-from ballgym.tasks.base import has_own
-from ballgym_agents.built_in import FEWEST_SAMPLES, SPRT, FixedN, Precision
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.optimum import InformedOptimum, Optimum, VoteMDP
-from ballgym_agents.place_optimum import PlaceOptimum
-from ballgym_agents.rules import Rule, VoteRule, walk_rules
+from ballgym.envs.settings import Settings
+from ballgym.tasks.base import ChoiceTask, Task, has_own
+from ballgym.tasks.stimuli import Stimuli, TrialSource
+from ballgym_agents.built_in import FEWEST_SAMPLES, SPRT, FixedN, FixedSamples, Precision
+from ballgym_agents.optimum import VoteMDP
+from ballgym_agents.place_optimum import PlaceEpisodes
+from ballgym_agents.rules import Rule, VoteRule
 
-Some = TypeVar("Some", bound=VoteRule)
-Point = tuple[int, ...]
-
-_SHOWN_THRESHOLDS, _THRESHOLDS = range(1, 5), range(1, 13)
+_THRESHOLDS = range(1, 13)
 _MOST_FIXED = 100
-_PLACE_EPISODES = 50_000
 _PRECISION_STEP_PX = 5
+_PRECISION_STEPS = range(1, 200)
+_FIRST_PRECISION_STEP = 7
 
 
-class Baselines(NamedTuple):
-    """Why each is there, and those from which differences are taken, with the main one first."""
+def tuning_trials(task: Task[Any], trials: TrialSource, design: str | None = None) -> TrialSource:
+    """Return the trials on which every command tunes its rules and solves its optima.
 
-    roles: dict[Rule, str]
-    references: list[Rule]
-
-
-def tuned_baselines(agents: AgentSet) -> Baselines:
-    if agents.settings.task.answer.by_votes:
-        return _vote_baselines(agents.mdp)
-    fixed, precision = best_place_rules(agents)
-    roles: dict[Rule, str] = {fixed: "best fixed-N", precision: "best precision rule"}
-    roles[PlaceOptimum(agents.mdp)] = "optimum on the evidence"
-    return Baselines(roles, list(roles))
+    Stimuli that come with a `design` are only a sample of it, so the design is used. Stimuli that
+    all have the same answer give way to the task's default design: an agent that was tuned on
+    them would answer without simulating, which nobody could who met them for the first time.
+    """
+    if design is not None:
+        return task.designs[design]
+    if _have_one_answer(task, trials):
+        return next(iter(task.designs.values()))
+    return trials
 
 
-def expected_returns(rules: Sequence[VoteRule], mdp: VoteMDP) -> list[float]:
-    """Each rule's exact mean return on the trials behind `mdp`."""
-    cap = mdp.settings.max_simulations
-    walks = walk_rules(rules, cap, mdp.task.tie, undecided=mdp.has_undecided)
-    return [mdp.expected_return(each) for each in walks]
+def _have_one_answer(task: Task[Any], trials: TrialSource) -> bool:
+    if not isinstance(task, ChoiceTask) or not isinstance(trials, Stimuli):
+        return False
+    if has_own(task, "mirror"):  # Each trial is tallied with its mirror image, of the other answer.
+        return False
+    return len(np.unique(task.answer.is_yes(trials))) == 1
 
 
-def best_place_rules(agents: AgentSet) -> tuple[FixedN, Precision]:
-    """The best fixed-N and the best precision rule, by climbing from one to the other."""
-    pool = Pool(agents.settings.replace(observation="evidence"), Stream(agents.seed, "tune"))
-    cap = agents.settings.max_simulations
+@dataclass(frozen=True)
+class Tuning:
+    """The "tune" episodes of some settings. They are simulated once, when they are first needed.
 
-    def mean_return(rule: Rule) -> float:
-        return evaluate_on(agents.player(rule), pool, _PLACE_EPISODES).mean_return.mean
+    Attributes:
+        design: The design of the settings' stimuli, if those are a data set's.
+        source: A tuning at another cost, whose simulations serve this one too.
+    """
 
-    def precision(steps: int, minimum: int) -> Precision:
+    settings: Settings
+    seed: int
+    design: str | None = None
+    source: "Tuning | None" = field(default=None, repr=False)
+
+    @property
+    def trials(self) -> TrialSource:
+        """The trials that are tuned on."""
+        return tuning_trials(self.settings.task, self.settings.trials, self.design)
+
+    @property
+    def is_on_played_trials(self) -> bool:
+        """Whether those are the settings' own trials, so that no policy can beat an optimum."""
+        return self.trials is self.settings.trials
+
+    def at_cost(self, cost: float) -> "Tuning":
+        """Return the same episodes with another cost of a simulation."""
+        settings = replace(self.settings, cost=self.settings.replace(cost=cost).cost)
+        return Tuning(settings, self.seed, self.design, source=self)
+
+    @cached_property
+    def vote_mdp(self) -> VoteMDP:
+        """The tallied votes of a two-choice task."""
+        if self.source is not None:
+            return self.source.vote_mdp.at_cost(self.settings.single_cost)
+        return VoteMDP(replace(self.settings, trials=self.trials), self.seed)
+
+    @cached_property
+    def place_episodes(self) -> PlaceEpisodes:
+        """The episodes of a task whose answer is a place, each run to the cap."""
+        if self.source is not None:
+            return self.source.place_episodes.at_cost(self.settings.single_cost)
+        return PlaceEpisodes(replace(self.settings, trials=self.trials), self.seed)
+
+
+class Tuned(NamedTuple):
+    """A rule, and its mean return on the "tune" episodes."""
+
+    rule: Rule
+    value: float
+
+
+def best_symmetric_sprt(tuning: Tuning) -> Tuned:
+    """Return the best SPRT that has one threshold for both answers."""
+    return _best_of([SPRT(threshold) for threshold in _THRESHOLDS], tuning.vote_mdp)
+
+
+def best_asymmetric_sprt(tuning: Tuning) -> Tuned:
+    """Return the best SPRT whose two thresholds differ."""
+    pairs = product(_THRESHOLDS, repeat=2)
+    rules = [SPRT(for_yes, for_no) for for_yes, for_no in pairs if for_yes != for_no]
+    return _best_of(rules, tuning.vote_mdp)
+
+
+def best_fixed_votes(tuning: Tuning) -> Tuned:
+    """Return the best fixed number of simulations in a two-choice task."""
+    most = min(tuning.settings.max_simulations, _MOST_FIXED)
+    return _best_of([FixedN(count) for count in range(most + 1)], tuning.vote_mdp)
+
+
+def best_fixed_samples(tuning: Tuning) -> Tuned:
+    """Return the best fixed number of simulations in a task whose answer is a place."""
+    returns = tuning.place_episodes.returns_by_count()
+    count = int(returns.argmax())
+    return Tuned(FixedSamples(count), float(returns[count]))
+
+
+def best_precision(tuning: Tuning) -> Tuned:
+    """Return the best precision rule, by hill climbing from near the best fixed number."""
+    episodes = tuning.place_episodes
+
+    def rule_at(point: tuple[int, ...]) -> Precision:
+        steps, minimum = point
         return Precision(steps * _PRECISION_STEP_PX, minimum)
 
-    (count,) = _climb(lambda n: mean_return(FixedN(n)), (min(8, cap),), [range(cap + 1)])
-    minimums = range(FEWEST_SAMPLES, max(cap, FEWEST_SAMPLES) + 1)
-    start = 7, max(count - 1, FEWEST_SAMPLES)
-    best = _climb(lambda *point: mean_return(precision(*point)), start, [range(1, 200), minimums])
-    return FixedN(count), precision(*best)
+    @cache
+    def value_at(point: tuple[int, ...]) -> float:
+        return episodes.mean_return(rule_at(point))
+
+    best_count = int(episodes.returns_by_count().argmax())
+    start = (_FIRST_PRECISION_STEP, max(best_count - 1, FEWEST_SAMPLES))
+    minimums = range(FEWEST_SAMPLES, max(tuning.settings.max_simulations, FEWEST_SAMPLES) + 1)
+    best = _hill_climb(value_at, start, [_PRECISION_STEPS, minimums])
+    return Tuned(rule_at(best), value_at(best))
 
 
-def _vote_baselines(mdp: VoteMDP) -> Baselines:
-    best = _best([SPRT(each) for each in _THRESHOLDS], mdp)
-    roles: dict[Rule, str] = {SPRT(each): "SPRT" for each in _SHOWN_THRESHOLDS}
-    roles[best] = "best symmetric SPRT"
-    if not has_own(mdp.task, "mirror"):  # There, neither answer can deserve the lower threshold.
-        leaning = [SPRT(a, b) for a, b in product(_THRESHOLDS, repeat=2) if a != b]
-        roles[_best(leaning, mdp)] = "best asymmetric SPRT"
-    counts = range(min(mdp.settings.max_simulations, _MOST_FIXED) + 1)
-    roles[_best([FixedN(each) for each in counts], mdp)] = "best fixed-N"
-    optima: dict[Rule, str] = {Optimum(mdp): "optimum on the evidence"}
-    if has_own(mdp.task, "difficulty"):
-        optima[InformedOptimum(mdp)] = "informed optimum"
-    return Baselines(roles | optima, [best, *optima])
+def _best_of(rules: Sequence[VoteRule], mdp: VoteMDP) -> Tuned:
+    values = mdp.expected_returns(rules)
+    best = int(np.argmax(values))
+    return Tuned(rules[best], values[best])
 
 
-def _best(rules: Sequence[Some], mdp: VoteMDP) -> Some:
-    return rules[int(np.argmax(expected_returns(rules, mdp)))]
-
-
-def _climb(value: Callable[..., float], point: Point, ranges: list[range]) -> Point:
-    """Move to the best neighbour until none is better. Long strides first, to cross small dips."""
-    value = cache(value)
+def _hill_climb(
+    value_at: Callable[[tuple[int, ...]], float], start: tuple[int, ...], ranges: Sequence[range]
+) -> tuple[int, ...]:
+    """Move to the best neighbour until none is better. Long strides go first, to cross dips."""
+    point = start
     for stride in (4, 2, 1):
-        moves = np.array(list(product((0, -stride, stride), repeat=len(point))))
         while True:
-            around = [tuple(each) for each in (moves + point).tolist()]
-            allowed = [each for each in around if all(map(range.__contains__, ranges, each))]
-            best = max(allowed, key=lambda each: value(*each))
+            best = max(_neighbours(point, stride, ranges), key=value_at)
             if best == point:
                 break
             point = best
     return point
+
+
+def _neighbours(
+    point: tuple[int, ...], stride: int, ranges: Sequence[range]
+) -> list[tuple[int, ...]]:
+    """Return the point itself, and then those within the ranges that are one stride away."""
+    options = []
+    for value, allowed in zip(point, ranges, strict=True):
+        near = (value, value - stride, value + stride)
+        options.append([option for option in near if option in allowed])
+    return list(product(*options))

@@ -4,10 +4,12 @@ from typing import Unpack
 
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import checks_keywords
-from ballgym.evaluation.returns import EPISODES, Evaluation, evaluate_all
+from ballgym.evaluation.returns import Evaluation
+from ballgym.evaluation.running import EPISODES, evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agent
 
 
 @checks_keywords
@@ -25,5 +27,7 @@ def evaluate(
     An env keyword that is not given is the one that the agent's run was trained with, or else the
     env's default. With `stochastic`, a trained policy samples its actions.
     """
-    agents = AgentSet([agent], seed, env, stochastic=stochastic)
-    return evaluate_all(agents.players, agents.settings, episodes, Stream(seed, "evaluate"))[0]
+    lineup = line_up([open_agent(agent)], env, seed, stochastic=stochastic)
+    stream = Stream(seed, "evaluate")
+    (evaluation,) = evaluate_all(lineup.players, lineup.settings, episodes, stream)
+    return evaluation

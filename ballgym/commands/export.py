@@ -20,7 +20,6 @@ from ballgym.data.people import People
 from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.envs.settings import EnvKeywords, Settings, load_trials
 from ballgym.errors import InputError, check_choice, check_count, check_number, checks_keywords
-from ballgym.evaluation.returns import Player
 from ballgym.experiments.study import Block, Study, load_study
 from ballgym.output import claim
 from ballgym.papers.datasets import datasets, load_people
@@ -29,6 +28,7 @@ from ballgym.physics.streams import Stream
 from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Result, TableBlock
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
+from ballgym.scoring.respondent import Respondent
 from ballgym.stimulus_file import StimuliLike, write_stimuli
 from ballgym.tables.cells import folded, write_csv
 from ballgym.tables.reading import MAX_ROWS
@@ -36,7 +36,9 @@ from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
 from ballgym_agents.built_in import SPRT
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, OpenedAgent, open_agents
+from ballgym_agents.shared_settings import implied_task, refuse_unused_trials, with_stimuli
 
 PARTICIPANTS = 40
 FILES = (RESPONSES_FILE, STIMULI_FILE, "pyddm.csv", "hssm.csv", "participants.csv")
@@ -58,7 +60,7 @@ class Participants:
 
     study: Study
     settings: Settings
-    players: dict[str, Player]
+    players: dict[str, Respondent]
     column: str
 
     @classmethod
@@ -75,15 +77,22 @@ class Participants:
     ) -> "Participants":
         """With no study file, everyone answers every stimulus once."""
         named = agent if isinstance(agent, Mapping) else {"": agent}
-        agents, column = AgentSet([*named.values()], seed, env, response, stochastic), "condition"
+        agents, column = open_agents([*named.values()]), "condition"
         if study_file is None:
-            shown = _usual_stimuli(agents) if stimuli is None else stimuli_for(agents, stimuli)
-            own = agents.players[0].response
-            study = _every_stimulus(agents.task, shown, [*own.conditions], seed)
-            column = own.condition
+            if stimuli is None:
+                shown, given = _usual_stimuli(agents, env, seed)
+            else:
+                shown, given = stimuli_for(agents, env, stimuli)
         else:
-            study = load_study(study_file, stimuli, task=agents.task, seed=seed)
-            agents.use_stimuli(study.task, study.stimuli, only=True)
+            study = load_study(study_file, stimuli, task=implied_task(agents, env), seed=seed)
+            refuse_unused_trials(agents, env, study.task, study.stimuli)
+            given = with_stimuli(agents, env, study.task, study.stimuli)
+        lineup = line_up(agents, given, seed, stochastic=stochastic)
+        respondents = [Respondent.of(player, response) for player in lineup.players]
+        if study_file is None:
+            own = respondents[0].response
+            study = _every_stimulus(lineup.settings.task, shown, [*own.conditions], seed)
+            column = own.condition
         conditions = dict.fromkeys(each.condition or "" for each in study.blocks)
         if named.keys() not in ({""}, conditions.keys()):
             raise InputError(
@@ -91,11 +100,11 @@ class Participants:
                 f"{', '.join(conditions) or 'none'}; give one agent for each, or one for all."
             )
         noise = {} if rt_noise is None else {"rt_noise": check_number("rt_noise", rt_noise, 0, 3)}
-        ready = [replace(each, response=each.response.changed(noise)) for each in agents.players]
+        ready = [replace(each, response=each.response.changed(noise)) for each in respondents]
         players = dict.fromkeys(conditions, ready[0])
         if "" not in named:
             players |= zip(named, ready, strict=True)
-        return cls(study, agents.settings, players, column)
+        return cls(study, lineup.settings, players, column)
 
     def plan(self, people: int) -> pd.DataFrame:
         """The scored trials of the first people, with the stimulus file's own columns."""
@@ -257,7 +266,7 @@ def export(
         plan["deadline_ms"] = 1000 * check_number("deadline", deadline, 0.001)
 
     # Exports that differ in anything share no names and no noise, so they can be joined.
-    facts = [(name, each.name, each.response) for name, each in who.players.items()]
+    facts = [(name, each.player.name, each.response) for name, each in who.players.items()]
     more = stochastic, seed, vary or {}, deadline, participants, blocks, who.study.order
     text = f"{facts}{more}{who.settings.to_json()}{shown.to_frame().to_csv()}"
     digest = hashlib.sha256(text.encode()).hexdigest()
@@ -306,18 +315,19 @@ def _places(who: Participants, plan: pd.DataFrame, seed: int) -> pd.DataFrame:
     return plan.assign(deadline_ms=np.inf, paddle_y=paddle, simulations=episodes["simulations"])
 
 
-def _usual_stimuli(agents: AgentSet) -> Stimuli:
+def _usual_stimuli(
+    agents: Sequence[OpenedAgent], given: Mapping[str, Any], seed: int
+) -> tuple[Stimuli, dict[str, Any]]:
     """The trials if they are stimuli, those of the task's own data, or else some of a design."""
-    task, source = load_trials(agents.given.get("trials"), agents.task)
+    task, source = load_trials(given.get("trials"), implied_task(agents, given))
     design = None if isinstance(source, Stimuli) else source.name
     if isinstance(source, Stimuli):
         shown = source
     elif design == next(iter(datasets(task)), None):
         shown = load_people(task=task).stimuli
     else:
-        shown = source.episodes(Stream(agents.seed, "evaluate"), 0, _DRAWN_STIMULI)
-    agents.use_stimuli(task, shown, design)
-    return shown
+        shown = source.episodes(Stream(seed, "evaluate"), 0, _DRAWN_STIMULI)
+    return shown, with_stimuli(agents, given, task, shown, design)
 
 
 def _every_stimulus(task: Task[Any], stimuli: Stimuli, conditions: list[str], seed: int) -> Study:
@@ -336,13 +346,13 @@ def _fields(rule: object) -> dict[str, list[str]]:
 
 
 def _with_values(
-    player: Player, condition: str, lists: Mapping[str, Any], settings: Settings
-) -> tuple[Player, list[dict[str, Any]]]:
+    respondent: Respondent, condition: str, lists: Mapping[str, Any], settings: Settings
+) -> tuple[Respondent, list[dict[str, Any]]]:
     """The player with a policy for each mix of the listed values, and those mixes."""
     parts = ((*name.rpartition("."), each) for name, each in lists.items())
     if not (own := {name: each for where, _, name, each in parts if where in ("", condition)}):
-        return player, [{}] * len(player.policies or [None])
-    rule = player.rules[0]
+        return respondent, [{}] * len(respondent.player.policies or [None])
+    rule = respondent.rules[0]
     held, fields = field_values(rule), _fields(rule)
     for name, values in own.items():
         if name not in fields or not (isinstance(values, list | tuple) and values):
@@ -354,9 +364,10 @@ def _with_values(
     rules: list[Any] = [
         build(type(rule), held | {f: mix[n] for n in mix for f in fields[n]}) for mix in mixes
     ]
-    ready = (each.for_task(settings.task).up_to(settings.max_simulations) for each in rules)
-    response = player.response.changed({"shares": [1 / len(rules)] * len(rules)})
-    return replace(player, response=response, policies=tuple(r.chances for r in ready)), mixes
+    policies = tuple(each.for_settings(settings).chances for each in rules)
+    shares = [1 / len(rules)] * len(rules)
+    player = replace(respondent.player, policies=policies, shares=tuple(shares))
+    return Respondent(player, respondent.response.changed({"shares": shares})), mixes
 
 
 def _joined(behaviours: Mapping[str, ChoiceBehaviour]) -> Response:

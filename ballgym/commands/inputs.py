@@ -1,14 +1,15 @@
 """The people or the stimuli that a command sets its agents before."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
 from ballgym.data.people import People
-from ballgym.envs.settings import EnvKeywords, load_trials
+from ballgym.envs.settings import EnvKeywords, env_keywords, load_trials
 from ballgym.papers.datasets import DataLike, load_people, load_stimuli
 from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.loading import OpenedAgent
+from ballgym_agents.shared_settings import implied_task, refuse_unused_trials, with_stimuli
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -27,26 +28,25 @@ class ScoringKeywords(EnvKeywords, ReadingKeywords, total=False):
 
 
 def people_for(
-    agents: AgentSet,
+    agents: Sequence[OpenedAgent],
     data: DataLike | None,
     stimuli: StimuliLike | None,
     keywords: Mapping[str, Any],
-    *,
-    only: bool = False,
 ) -> People:
-    """People of the agents' task, whose stimuli become the trials if none are given."""
-    task = agents.task
-    if task is None and data is None and "trials" in agents.given:
-        task = load_trials(agents.given["trials"])[0]
+    """Return the people that are named, or else those of the agents' task."""
+    given = env_keywords(keywords)
+    task = implied_task(agents, given)
+    if task is None and data is None and "trials" in given:
+        task, _ = load_trials(given["trials"])
     reading = {name: keywords[name] for name in ReadingKeywords.__annotations__ if name in keywords}
-    people = load_people(data, stimuli, task=task, **reading)
-    agents.use_stimuli(people.task, people.stimuli, people.design, only=only)
-    return people
+    return load_people(data, stimuli, task=task, **reading)
 
 
-def stimuli_for(agents: AgentSet, stimuli: StimuliLike) -> Stimuli:
-    """The only stimuli that the agents are to be run on."""
-    task, shown = load_stimuli(stimuli, agents.task)
+def stimuli_for(
+    agents: Sequence[OpenedAgent], given: Mapping[str, Any], stimuli: StimuliLike
+) -> tuple[Stimuli, dict[str, Any]]:
+    """Return the only stimuli that the agents are to be run on, and the env keywords for that."""
+    task, shown = load_stimuli(stimuli, implied_task(agents, given))
     design = stimuli if isinstance(stimuli, str) and stimuli in task.designs else None
-    agents.use_stimuli(task, shown, design, only=True)
-    return shown
+    refuse_unused_trials(agents, given, task, shown, design)
+    return shown, with_stimuli(agents, given, task, shown, design)

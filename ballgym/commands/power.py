@@ -16,7 +16,6 @@ from ballgym.commands.export import ByCondition, Participants, Population, Vary
 from ballgym.data.people import People
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.evaluation.returns import Player
 from ballgym.fitting.candidates import Candidate, Policy, RuleLike, choose_candidates, family_of
 from ballgym.fitting.posterior import Posterior
 from ballgym.fitting.result import NOTHING, SIMULATIONS, SURE
@@ -30,10 +29,12 @@ from ballgym.response.density import BY_CONDITION
 from ballgym.response.model import Response, ResponseLike
 from ballgym.results import Block, FigureBlock, Result, TableBlock, jsonable, span
 from ballgym.scoring.likeness import TimedChoices
+from ballgym.scoring.respondent import Respondent
 from ballgym.threads import one_blas_thread
 from ballgym_agents.built_in import SHORT_NAMES
 from ballgym_agents.loading import AgentLike
 from ballgym_agents.optimum import Optimum
+from ballgym_agents.wald import Wald
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -231,7 +232,7 @@ def simulated_study(
         raise InputError(f"power needs timed choices, which the {study.task} task has not.")
     if rival is None and len(players) < 2:
         raise InputError("The study has under two conditions; add blocks, or name a --rival.")
-    if rival is not None and (rules or len({each.name for each in players}) > 1):
+    if rival is not None and (rules or len({each.player.name for each in players}) > 1):
         raise InputError("A rival is set against one agent; leave out the conditions and --rule.")
     simulated = SimulatedStudy(who, Population.of(who, vary or {}, study.seed), [], rival is None)
     few = simulated.run(2, 0)[0]
@@ -239,18 +240,18 @@ def simulated_study(
     if not fit_noise:
         usual = replace(usual, free=(), fixed={p.name: getattr(model, p.name) for p in usual.free})
     if rival is not None:
-        is_one_policy = len(players[0].policies) == 1 and not simulated.population.labels[0]
-        rules = [players[0].agent if is_one_policy else _family(players), rival]
+        is_one_policy = len(players[0].player.policies) == 1 and not simulated.population.labels[0]
+        rules = [players[0].player.agent if is_one_policy else _family(players), rival]
     families = [family_of(each, study.task) for each in rules or [_family(players)]]
     if len({each.name for each in families}) < len(families):
         raise InputError(f"{families[0].name} is named twice; give rules that differ.")
     return replace(simulated, candidates=[replace(usual, name=f.name, family=f) for f in families])
 
 
-def _family(players: Iterable[Player]) -> RuleLike:
+def _family(players: Iterable[Respondent]) -> RuleLike:
     """The one that holds all these agents' rules."""
     kinds = {type(rule) for each in players for rule in each.rules}
-    names = {kind: name for name, kind in SHORT_NAMES.items()} | {Optimum: "optimal"}
+    names = {kind: name for name, kind in SHORT_NAMES.items()} | {Optimum: "optimal", Wald: "wald"}
     if len(kinds) > 1 or not ((kind := kinds.pop()) in names or parameters_of(kind)):
         raise InputError("No one family of rules holds these agents; name those to fit as --rule.")
     return names.get(kind, kind)

@@ -9,8 +9,10 @@ from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import checks_keywords
 from ballgym.response.model import ResponseLike
 from ballgym.scoring.behaviour import observe
+from ballgym.scoring.respondent import Respondent
 from ballgym.stimulus_file import StimuliLike
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agent
 
 
 @checks_keywords
@@ -29,6 +31,8 @@ def predict(
     A two-choice task adds the share of yes, such as `p_in`, and the geometric mean `rt_ms`. The
     catch task adds the paddle's `mean_y` and `sd_y`. The other arguments are as for `score`.
     """
-    agents = AgentSet([agent], seed, env, response, stochastic)
-    shown = stimuli_for(agents, stimuli)
-    return observe(agents.players, agents.settings, shown, seed, repeats)[0].predictions()
+    agents = [open_agent(agent)]
+    shown, given = stimuli_for(agents, env, stimuli)
+    lineup = line_up(agents, given, seed, stochastic=stochastic)
+    respondent = Respondent.of(lineup.players[0], response)
+    return observe([respondent], lineup.settings, shown, seed, repeats)[0].predictions()

@@ -8,10 +8,13 @@ from ballgym.errors import checks_keywords
 from ballgym.papers.datasets import DataLike
 from ballgym.response.model import ResponseLike
 from ballgym.scoring.likeness import score_players
+from ballgym.scoring.respondent import Respondent
 from ballgym.scoring.score import Score
 from ballgym.stimulus_file import StimuliLike
 from ballgym.threads import one_blas_thread
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agent
+from ballgym_agents.shared_settings import refuse_unused_trials, with_stimuli
 
 
 @checks_keywords
@@ -43,6 +46,11 @@ def score(
             400,000 in all.
         trials: What an optimum is solved on, if not your stimuli.
     """
-    agents = AgentSet([agent], seed, env_keywords(keywords), response, stochastic)
-    people = people_for(agents, data, stimuli, keywords, only=True)
-    return score_players(agents.players, agents.settings, people, seed, repeats, deadline)[0]
+    agents = [open_agent(agent)]
+    people = people_for(agents, data, stimuli, keywords)
+    given = env_keywords(keywords)
+    refuse_unused_trials(agents, given, people.task, people.stimuli, people.design)
+    given = with_stimuli(agents, given, people.task, people.stimuli, people.design)
+    lineup = line_up(agents, given, seed, stochastic=stochastic)
+    respondent = Respondent.of(lineup.players[0], response)
+    return score_players([respondent], lineup.settings, people, seed, repeats, deadline)[0]

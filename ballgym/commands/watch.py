@@ -13,12 +13,13 @@ from ballgym.envs.pool import Pool
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.errors import InputError, check_count, check_number, checks_keywords
-from ballgym.evaluation.returns import Player, play
+from ballgym.evaluation.player import Player, play
 from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
 from ballgym.render import animation, film
 from ballgym.render.snapshot import Snapshot
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agents
 from ballgym_agents.rules import Rule
 
 _FILM_EPISODES = 3
@@ -50,8 +51,9 @@ def watch(
         overwrite: Whether `out` may replace a file.
         stochastic: Whether a trained policy samples its actions.
     """
-    agents = AgentSet([agent] if rival is None else [agent, rival], seed, env, None, stochastic)
-    each = [finished_episodes(player, agents.settings, seed) for player in agents.players]
+    agents = open_agents([agent] if rival is None else [agent, rival])
+    lineup = line_up(agents, env, seed, stochastic=stochastic)
+    each = [finished_episodes(player, lineup.settings, seed) for player in lineup.players]
     side_by_side = zip(*each, strict=True)
     if scale is not None:
         check_number("scale", scale, 0.25, 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack, cast
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Ints
-from ballgym.envs.settings import EnvKeywords
+from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.experiments.stimulus_set import (
     FILES,
@@ -29,9 +29,11 @@ from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe
+from ballgym.scoring.respondent import Respondent, stated_response
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
-from ballgym_agents.loading import AgentLike, AgentSet, open_agent
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agent
 
 _MOST_CHOSEN, _RANDOM_PAIRS, _AT_ONCE = 1000, 200, 500
 _REPEATS_TO_CHOOSE, _REPEATS_TO_MEASURE = 200, 1000
@@ -45,6 +47,15 @@ _STEP = 0.03
 _TIMES_MS = np.exp(np.arange(np.log(50), np.log(20_000), _STEP))
 _SHIFTS = np.arange(-40, 41)  # A person's speed, in steps of log time, to 3 SDs.
 _SWEEPS = 4
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One of the two agents that are to be told apart, under settings of its own."""
+
+    respondent: Respondent
+    settings: Settings
+    seed: int
 
 
 @checks_keywords
@@ -85,7 +96,7 @@ def design(
             chosen = StimulusSet(own, draw_stimuli(n, task=own, trials=trials, seed=seed))
         else:
             pair = load_hypotheses((agent, rival), seed, env, response, stochastic)
-            own, source = load_design(trials, pair[0].task)
+            own, source = load_design(trials, pair[0].settings.task)
             if not isinstance(own, ChoiceTask):
                 raise InputError(
                     f"Agents are told apart by timed choices, which the {own} task has not; leave "
@@ -93,8 +104,6 @@ def design(
                 )
             check_size(own, n, _MOST_CHOSEN)
             check_count("candidates", candidates, n, MAX_STIMULI)
-            for each in pair:
-                each.given["task"] = own
             stimuli = _choose(pair, own, source, n, candidates, progress)
             names = [hypothesis_name(each) for each in (agent, rival)]
             chosen = StimulusSet(own, stimuli, _measure(pair, names, own, source, stimuli))
@@ -104,7 +113,7 @@ def design(
 
 
 def _choose(
-    pair: list[AgentSet], task: ChoiceTask[Any], source: Design, n: int, count: int, progress: bool
+    pair: list[Contender], task: ChoiceTask[Any], source: Design, n: int, count: int, progress: bool
 ) -> Stimuli:
     seed = pair[0].seed
     drawn, paired = draw_pairs(task, source, Stream(seed, "evaluate"), count // 2)
@@ -121,7 +130,7 @@ def _choose(
 
 
 def _measure(
-    pair: list[AgentSet], names: list[str], task: ChoiceTask[Any], source: Design, stimuli: Stimuli
+    pair: list[Contender], names: list[str], task: ChoiceTask[Any], source: Design, stimuli: Stimuli
 ) -> Contrast:
     """With fresh simulations, as those that chose the stimuli flatter them."""
     seed = pair[0].seed + 1
@@ -139,8 +148,8 @@ def _measure(
     return Contrast(names, table, float(nats["random"].mean()))
 
 
-def _behaviours(pair: list[AgentSet], stimuli: Stimuli, seed: int, repeats: int) -> list[Any]:
-    return [observe(one.players, one.settings, stimuli, seed, repeats)[0] for one in pair]
+def _behaviours(pair: list[Contender], stimuli: Stimuli, seed: int, repeats: int) -> list[Any]:
+    return [observe([one.respondent], one.settings, stimuli, seed, repeats)[0] for one in pair]
 
 
 def load_hypotheses(
@@ -149,7 +158,7 @@ def load_hypotheses(
     given: Mapping[str, Any],
     response: ResponseLike | None,
     stochastic: bool,
-) -> list[AgentSet]:
+) -> list[Contender]:
     """What one leaves open, it takes from the other, so that they differ only as they say."""
     parts = [_split(each) for each in pair]
     named = [open_agent(agent) for agent, _ in parts]
@@ -158,20 +167,18 @@ def load_hypotheses(
     ]
     if "model" in given and any("model" in keywords for _, keywords in parts):
         raise InputError("A model is being compared, so --model would replace it; leave it out.")
-    stated = [each.response if each.response.to_table() else None for each in named]
+    responses = [stated_response(each.name, each.agent, each.model_file) for each in named]
+    stated = [each if each.to_table() else None for each in responses]
     # Only its own policies can be shared out among an agent's people.
     lent = [each and replace(each.pooled, shares=()) for each in stated]
     bases = [stated[0] or lent[1] or Response(), stated[1] or lent[0] or Response()]
-    return [
-        AgentSet(
-            [parts[one][0]],
-            seed,
-            owns[other] | owns[one] | dict(given),
-            bases[one].changed(response or {}),
-            stochastic,
-        )
-        for one, other in ((0, 1), (1, 0))
-    ]
+    contenders = []
+    for one, other in ((0, 1), (1, 0)):
+        keywords = owns[other] | owns[one] | dict(given)
+        lineup = line_up([named[one]], keywords, seed, stochastic=stochastic)
+        respondent = Respondent.of(lineup.players[0], bases[one].changed(response or {}))
+        contenders.append(Contender(respondent, lineup.settings, seed))
+    return contenders
 
 
 def _split(given: Any) -> tuple[AgentLike, dict[str, Any]]:

@@ -22,7 +22,7 @@ import pygame
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.envs.settings import TrialsLike
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.evaluation.returns import evaluate_all
+from ballgym.evaluation.running import evaluate_all
 from ballgym.experiments.plan import Part, Plan, Trial
 from ballgym.experiments.study import load_study
 from ballgym.experiments.web import LISTS
@@ -33,12 +33,14 @@ from ballgym.render.scene_drawing import SceneDrawing
 from ballgym.render.window import Window, asks_to_leave, pressed, which_key
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.behaviour import observe
+from ballgym.scoring.respondent import Respondent
 from ballgym.stimulus_file import write_stimuli
 from ballgym.tables.cells import csv_text
 from ballgym.tasks.base import Task, TaskLike
 from ballgym.tasks.scene import BLUE, KEYS, VERMILION, Colour, Procedure, Scene
 from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.loading import AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import open_agent
 
 SCENE_SIZE = 900, 650
 WINDOW_SIZE = 900, 720
@@ -322,14 +324,15 @@ def _record(output: Output, stimuli: Stimuli, rows: list[dict[str, Any]]) -> Non
 def _summary(task: Task[Any], responses: pd.DataFrame, seen: Stimuli) -> pd.DataFrame:
     timed = task.answer.by_votes
     name, rival = ("SPRT (T = 2)", "sprt:2") if timed else ("the precision rule", "precision:35,7")
-    agents = AgentSet([rival], 0, {"task": task, "trials": seen})
+    lineup = line_up([open_agent(rival)], {"task": task, "trials": seen}, 0)
     (theirs,) = evaluate_all(
-        agents.players, agents.settings, _RIVAL_EPISODES, Stream(0, "evaluate")
+        lineup.players, lineup.settings, _RIVAL_EPISODES, Stream(0, "evaluate")
     )
     own_ms = rival_ms = np.nan
     if timed:
         own_ms = np.exp(np.log(responses["rt_ms"].clip(lower=0.1)).mean())
-        predictions = observe(agents.players, agents.settings, seen, 0, 200)[0].predictions()
+        respondent = Respondent.of(lineup.players[0])
+        predictions = observe([respondent], lineup.settings, seen, 0, 200)[0].predictions()
         rival_ms = np.exp(np.log(predictions["rt_ms"]).mean())
     rows = [
         ("you", responses["correct"].mean(), own_ms),

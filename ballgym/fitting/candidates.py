@@ -37,7 +37,8 @@ from ballgym_agents.built_in import (
     rule_class,
 )
 from ballgym_agents.fitted import ListedStops, MovingThresholds, rule_to_table
-from ballgym_agents.loading import OPTIMA, AgentLike, AgentSet, open_agent
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.optimum import Optimum, VoteMDP
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules
 
@@ -236,9 +237,9 @@ class OneAgent(Family):
     """An agent that is taken as it is. A run on a range of costs has the cost as a parameter."""
 
     def __init__(self, agent: AgentLike) -> None:
-        self._agent, player = agent, open_agent(agent)
-        self.name, self.needs_pilot = player.title, player.agent in OPTIMA
-        self._cost_range = player.cost_range
+        self._agent, opened = agent, open_agent(agent)
+        self.name, self.needs_pilot = opened.title, opened.is_tuned
+        self._cost_range = opened.cost_range
         self.parameters = ("cost",) if self._cost_range else ()
 
     def policies(self, settings: Settings, seed: int, fixed: Mapping[str, Any]) -> list[Policy]:
@@ -250,8 +251,8 @@ class OneAgent(Family):
 
     def _policy(self, settings: Settings, seed: int, values: Values) -> Policy:
         given = {"task": settings.task, "model": settings.model, "trials": settings.trials}
-        agents = AgentSet([self._agent], seed, given | values)
-        (player,) = agents.players
+        lineup = line_up([open_agent(self._agent)], given | values, seed)
+        (player,) = lineup.players
         if isinstance(rule := player.agent, VoteRule | PlaceRule):
             return Policy(field_values(rule), rule, _stops([rule], settings)[0])
         if not settings.task.answer.by_votes or not player.is_exact or player.policies[1:]:
@@ -260,7 +261,7 @@ class OneAgent(Family):
                 'or a two-choice policy with no memory that does not see the "scene".'
             )
         assert isinstance(settings.trials, Stimuli)
-        own = player.policies[0], agents.settings, settings.trials
+        own = player.policies[0], lineup.settings, settings.trials
         stops = walk_of(player, *own, undecided=_undecided(settings))
         return Policy(values, player.agent, stops)
 

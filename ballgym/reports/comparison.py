@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ballgym.envs.settings import Settings
-from ballgym.evaluation.returns import Agent, Estimate, Evaluation, Player
+from ballgym.evaluation.player import Agent, Player
+from ballgym.evaluation.returns import Estimate, Evaluation
+from ballgym.response.model import Response
 from ballgym.results import Z_95, Block, Result, TableBlock, jsonable, number, span
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import LABELS, Score, describe_likelihood, describe_people
@@ -32,18 +34,16 @@ class Row(Result):
     role: str
     evaluation: Evaluation
     human: Score | None
+    response: Response
+    run: Run | None = None
 
     @property
     def name(self) -> str:
         return self.player.name
 
     @property
-    def run(self) -> Run | None:
-        return self.player.run  # type: ignore[no-any-return]
-
-    @property
     def agent(self) -> Agent:
-        return self.player.agent  # type: ignore[no-any-return]
+        return self.player.agent
 
     @property
     def blocks(self) -> list[Block]:

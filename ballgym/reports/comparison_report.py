@@ -16,7 +16,8 @@ from ballgym.data.people import People
 from ballgym.envs.core import Episodes
 from ballgym.envs.observations import read_samples, read_votes
 from ballgym.envs.pool import Pool
-from ballgym.evaluation.returns import Player, evaluate_all, play
+from ballgym.evaluation.player import Player, play
+from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison, Row, leaderboard
 from ballgym.reports.html import write_page
@@ -24,9 +25,10 @@ from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym.scoring import figures
 from ballgym.scoring.figures import COLOURS, GREY, label_all, panels, short
 from ballgym.scoring.likeness import score_players
+from ballgym.scoring.respondent import Respondent
 from ballgym.scoring.score import LABELS, Score, ranking_measures
-from ballgym_agents.loading import AgentSet
-from ballgym_agents.tuning import tuned_baselines
+from ballgym_agents.baselines import tuned_baselines
+from ballgym_agents.tuning import Tuning
 
 _MEASURES = {
     "share": ("choices", "Choices", 'share saying "{yes}"'),
@@ -250,24 +252,31 @@ def cost_curves(comparison: Comparison) -> Iterator[Block]:
 
 def _by_cost(comparison: Comparison, rows: list[Row], episodes: int) -> pd.DataFrame:
     seed, human = comparison.seed, rows[0].human
-    ranges = [(row.player, row.run.settings.cost_range) for row in rows if row.run]
+    ranges = [
+        (Respondent(row.player, row.response), row.run.settings.cost_range)
+        for row in rows
+        if row.run
+    ]
     low, high = min(each[0] for _, each in ranges), max(each[1] for _, each in ranges)
     between = (float(f"{cost:.2g}") for cost in np.geomspace(low, high, _COSTS)[1:-1])
-    given = comparison.settings.keywords() | {"task": comparison.settings.task}
-    del given["observation"]
-    mdp, records = AgentSet([], seed, given).mdp, []
+    shared, records = Tuning(comparison.settings, seed), []
     for cost in sorted({low, *np.clip(list(between), low, high).tolist(), high}):
-        agents = AgentSet([], seed, given | {"cost": cost})
-        agents.mdp = mdp.at_cost(cost)  # Its samples serve every cost.
-        roles, references = tuned_baselines(agents)
-        lines = [(p, p.title, "") for p, (least, most) in ranges if least <= cost <= most]
-        lines += [(agents.player(rule), roles[rule], str(rule)) for rule in references]
-        players = [player for player, _, _ in lines]
-        evaluations = evaluate_all(players, agents.settings, episodes, Stream(seed, "evaluate"))
-        scores = score_players(players, agents.settings, human.people, seed) if human else []
+        tuning = shared.at_cost(cost)  # Its samples serve every cost.
+        settings, baselines = tuning.settings, tuned_baselines(tuning)
+        references = [
+            one
+            for one in baselines.everyone
+            if one in (baselines.reference, baselines.best_rule, *baselines.optima)
+        ]
+        lines = [(r, r.player.title, "") for r, (least, most) in ranges if least <= cost <= most]
+        lines += [(Respondent.of(one.player), one.role, one.name) for one in references]
+        respondents = [respondent for respondent, _, _ in lines]
+        players = [respondent.player for respondent in respondents]
+        evaluations = evaluate_all(players, settings, episodes, Stream(seed, "evaluate"))
+        scores = score_players(respondents, settings, human.people, seed) if human else []
         for index, ((_, name, rule), evaluation) in enumerate(zip(lines, evaluations, strict=True)):
             mean, se = evaluation.mean_return
             record = {"cost": cost, "agent": name, "rule": rule, "return_se": se, "return": mean}
-            likeness = {m: scores[index][m] for m in ranking_measures(agents.task) if scores}
+            likeness = {m: scores[index][m] for m in ranking_measures(settings.task) if scores}
             records.append(record | {"simulations": evaluation.simulations} | likeness)
     return pd.DataFrame(records)

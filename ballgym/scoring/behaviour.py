@@ -13,7 +13,10 @@ from ballgym.arrays import Floats, Ints, Records
 from ballgym.envs.pool import trial_features
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_choice, check_count
-from ballgym.evaluation.returns import MAX_EPISODES, Chances, Evaluation, Player, evaluate_all
+from ballgym.evaluation.player import Player
+from ballgym.evaluation.policies import ActionProbabilities
+from ballgym.evaluation.returns import Evaluation
+from ballgym.evaluation.running import MAX_EPISODES, evaluate_all
 from ballgym.evaluation.walk import Walk, walk
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
@@ -22,6 +25,7 @@ from ballgym.response.effects import practice, trials_of
 from ballgym.response.hierarchy import Group
 from ballgym.response.model import RT_NOISE, Response
 from ballgym.response.process import Trials
+from ballgym.scoring.respondent import Respondent
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import Stimuli, shuffled_rounds
@@ -169,7 +173,7 @@ def predictions_of(
 
 
 def observe(
-    players: Sequence[Player],
+    respondents: Sequence[Respondent],
     settings: Settings,
     stimuli: Stimuli,
     seed: int,
@@ -185,26 +189,31 @@ def observe(
     settings, stream = settings.replace(trials=stimuli), Stream(seed, "evaluate")
     task = settings.task
     if not isinstance(task, ChoiceTask):
+        players = [respondent.player for respondent in respondents]
         order, runs = _run(players, settings, stimuli, stream, repeats)
-        return [PlaceBehaviour(stimuli, run.episodes, order, run.player.response) for run in runs]
+        return [
+            PlaceBehaviour(stimuli, run.episodes, order, respondent.response)
+            for run, respondent in zip(runs, respondents, strict=True)
+        ]
 
     votes = vote_chances(task, stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
     behaviours: list[Behaviour] = []
-    for player in players:
+    for respondent in respondents:
+        player = respondent.player
         if player.is_exact:
             walks = (walk_of(player, each, settings, stimuli, votes) for each in player.policies)
             chances = [each.chances(votes) for each in walks]
         else:
             chances = [_count_endings(player, settings, stimuli, stream, repeats)]
         behaviours.append(
-            ChoiceBehaviour(task, stimuli, chances, votes, player.response, player.is_exact)
+            ChoiceBehaviour(task, stimuli, chances, votes, respondent.response, player.is_exact)
         )
     return behaviours
 
 
 def walk_of(
     player: Player,
-    chances: Chances,
+    chances: ActionProbabilities,
     settings: Settings,
     stimuli: Stimuli,
     votes: VoteChances | None = None,

@@ -12,7 +12,6 @@ from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_number
-from ballgym.evaluation.returns import Player
 from ballgym.physics.compiling import map_slices
 from ballgym.physics.samples import horizon_note
 from ballgym.response.hierarchy import FOR_PREDICTING, Estimate, Group, fit_people, fit_quickly
@@ -28,6 +27,7 @@ from ballgym.scoring.resampling import (
     correlations_within,
     group_folds,
 )
+from ballgym.scoring.respondent import Respondent
 from ballgym.scoring.score import Score
 from ballgym.tasks.base import ChoiceTask, has_own
 
@@ -36,7 +36,7 @@ _DRAWS, _MOST_LATE, _FURTHEST_DEADLINE = 100_000, 0.1, 200
 
 
 def score_players(
-    players: Sequence[Player],
+    respondents: Sequence[Respondent],
     settings: Settings,
     people: People,
     seed: int,
@@ -45,7 +45,7 @@ def score_players(
 ) -> list[Score]:
     """Run the players on the stimuli that `people` saw, with the same samples, and score each."""
     refuse_untimed(people, deadline=deadline is not None)
-    behaviours = observe(players, settings, people.stimuli, seed, repeats)
+    behaviours = observe(respondents, settings, people.stimuli, seed, repeats)
     if choices := [each for each in behaviours if isinstance(each, ChoiceBehaviour)]:
         scores = _score_choices(choices, people, seed, deadline)
     else:
@@ -55,11 +55,11 @@ def score_players(
     return [
         replace(
             score,
-            title=f"{player.title} against people",
-            caveat=player.caveat,
-            in_sample_because=_seen_before(player, settings, people),
+            title=f"{respondent.player.title} against people",
+            caveat=respondent.player.caveat,
+            in_sample_because=_seen_before(respondent, settings, people),
         )
-        for player, score in zip(players, scores, strict=True)
+        for respondent, score in zip(respondents, scores, strict=True)
     ]
 
 
@@ -132,13 +132,13 @@ def _suited(response: Response, people: People) -> tuple[Response, list[str]]:
     return response, notes
 
 
-def _seen_before(player: Player, settings: Settings, people: People) -> tuple[str, ...]:
+def _seen_before(respondent: Respondent, settings: Settings, people: People) -> tuple[str, ...]:
     model = settings.model
     reasons = {
-        "the agent was fitted to these data": people.went_into(player.fitted_to),
+        "the agent was fitted to these data": people.went_into(respondent.fitted_to),
         "its model was fitted to these data": people.went_into(model.fitted_to)
         or model in people.fitted_models,
-        "it was trained on these stimuli": player.knows(people.stimuli),
+        "it was trained on these stimuli": respondent.player.knows(people.stimuli),
     }
     return tuple(reason for reason, holds in reasons.items() if holds)
 

@@ -21,7 +21,7 @@ from ballgym.data.people import People
 from ballgym.envs.settings import ENV_KEYWORDS, Settings, env_keywords
 from ballgym.envs.vector import BallVectorEnv
 from ballgym.errors import InputError, as_whole, check_choice, check_count, naming
-from ballgym.evaluation.returns import EPISODES, MAX_EPISODES
+from ballgym.evaluation.running import EPISODES, MAX_EPISODES
 from ballgym.files import check_format_version, read_toml
 from ballgym.papers.datasets import datasets, load_people
 from ballgym.papers.download import DownloadError

@@ -13,14 +13,16 @@ import pandas as pd
 
 import ballgym
 from ballgym.envs.observations import View
-from ballgym.evaluation.returns import evaluate_all
+from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import human_columns
 from ballgym.scoring.likeness import score_players
+from ballgym.scoring.respondent import Respondent
 from ballgym.sweeps.grid import Evaluating, own_parts
 from ballgym.sweeps.store import Files
 from ballgym.tasks.base import register_task
-from ballgym_agents.loading import AgentLike, AgentSet
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.regret import rivals, standing
 from ballgym_agents.runs import Run
 
@@ -71,15 +73,17 @@ def evaluate(run: Run, how: Evaluating, agent: AgentLike) -> dict[str, Any]:
     find_rivals = rivals if own_parts(settings) else _rivals_of_recent_runs  # Ours never change.
     for cost in np.geomspace(low, high, _COSTS_OF_A_RANGE).tolist() if low < high else [low]:
         given = settings.keywords() | {"task": settings.task, "cost": cost}
-        agents = AgentSet([agent], how.seed, given)
-        (player,) = agents.players
+        lineup = line_up([open_agent(agent)], given, how.seed)
+        (player,) = lineup.players
         if not player.policies:  # An object need not say what it sees, which the setting does.
             player = replace(player, view=View.of(settings))
-        (own,) = evaluate_all([player], agents.settings, how.episodes, stream)
-        baselines, target = find_rivals(agents.settings, how.seed, how.episodes, stream)
-        rows.append(standing(own, baselines[0], target))
+        (own,) = evaluate_all([player], lineup.settings, how.episodes, stream)
+        against = find_rivals(lineup.settings, how.seed, how.episodes, stream)
+        rows.append(standing(own, against))
     means: Any = pd.DataFrame(rows).select_dtypes(float).mean().to_dict()
     figures: dict[str, Any] = rows[len(rows) // 2] | means
     if how.people and low == high:
-        figures |= human_columns(score_players([player], settings, how.people, how.seed)[0])
+        figures |= human_columns(
+            score_players([Respondent.of(player)], settings, how.people, how.seed)[0]
+        )
     return figures

@@ -1,0 +1,93 @@
+"""Running players on a fixed list of episodes, so that all meet the same trials and samples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ballgym.arrays import Records
+from ballgym.envs.core import Episodes
+from ballgym.envs.pool import Pool
+from ballgym.envs.settings import Settings
+from ballgym.errors import check_count
+from ballgym.evaluation.player import Player, play
+from ballgym.evaluation.returns import Evaluation
+from ballgym.physics.streams import Stream
+
+EPISODES = 100_000
+MAX_EPISODES = 10_000_000
+
+_SLOTS = 2048
+_IN_ANY_POOL = {"evidence", "latest"}
+_EPISODE = np.dtype(
+    [
+        ("correct", np.bool_),
+        ("simulations", np.int16),
+        ("bounces", np.float32),
+        ("response", np.float32),
+        ("cost", np.float32),
+    ]
+)
+
+
+def evaluate_all(
+    players: Sequence[Player], settings: Settings, episodes: int, stream: Stream
+) -> list[Evaluation]:
+    """Run each player on the stream's first episodes, with the observation that it was made for."""
+    check_count("episodes", episodes, 2, MAX_EPISODES)
+    records = {player: np.empty(episodes, _EPISODE) for player in players}
+    for observation, group in _by_pool(players).items():
+        pool_settings = settings.seeing(observation)
+        first = 0
+        while first < episodes:  # A pool repeats its trials, so each block needs a new one.
+            pool = Pool(pool_settings, stream, first)
+            for player in group:
+                _record(player, pool, records[player][first : first + pool.size])
+            first += pool.size
+
+    evaluations = []
+    for player in players:
+        player_settings = settings.seeing(player.view.observation, aim=player.view.aim)
+        evaluations.append(Evaluation(player, player_settings, stream, records[player]))
+    return evaluations
+
+
+def evaluate_on(player: Player, pool: Pool, episodes: int) -> Evaluation:
+    """Run one player on the first episodes of a pool, which can then serve again."""
+    records = np.empty(episodes, _EPISODE)
+    _record(player, pool, records)
+    return Evaluation(player, pool.settings, pool.stream, records)
+
+
+def _by_pool(players: Sequence[Player]) -> dict[str, list[Player]]:
+    """Group the players by the observation of the pool that serves them.
+
+    Any pool can show the votes or the spread, so those need a pool only if no player sees more.
+    """
+    richer = {player.view.observation for player in players} - _IN_ANY_POOL
+    groups: dict[str, list[Player]] = {}
+    for player in players:
+        observation = player.view.observation
+        if observation in _IN_ANY_POOL:
+            observation = min(richer, default="evidence")
+        groups.setdefault(observation, []).append(player)
+    return groups
+
+
+def _record(player: Player, pool: Pool, records: Records) -> None:
+    """Fill `records` with the pool's first episodes.
+
+    It waits for the slowest of them. To take the first that end would favour short episodes.
+    """
+    core = Episodes(pool, min(_SLOTS, len(records)), player.view)
+    remaining = len(records)
+    for ended in play(player, core):
+        numbers = core.slots["episode"][ended] - pool.first_episode
+        wanted = numbers < len(records)
+        slots = ended[wanted]
+        rows = numbers[wanted]
+        for name in ("correct", "simulations", "bounces", "response"):
+            records[name][rows] = core.last_step[name][slots]
+        records["cost"][rows] = core.slots["spent"][slots]
+        remaining -= len(slots)
+        if remaining == 0:
+            return
