@@ -95,7 +95,7 @@ class Actions(ABC):
 
     @cached_property
     def _single_moves(self) -> list[Moves]:
-        """Each action's move, made once: making an array would add a quarter to a single step."""
+        """Each action's move, made once: making an array would add a sixth to a single step."""
         return [Moves(np.array([number], np.int64)) for number in range(len(self.meanings))]
 
     def _refusal(self, action: object) -> InputError:

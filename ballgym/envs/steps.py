@@ -230,7 +230,11 @@ def _end_episode(
 
 @inlined
 def _prefetch_next_trials(pool: Records, slot: Any, constants: Any) -> None:
-    """Start loading the slot's next trials, since slots drift apart in a pool of many megabytes."""
+    """Tell the processor to start loading the trials of the slot's next episode.
+
+    Slots drift apart in a pool of many megabytes, and waiting for that memory would cost the hole
+    task a quarter of its speed.
+    """
     row = (slot.row + constants.slot_count) % constants.pool_size
     for scene in range(constants.scenes):
         prefetch(pool, row * constants.scenes + scene)
