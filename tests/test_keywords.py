@@ -2,6 +2,7 @@
 
 import inspect
 
+import gymnasium
 import pytest
 
 import ballgym
@@ -24,3 +25,14 @@ def test_a_public_function_lists_its_options_with_their_types(name):
 def test_a_misspelt_keyword_is_named_beside_the_right_ones():
     with pytest.raises(InputError, match=r"'rule'; choose from .*rules"):
         ballgym.fit(rule="sprt")
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_an_unknown_env_keyword_is_a_type_error_in_pythons_own_words(make):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as raised:
+        make("ballgym/Hole-v0", frameskip=1)
+    assert isinstance(raised.value, InputError)
+
+
+def test_none_for_an_env_keyword_is_as_if_it_were_left_out():
+    assert gymnasium.make("ballgym/Hole-v0", cost=None).unwrapped.cost == 0.01
