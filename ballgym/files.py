@@ -8,6 +8,7 @@ from ballgym.errors import InputError, check_count
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Return the contents of a TOML file, which may begin with a byte order mark."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
@@ -15,6 +16,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def check_format_version(found: object, known: int) -> None:
+    """Refuse a file whose `format_version` is newer than the `known` one."""
     if check_count("format_version", found, 1) > known:
         raise InputError(
             f"format_version is {found}, and this ballgym reads {known}; upgrade ballgym."

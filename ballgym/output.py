@@ -1,4 +1,9 @@
-"""Output is claimed before the work starts, appears whole, and replaces nothing unasked."""
+"""Claiming a command's output, so that it appears whole and replaces nothing unasked.
+
+A command claims its files before its work starts, which locks them and refuses any that are in the
+way. It writes them into a hidden draft folder. When the claim ends without an error, the drafts
+are published: moved into the real folder, in place of the earlier output.
+"""
 
 import hashlib
 import os
@@ -18,65 +23,104 @@ Overwrite = bool | Callable[[], Collection[str]]
 """Whether the claimed names may be replaced, or a function that names the files that may be."""
 
 PAGE = "report.html"
-_SIGNATURE = '<meta name="generator" content="ballgym">'
-_claims: dict[tuple[int, int, Path], "Output"] = {}
+_OUR_PAGE = '<meta name="generator" content="ballgym">'
+_LISTED_FILE = re.compile(r'<meta name="file" content="(?P<digest>\w+) (?P<name>[\w. -]+)">')
 
 
 class Output:
-    """Files written into `draft` move to `folder` together, when the claim ends without error."""
+    """Claimed files. Those written into `draft` move to `folder` together when the claim ends."""
 
     def __init__(self, folder: Path, names: Sequence[str], overwrite: Overwrite) -> None:
-        self.folder, self._names, self._overwrite = folder, names, overwrite
-        self._scratch = folder / f".{names[0]}.partial"
-        self.draft, self._aside = self._scratch / "new", self._scratch / "old"
+        self.folder = folder
+        self._names = names
+        self._main_name = names[0]
+        self._overwrite = overwrite
+        self._scratch = folder / f".{self._main_name}.partial"
+        self.draft = self._scratch / "new"
+        self._set_aside = self._scratch / "old"
         self._published: set[str] = set()
 
     def checkpoint(self) -> None:
         """Publish the draft now, unless it would replace an output that was there before."""
-        if not self._earlier():
+        if not self._earlier_files():
             self._publish()
 
-    def _earlier(self) -> set[str]:
-        """The files that this output is to take the place of."""
-        overwrite = self._overwrite
-        names = overwrite() if callable(overwrite) else self._names if overwrite else ()
-        return {name for name in names if (self.folder / name).is_file()} - self._published
+    def _reserve(self, cleanup: ExitStack) -> None:
+        """Lock the files and make the draft folder, until `cleanup` closes."""
+        try:
+            cleanup.enter_context(_folder_kept_if_used(self.folder))
+            for name in dict.fromkeys(self._names):
+                cleanup.enter_context(_lock(self.folder / name))
+            self._clear_scratch()
+            cleanup.callback(self._clear_scratch)
+            self.draft.mkdir(parents=True)
+            self._set_aside.mkdir()
+        except OSError as error:
+            raise InputError(
+                f"{self.folder} is not a folder that can be written to ({error.strerror}); "
+                "choose another --out."
+            ) from None
 
-    def _refuse_others(self, names: Collection[str]) -> None:
-        ours = self._earlier() | self._published
-        for path in (self.folder / name for name in names if name not in ours):
-            if os.path.lexists(path):
-                can_ask = self._overwrite is False and path.is_file()
-                fix = "choose another --out" + ", or pass --overwrite" * can_ask
-                raise InputError(f"{path} already exists; {fix}.")
+    def _earlier_files(self) -> set[str]:
+        """Return the names of the existing files that this output is to take the place of."""
+        if callable(self._overwrite):
+            replaceable = self._overwrite()
+        elif self._overwrite:
+            replaceable = self._names
+        else:
+            return set()
+        existing = {name for name in replaceable if (self.folder / name).is_file()}
+        return existing - self._published
+
+    def _refuse_files_in_the_way(self, names: Collection[str]) -> None:
+        ours = self._earlier_files() | self._published
+        for name in names:
+            path = self.folder / name
+            if name in ours or not os.path.lexists(path):
+                continue
+            if self._overwrite is False and path.is_file():
+                raise InputError(
+                    f"{path} already exists; choose another --out, or pass --overwrite."
+                )
+            raise InputError(f"{path} already exists; choose another --out.")
 
     def _publish(self) -> None:
-        """Old files leave before new ones arrive, so that the two are never seen together."""
-        main = self._names[0]
-        new = sorted((path.name for path in self.draft.iterdir()), key=lambda name: name == main)
-        if not new:
+        """Move the earlier output aside, and the drafts into its place.
+
+        The main file leaves first and arrives last. So whenever it is there, the files beside it
+        are its own.
+        """
+        arriving = [path.name for path in self.draft.iterdir()]
+        if not arriving:
             return
-        self._refuse_others(new)
-        old = sorted(self._earlier(), key=lambda name: name != main)
-        if old == new == [main]:
-            old = []  # A lone file is replaced in one step.
-        moves = [(self.folder / name, self._aside / name) for name in old]
-        moves += [(self.draft / name, self.folder / name) for name in new]
+        self._refuse_files_in_the_way(arriving)
+        arriving.sort(key=lambda name: name == self._main_name)
+        leaving = sorted(self._earlier_files(), key=lambda name: name != self._main_name)
+        if leaving == arriving == [self._main_name]:
+            leaving = []  # A lone file is replaced in one step.
         with ExitStack() as undo:
-            for source, target in moves:
-                replaces = target.exists()
-                move_into_place(source, target)
-                if not replaces:
-                    undo.callback(target.replace, source)
-            undo.pop_all()
-        self._published.update(new)
+            for name in leaving:
+                (self.folder / name).replace(self._set_aside / name)
+                undo.callback((self._set_aside / name).replace, self.folder / name)
+            for name in arriving:
+                is_new = not (self.folder / name).exists()
+                move_into_place(self.draft / name, self.folder / name)
+                if is_new:
+                    undo.callback((self.folder / name).replace, self.draft / name)
+            undo.pop_all()  # Every move succeeded, so none is undone.
+        self._published.update(arriving)
 
     def _clear_scratch(self) -> None:
-        """A process that was killed while publishing has left old files aside: they go back."""
-        if any(self.draft.glob("*")) and not (self.folder / self._names[0]).exists():
-            for path in self._aside.glob("*"):
+        """Remove the hidden folder, after restoring what a killed process had set aside in it."""
+        has_drafts = any(self.draft.glob("*"))
+        if has_drafts and not (self.folder / self._main_name).exists():
+            for path in self._set_aside.glob("*"):
                 path.replace(self.folder / path.name)
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+_open_claims: dict[tuple[int, int, Path], Output] = {}
+"""The outputs that are claimed now, by process, thread and main file."""
 
 
 @contextmanager
@@ -85,35 +129,25 @@ def claim(
 ) -> Iterator[Output]:
     """Claim files in a folder for as long as the block runs, and publish them when it ends.
 
-    A claim within a claim of the same output joins it. A command can so claim early what a
-    result's own method writes later.
+    A claim within a claim of the same output joins it. That lets a command claim, before its work,
+    the files that its result will write afterwards.
 
     Args:
-        names: Every file that an output of this kind can have. The first appears last.
+        names: Every file that an output of this kind can have. The first is the main file, which
+            appears last.
         overwrite: Whether an earlier output is replaced. Those of its files that the new one
             lacks are removed.
     """
     folder = Path(folder)
-    key = os.getpid(), threading.get_ident(), folder.resolve() / names[0]
-    with ExitStack() as stack:
-        if (output := _claims.get(key)) is None:
+    key = (os.getpid(), threading.get_ident(), folder.resolve() / names[0])
+    with ExitStack() as cleanup:
+        output = _open_claims.get(key)
+        if output is None:
             output = Output(folder, names, overwrite)
-            try:
-                stack.enter_context(_folder(folder))
-                for name in dict.fromkeys(names):
-                    stack.enter_context(_lock(folder / name))
-                output._clear_scratch()
-                stack.callback(output._clear_scratch)
-                output.draft.mkdir(parents=True)
-                output._aside.mkdir()
-            except OSError as error:
-                raise InputError(
-                    f"{folder} is not a folder that can be written to ({error.strerror}); "
-                    "choose another --out."
-                ) from None
-            _claims[key] = output
-            stack.callback(_claims.pop, key)
-        output._refuse_others(names)
+            output._reserve(cleanup)
+            _open_claims[key] = output
+            cleanup.callback(_open_claims.pop, key)
+        output._refuse_files_in_the_way(names)
         yield output
         output._publish()
 
@@ -129,57 +163,70 @@ def claim_file(path: str | PathLike[str], *, overwrite: bool = False) -> Iterato
 
 
 def claim_report(
-    folder: Path | None, title: str, names: Iterable[str], own: Iterable[str] = ()
+    folder: Path | None, title: str, names: Iterable[str], known_files: Iterable[str] = ()
 ) -> AbstractContextManager[Output | None]:
-    """Claim the page and `names`, if there is a folder. Only a report of this kind is replaced.
+    """Claim a report's page and `names`, if there is a folder.
+
+    An earlier report is replaced only if it is of the same kind.
 
     Args:
         title: The report's title, whose first two words tell its kind.
-        own: Files that are known to be this report's, should no page list them.
+        known_files: Files that are known to be this report's, should no page list them.
     """
     if folder is None:
         return nullcontext()
-    return claim(folder, [PAGE, *names], overwrite=lambda: _report_files(folder, title, own))
+    return claim(
+        folder, [PAGE, *names], overwrite=lambda: _report_files(folder, title, known_files)
+    )
 
 
-def _report_files(folder: Path, title: str, own: Iterable[str]) -> set[str]:
-    """The page in a folder and the files that it lists. One that was changed is the user's."""
+def _report_files(folder: Path, title: str, known_files: Iterable[str]) -> set[str]:
+    """Return the names of the earlier report's files in a folder.
+
+    A page lists its files with their digests. A file that has changed since is now the user's.
+    """
     if not (folder / PAGE).is_file():
-        return set(own)
+        return set(known_files)
     page = (folder / PAGE).read_text(encoding="utf-8", errors="replace")
-    if _SIGNATURE not in page:
+    if _OUR_PAGE not in page:
         return set()
-    earlier = unescape(page.partition("<title>")[2].partition("</title>")[0])
-    if earlier.split()[:2] != title.split()[:2]:
+    earlier_title = unescape(page.partition("<title>")[2].partition("</title>")[0])
+    if earlier_title.split()[:2] != title.split()[:2]:
         raise InputError(
-            f"{folder} holds another kind of report, {earlier!r}; choose a new folder."
+            f"{folder} holds another kind of report, {earlier_title!r}; choose a new folder."
         )
-    listed = re.findall(r'<meta name="file" content="(\w+) ([\w. -]+)">', page)
-    present = {name: known for known, name in listed if (folder / name).is_file()}
-    unchanged = {n for n, known in present.items() if digest((folder / n).read_bytes()) == known}
-    return {PAGE, *(unchanged if listed else own)}
+    listed = list(_LISTED_FILE.finditer(page))
+    if not listed:
+        return {PAGE, *known_files}
+    names = {PAGE}
+    for entry in listed:
+        path = folder / entry["name"]
+        if path.is_file() and digest(path.read_bytes()) == entry["digest"]:
+            names.add(entry["name"])
+    return names
 
 
 def digest(contents: bytes) -> str:
+    """Return the short hash by which a report's page knows one of its files."""
     return hashlib.sha256(contents).hexdigest()[:16]
 
 
 @contextmanager
-def _folder(folder: Path) -> Iterator[None]:
-    """Make the folder, and at the end remove what was made if it is still empty."""
-    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+def _folder_kept_if_used(folder: Path) -> Iterator[None]:
+    """Make a folder and its parents, and at the end remove those that were made and are empty."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     finally:
         with suppress(OSError):
-            for each in missing:
-                each.rmdir()
+            for path in missing:
+                path.rmdir()
 
 
 @contextmanager
 def _lock(path: Path) -> Iterator[None]:
-    """The system holds the lock, so it ends with its process, however that ends."""
+    """Lock a path against other commands. The system releases the lock if the process is killed."""
     import filelock  # It loads asyncio, which an env has no use for.
 
     lock_file = path.with_name(f".{path.name}.lock")

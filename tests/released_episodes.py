@@ -9,9 +9,15 @@ import numpy as np
 CASES = {
     "0.1.0": {
         "hole": ("Hole-v0", {}),
-        "hole-scene": ("Hole-v0", {"observation": "scene", "bounce_cost": 0.01, "max_simulations": 4}),
+        "hole-scene": (
+            "Hole-v0",
+            {"observation": "scene", "bounce_cost": 0.01, "max_simulations": 4},
+        ),
         "hole-prior": ("Hole-v0", {"observation": "evidence", "model": "hamrick2015"}),
-        "hole-file": ("Hole-v0", {"trials": "stimuli.csv", "model": "hole.toml", "purpose": "tune"}),
+        "hole-file": (
+            "Hole-v0",
+            {"trials": "stimuli.csv", "model": "hole.toml", "purpose": "tune"},
+        ),
         "catch": ("Catch-v0", {}),
         "catch-scene": ("Catch-v0", {"observation": "scene", "trials": "stimuli.csv"}),
         "catch-2013": ("Catch-v0", {"trials": "smith-vul2013", "model": "smith-vul2013"}),
@@ -19,7 +25,10 @@ CASES = {
     "0.2.0": {
         "hole": ("Hole-v0", {"cost": (0.002, 0.05), "time_cost": 0.01}),
         "hole-file": ("Hole-v0", {"trials": "stimuli.csv", "model": "means.toml"}),
-        "catch": ("Catch-v0", {"observation": "evidence", "time_cost": 0.01, "purpose": "evaluate"}),
+        "catch": (
+            "Catch-v0",
+            {"observation": "evidence", "time_cost": 0.01, "purpose": "evaluate"},
+        ),
         "red-green": ("RedGreen-v0", {}),
         "red-green-evidence": ("RedGreen-v0", {"observation": "evidence", "time_cost": 0.01}),
         "red-green-scene": ("RedGreen-v0", {"observation": "scene", "bounce_cost": 0.01}),
@@ -56,7 +65,9 @@ def record(case, folder):
         answer = 1 + episode % answers
         for action in [*simulations, answer]:
             observation, reward, terminated, _, info = env.step(action)
-            rows.append([*observation, reward, terminated, *(info.get(key, 0) for key in INFO_KEYS)])
+            rows.append(
+                [*observation, reward, terminated, *(info.get(key, 0) for key in INFO_KEYS)]
+            )
             if terminated:
                 break
     return np.array(rows, np.float32)
