@@ -57,10 +57,11 @@ def test_where_is_refused_on_a_data_set_of_means():
         ballgym.load_people("hamrick2015", where={"hole_size": 100})
 
 
-def test_labels_that_differ_only_in_case_are_one_condition_in_its_commonest_spelling():
-    rows = ballgym.export("sprt:2", SHOWN, participants=2).responses
-    rows = rows.assign(told=["fast", "Fast", "Fast", "Fast", "slow", "slow", "slow", "slow"])
-    assert ballgym.load_people(rows, SHOWN).labels("told") == ["Fast", "slow"]
+def test_stimuli_with_no_trials_are_listed_as_unseen():
+    rows = pd.DataFrame({"participant": "ann", "stimulus": list("abc"), "response": 1})
+    people = ballgym.load_people(rows, SHOWN)
+    assert people.unseen == ("d",)
+    assert ballgym.load_people(people, where={"stimulus!=": "a"}).unseen == ("d", "a")
 
 
 def test_a_slow_person_does_not_make_the_stimuli_that_they_saw_look_slow():

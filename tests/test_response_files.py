@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import ballgym
 from ballgym import InputError, load_people
 from ballgym.tables import reading
-from ballgym.tables.cells import readings
+from ballgym.tables.numbers import readings
 from support import drawn
 
 STIMULI = drawn(12).assign(stimulus=np.array([f"Bäll {n}" for n in range(11)] + ["007"]))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ballgym.errors import InputError
-from ballgym.tables.reading import tables_among
+from ballgym.tables.files import tables_among
 
 RESPONSES_FILE = "responses.csv"
 STIMULI_FILE = "stimuli.csv"

@@ -10,7 +10,8 @@ import numpy as np
 from ballgym.arrays import Bools, Floats
 from ballgym.data.left_out import TIME_OUT, describe_left_out
 from ballgym.errors import InputError
-from ballgym.tables.cells import folded, readings
+from ballgym.tables.cells import folded
+from ballgym.tables.numbers import readings
 from ballgym.tables.table import Table
 
 BLANKS = {

@@ -1,106 +1,155 @@
-"""Finding the trials in JSON: records, however they are wrapped, or columns."""
+"""Finding the trials in JSON, whether they are records, rows or columns, and however wrapped."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from ballgym.errors import InputError
-from ballgym.tables.table import LIKELY_HEADER, Columns
+from ballgym.tables.columns import LIKELY_HEADER, KnownColumns
 
 LIST_COLUMN = "json_list"
-"""Tells a file's lists of trials apart, by key or by number, where it has several."""
-_SPACE = re.compile(r"[\s\ufeff]*")
+"""The column that tells a file's lists of trials apart, by key or by number, if it has several."""
+
+_SPACE = re.compile(r"[\s\N{BYTE ORDER MARK}]*")
 
 Record = dict[str, Any]
-IsTrial = Callable[[Any], bool]
 
 
-def read_records(text: str, source: str, columns: Columns) -> pd.DataFrame:
-    """A row for each record, numbered from 1. The text may hold many values, as JSON lines do."""
-    count = cache(columns.count)
+def read_records(text: str, source: str, columns: KnownColumns) -> pd.DataFrame:
+    """Return a row for each record, numbered from 1.
 
-    def is_trial(value: Any) -> bool:
-        return isinstance(value, dict) and count(tuple(value)) >= LIKELY_HEADER
-
+    The text may hold many JSON values one after another, as JSON lines do.
+    """
     try:
-        values = list(_values(text))
-        found = list(_records(values[0] if len(values) == 1 else values, "", {}, is_trial))
+        values = list(_json_values(text))
+        document = values[0] if len(values) == 1 else values
+        records = list(_RecordFinder(columns).records(document, path="", inherited={}))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(
             f"{source} is not valid JSON of trials ({error}); save it again."
         ) from None
-    frame = pd.DataFrame(found, index=range(1, len(found) + 1), dtype=object)
-    several = len({record[LIST_COLUMN] for record in found}) != 1
-    return frame if several else frame.drop(columns=LIST_COLUMN)
+    frame = pd.DataFrame(records, index=range(1, len(records) + 1), dtype=object)
+    lists = {record[LIST_COLUMN] for record in records}
+    return frame.drop(columns=LIST_COLUMN) if len(lists) == 1 else frame
 
 
-def _values(text: str) -> Iterator[Any]:
-    decoder, end = json.JSONDecoder(), 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
-        value, end = decoder.raw_decode(text, space.end())
+def _json_values(text: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder()
+    position = _after_space(text, 0)
+    while position < len(text):
+        value, end = decoder.raw_decode(text, position)
         yield value
+        position = _after_space(text, end)
 
 
-def _records(value: Any, key: str, shared: Record, is_trial: IsTrial) -> Iterator[Record]:
-    """Each record, with its list's key and the plain fields of the objects around it."""
-    if isinstance(value, dict) and (rows := _rows_of(value, is_trial)):
-        value = rows
-    if isinstance(value, dict):
-        lists = {k: v for k, v in value.items() if isinstance(v, list)}
-        inner = {k: v for k, v in value.items() if _holds_trials(v, is_trial)} or lists
-        shared = shared | _flat(
-            {k: v for k, v in value.items() if k not in inner and k not in lists}
-        )
-        for name, each in inner.items():
-            yield from _records(each, f"{key}.{name}".lstrip("."), shared, is_trial)
-    elif isinstance(value, list) and value:
-        if isinstance(value[0], list) and is_trial(dict.fromkeys(map(str, value[0]))):
-            value = [dict(zip(value[0], row, strict=True)) for row in value[1:]]
-        for number, each in enumerate(value, start=1):
-            if isinstance(each, dict) and not _wraps_trials(each, is_trial):
-                yield from (shared | _flat(x) | {LIST_COLUMN: key} for x in _spread(each, is_trial))
+def _after_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+class _RecordFinder:
+    """A depth-first search of a JSON document for its records.
+
+    A trial is an object whose keys name some of the known columns.
+    """
+
+    def __init__(self, columns: KnownColumns) -> None:
+        self._columns = columns
+
+    def records(self, value: Any, path: str, inherited: Record) -> Iterator[Record]:
+        """Yield the records in a value.
+
+        Args:
+            path: The keys and numbers that lead to the value, joined by dots.
+            inherited: The plain fields of the objects around it, which each record gets too.
+        """
+        if isinstance(value, dict):
+            value = self._as_rows(value) or value
+        if isinstance(value, dict):
+            yield from self._records_in_wrapper(value, path, inherited)
+        elif isinstance(value, list) and value:
+            yield from self._records_in_list(value, path, inherited)
+
+    def _records_in_wrapper(
+        self, wrapper: Record, path: str, inherited: Record
+    ) -> Iterator[Record]:
+        lists = [key for key in wrapper if isinstance(wrapper[key], list)]
+        # With no trials, any list will do. The error then shows the user their own keys.
+        to_search = [key for key in wrapper if self._holds_trials(wrapper[key])] or lists
+        containers = {*lists, *to_search}
+        plain_fields = {key: value for key, value in wrapper.items() if key not in containers}
+        inherited = inherited | _flattened(plain_fields)
+        for key in to_search:
+            yield from self.records(wrapper[key], _extended(path, key), inherited)
+
+    def _records_in_list(self, items: list[Any], path: str, inherited: Record) -> Iterator[Record]:
+        first = items[0]
+        starts_with_header = isinstance(first, list) and self._names_columns(map(str, first))
+        if starts_with_header:
+            items = [dict(zip(first, row, strict=True)) for row in items[1:]]
+        for number, item in enumerate(items, start=1):
+            if isinstance(item, dict) and not self._wraps_trials(item):
+                for record in self._split_columns(item):
+                    yield inherited | _flattened(record) | {LIST_COLUMN: path}
             else:
-                yield from _records(each, f"{key}.{number}".lstrip("."), shared, is_trial)
+                yield from self.records(item, _extended(path, number), inherited)
+
+    def _as_rows(self, value: Record) -> list[Any]:
+        """Return the rows of an object that is one trial or a pandas table, or else no rows."""
+        if "columns" in value and "data" in value and not self._holds_trials(value["data"]):
+            return [value["columns"], *value["data"]]  # pandas's orient="split".
+        if not self._is_trial(value) or self._wraps_trials(value):
+            return []
+        if all(isinstance(column, dict) for column in value.values()):
+            return pd.DataFrame(value, dtype=object).to_dict("records")  # orient="columns".
+        return [value]
+
+    def _split_columns(self, record: Record) -> list[Record]:
+        """Return a record for each trial if the known columns hold lists, or else the record."""
+        lists = {
+            key: value
+            for key, value in record.items()
+            if isinstance(value, list) and len(value) > 1
+        }
+        for length in dict.fromkeys(map(len, lists.values())):
+            keys = [key for key in lists if len(lists[key]) == length]
+            if self._names_columns(keys):
+                return [record | {key: lists[key][row] for key in keys} for row in range(length)]
+        return [record]
+
+    def _names_columns(self, keys: Iterable[str]) -> bool:
+        return self._columns.count(keys) >= LIKELY_HEADER
+
+    def _is_trial(self, value: Any) -> bool:
+        return isinstance(value, dict) and self._names_columns(value)
+
+    def _holds_trials(self, value: Any) -> bool:
+        """Return whether a value is a trial, or has one at any depth."""
+        if not isinstance(value, (list, dict)):
+            return False
+        children = value.values() if isinstance(value, dict) else value
+        return self._is_trial(value) or any(map(self._holds_trials, children))
+
+    def _wraps_trials(self, value: Record) -> bool:
+        """Return whether an object has a collection of trials in one of its fields."""
+        return any(
+            self._holds_trials(field) and not self._is_trial(field) for field in value.values()
+        )
 
 
-def _rows_of(value: Record, is_trial: IsTrial) -> Any:
-    """The rows of an object that is one trial, or is a table as pandas writes it."""
-    if {"columns", "data"} <= value.keys() and not _holds_trials(value["data"], is_trial):
-        return [value["columns"], *value["data"]]
-    if not is_trial(value) or _wraps_trials(value, is_trial):
-        return []
-    by_index = all(isinstance(each, dict) for each in value.values())
-    return pd.DataFrame(value, dtype=object).to_dict("records") if by_index else [value]
+def _extended(path: str, step: object) -> str:
+    return f"{path}.{step}" if path else str(step)
 
 
-def _spread(record: Record, is_trial: IsTrial) -> list[Record]:
-    """A record itself, or one for each trial if it has a list for each of our columns."""
-    lists = {k: v for k, v in record.items() if isinstance(v, list) and len(v) > 1}
-    for size in dict.fromkeys(map(len, lists.values())):
-        if is_trial(alike := {k: v for k, v in lists.items() if len(v) == size}):
-            return [record | {k: v[row] for k, v in alike.items()} for row in range(size)]
-    return [record]
-
-
-def _flat(record: Record, prefix: str = "") -> Record:
-    """Nested fields under dotted names, such as key.rt."""
+def _flattened(record: Record, prefix: str = "") -> Record:
+    """Return a record with its nested fields under dotted names, such as key.rt."""
     flat = {}
     for key, value in record.items():
-        nested = isinstance(value, dict) and value
-        flat.update(_flat(value, f"{prefix}{key}.") if nested else {prefix + key: value})
+        if isinstance(value, dict) and value:
+            flat.update(_flattened(value, f"{prefix}{key}."))
+        else:
+            flat[prefix + key] = value
     return flat
-
-
-def _wraps_trials(value: Record, is_trial: IsTrial) -> bool:
-    return any(_holds_trials(each, is_trial) and not is_trial(each) for each in value.values())
-
-
-def _holds_trials(value: Any, is_trial: IsTrial) -> bool:
-    inside = value.values() if isinstance(value, dict) else value
-    return isinstance(value, (list, dict)) and (
-        is_trial(value) or any(_holds_trials(each, is_trial) for each in inside)
-    )
