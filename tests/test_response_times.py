@@ -24,7 +24,7 @@ DOUBTFUL_TIMES = {
     "ms as seconds": (CLEAN.rename(columns={"rt_ms": "rt_s"}), "row 2, .*implausible in seconds"),
     "seconds as ms": (IN_SECONDS.set_axis(CLEAN.columns, axis=1), "implausible in milliseconds"),
     "one person in seconds": (CLEAN.assign(rt_ms=[0.8] * 10 + [800] * 10), "implausible in milli"),
-    "some rows in seconds": (CLEAN.assign(rt_ms=[800, 800, 0.8, 800] * 5), "row 4, .*implausible"),
+    "some rows in seconds": (CLEAN.assign(rt_ms=[0.8, 800] * 10), "row 2, .*implausible"),
     "a word": (with_extra_rows((1, "slow")), "row 22, column 'rt_ms': 'slow' is not a time"),
     "other signs": (CLEAN.assign(rt_ms=CLEAN["rt_ms"] * ([1, 1, -1, -1] * 5)), "signed RT"),
 }

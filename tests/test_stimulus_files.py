@@ -62,7 +62,7 @@ def test_a_workbook_is_never_replaced_by_csv(tmp_path):
     DESIGN.to_excel(tmp_path / "stimuli.xlsx", index=False)
     with pytest.raises(InputError, match=r"ends in \.csv"):
         write_stimuli(read_stimuli(tmp_path / "stimuli.xlsx"), tmp_path / "stimuli.xlsx")
-    assert len(pd.read_excel(tmp_path / "stimuli.xlsx")) == 2
+    assert len(read_stimuli(tmp_path / "stimuli.xlsx")) == 2
 
 
 @pytest.mark.parametrize(
