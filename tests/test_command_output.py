@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ballgym
-from ballgym.cli import commands
+from ballgym.cli.people import FIT_FILES
 from ballgym.errors import InputError
 from ballgym.reports.html import write_page
 from ballgym.results import TableBlock
@@ -67,7 +67,7 @@ def fit_result():
 def test_a_fit_claims_every_file_of_its_report(fit_result, cli, tmp_path, monkeypatch):
     monkeypatch.setattr(ballgym, "fit", lambda **_: fit_result)
     cli("fit", "--report", tmp_path)
-    assert set(contents(tmp_path)) <= {"report.html", *commands._FIT_FILES}
+    assert set(contents(tmp_path)) <= {"report.html", *FIT_FILES}
     assert "another kind of report, 'A fit to" in cli.error("compare", "--out", tmp_path)
 
 

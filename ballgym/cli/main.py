@@ -1,76 +1,110 @@
-"""The `ballgym` program."""
+"""The `ballgym` program.
 
-import inspect
+Each command reads its options, calls the Python function of the same name, and prints the result.
+Those functions load on first use, so a command imports only what it needs.
+"""
+
 import io
 import sys
 from collections.abc import Callable
-from functools import partial, wraps
-from typing import Annotated, Any
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, get_args
 
 import typer
 
 from ballgym import __version__
-from ballgym.cli.commands import COMMANDS
-from ballgym.cli.options import GROUPS, Imports, column_map, given, option
-from ballgym.cli.own_code import import_file, resolve
+from ballgym.cli import agents, people, studies
+from ballgym.cli.groups import OptionGroup
+from ballgym.cli.options import Imports, Keywords
+from ballgym.cli.own_code import import_file
 from ballgym.errors import InputError
-from ballgym.parameters import read_named, read_value
 from ballgym.progress import progress_bar
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("task", "model", "agent", "agents", "rival", "rules"), resolve),
-    "columns": column_map,
-    "fixed": partial(read_named, "--fix"),
-    "vary": partial(read_named, "--vary"),
-    **dict.fromkeys(("hyperparameters", "grid"), partial(read_named, "--set")),
-    "people": read_value,
-}
-"""What turns the text of an option with this name into the value that Python takes."""
+Command = Callable[..., None]
 
-_NO_KEYWORDS = ("as_json", "report", "named")
-_IMPORTS = inspect.Parameter(
-    "imports", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Imports
-)
+_COMMANDS_BY_PANEL: dict[str, list[Command]] = {
+    "Training and comparing agents": [
+        agents.train,
+        agents.compare,
+        agents.watch,
+        agents.sweep,
+        agents.simulate,
+        agents.audit,
+    ],
+    "Explaining people's data": [people.score, people.fit, people.replicate],
+    "Planning and running a study": [
+        studies.design,
+        studies.export,
+        studies.power,
+        studies.experiment,
+        studies.play,
+    ],
+}
+_BAD_INPUT_STATUS = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
-def _add_command(function: Callable[..., None]) -> None:
-    """Expand the parameters that are groups into options, and end bad input with status 2.
+def _group_of(parameter: Parameter) -> OptionGroup | None:
+    """Return the group of options that a command's parameter stands for, if any."""
+    for marker in get_args(parameter.annotation):
+        if isinstance(marker, OptionGroup):
+            return marker
+    return None
 
-    A parameter named `keywords` gets the values of all the options, for the Python function.
-    """
-    own = inspect.signature(function).parameters
-    groups = {name: inspect.signature(GROUPS[name]).parameters for name in own if name in GROUPS}
 
-    @wraps(function)
-    def run(imports: Imports, **typed: Any) -> None:
+def _options_of(command: Command) -> list[Parameter]:
+    """Return a command's parameters with each group written out, and then --import."""
+    options: list[Parameter] = []
+    for parameter in signature(command).parameters.values():
+        group = _group_of(parameter)
+        if group is None:
+            options.append(parameter)
+        else:
+            options.extend(signature(group.read).parameters.values())
+    options.append(Parameter("imports", Parameter.KEYWORD_ONLY, default=None, annotation=Imports))
+    # Only keyword parameters may have a required one after one with a default.
+    return [option.replace(kind=Parameter.KEYWORD_ONLY) for option in options]
+
+
+def _arguments_for(command: Command, values: Keywords) -> Keywords:
+    """Return a command's arguments, given the values of all its options."""
+    arguments = {}
+    for name, parameter in signature(command).parameters.items():
+        group = _group_of(parameter)
+        if group is None:
+            arguments[name] = values[name]
+        else:
+            members = signature(group.read).parameters
+            arguments[name] = group.read(**{member: values[member] for member in members})
+    return arguments
+
+
+def _add_command(command: Command, panel: str) -> None:
+    """Give Typer a command, wrapped so that it shows progress and reports bad input in one line."""
+
+    def run(imports: Imports, **values: Any) -> None:
         try:
             for file in imports or []:
                 import_file(file)
-            values = typed | {n: read(typed[n]) for n, read in _READERS.items() if n in typed}
-            keywords = {n: x for n, x in values.items() if n in own and n not in _NO_KEYWORDS}
-            for name, options in groups.items():
-                values[name] = GROUPS[name](**{each: values[each] for each in options})
-                keywords |= values[name]
-            values["keywords"] = given(**keywords)
-            with progress_bar(f"ballgym {function.__name__}", None, show=True):
-                function(**{name: values[name] for name in own})
+            with progress_bar(f"ballgym {command.__name__}", None, show=True):
+                command(**_arguments_for(command, values))
         except BrokenPipeError:
-            raise
+            raise  # The reader has gone, as `head` does, and Typer ends quietly.
         except (InputError, OSError) as error:
             typer.echo(f"Error: {error}", err=True)
-            raise typer.Exit(2) from None
+            raise typer.Exit(_BAD_INPUT_STATUS) from None
 
-    declared = [each for name in own for each in groups.get(name, {name: own[name]}).values()]
-    shown = [each.replace(kind=each.KEYWORD_ONLY) for each in declared if each.name != "keywords"]
-    run.__signature__ = inspect.Signature([*shown, _IMPORTS])  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in (*shown, _IMPORTS)}
-    app.command()(run)
+    # Typer finds the options in these two attributes.
+    options = _options_of(command)
+    run.__signature__ = Signature(options)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in options}
+    app.command(command.__name__, help=command.__doc__, rich_help_panel=panel)(run)
 
 
-for _each in COMMANDS:
-    _add_command(_each)
+for _panel, _commands in _COMMANDS_BY_PANEL.items():
+    for _command in _commands:
+        _add_command(_command, _panel)
 
 
 def _print_version(wanted: bool) -> None:
@@ -82,7 +116,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _program(
     version: Annotated[
-        bool, option("Print the version.", "--version", callback=_print_version)
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
     ] = False,
 ) -> None:
     """When should an agent stop simulating, and answer?"""
