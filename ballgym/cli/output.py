@@ -31,7 +31,7 @@ def show(as_json: bool, value: object, blocks: Iterable["Block"] = ()) -> None:
 
 
 def tell(as_json: bool, line: str) -> None:
-    """Print a line after a result. With --json it goes to standard error, to keep the JSON valid."""
+    """Print a line after a result. With --json it goes to standard error instead."""
     typer.echo(line, err=as_json)
 
 
