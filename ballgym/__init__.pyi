@@ -16,7 +16,7 @@ from .envs.settings import Settings as Settings
 from .errors import InputError as InputError
 from .experiments.design import design as design
 from .experiments.play import play as play
-from .experiments.stimulus_set import draw_stimuli as draw_stimuli
+from .experiments.random_stimuli import draw_stimuli as draw_stimuli
 from .experiments.web import experiment as experiment
 from .papers.datasets import load_people as load_people
 from .parameters import parameter as parameter

@@ -13,7 +13,21 @@ CONTRASTS = [
     ("red-green", "sprt:1", "sprt:3"),
 ]
 
+
+def main():
+    rows = []
+    for task, agent, rival in CONTRASTS:
+        contrast = ballgym.design(agent, rival, task=task).contrast
+        row = {
+            "task": task,
+            "agents": " against ".join(contrast.agents),
+            "information": contrast.information,
+            "information_random": contrast.information_random,
+            "ratio": contrast.information / contrast.information_random,
+        }
+        rows.append(row)
+    print(pd.DataFrame(rows).to_string())
+
+
 if __name__ == "__main__":
-    rows = [ballgym.design(one, other, task=task).to_json() for task, one, other in CONTRASTS]
-    table = pd.DataFrame(rows).drop(columns=["n", "predictions"])
-    print(table.assign(ratio=table["information"] / table["information_random"]).to_string())
+    main()

@@ -1,5 +1,6 @@
 """A scripted participant in Chromium, and the loopback server that it visits."""
 
+import json
 import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -26,14 +27,17 @@ window.pixelsOf = (colour) => {
 
 class Participant:
     def __init__(self, page):
-        self.page, self.devtools = page, page.context.new_cdp_session(page)
+        self.page = page
+        self.devtools = page.context.new_cdp_session(page)
         page.add_init_script(WATCHER)
 
     def sees(self, words):
+        """Wait for the words, and return all the text of the page."""
         self.page.wait_for_function("words => document.body.innerText.includes(words)", arg=words)
         return self.page.inner_text("body")
 
     def goes_on(self, words):
+        """Wait for the words, press space, and return the text that was there."""
         text = self.sees(words)
         self.page.keyboard.press("Space")
         return text
@@ -51,6 +55,18 @@ class Participant:
             event = {"type": kind, "key": letter, "code": code or f"Key{letter.upper()}"}
             self.devtools.send("Input.dispatchKeyEvent", event | {"timestamp": at})
 
+    def answers(self, letter, delay_s=0.02, code=None):
+        """Do a trial of the hole task, and return the text of its feedback."""
+        self.presses(letter, self.begins("Will it go") + delay_s, code)
+        return self.sees("for the next")
+
+    def sits(self, letters="q"):
+        """Go from the hole task's instructions to the end of the last feedback."""
+        self.goes_on("to go on")
+        for letter in letters:
+            self.answers(letter)
+            self.goes_on("for the next")
+
     def is_warned_on_leaving(self):
         leaving = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
         return self.page.evaluate(leaving)
@@ -65,14 +81,19 @@ class Participant:
         offered.value.save_as(folder / offered.value.suggested_filename)
         return folder / offered.value.suggested_filename
 
+    def downloads_rows(self, folder):
+        return json.loads(self.downloads(folder).read_text())
+
 
 class Handler(SimpleHTTPRequestHandler):
     def do_POST(self):
         self.receive(self.rfile.read(int(self.headers["Content-Length"])).decode())
 
     def receive(self, body):
+        self.server.attempts += 1
         self.server.answering.wait()
-        if (status := self.server.status) == 200:
+        status = self.server.status
+        if status == 200:
             self.server.received.append((self.path, body))
         self.reply(status)
 
@@ -97,9 +118,16 @@ class Server(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), partial(self.handler, directory=folder))
         self.address = f"http://127.0.0.1:{self.server_port}"
-        self.status, self.received, self.answering = 200, [], Event()
+        self.status = 200
+        self.attempts = 0
+        self.received = []
+        self.answering = Event()
         self.answering.set()
         Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def uploaded(self, field):
+        """Return a field of the first row of each sitting that was uploaded."""
+        return [json.loads(body)[0][field] for _, body in self.received]
 
     def __exit__(self, *error):
         self.answering.set()

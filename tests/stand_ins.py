@@ -36,9 +36,11 @@ window.jatos = {
 
 class JatosHandler(Handler):
     def do_GET(self):  # noqa: N802
-        if not (asked := re.fullmatch(r"/publix/(\d+)/component/(.*)", self.path)):
+        asked = re.fullmatch(r"/publix/(\d+)/component/(.*)", self.path)
+        if not asked:
             return self.reply(200, "Elsewhere")
-        server, (run, name) = self.server, asked.groups()
+        server = self.server
+        run, name = asked.groups()
         if name in server.broken:
             return self.reply(502)
         if name == "jatos.js":
@@ -51,9 +53,11 @@ class JatosHandler(Handler):
     def receive(self, body):
         if not self.path.endswith("/batch"):
             return super().receive(body)
-        patch, batch = json.loads(body), self.server.batch
+        patch = json.loads(body)
+        batch = self.server.batch
         with self.server.lock:
-            if current := patch["version"] == batch["version"]:
+            current = patch["version"] == batch["version"]
+            if current:
                 batch.update(version=batch["version"] + 1, data=batch["data"] | patch["data"])
         return self.reply(200 if current else 409, json.dumps(batch))
 
@@ -64,12 +68,14 @@ class Jatos(Server):
     handler = JatosHandler
 
     def __init__(self, folder):
-        self.runs, self.broken, self.lock = {}, (), Lock()
+        self.runs = {}
+        self.broken = ()
+        self.lock = Lock()
         self.batch = {"version": 0, "data": {}}
         super().__init__(folder)
 
     def new_run(self, components=1, **parameters):
-        """Its address. The numbers skip, since other studies on a server take some."""
+        """Return a new run's address. The numbers skip, since other studies take some."""
         run = str(700 + 16 * len(self.runs))
         self.runs[run] = {
             "studyId": "3",
@@ -94,7 +100,8 @@ class DataPipeHandler(Handler):
         self.reply(204)
 
     def receive(self, body):
-        server, asked = self.server, json.loads(body)
+        server = self.server
+        asked = json.loads(body)
         if (self.headers["Content-Type"], asked["experimentID"]) != ("application/json", "AbC123"):
             return self.refuse("EXPERIMENT_NOT_FOUND")
         if self.path == "/api/condition/":
@@ -121,5 +128,7 @@ class DataPipe(Server):
     handler = DataPipeHandler
 
     def __init__(self, folder):
-        self.files, self.condition, self.active = {}, 0, True
+        self.files = {}
+        self.condition = 0
+        self.active = True
         super().__init__(folder)

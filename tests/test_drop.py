@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import DropModel, InputError
-from ballgym.experiments.play import WINDOW_SIZE, Screens
+from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.papers.download import as_csv, digest_of
 from ballgym.papers.sosa2025 import SOURCE
 from ballgym.papers.sosa2025_redone import _rt_error

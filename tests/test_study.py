@@ -1,129 +1,62 @@
-from collections import Counter
-from itertools import pairwise
+"""Reading a study file: its blocks, their lengths and instructions, and its mistakes."""
 
 import numpy as np
-import pandas as pd
 import pytest
-import tomli_w
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ballgym import InputError
+from ballgym.experiments.plan import StudyPlan
 from ballgym.experiments.study import load_study
-from ballgym.papers import hamrick2015
-
-TWO_BLOCKS = """
-stimuli = "s.csv"
-[[block]]
-condition = "speed"
-instructions = "Hurry <b>, {yes}!"
-deadline_s = 0.8
-feedback = false
-[[block]]
-condition = "accuracy"
-instructions = "Take your time."
-"""
-
-
-def shots(paths, versions):
-    """Straight shots, of which every second goes in. A path's stimuli differ in their holes."""
-    path, version = np.divmod(np.arange(paths * versions), versions)
-    goes_in = (path + version) % 2 == 0
-    return (
-        pd.DataFrame({"stimulus": np.arange(len(path)), "start_y": 100 + path})
-        .assign(start_x=850, heading_deg=180, wall_x=400, hole_size=100 + version)
-        .assign(hole_y=np.where(goes_in, 110, 500))
-    )
-
-
-def study_of(folder, frame, *blocks, options=None, **keys):
-    frame.to_csv(folder / "stimuli.csv", index=False)
-    document = {"stimuli": "stimuli.csv", "block": list(blocks)} | keys
-    (folder / "study.toml").write_text(tomli_w.dumps(document))
-    return load_study(folder / "study.toml", **options or {})
-
-
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(
-    sizes=st.lists(st.integers(1, 4), min_size=1, max_size=3),
-    spare=st.integers(0, 3),
-    versions=st.sampled_from([1, 2, 4]),
-    order=st.sampled_from(["counterbalanced", "fixed", "between"]),
-)
-def test_paths_answers_and_conditions_are_balanced(sizes, spare, versions, order, tmp_path_factory):
-    paths = sum(sizes) + 2 * spare + sum(sizes) % 2
-    frame = shots(paths, versions)
-    blocks = [{"condition": f"c{number}", "trials": size} for number, size in enumerate(sizes)]
-    study = study_of(tmp_path_factory.mktemp("study"), frame, *blocks, order=order)
-    shown, goes_in = Counter(), frame["hole_y"].to_numpy() == 110
-    for person in range(len(study.orders) * versions * paths):
-        trials = study.scored_trials(person)
-        assert len(set(trials.stimulus // versions)) == len(trials.stimulus)
-        for number in set(trials.block):
-            own = trials.block == number
-            (condition,) = set(trials.condition[own])
-            assert own.sum() == sizes[int(condition[1])]
-            assert abs(2 * goes_in[trials.stimulus[own]].sum() - own.sum()) <= 1
-        shown.update(zip(trials.condition, trials.stimulus, strict=True))
-    for block in blocks:
-        assert len({shown[block["condition"], row] for row in range(len(frame))}) == 1
-
-
-@pytest.mark.parametrize("size", [2, 3, 4, 5])
-def test_each_block_stands_at_each_place_and_after_each_other_equally_often(size, tmp_path):
-    study = study_of(tmp_path, shots(size, 1), *[{}] * size)
-    orders = [study.scored_trials(person).condition for person in range(1, 1 + 2 * size)]
-    places = Counter(pair for order in orders for pair in enumerate(order))
-    follows = Counter(pair for order in orders for pair in pairwise(order))
-    assert (list(places.values()), list(follows.values())) == (
-        [2] * size**2,
-        [2] * (size**2 - size),
-    )
-
-
-@pytest.mark.parametrize("order", ["between", "counterbalanced"])
-@pytest.mark.parametrize("size", [2, 3, 4, 8])
-def test_the_keys_cross_with_the_conditions_in_two_rounds_of_people(size, order, tmp_path):
-    study = study_of(tmp_path, shots(8, 2), *[{}] * size, order=order)
-    orders = len(study.orders)
-    for first in range(0, 240, 2 * orders):
-        people = range(first, first + 2 * orders)
-        assert len({(n % orders, study.swaps_keys(n)) for n in people}) == 2 * orders
+from small_studies import shots, write_study
+from support import GOALS_ON_THE_SIDES
 
 
 def test_blocks_may_share_a_condition(tmp_path):
-    names = ["none", "1.1", "none"]
-    study = study_of(tmp_path, shots(3, 1), *({"condition": name} for name in names))
-    assert [block.condition for block in study.blocks] == names
+    blocks = [{"condition": name} for name in ("none", "1.1", "none")]
+    study = load_study(write_study(tmp_path, shots(3, 1), *blocks))
+    assert [block.condition for block in study.blocks] == ["none", "1.1", "none"]
+    assert study.conditions == ["none", "1.1"]
 
 
-def test_the_latin_square_is_the_papers():
-    table = hamrick2015.conditions().sample(frac=1, random_state=0)
-    study, seen = load_study(stimuli=hamrick2015.SOURCES[0].people().stimuli.take(table.index)), []
-    for person in range(8):
-        rows = table.iloc[study.scored_trials(person).stimulus]
-        assert rows["stimulus"].is_unique
-        assert set(rows.groupby(["trial_type", "hole_size", "bounces"]).size()) == {2}
-        seen += list(rows.index)
-    assert sorted(seen) == list(range(384))
-    controls = study.task.procedure.controls
-    assert list(controls.goes_in) == list(controls.hole_size >= 300) == [1, 1, 0, 0] * 2
-
-
-def test_blocks_share_the_paths_that_are_left_or_repeat_them_if_asked(tmp_path):
-    study = study_of(tmp_path, shots(10, 2), {"trials": 4, "deadline_s": 2}, {}, {}, order="fixed")
+def test_blocks_with_no_length_share_the_paths_that_are_left(tmp_path):
+    first = {"trials": 4, "deadline_s": 2}
+    study = load_study(write_study(tmp_path, shots(10, 2), first, {}, {}, order="fixed"))
     trials = study.scored_trials(5)
     assert list(trials.block) == [1] * 4 + [2] * 3 + [3] * 3
     assert list(trials.deadline_s) == [2] * 4 + [np.inf] * 6
-    trials = study_of(tmp_path, shots(3, 2), {}, {}, repeat_paths=True).scored_trials(0)
-    assert sorted(trials.stimulus[:6]) == sorted(trials.stimulus[6:]) == list(range(6))
+
+
+def test_with_repeated_paths_each_block_has_every_stimulus(tmp_path):
+    study = load_study(write_study(tmp_path, shots(3, 2), {}, {}, repeat_paths=True))
+    rows = study.scored_trials(0).stimulus
+    assert sorted(rows[:6]) == sorted(rows[6:]) == list(range(6))
+
+
+@pytest.mark.parametrize(
+    ("keys", "length", "trials"),
+    [({}, 3, 3), ({}, 7, 6), ({"repeat_paths": True}, 7, 6), ({"order": "between"}, 2, 2)],
+)
+def test_nobody_gets_more_trials_than_the_length(keys, length, trials, tmp_path):
+    study = load_study(write_study(tmp_path, shots(10, 2), {}, {}, {}, **keys), length=length)
+    assert len(study.scored_trials(0).stimulus) == trials
+
+
+def test_a_length_that_leaves_a_block_no_trial_is_refused(tmp_path):
+    with pytest.raises(InputError, match="length is 2, and each of the 3 blocks needs a trial"):
+        load_study(write_study(tmp_path, shots(10, 2), {}, {}, {}), length=2)
+
+
+def test_a_blocks_instructions_may_name_its_deadline_and_when_its_points_end(tmp_path):
+    block = {"instructions": "You have {deadline_s} s, and points for {slow_s}.", "deadline_s": 5}
+    plan = StudyPlan(load_study(write_study(tmp_path, GOALS_ON_THE_SIDES, block), practice=0))
+    (part,) = plan.schedule(0).parts
+    assert "You have 5 s, and points for 4." in part.rules
 
 
 @pytest.mark.parametrize(("sep", "decimal", "pair"), [(",", ".", "1,2"), (";", ",", "1;2")])
 def test_a_stimulus_files_own_columns_keep_their_values(sep, decimal, pair, tmp_path):
-    own = {"load": [-0.5, 2], "pair": [pair] * 2, "code": ["12345678901234567891", "1"]}
-    shots(2, 1).assign(**own).to_csv(tmp_path / "s.csv", index=False, sep=sep, decimal=decimal)
-    assert load_study(stimuli=tmp_path / "s.csv").extras.to_dict("list") == own
+    extras = {"load": [-0.5, 2], "pair": [pair] * 2, "code": ["12345678901234567891", "1"]}
+    shots(2, 1).assign(**extras).to_csv(tmp_path / "s.csv", index=False, sep=sep, decimal=decimal)
+    assert load_study(stimuli=tmp_path / "s.csv").extras.to_dict("list") == extras
 
 
 @pytest.mark.parametrize(
@@ -145,11 +78,19 @@ def test_a_stimulus_files_own_columns_keep_their_values(sep, decimal, pair, tmp_
         ({"block": [{"feedback": "no"}]}, "block 1: feedback is 'no'; give true or false"),
         ({"block": [{"deadline_s": 1500}]}, "block 1: deadline_s is 1500"),
         ({"block": [{"trials": 3}, {"trials": 2}]}, "block 2: its trials need 2 of .* 1 are"),
-        ({"block": [{"trials": 3}], "options": {"length": 2}}, "--length sets"),
-        ({"options": {"trials": "hamrick2015"}}, "--trials sets"),
-        ({"practice": 1, "options": {"practice": 2}}, "--practice sets"),
+        ({"block": [{"instructions": "Within {deadline_s} s."}]}, "block 1: .* it has none"),
+        ({"block": [{"instructions": "Within {slow_s} s."}]}, "block 1: .* has no points"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(keys, message, tmp_path):
     with pytest.raises(InputError, match=f"study.toml: .*{message}"):
-        study_of(tmp_path, shots(4, 2), **keys)
+        load_study(write_study(tmp_path, shots(4, 2), **keys))
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("length", 2), ("trials", "hamrick2015"), ("practice", 2)]
+)
+def test_an_option_may_not_set_what_the_file_sets(option, value, tmp_path):
+    study = write_study(tmp_path, shots(4, 2), {"trials": 3}, practice=1)
+    with pytest.raises(InputError, match=f"--{option} sets what the file sets too"):
+        load_study(study, **{option: value})

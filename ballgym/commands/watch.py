@@ -1,4 +1,4 @@
-"""Watching agents think."""
+"""Animating agents as they simulate and answer, in a window or in a film."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -40,7 +40,7 @@ def watch(
     stochastic: bool = False,
     **env: Unpack[EnvKeywords],
 ) -> int:
-    """Animate an agent, or two on the same trials and samples. Returns the episodes shown.
+    """Animate an agent, or two on the same trials and samples. Return the episodes shown.
 
     The env keywords are as for `evaluate`.
 
@@ -51,32 +51,38 @@ def watch(
         overwrite: Whether `out` may replace a file.
         stochastic: Whether a trained policy samples its actions.
     """
-    agents = open_agents([agent] if rival is None else [agent, rival])
-    lineup = line_up(agents, env, seed, stochastic=stochastic)
-    each = [finished_episodes(player, lineup.settings, seed) for player in lineup.players]
-    side_by_side = zip(*each, strict=True)
     if scale is not None:
         check_number("scale", scale, 0.25, 2)
     if episodes is not None:
         check_count("episodes", episodes, 1)
+
+    agents = open_agents([agent] if rival is None else [agent, rival])
+    lineup = line_up(agents, env, seed, stochastic=stochastic)
+    by_player = [finished_episodes(player, lineup.settings, seed) for player in lineup.players]
+    side_by_side = zip(*by_player, strict=True)
     if out is None:
-        with closing(animation.open_window(len(each), scale)) as window:
+        with closing(animation.open_window(len(by_player), scale)) as window:
             return animation.play_in(window, islice(side_by_side, episodes))
-    path = Path(out)
-    if path.suffix.lower() not in _MOST_EPISODES:
+
+    count = _episodes_of_film(Path(out), episodes)
+    with claim_file(Path(out), overwrite=overwrite) as draft:
+        film.write_film(islice(side_by_side, count), len(by_player), scale or 1, draft)
+    return count
+
+
+def _episodes_of_film(path: Path, episodes: int | None) -> int:
+    """Return how many episodes a film gets, if its format is known and can hold them."""
+    suffix = path.suffix.lower()
+    if suffix not in _MOST_EPISODES:
         raise InputError(f"--out is {str(path)!r}; give a name that ends in .gif or .mp4.")
-    episodes = check_count(
-        "episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[path.suffix.lower()]
-    )
-    with claim_file(path, overwrite=overwrite) as draft:
-        film.write_film(islice(side_by_side, episodes), len(each), scale or 1, draft)
-    return episodes
+    return check_count("episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[suffix])
 
 
 def finished_episodes(player: Player, settings: Settings, seed: int) -> Iterator[Snapshot]:
-    """The end of each of a seed's "evaluate" episodes, as this player plays them."""
-    pool = Pool(settings.replace(observation=player.view.observation), Stream(seed, "evaluate"))
-    core = Episodes(pool, 1, player.view)
+    """Yield a snapshot of the end of each of a seed's "evaluate" episodes, as a player plays."""
+    view = player.view
+    pool = Pool(settings.seeing(view.observation, aim=view.aim), Stream(seed, "evaluate"))
+    core = Episodes(pool, 1, view)
     thresholds = player.agent.thresholds(settings.task) if isinstance(player.agent, Rule) else {}
     for _ in play(player, core):
         yield replace(take_snapshot(core, 0), title=player.title, thresholds=thresholds)

@@ -14,8 +14,7 @@ from ballgym.envs.pool import Pool, make_simulator
 from ballgym.envs.steps import effort_cost
 from ballgym.physics.samples import SAMPLE, Simulator
 from ballgym.physics.streams import Stream
-from ballgym.render.snapshot import Answer as FinalAnswer
-from ballgym.render.snapshot import Simulation, Snapshot
+from ballgym.render.snapshot import FinalAnswer, Simulation, Snapshot
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.scene import Scene
 

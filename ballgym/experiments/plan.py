@@ -1,141 +1,194 @@
-"""A study as one person sits it: with practice, controls and pages of text."""
+"""A study as people sit it: with practice, control trials, keys and pages of text."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ballgym.arrays import Bools, Ints
-from ballgym.data.answers import written
 from ballgym.data.response_file import FORMAT_VERSION
-from ballgym.experiments.study import Block, Study
+from ballgym.experiments import instructions
+from ballgym.experiments.answering import answer_method
+from ballgym.experiments.blocks import TrialBlock, plain_block
+from ballgym.experiments.schedule import AnswerKeys, Part, Schedule, Trial
+from ballgym.experiments.study import Study
 from ballgym.physics.streams import Stream
-from ballgym.tasks.scene import KEYS, Points, Scene
+from ballgym.tasks.scene import KEYS, Choice, Procedure, Scene
+from ballgym.tasks.stimuli import Stimuli
 
 _SCORED_BETWEEN_CONTROLS = 6
 
 
-class Trial(NamedTuple):
-    """`right` holds the lowest and the highest right response, where 1 is yes and 0 is no."""
-
-    stimulus: str
+class _TrialSource(NamedTuple):
     phase: str
-    scene: Scene
-    right: tuple[float, float]
-    extras: dict[Any, Any]
-    codes: list[Any] | None
-    prompt: str
-    swapped: bool
+    stimuli: Stimuli
+    row: int
 
 
-class Part(NamedTuple):
-    """The practice or a block, from trial `first` on. Each of its rows of data gets the `facts`.
+class StudyPlan:
+    """Every trial that anyone may get, and each person's schedule of them.
 
-    `opening` and `rules` are the pages before it. After a reload, they are `reminder` and `rules`.
+    The trials are numbered in rows: first the study's stimuli, then the practice, and then the
+    control trials.
     """
 
-    first: int
-    opening: list[str]
-    reminder: Sequence[str]
-    rules: list[str]
-    deadline_s: float | None
-    points: Points | None
-    feedback: bool
-    facts: dict[str, Any]
-
-
-class Plan:
-    """Every trial that anyone may get, in rows: the study's stimuli, practice, and controls."""
-
     def __init__(self, study: Study) -> None:
-        task = study.task
-        self.study, self.procedure = study, task.procedure
-        self.choices = task.answer.choices
-        self.codes = written(task, np.arange(2)).tolist() if task.answer.by_votes else None
-        """What the response file holds for no and for yes, or None if the answer is a place."""
-        design, count = next(iter(task.designs.values())), study.practice
-        practice = design.episodes(Stream(0, "train"), 0, count) if count else None
-        phases = {"test": study.stimuli, "practice": practice, "control": self.procedure.controls}
-        self._rows = [(n, own, row) for n, own in phases.items() if own for row in range(len(own))]
-        self._extras = study.extras.reindex(range(len(self._rows))).to_dict("index")
+        self.study = study
+        self.procedure = study.task.procedure
+        self.method = answer_method(study.task)
+
+        phases = {"test": study.stimuli}
+        if study.practice:
+            design = next(iter(study.task.designs.values()))
+            phases["practice"] = design.episodes(Stream(0, "train"), 0, study.practice)
+        if self.procedure.controls is not None:
+            phases["control"] = self.procedure.controls
+        self._sources = [
+            _TrialSource(phase, stimuli, row)
+            for phase, stimuli in phases.items()
+            for row in range(len(stimuli))
+        ]
+        self._extras = study.extras.reindex(range(len(self._sources))).to_dict("index")
 
     def trial(self, row: int, swapped: bool = False) -> Trial:
-        (phase, stimuli, own), task = self._rows[row], self.study.task
-        one = stimuli.take([own])
-        name = str(one.stimulus[0]) if phase == "test" else f"{phase}-{own + 1}"
-        scene, ((low,), (high,)) = task.scene(one), task.answer.target(one)
-        if swapped:
-            no, yes = (choice.colour for choice in self.choices)
-            other = {no: yes, yes: no}
-            shapes: list[Any] = [
-                tuple(each._replace(colour=other.get(each.colour, each.colour)) for each in kind)
-                for kind in (scene.rectangles, scene.segments)
-            ]
-            scene = replace(scene, rectangles=shapes[0], segments=shapes[1])
-        right, prompt = (float(low), float(high)), self.prompt(KEYS)
-        return Trial(name, phase, scene, right, self._extras[row], self.codes, prompt, swapped)
-
-    def schedule(self, person: int) -> tuple[Ints, Bools, list[Part]]:
-        """One person's rows, whether the colours are swapped in each, and the sitting's parts.
-
-        Half of each block's scored trials are swapped, and half of the other trials.
-        """
-        study, generator = self.study, np.random.default_rng([self.study.seed, person, 1])
-        scored, block, *_ = study.scored_trials(person)
-        unscored = np.arange(len(study.stimuli), len(self._rows))
-        practice, controls = np.split(unscored, [study.practice])
-        gap = max(_SCORED_BETWEEN_CONTROLS, len(scored) // max(len(controls), 1))
-        places = np.arange(gap, len(scored) + 1, gap)[: len(controls)]
-        controls = generator.permutation(controls)[: len(places)]
-        rows = np.r_[practice, np.insert(scored, places, controls)]
-        block = np.r_[0 * practice, np.insert(block, places, block[places - 1])]
-        swaps, kinds = np.zeros(len(rows), bool), block * (rows < len(study.stimuli))
-        for kind in np.unique(kinds) if self.procedure.swaps_colours else ():
-            own = np.flatnonzero(kinds == kind)
-            swaps[generator.permutation(own)[(person + kind) % 2 :: 2]] = True
-        return rows, swaps, [self._part(person, block, int(each)) for each in np.unique(block)]
-
-    def _part(self, person: int, numbers: Ints, number: int) -> Part:
-        """`numbers` has each trial's block. 0 is the practice, under the task's own procedure."""
-        procedure, blocks = self.procedure, self.study.blocks_of(person)
-        first, practice = int(np.argmax(numbers == number)), self.study.practice
-        block = blocks[number - 1] if number else Block(None, "", 0, procedure.deadline_s, True)
-        own, deadline_s = procedure.within(block.deadline_s), block.deadline_s
-        opening, rules = list(own.instructions), []
-        if number == 0:
-            opening.append(f"The first {_trials(practice, 'is', 'are')} practice.")
-        elif number > 1:
-            opening = ["Take a break", f"You have finished block {number - 1} of {len(blocks)}."]
-        elif practice:
-            counted = _trials(len(numbers) - practice, "counts", "count")
-            opening = ["That was the practice", f"The next {counted}."]
-        if block.instructions:
-            rules.append(block.instructions.strip())
-        if number and any(each.deadline_s != procedure.deadline_s for each in blocks):
-            limit = deadline_s and f"You now have {deadline_s:g} s for each answer."
-            rules.append(limit or "There is no time limit.")
-            rules += [f"Points run out after {own.points.slow_s:g} s."] if own.points else []
-        if not block.feedback:
-            rules.append("You will not be told whether you were right.")
-        if rules:
-            rules.insert(0, f"Block {number} of {len(blocks)}" if blocks[1:] else "Instructions")
-
-        facts: dict[str, Any] = {"task": self.study.task.name, "format_version": FORMAT_VERSION}
-        if self.codes and (procedure.deadline_s or any(b.deadline_s for b in self.study.blocks)):
-            facts["deadline_ms"] = deadline_s and round(1000 * deadline_s, 3)
-        if blocks[0].condition is not None:
-            facts = {"block": number or None, "condition": block.condition} | facts
-        return Part(
-            first, opening, own.instructions, rules, deadline_s, own.points, block.feedback, facts
+        """Return the trial of a row, with the colours of the answers `swapped` if need be."""
+        task = self.study.task
+        source = self._sources[row]
+        stimulus = source.stimuli.take([source.row])
+        if source.phase == "test":
+            name = str(stimulus.stimulus[0])
+        else:
+            name = f"{source.phase}-{source.row + 1}"
+        scene = task.scene(stimulus)
+        lowest_right, highest_right = task.answer.target(stimulus)
+        return Trial(
+            stimulus=name,
+            phase=source.phase,
+            scene=_with_colours_swapped(scene, *task.answer.choices) if swapped else scene,
+            lowest_right=float(lowest_right[0]),
+            highest_right=float(highest_right[0]),
+            extras=self._extras[row],
+            swapped=swapped,
         )
 
-    def prompt(self, keys: Sequence[str]) -> str:
-        """What is shown while an answer is awaited, with the keys in their order on a keyboard."""
-        labels = self.procedure.labels or [choice.name for choice in self.choices]
-        meanings = [f"{key}: {label}" for key, label in zip(keys, labels, strict=False)]
-        return "   ".join([self.procedure.prompt, *sorted(meanings, reverse=True)]).strip()
+    def schedule(self, person: int) -> Schedule:
+        """Return the sitting of the person with this number, from 0."""
+        generator = np.random.default_rng([self.study.seed, person, 1])
+        rows, block_numbers = self._sequence(person, generator)
+        keys = AnswerKeys(*KEYS)
+        if self.study.swaps_keys(person):
+            keys = AnswerKeys(no=keys.yes, yes=keys.no)
+        return Schedule(
+            rows=rows,
+            swapped=self._colour_swaps(person, rows, block_numbers, generator),
+            parts=self._parts(person, block_numbers),
+            keys=keys,
+            prompt=self.method.prompt(keys),
+        )
+
+    def _sequence(self, person: int, generator: np.random.Generator) -> tuple[Ints, Ints]:
+        """Return the row of each of a person's trials, and its block, which is 0 in practice."""
+        scored = self.study.scored_trials(person)
+        first_practice = len(self.study.stimuli)
+        first_control = first_practice + self.study.practice
+        practice = np.arange(first_practice, first_control)
+        controls = np.arange(first_control, len(self._sources))
+
+        # The controls are spread over the scored trials. Each belongs to the block before it.
+        count = len(scored.stimulus)
+        gap = max(_SCORED_BETWEEN_CONTROLS, count // max(len(controls), 1))
+        places = np.arange(gap, count + 1, gap)[: len(controls)]
+        controls = generator.permutation(controls)[: len(places)]
+        rows = np.insert(scored.stimulus, places, controls)
+        block_numbers = np.insert(scored.block, places, scored.block[places - 1])
+        return np.append(practice, rows), np.append(np.zeros_like(practice), block_numbers)
+
+    def _colour_swaps(
+        self, person: int, rows: Ints, block_numbers: Ints, generator: np.random.Generator
+    ) -> Bools:
+        """Choose half of each block's scored trials, and half of all the other trials."""
+        swapped = np.zeros(len(rows), bool)
+        if not self.procedure.swaps_colours:
+            return swapped
+        is_scored = rows < len(self.study.stimuli)
+        groups = np.where(is_scored, block_numbers, 0)
+        for group in np.unique(groups):
+            members = generator.permutation(np.flatnonzero(groups == group))
+            # In a group of odd size, the trial left over is swapped for every second person.
+            start = (person + group) % 2
+            swapped[members[start::2]] = True
+        return swapped
+
+    def _parts(self, person: int, block_numbers: Ints) -> list[Part]:
+        practice = self.study.practice
+        parts = []
+        if practice:
+            block = plain_block(self.procedure)
+            opening = instructions.practice_opening(self._procedure_in(block), practice)
+            parts.append(self._part(block, None, first=0, opening=opening, rules=[]))
+
+        blocks = self.study.blocks_of(person)
+        for number, block in enumerate(blocks, 1):
+            if number > 1:
+                opening = instructions.between_blocks(number - 1, len(blocks))
+            elif practice:
+                opening = instructions.after_practice(len(block_numbers) - practice)
+            else:
+                opening = list(self._procedure_in(block).instructions)
+            rules = instructions.block_rules(self.procedure, blocks, number)
+            first = int(np.argmax(block_numbers == number))
+            parts.append(self._part(block, number, first, opening, rules))
+        return parts
+
+    def _procedure_in(self, block: TrialBlock) -> Procedure:
+        return self.procedure.within(block.deadline_s)
+
+    def _part(
+        self,
+        block: TrialBlock,
+        number: int | None,
+        first: int,
+        opening: list[str],
+        rules: list[str],
+    ) -> Part:
+        procedure = self._procedure_in(block)
+        return Part(
+            first=first,
+            opening=opening,
+            reminder=list(procedure.instructions),
+            rules=rules,
+            deadline_s=block.deadline_s,
+            points=procedure.points,
+            feedback=block.feedback,
+            facts=self._facts(block, number),
+        )
+
+    def _facts(self, block: TrialBlock, number: int | None) -> dict[str, Any]:
+        """Return what each row of a block records. Every row of a study has the same columns."""
+        study = self.study
+        facts: dict[str, Any] = {}
+        if study.conditions:
+            facts["block"] = number
+            facts["condition"] = block.condition
+            facts["condition_number"] = (
+                None if block.condition is None else study.conditions.index(block.condition) + 1
+            )
+        facts["task"] = study.task.name
+        facts["format_version"] = FORMAT_VERSION
+        deadlines = [self.procedure.deadline_s, *(other.deadline_s for other in study.blocks)]
+        if self.method.is_timed and any(deadlines):
+            deadline_s = block.deadline_s
+            facts["deadline_ms"] = None if deadline_s is None else round(1000 * deadline_s, 3)
+        return facts
 
 
-def _trials(count: int, singular: str, plural: str) -> str:
-    return f"{count} trials {plural}" if count > 1 else f"trial {singular}"
+def _with_colours_swapped(scene: Scene, no: Choice, yes: Choice) -> Scene:
+    opposite = {no.colour: yes.colour, yes.colour: no.colour}
+    rectangles = tuple(
+        shape._replace(colour=opposite.get(shape.colour, shape.colour))
+        for shape in scene.rectangles
+    )
+    segments = tuple(
+        shape._replace(colour=opposite.get(shape.colour, shape.colour)) for shape in scene.segments
+    )
+    return replace(scene, rectangles=rectangles, segments=segments)

@@ -1,67 +1,77 @@
-"""An experiment that runs in a browser. Python decides what is shown, and the page plays it."""
+"""Writing an experiment that runs in a browser."""
 
-import hashlib
-import json
 import re
-from dataclasses import dataclass, fields
-from importlib.resources import files
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import numpy as np
 import pandas as pd
 
 from ballgym.data.folders import STIMULI_FILE
-from ballgym.data.participants import SITTING_VERSION
 from ballgym.errors import InputError, checks_keywords
-from ballgym.experiments.plan import Plan
+from ballgym.experiments.counterbalancing import LISTS
+from ballgym.experiments.page_data import page_data
+from ballgym.experiments.page_files import (
+    JSPSYCH_ADDRESS,
+    JSPSYCH_FILE,
+    PAGE_FILE,
+    SCRIPT_FILE,
+    page_files,
+)
+from ballgym.experiments.plan import StudyPlan
 from ballgym.experiments.study import load_study
 from ballgym.output import claim
-from ballgym.results import Block, Result, TableBlock, jsonable
+from ballgym.results import Block, Result, TableBlock
 from ballgym.stimulus_file import StimuliLike, write_stimuli
 from ballgym.tasks.base import TaskLike
-from ballgym.tasks.scene import KEYS
 
-JSPSYCH_VERSION = "8.3.0"
-JSPSYCH_SCRIPT = "dist/index.browser.min.js"
-JSPSYCH_ADDRESS = f"https://unpkg.com/jspsych@{JSPSYCH_VERSION}/{JSPSYCH_SCRIPT}"
-# The browser runs the downloaded script only if it has this hash.
-_JSPSYCH_INTEGRITY = "sha384-PPMNzYQfqrWFhrOxhpwxXmKK+LDH//fBCLsvA/JIRHOfiuOcZ2j8wJhqo87V4R4B"
 DATAPIPE_API = "https://pipe.jspsych.org/api/"
-PAGE, SCRIPT, JSPSYCH = "index.html", "experiment.js", "jspsych.js"
+FILES = (PAGE_FILE, SCRIPT_FILE, JSPSYCH_FILE, STIMULI_FILE)
 
-LISTS = 240
-"""So many orders of trials are drawn. Most Latin squares go into it evenly."""
-
-FILES = (PAGE, SCRIPT, JSPSYCH, STIMULI_FILE)
-_MOST_STIMULI, _MOST_TRIALS = 10_000, 1000
-# A web address, or a path on the page's own server. Any other kind could run as a script.
-_ADDRESS = re.compile(r"(https?://(\w|\[[\da-f:]+\])|\.{0,2}/(?![/\\]))\S*", re.IGNORECASE)
+# Any other kind of address, such as javascript:..., could run as a script.
+_ADDRESS = re.compile(
+    r"""
+    (
+        https?://(\w|\[[\da-f:]+\])  # A web address, whose host is a name or an IP address,
+        | \.{0,2}/(?![/\\])          # or a path on the page's own server.
+    )\S*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, repr=False)
 class Experiment(Result):
-    """Where the page is, and the `facts` of what it does."""
+    """A web experiment that has been written.
+
+    Attributes:
+        page: The file to open or to serve.
+        facts: What the page does, such as its number of trials and where its data go.
+    """
 
     page: Path
     facts: dict[str, Any]
 
     @property
     def blocks(self) -> list[Block]:
-        words = dict(self.facts)
-        if words.pop("datapipe"):
-            words["upload"] = f"DataPipe, where you must set {LISTS} conditions"
-        words |= {
-            "conditions": ", ".join(self.facts["conditions"]) or "none",
-            "consent": "asked" if self.facts["consent"] else "not asked: pass --consent FILE",
-            "upload": f"JATOS if it is there, or else {words['upload'] or 'a download'}",
-            "completion": self.facts["completion"] or "no link",
-        }
-        table = pd.DataFrame(
-            {"": [n.replace("_", " ") for n in words], " ": map(str, words.values())}
-        )
+        facts = self.facts
+        if facts["datapipe"]:
+            destination = f"DataPipe, where you must set {LISTS} conditions"
+        else:
+            destination = facts["upload"] or "a download"
+        rows = [
+            ("task", facts["task"]),
+            ("stimuli", str(facts["stimuli"])),
+            ("conditions", ", ".join(facts["conditions"]) or "none"),
+            ("trials a person", str(facts["trials_a_person"])),
+            ("scored trials", str(facts["scored_trials"])),
+            ("consent", "asked" if facts["consent"] else "not asked: pass --consent FILE"),
+            ("upload", f"JATOS if it is there, or else {destination}"),
+            ("completion", facts["completion"] or "no link"),
+            ("jspsych", facts["jspsych"]),
+        ]
+        table = pd.DataFrame(rows, columns=["", " "])  # The table has no headers.
         return [TableBlock("experiment", f"The experiment is at {self.page}", table)]
 
     def to_json(self) -> dict[str, Any]:
@@ -102,96 +112,36 @@ def experiment(
     """
     if datapipe is not None and (upload or not re.fullmatch(r"[\w-]+", str(datapipe))):
         raise InputError(f"datapipe is {datapipe!r}; give the experiment's ID, and no --upload.")
-    links = {"upload": upload, "datapipe": datapipe, "completion": completion}
-    for name in ("upload", "completion"):
-        if (address := links[name]) is not None and not _ADDRESS.fullmatch(address):
-            raise InputError(
-                f"{name} is {address!r}; give an address that starts with https://, or with ./ for "
-                "one beside the page."
-            )
-    own = load_study(
+    _check_address("upload", upload)
+    _check_address("completion", completion)
+    addresses = {"upload": upload, "datapipe": datapipe, "completion": completion}
+    loaded = load_study(
         study, stimuli, task=task, consent=consent, length=length, practice=practice, seed=seed
     )
+
     with claim(out, FILES, overwrite=overwrite) as output:
-        data = page_data(Plan(own), links)
+        datapipe_api = None if datapipe is None else DATAPIPE_API
+        data = page_data(StudyPlan(loaded), addresses | {"datapipe_api": datapipe_api})
         for name, contents in page_files(data, jspsych).items():
             (output.draft / name).write_bytes(contents)
-        write_stimuli(own.stimuli, output.draft / STIMULI_FILE)
+        write_stimuli(loaded.stimuli, output.draft / STIMULI_FILE)
+
     facts = {
-        "task": own.task.name,
-        "stimuli": len(own.stimuli),
-        "conditions": [block.condition for block in own.blocks if block.condition],
-        "trials_a_person": max(len(each["order"]) for each in data["lists"]),
-        "scored_trials": own.most_trials,
-        "consent": bool(own.consent),
-        **links,
-        "jspsych": JSPSYCH if jspsych else JSPSYCH_ADDRESS,
+        "task": loaded.task.name,
+        "stimuli": len(loaded.stimuli),
+        "conditions": [block.condition for block in loaded.blocks if block.condition],
+        "trials_a_person": max(len(trial_list["order"]) for trial_list in data["lists"]),
+        "scored_trials": loaded.most_trials,
+        "consent": bool(loaded.consent),
+        **addresses,
+        "jspsych": JSPSYCH_FILE if jspsych else JSPSYCH_ADDRESS,
     }
-    return Experiment(Path(out, PAGE), facts)
+    return Experiment(Path(out, PAGE_FILE), facts)
 
 
-def page_data(plan: Plan, links: dict[str, Any]) -> dict[str, Any]:
-    """The procedure, the trials and their orders, with the site's `links`."""
-    study = plan.study
-    if len(study.stimuli) > _MOST_STIMULI or study.most_trials > _MOST_TRIALS:
+def _check_address(name: str, address: str | None) -> None:
+    if address is not None and not _ADDRESS.fullmatch(address):
         raise InputError(
-            f"There are {len(study.stimuli):,} stimuli, and {study.most_trials:,} trials a person; "
-            f"a page takes {_MOST_STIMULI:,} and {_MOST_TRIALS:,}. Give fewer, or --length."
+            f"{name} is {address!r}; give an address that starts with https://, or with ./ for "
+            "one beside the page."
         )
-    lists, parts, rows = [], [], set()
-    for number in range(LISTS):
-        order, swaps, own = plan.schedule(number)
-        keys = KEYS[::-1] if study.swaps_keys(number) else KEYS
-        swapped = "".join(map(str, swaps.astype(int)))
-        lists.append({"order": order, "swaps": swapped, "keys": keys, "prompt": plan.prompt(keys)})
-        parts.append([part._asdict() for part in own])
-        rows.update(order.tolist())
-    columns = jsonable(study.stimuli.to_frame())
-    told = (f.name for f in fields(plan.procedure) if f.name not in ("controls", "published"))
-    data = links | {
-        "consent": study.consent,
-        "procedure": {name: getattr(plan.procedure, name) for name in told} | {"codes": plan.codes},
-        "colours": [choice.colour for choice in plan.choices],
-        "parts": parts[: len(study.orders)],
-        "trials": {row: _trial(plan, row, columns) for row in sorted(rows)},
-        "lists": lists,
-        "format_version": SITTING_VERSION,
-        "datapipe_api": links["datapipe"] and DATAPIPE_API,
-    }
-    text = json.dumps(data, default=lambda array: array.tolist(), allow_nan=False)
-    # A browser resumes a sitting only of the very same experiment.
-    return {"id": hashlib.sha256(text.encode()).hexdigest()[:16], **json.loads(text)}
-
-
-def _trial(plan: Plan, row: int, columns: list[dict[str, Any]]) -> dict[str, Any]:
-    trial = plan.trial(row)
-    scene = {field.name: getattr(trial.scene, field.name) for field in fields(trial.scene)}
-    scene |= {"hidden_s": trial.scene.hidden_s, "end_s": trial.scene.end_s, "times": None}
-    return {name: getattr(trial, name) for name in ("stimulus", "phase", "right", "extras")} | {
-        "scene": scene | {"path": np.round(scene["path"], 2), "clock": trial.scene.clock.round(5)},
-        "columns": json.dumps(columns[row]) if trial.phase == "test" else None,
-    }
-
-
-def page_files(data: dict[str, Any], jspsych: str | PathLike[str] | None) -> dict[str, bytes]:
-    """Each file's contents, by name."""
-    folder = files(__package__) / "page"
-    # As one file, the scripts arrive whole or not at all.
-    scripts = sorted((each for each in folder.iterdir() if each.name.endswith(".js")), key=str)
-    contents = {SCRIPT: b"\n".join(each.read_bytes() for each in scripts)}
-    source = {"jspsych": JSPSYCH_ADDRESS, "integrity": _JSPSYCH_INTEGRITY}
-    if jspsych is not None:
-        contents[JSPSYCH], source = _local_jspsych(Path(jspsych)), {"jspsych": JSPSYCH}
-    template = jinja2.Template((folder / PAGE).read_text("utf-8"), autoescape=True)
-    return contents | {PAGE: template.render(source, plan=data).encode()}
-
-
-def _local_jspsych(path: Path) -> bytes:
-    places = (path, path / JSPSYCH_SCRIPT, path / "jspsych.js", path / "dist/jspsych.js")
-    script = next((each.read_bytes() for each in places if each.is_file()), b"")
-    if b"jsPsychModule" not in script or not re.search(rb'"8\.\d+\.\d+"', script):
-        raise InputError(
-            f"jspsych is {str(path)!r}, which is not jsPsych 8 for browsers; run `npm install "
-            f"jspsych@{JSPSYCH_VERSION}`, and give the folder node_modules/jspsych."
-        )
-    return script

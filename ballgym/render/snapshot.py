@@ -44,9 +44,6 @@ class FinalAnswer:
     correct: bool
 
 
-Answer = FinalAnswer
-
-
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     """An episode so far.

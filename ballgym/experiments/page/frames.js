@@ -1,22 +1,35 @@
 // The display's frames, and how well the browser kept up with them.
 "use strict";
 
-/** Call `step` in each frame until it returns false. Resolves to the gaps between the frames. */
+/** Call `step` with the time of each frame until it returns false. Resolve to the frames' gaps. */
 async function everyFrame(step) {
-  const times = [];
-  do times.push(await unlessHalted(new Promise(requestAnimationFrame)));
-  while (step(times.at(-1)));
-  return times.slice(1).map((time, frame) => time - times[frame]);
+  const gaps = [];
+  let previous = null;
+  while (true) {
+    const now = await unlessHalted(new Promise(requestAnimationFrame));
+    if (previous !== null) gaps.push(now - previous);
+    previous = now;
+    if (!step(now)) return gaps;
+  }
 }
 
-/** The display's period is the usual gap, and a longer one while the ball moves dropped frames. */
-function frameQuality(waiting, moving) {
-  const gaps = [...waiting, ...moving].filter((gap) => gap > 0).sort((a, b) => a - b);
+/** Return the display's period, which is the median gap, and the frames missed by a moving ball. */
+function frameQuality(gapsWhileWaiting, gapsWhileMoving) {
+  const gaps = [...gapsWhileWaiting, ...gapsWhileMoving].filter((gap) => gap > 0);
+  if (gaps.length === 0) return { frame_ms: null, dropped_frames: 0 };
+  gaps.sort((a, b) => a - b);
   const period = gaps[Math.floor((gaps.length - 1) / 2)];
-  const dropped = moving.map((gap) => Math.max(Math.round(gap / period) - 1, 0));
-  return { frame_ms: rounded(period, 1), dropped_frames: dropped.reduce((a, b) => a + b, 0) };
+  let dropped = 0;
+  for (const gap of gapsWhileMoving) {
+    dropped += Math.max(Math.round(gap / period) - 1, 0);
+  }
+  return { frame_ms: rounded(period, 1), dropped_frames: dropped };
 }
 
 function rounded(number, digits) {
-  return number === undefined ? null : Number(number.toFixed(digits));
+  return Number(number.toFixed(digits));
+}
+
+function clamped(number, low, high) {
+  return Math.min(Math.max(number, low), high);
 }

@@ -1,35 +1,35 @@
 // The keyboard.
 "use strict";
 
-const BLANK_FOOT_PX = 35;
-
 function isShortcut(event) {
   return event.ctrlKey || event.metaKey || event.altKey;
 }
 
-/** Which of the keys was pressed, or -1: by its letter, or else by its place on a US keyboard. */
-function whichKey(event, keys) {
-  if (isShortcut(event)) return -1;
-  const byLetter = keys.indexOf(event.key.toUpperCase());
-  return byLetter >= 0 ? byLetter : keys.findIndex((key) => event.code === `Key${key}`);
+/**
+ * Return the answer key that an event presses, or null.
+ * A key counts by its letter, or else by its place on a US keyboard, so that any layout works.
+ */
+function answerKey(event, keys) {
+  if (isShortcut(event)) return null;
+  const letters = [keys.no, keys.yes];
+  const byLetter = letters.find((letter) => event.key.toUpperCase() === letter);
+  const byPlace = letters.find((letter) => event.code === `Key${letter}`);
+  return byLetter ?? byPlace ?? null;
 }
 
-/** On a page that is longer than the window, space first turns to what has not been in view. */
-function space() {
+/** Resolve when space is pressed. On a long page, space first turns to what is still unread. */
+function waitForSpace() {
   return new Promise((resolve) => {
     addEventListener("keydown", function listener(event) {
       if (event.code !== "Space" || isShortcut(event)) return;
       event.preventDefault();
-      const covered = getComputedStyle(tooSmall).display !== "none";
-      if (event.repeat || covered) return;
-      const unread = document.documentElement.scrollHeight - innerHeight - scrollY;
-      if (unread > BLANK_FOOT_PX) return scrollBy(0, 0.75 * innerHeight);
+      if (event.repeat || isCovered()) return;
+      if (moreFollows()) {
+        scrollBy(0, 0.75 * innerHeight);
+        return;
+      }
       removeEventListener("keydown", listener);
       resolve();
     });
   });
-}
-
-function spaceInLargeWindow() {
-  return inLargeWindow(space());
 }

@@ -1,51 +1,72 @@
 // A visit from start to end. The scripts of this folder are served as one, in any order.
 "use strict";
 
+/** All that Python has written about the study. See page_data.py. */
 const plan = JSON.parse(document.getElementById("plan").textContent);
 
-async function sit() {
-  const server = chooseServer(), sitting = new Sitting(sittingKey());
-  // Two tabs would write over each other's trials, so the one that wrote last goes on alone.
-  addEventListener("storage", ({ key, newValue }) => {
-    if (key !== sitting.key || !newValue) return;
-    halt(["This experiment is open in another tab", "Carry on there, or reload this page."]);
-  });
-  await provesKeyboard();
-  if (sitting.state && (await isTheirs(sitting))) sitting.state.facts.reloads += 1;
-  else await beginAfresh(sitting, server);
+async function runVisit() {
+  const server = chooseServer();
+  const sitting = new Sitting(sittingKey());
+  haltWhenAnotherTabWrites(sitting);
+
+  await askForKeyboard();
+  if (await resumesSitting(sitting, server)) {
+    sitting.state.facts.reloads += 1;
+  } else {
+    const consentAt = await askForConsent();
+    show(["One moment…"]);
+    sitting.begin(givenName(), await chooseList(server), consentAt);
+  }
   await unlessHalted();
-  sitting.keep();
+  sitting.store();
   if (server) warnOfLeavingUnsaved(sitting);
   if (server?.takesEachTrial) sitting.send(server); // A reload empties the queue of jatos.js.
 
-  const trials = timeline(sitting, server);
-  const options = { display_element: display, override_safe_mode: true, use_webaudio: false };
-  display.replaceChildren();
-  if (trials.length) await initJsPsych(options).run(trials);
+  await runTrials(remainingTrials(sitting, server));
   await finish(sitting, server);
 }
 
-async function beginAfresh(sitting, server) {
-  const consentAt = await consentTime();
-  show(["One moment…"]);
-  // The last person's finished sitting is about to be replaced.
-  if (server && sitting.state && sitting.finished && !(await sitting.send(server))) sitting.download();
-  sitting.begin(givenName(), await chooseList(server), consentAt);
+/** Two tabs would write over each other's trials, so the one that wrote last goes on alone. */
+function haltWhenAnotherTabWrites(sitting) {
+  addEventListener("storage", (event) => {
+    if (event.key === sitting.key && event.newValue) {
+      halt(["This experiment is open in another tab", "Carry on there, or reload this page."]);
+    }
+  });
+}
+
+async function runTrials(trials) {
+  if (trials.length === 0) return;
+  replaceContent(display);
+  const options = { display_element: display, override_safe_mode: true, use_webaudio: false };
+  await initJsPsych(options).run(trials);
+}
+
+function hasLoaded() {
+  if (!window.initJsPsych) return false;
+  // JATOS serves studies under /publix/, and calls us even if it has failed to fetch the run.
+  const isOnJatos = window.jatos || location.pathname.includes("/publix/");
+  if (!isOnJatos) return true;
+  return Boolean(window.jatos?.urlQueryParameters && jatos.studyResultId);
 }
 
 function start() {
-  // JATOS serves studies under /publix/, and calls us even if it has failed to fetch the run.
-  const onJatos = window.jatos || location.pathname.includes("/publix/");
-  const connected = window.jatos?.urlQueryParameters && jatos.studyResultId;
-  if (!window.initJsPsych || (onJatos && !connected)) {
-    return halt(["The experiment could not be loaded", "Check your connection, and reload the page."]);
+  if (!hasLoaded()) {
+    halt(["The experiment could not be loaded", "Check your connection, and reload the page."]);
+    return;
   }
-  sit().catch((error) => {
+  runVisit().catch((error) => {
     halt(["Something went wrong", "Please reload the page to carry on.", String(error)]);
     throw error;
   });
 }
 
-addEventListener("DOMContentLoaded", () => (window.jatos ? jatos.onLoad(start) : start()));
+addEventListener("DOMContentLoaded", () => {
+  if (window.jatos) jatos.onLoad(start);
+  else start();
+});
+
 // A page that the Back button revives has missed what other tabs did meanwhile.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});

@@ -1,11 +1,13 @@
-// Pages of text and buttons.
+// Pages of text and buttons. A page's `lines` are its heading and then its paragraphs.
 "use strict";
 
+const BLANK_FOOT_PX = 35; // So much of a page's foot is only margin.
+
 const display = document.querySelector("main");
-const tooSmall = document.getElementById("too-small");
+const moreFollowsSign = document.getElementById("more-follows");
 let halted = false;
 
-/** Strings among the children become text, never markup. */
+/** Return a new element. Strings among the children become text, and never markup. */
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -16,39 +18,55 @@ function button(words, onclick) {
   return element("button", { onclick }, words);
 }
 
-function page([heading, ...lines], ...controls) {
-  const paragraphs = lines.map((line) => element("p", {}, line));
-  return element("div", { className: "page" }, element("h1", {}, heading), ...paragraphs, ...controls);
+function textPage(lines, ...controls) {
+  const [heading, ...paragraphs] = lines;
+  const page = element("div", { className: "page" }, element("h1", {}, heading));
+  for (const paragraph of paragraphs) page.append(element("p", {}, paragraph));
+  page.append(...controls);
+  return page;
+}
+
+function replaceContent(parent, ...children) {
+  parent.replaceChildren(...children);
+  scrollTo(0, 0);
+  updateMoreFollowsSign();
 }
 
 function show(lines, ...controls) {
-  if (halted) return;
-  display.replaceChildren(page(lines, ...controls));
-  scrollTo(0, 0);
+  if (!halted) replaceContent(display, textPage(lines, ...controls));
 }
 
-/** Resolves to whether the person clicked the first of the two buttons. */
-function asks(lines, yes, no) {
+/** Show two buttons, and resolve to whether the person clicked the first. */
+function ask(lines, yes, no) {
   return new Promise((resolve) => {
-    show(lines, button(yes, () => resolve(true)), button(no, () => resolve(false)));
+    const yesButton = button(yes, () => resolve(true));
+    const noButton = button(no, () => resolve(false));
+    show(lines, yesButton, noButton);
   });
 }
+
+/** Return whether some of the page lies below the window. */
+function moreFollows() {
+  const belowPx = document.documentElement.scrollHeight - innerHeight - scrollY;
+  return belowPx > BLANK_FOOT_PX;
+}
+
+function updateMoreFollowsSign() {
+  moreFollowsSign.hidden = !moreFollows();
+}
+
+addEventListener("scroll", updateMoreFollowsSign);
+addEventListener("resize", updateMoreFollowsSign);
 
 /** Show a last page. Whatever waits in `unlessHalted` then waits for ever. */
 function halt(lines) {
   show(lines);
-  halted = tooSmall.hidden = true;
+  halted = true;
+  updateCover();
 }
 
 async function unlessHalted(promise) {
   const value = await promise;
-  return halted ? new Promise(() => {}) : value;
-}
-
-/** While we wait, a window that is too small is covered. A trial that has begun never is. */
-async function inLargeWindow(promise) {
-  tooSmall.hidden = halted;
-  const value = await unlessHalted(promise);
-  tooSmall.hidden = true;
+  if (halted) return new Promise(() => {});
   return value;
 }

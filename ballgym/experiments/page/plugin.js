@@ -1,151 +1,174 @@
 // One trial as a jsPsych plugin. It plays back a path that Python wrote, and has no physics.
 "use strict";
 
-const VERDICT_COLOURS = ["rgb(213,94,0)", "rgb(0,114,178)"];
+const RIGHT_COLOUR = "rgb(0,114,178)";
+const WRONG_COLOUR = "rgb(213,94,0)";
 
 class BallgymPlugin {
   static get info() {
     const { BOOL, FLOAT, FUNCTION, INT, OBJECT, STRING } = jsPsychModule.ParameterType;
-    const typed = (types) =>
-      Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }]));
     return {
       name: "ballgym",
       version: "1.0.0",
-      parameters: typed({
-        procedure: OBJECT,
-        scene: OBJECT,
-        right: OBJECT, // The lowest and highest right response: 1 is yes and 0 is no.
-        keys: OBJECT, // For no and for yes.
-        prompt: STRING,
-        swapped: BOOL, // Whether the scene's colours were swapped, so that a key means the other.
-        feedback: BOOL,
-        pages: OBJECT, // The pages of text to show first.
-        progress: FUNCTION,
-        on_motion: FUNCTION, // Called as the ball sets off.
-        on_response: FUNCTION, // Called before the feedback, so that a reload loses nothing.
-      }),
-      data: typed({
-        response: STRING, rt_ms: FLOAT, paddle_y: FLOAT, correct: INT, points: INT, key: STRING,
-        frame_ms: FLOAT, dropped_frames: INT, lost_focus: INT, scale: FLOAT, mouse_moved: BOOL,
-      }),
+      parameters: {
+        rules: { type: OBJECT }, // The block's deadline_s, points and feedback.
+        scene: { type: OBJECT },
+        right: { type: OBJECT }, // The lowest and highest right response: 1 is yes and 0 is no.
+        swapped: { type: BOOL }, // Whether the colours were swapped, so a key means the other.
+        keys: { type: OBJECT }, // The letters for no and for yes.
+        prompt: { type: STRING },
+        pages: { type: OBJECT }, // The pages of text to show first.
+        progress: { type: FUNCTION },
+        on_motion: { type: FUNCTION }, // Called as the ball sets off.
+        on_response: { type: FUNCTION }, // Called before the feedback, so a reload loses nothing.
+      },
+      data: {
+        response: { type: STRING },
+        rt_ms: { type: FLOAT },
+        key: { type: STRING },
+        yes_key: { type: STRING },
+        paddle_y: { type: FLOAT },
+        mouse_moved: { type: BOOL },
+        correct: { type: INT },
+        points: { type: INT },
+        frame_ms: { type: FLOAT },
+        dropped_frames: { type: INT },
+        lost_focus: { type: INT },
+        scale: { type: FLOAT },
+      },
     };
   }
 
   async trial(parent, trial) {
-    const { procedure, scene, keys } = trial, listening = new AbortController();
-    const withKeys = (text) => text.replaceAll("{no}", keys[0]).replaceAll("{yes}", keys[1]);
     for (const lines of trial.pages) {
-      parent.replaceChildren(page([...lines.map(withKeys), "Press space to go on."]));
-      scrollTo(0, 0);
-      await spaceInLargeWindow();
+      replaceContent(parent, textPage([...lines, "Press space to go on."]));
+      await inLargeWindow(waitForSpace());
     }
-    const stage = (this.stage = new Stage(parent, scene, procedure.traces));
-    this.listen = (type, listener) => addEventListener(type, listener, { signal: listening.signal });
+    const run = new TrialRun(parent, trial);
+    await run.waitForStart();
+    trial.on_motion();
+    const data = await run.measure();
+    trial.on_response(data);
+    await run.feedBack(data);
+    run.stopListening();
+    return data;
+  }
+}
+
+/** A trial while it is on the screen. */
+class TrialRun {
+  constructor(parent, trial) {
+    this.trial = trial;
+    this.stage = new Stage(parent, trial.scene);
+    this.listeners = new AbortController();
+    this.answered = false;
+    this.mouseMoved = false;
+    this.gapsWhileWaiting = [];
+    this.gapsWhileMoving = [];
+
     this.listen("pointermove", (event) => {
       if (this.answered) return;
       this.mouseMoved = true;
-      stage.follow(event);
+      this.stage.movePaddle(event.clientY);
     });
     // Safari beeps at a key that nothing has taken, and Firefox may start to search.
-    this.listen("keydown", (event) => whichKey(event, keys) >= 0 && event.preventDefault());
-    stage.progress.textContent = trial.progress();
-    stage.prompt.textContent = "Press space to start.";
-    const waiting = await this.untilSpace(() => stage.draw(procedure.previews ? 0 : null));
-
-    trial.on_motion();
-    let lostFocus = document.hidden;
-    this.listen("blur", () => (lostFocus = true));
-    this.listen("visibilitychange", () => (lostFocus = true));
-    stage.prompt.textContent = "";
-    this.shown = procedure.codes && procedure.timed_from_start ? 0 : scene.hidden_s;
-    this.moving = await this.fly(0, this.shown);
-    // This is still the frame in which the flight ended.
-    stage.draw(this.shown, this.shown === scene.hidden_s);
-    stage.prompt.textContent = trial.prompt;
-    const result = await (procedure.codes ? this.ask(trial) : this.countDown(trial));
-    this.answered = true;
-    const data = {
-      ...result,
-      ...frameQuality(waiting, this.moving),
-      lost_focus: Number(lostFocus),
-      scale: rounded(stage.scale, 3),
-    };
-    trial.on_response(data);
-
-    await this.feedBack(trial, result);
-    listening.abort();
-    return data;
-  }
-
-  /** Without feedback, the ball stays hidden, and people hear only that they were too slow. */
-  async feedBack({ procedure, scene, feedback, progress }, { response, correct, points }) {
-    const { stage } = this, late = response === "timeout";
-    const earned = procedure.points && feedback ? ` ${points} points.` : "";
-    const verdict = feedback || late ? `${procedure.verdicts[late ? 2 : correct]}${earned} ` : "";
-    stage.progress.textContent = progress();
-    if (verdict) stage.prompt.style.color = VERDICT_COLOURS[correct];
-    stage.prompt.textContent = verdict;
-    const end = feedback ? scene.end_s : scene.hidden_s;
-    const quick = (end - scene.hidden_s) / procedure.replay_s;
-    if (procedure.replay_s) await this.fly(scene.hidden_s, end, Math.max(1, quick));
-    stage.prompt.textContent += "Press space for the next.";
-    await this.untilSpace(() => stage.draw(end, !feedback));
-  }
-
-  async ask({ procedure, scene, keys, right, swapped }) {
-    const askedAt = performance.now(), deadline = 1000 * (procedure.deadline_s ?? Infinity);
-    let answer;
     this.listen("keydown", (event) => {
-      const key = whichKey(event, keys), ms = event.timeStamp - askedAt;
-      if (key >= 0 && !event.repeat && ms > 0 && ms <= deadline) answer ??= { key, ms };
+      if (answerKey(event, trial.keys)) event.preventDefault();
     });
-    this.listen("resize", () => this.answered || this.stage.draw(scene.hidden_s, true));
-    const waits = () => !answer && performance.now() - askedAt <= deadline;
-    if (this.shown < scene.hidden_s) {
-      this.moving = await this.fly(0, scene.hidden_s, 1, waits);
-      this.stage.draw(scene.hidden_s, true);
-    }
-    await everyFrame(waits);
-
-    const said = answer && answer.key ^ swapped, correct = Number(said === right[0]);
-    const result = answer
-      ? { response: procedure.codes[said], rt_ms: rounded(answer.ms, 1), correct }
-      : { response: "timeout", rt_ms: null, correct };
-    if (procedure.points) {
-      const [most, fast, slow, wrong] = procedure.points;
-      const share = Math.min(Math.max((slow - result.rt_ms / 1000) / (slow - fast), 0), 1);
-      result.points = !answer ? 0 : correct ? Math.round(most * share) : wrong;
-    }
-    return { ...result, key: answer ? keys[answer.key] : null };
   }
 
-  async countDown({ procedure, prompt, scene, right }) {
-    const { stage } = this, endsAt = performance.now() + 1000 * procedure.deadline_s;
-    await everyFrame(() => {
-      const left = Math.max(endsAt - performance.now(), 0) / 1000;
-      stage.prompt.textContent = `${prompt} ${left.toFixed(1)} s`;
-      stage.draw(scene.hidden_s, true);
-      return left > 0;
-    });
-    const y = rounded(stage.paddleY, 1);
-    const correct = Number(right[0] <= y && y <= right[1]);
-    return { paddle_y: y, correct, mouse_moved: Boolean(this.mouseMoved) };
+  /** Listen to the window until the trial ends. */
+  listen(type, listener) {
+    addEventListener(type, listener, { signal: this.listeners.signal });
   }
 
-  /** The clock places the ball, so the refresh rate changes nothing but smoothness. */
-  fly(start, end, rate = 1, goesOn = () => true) {
-    let began;
+  stopListening() {
+    this.listeners.abort();
+  }
+
+  async waitForStart() {
+    const { stage } = this;
+    stage.progress.textContent = this.trial.progress();
+    stage.prompt.textContent = "Press space to start.";
+    const draw = plan.procedure.previews ? () => stage.draw(0) : () => stage.drawEmpty();
+    this.gapsWhileWaiting = await this.drawUntilSpace(draw);
+  }
+
+  /** Resolve to the answer, with what is known of the conditions under which it was given. */
+  async measure() {
+    let lostFocus = document.hidden;
+    for (const type of ["blur", "visibilitychange"]) {
+      this.listen(type, () => {
+        lostFocus = true;
+      });
+    }
+    this.stage.prompt.textContent = "";
+    const answer = await answerMethod().collect(this);
+    this.answered = true;
+    return {
+      ...answer,
+      ...frameQuality(this.gapsWhileWaiting, this.gapsWhileMoving),
+      lost_focus: Number(lostFocus),
+      scale: rounded(this.stage.scale, 3),
+    };
+  }
+
+  /** Move the ball from its start, and resolve in the very frame in which it is hidden. */
+  async showFlight(goesOn = () => true) {
+    this.gapsWhileMoving = await this.animate(0, this.trial.scene.hidden_s, 1, goesOn);
+    this.stage.drawHidden();
+  }
+
+  async feedBack(data) {
+    const { stage } = this;
+    const { scene, rules } = this.trial;
+    const verdict = this.verdict(data);
+    stage.progress.textContent = this.trial.progress();
+    stage.prompt.textContent = verdict;
+    if (verdict) stage.prompt.style.color = data.correct ? RIGHT_COLOUR : WRONG_COLOUR;
+
+    if (rules.feedback && plan.procedure.replay_s) {
+      const speedUp = Math.max(1, (scene.end_s - scene.hidden_s) / plan.procedure.replay_s);
+      await this.animate(scene.hidden_s, scene.end_s, speedUp);
+    }
+    stage.prompt.textContent = `${verdict} Press space for the next.`.trim();
+    const draw = rules.feedback ? () => stage.draw(scene.end_s) : () => stage.drawHidden();
+    await this.drawUntilSpace(draw);
+  }
+
+  /** Return the words of the feedback. Without feedback, people hear only that they were slow. */
+  verdict(data) {
+    const { verdicts } = plan.procedure;
+    const { feedback, points } = this.trial.rules;
+    const isLate = data.response === "timeout";
+    if (!feedback) return isLate ? verdicts.too_slow : "";
+    let words = data.correct ? verdicts.right : verdicts.wrong;
+    if (isLate) words = verdicts.too_slow;
+    return points ? `${words} ${data.points} points.` : words;
+  }
+
+  /** Move the ball by the clock, so that the refresh rate changes nothing but its smoothness. */
+  animate(startS, endS, speedUp, goesOn = () => true) {
+    let beganAt = null;
     return everyFrame((now) => {
-      const seconds = start + (rate * (now - (began ??= now))) / 1000;
-      if (seconds < end) this.stage.draw(seconds);
-      return seconds < end && goesOn();
+      beganAt ??= now;
+      const seconds = startS + (speedUp * (now - beganAt)) / 1000;
+      if (seconds >= endS) return false;
+      this.stage.draw(seconds);
+      return goesOn();
     });
   }
 
-  untilSpace(draw) {
+  /** Draw in every frame until space is pressed, and resolve to the gaps between the frames. */
+  drawUntilSpace(draw) {
     let pressed = false;
-    spaceInLargeWindow().then(() => (pressed = true));
+    inLargeWindow(waitForSpace()).then(() => {
+      pressed = true;
+    });
     draw();
-    return everyFrame(() => !pressed && (draw(), true));
+    return everyFrame(() => {
+      if (!pressed) draw();
+      return !pressed;
+    });
   }
 }

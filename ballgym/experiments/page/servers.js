@@ -1,48 +1,59 @@
-// Where the data go. A server can `save` a sitting, which rejects on failure, and may `count` people.
+// Where the data go. A server can `save` a sitting, which rejects on failure.
+// It may also `count` people, which resolves to how many came before this one.
 "use strict";
 
 // DataPipe's host answers within a minute. jatos.js keeps its own time, and is never cut short.
-const SAVE_LIMIT_MS = 90000, COUNT_LIMIT_MS = 20000;
-const COUNT_TRIES = 20, COUNT_PAUSE_MS = 500;
+const SAVE_LIMIT_MS = 90000;
+const COUNT_LIMIT_MS = 20000;
+const COUNT_TRIES = 20;
+const COUNT_PAUSE_MS = 500;
 
-function post(address, body, limit, headers = {}) {
-  const signal = AbortSignal.timeout(limit);
+function post(address, body, limitMs, headers = {}) {
+  const signal = AbortSignal.timeout(limitMs);
   return fetch(address, { method: "POST", body, headers, redirect: "error", signal });
 }
 
-const ownServer = {
+const uploadServer = {
   async save(sitting) {
-    if (!(await post(plan.upload, sitting.text, SAVE_LIMIT_MS)).ok) throw new Error("refused");
+    const reply = await post(plan.upload, sitting.text, SAVE_LIMIT_MS);
+    if (!reply.ok) throw new Error("refused");
   },
 };
 
 const dataPipe = {
-  call(path, fields, limit) {
+  call(path, fields, limitMs) {
     const body = JSON.stringify({ experimentID: plan.datapipe, ...fields });
-    return post(plan.datapipe_api + path, body, limit, { "Content-Type": "application/json" });
+    return post(plan.datapipe_api + path, body, limitMs, { "Content-Type": "application/json" });
   },
 
-  async save({ fileName, text }) {
-    const reply = await this.call("data/", { filename: fileName, data: text }, SAVE_LIMIT_MS);
+  async save(sitting) {
+    const file = { filename: sitting.fileName, data: sitting.text };
+    const reply = await this.call("data/", file, SAVE_LIMIT_MS);
+    if (reply.ok) return;
+    const { error } = await reply.json();
     // The name is this sitting's alone, so if it is taken, an earlier try arrived.
-    if (!reply.ok && !/FILE_EXISTS$/.test((await reply.json()).error)) throw new Error("refused");
+    if (!/FILE_EXISTS$/.test(error)) throw new Error("refused");
   },
 
   async count() {
-    return (await (await this.call("condition/", {}, COUNT_LIMIT_MS)).json()).condition;
+    const reply = await this.call("condition/", {}, COUNT_LIMIT_MS);
+    const { condition } = await reply.json();
+    return condition;
   },
 };
 
 const jatosServer = {
   takesEachTrial: true,
 
-  async save({ unsent }) {
-    await jatos.appendResultData(unsent.map((row) => `${JSON.stringify(row)}\n`).join(""));
+  async save(sitting) {
+    const lines = sitting.unsent.map((row) => `${JSON.stringify(row)}\n`);
+    await jatos.appendResultData(lines.join(""));
   },
 
-  /** JATOS refuses a write to the batch session if someone else's came first. */
+  /** JATOS refuses a write to the batch session if someone else's came first, so try again. */
   async count() {
-    const counter = `ballgym-${plan.id}`, endsAt = performance.now() + COUNT_LIMIT_MS;
+    const counter = `ballgym-${plan.id}`;
+    const endsAt = performance.now() + COUNT_LIMIT_MS;
     for (let tries = 0; tries < COUNT_TRIES && performance.now() < endsAt; tries++) {
       const earlier = jatos.batchSession.get(counter) ?? 0;
       try {
@@ -52,11 +63,14 @@ const jatosServer = {
         await new Promise((resolve) => setTimeout(resolve, COUNT_PAUSE_MS * Math.random()));
       }
     }
+    throw new Error("not counted");
   },
 };
 
-/** Null if the data can only be downloaded. */
+/** Return the server that takes the data, or null if they can only be downloaded. */
 function chooseServer() {
   if (window.jatos) return jatosServer;
-  return plan.datapipe ? dataPipe : plan.upload ? ownServer : null;
+  if (plan.datapipe) return dataPipe;
+  if (plan.upload) return uploadServer;
+  return null;
 }

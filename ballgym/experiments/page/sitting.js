@@ -1,40 +1,58 @@
 // One person's trials so far, which the browser keeps across reloads.
 "use strict";
 
-function pointsOf(rows) {
-  return rows.reduce((sum, row) => sum + (row.phase === "practice" ? 0 : row.points), 0);
+function totalPoints(rows) {
+  const counted = rows.filter((row) => row.phase !== "practice");
+  return counted.reduce((sum, row) => sum + row.points, 0);
+}
+
+function randomId() {
+  const bytes = crypto.getRandomValues(new Uint8Array(8));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 class Sitting {
-  /** `state` is null until someone begins. */
+  /** Load what the browser holds under `key`. `state` is null until someone begins. */
   constructor(key) {
-    Object.assign(this, { key, state: null });
+    this.key = key;
+    this.sending = null;
     try {
       this.state = JSON.parse(localStorage.getItem(key));
-    } catch {} // Storage is forbidden, so the sitting lasts as long as the page does.
+    } catch {
+      this.state = null; // Storage is forbidden, so the sitting lasts as long as the page does.
+    }
   }
 
-  begin(name, list, consent_at) {
-    const bytes = crypto.getRandomValues(new Uint8Array(8));
-    const sitting = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  begin(name, listChoice, consentAt) {
+    const id = randomId();
     this.state = {
-      participant: name ?? `anonymous-${sitting}`,
+      participant: name ?? `anonymous-${id}`,
       // Every row repeats these.
-      facts: { ...list, reloads: 0, sitting, started_at: new Date().toISOString(), consent_at },
+      facts: {
+        ...listChoice,
+        reloads: 0,
+        sitting: id,
+        started_at: new Date().toISOString(),
+        consent_at: consentAt,
+      },
       rows: [],
       sent: 0, // How many of the rows the server has.
       begun: 0, // The number of the last trial whose ball set off.
+      downloaded: false, // Whether the finished sitting has been downloaded.
     };
   }
 
-  keep() {
+  /** Write the sitting to the browser's storage. */
+  store() {
     if (halted) return;
+    let rows = this.state.rows;
     // Once the server has it all, the last page needs little, and a shared browser has little room.
-    const brief = ({ phase, points, finished }) => ({ phase, points, finished });
-    const rows = this.saved ? this.state.rows.map(brief) : this.state.rows;
+    if (this.saved) rows = rows.map(({ phase, points, finished }) => ({ phase, points, finished }));
     try {
       localStorage.setItem(this.key, JSON.stringify({ ...this.state, rows }));
-    } catch {}
+    } catch {
+      // The sitting goes on without storage.
+    }
   }
 
   get finished() {
@@ -46,7 +64,7 @@ class Sitting {
   }
 
   get saved() {
-    return this.finished && !this.unsent.length;
+    return this.finished && this.unsent.length === 0;
   }
 
   get text() {
@@ -54,26 +72,42 @@ class Sitting {
   }
 
   get fileName() {
-    const { participant, facts } = this.state, ending = `-${facts.sitting}`;
-    const name = participant.replace(ending, "").replace(/[^\w-]/g, "_").slice(0, 60);
-    return `ballgym-${name}${ending}.json`;
+    const ending = `-${this.state.facts.sitting}`;
+    const name = this.state.participant.replace(ending, ""); // A made-up name has it already.
+    const safeName = name.replace(/[^\w-]/g, "_").slice(0, 60);
+    return `ballgym-${safeName}${ending}.json`;
   }
 
-  /** Resolves to whether the server has every row. One request at a time, so none overtakes. */
+  /**
+   * Resolve to whether the server has every row.
+   * A call during a send joins that one, so a server that hangs costs a single time-out.
+   */
   send(server) {
-    const sendRest = async () => {
-      const count = this.state.rows.length;
-      if (this.unsent.length) await server.save(this);
-      this.state.sent = count;
-      this.keep();
-      return true;
-    };
-    this.sending = Promise.resolve(this.sending).then(sendRest).catch(() => false);
+    this.sending ??= this.sendUntilDone(server).finally(() => {
+      this.sending = null;
+    });
     return this.sending;
+  }
+
+  /** Send what is unsent, and then any rows that were added meanwhile. Stop at a failure. */
+  async sendUntilDone(server) {
+    while (this.unsent.length > 0) {
+      const count = this.state.rows.length;
+      try {
+        await server.save(this);
+      } catch {
+        return false;
+      }
+      this.state.sent = count;
+      this.store();
+    }
+    return true;
   }
 
   download() {
     const href = URL.createObjectURL(new Blob([this.text], { type: "application/json" }));
     element("a", { href, download: this.fileName }).click();
+    this.state.downloaded = this.finished;
+    this.store();
   }
 }

@@ -3,35 +3,78 @@
 
 const RETURN_STUDY = "If you came from Prolific or a similar site, please return the study there.";
 
-function needs() {
-  return `This experiment needs a keyboard${plan.procedure.codes ? "" : " and a mouse"}`;
+function equipmentNeeded() {
+  return `This experiment needs ${answerMethod().equipment}`;
 }
 
-/** A phone gets no further, and a tablet with a keyboard does. */
-async function provesKeyboard() {
+/** On a touch screen, wait for space. A phone gets no further, and a tablet with keys does. */
+async function askForKeyboard() {
   if (!matchMedia("(pointer: coarse)").matches) return;
-  const otherwise = `Otherwise, open this link on a computer. If you cannot, close this page. ${RETURN_STUDY}`;
-  show([needs(), "If you have one, press space to go on.", otherwise]);
-  await space();
+  show([
+    equipmentNeeded(),
+    "If you have one, press space to go on.",
+    `Otherwise, open this link on a computer. If you cannot, close this page. ${RETURN_STUDY}`,
+  ]);
+  await waitForSpace();
 }
 
-/** With no name to go by, the sitting in this browser may be that of whoever sat here before. */
-async function isTheirs(sitting) {
+/**
+ * Resolve to whether this visit goes on with a sitting that the browser holds.
+ * With no name to go by, that may be the sitting of whoever was at this computer before.
+ */
+async function resumesSitting(sitting, server) {
+  if (!sitting.state) return false;
   if (givenName()) return true;
   const arrivedAnew = performance.getEntriesByType("navigation")[0]?.type === "navigate";
   if (sitting.saved && arrivedAnew) return false;
+  while (true) {
+    if (await askWhetherItIsTheirs(sitting)) return true;
+    if (await rescueAnswers(sitting, server)) return false;
+  }
+}
+
+function askWhetherItIsTheirs(sitting) {
   const when = new Date(sitting.state.facts.started_at).toLocaleString();
   const outcome = sitting.finished ? "finished it" : "has not finished it";
   const lines = ["Was this you?", `Someone began this experiment here on ${when}, and ${outcome}.`];
-  return asks(lines, "That was me: carry on", "I am someone else: start afresh");
+  return ask(lines, "That was me: carry on", "I am someone else: start afresh");
 }
 
-/** Resolves to the time of consent, or to null if none is asked. A refusal ends the visit. */
-async function consentTime() {
-  if (!plan.consent.length) return null;
-  const lines = ["Consent", `${needs()}.`, ...plan.consent];
-  if (await inLargeWindow(asks(lines, "I agree", "I do not agree"))) return new Date().toISOString();
-  halt(["You have not taken part", "No answers were recorded. You can close this page.", RETURN_STUDY]);
+/** Save another person's answers before they are replaced. Resolve to false to go back instead. */
+async function rescueAnswers(sitting, server) {
+  if (sitting.unsent.length === 0) return true;
+  if (sitting.finished && server) {
+    show(["One moment…"]);
+    if (await sitting.send(server)) return true;
+  }
+  if (sitting.finished && !server && sitting.state.downloaded) return true;
+
+  const lines = [
+    "The earlier answers have not been saved",
+    "Starting afresh removes them from this browser, so they will be downloaded first.",
+    `Please give the file ${sitting.fileName} to the researcher.`,
+  ];
+  const agrees = await ask(lines, "Download them, and go on", "Go back");
+  if (agrees) sitting.download();
+  return agrees;
+}
+
+/** Return the lines that tell someone who comes back by a named link whose sitting this is. */
+function whoseSitting(sitting) {
+  if (sitting.state.facts.reloads === 0 || !nameInLink()) return [];
+  const name = sitting.state.participant;
+  return [`This sitting belongs to ${name}. If that is not you, stop and tell the researcher.`];
+}
+
+/** Resolve to the time of consent, or to null if none is asked. A refusal ends the visit. */
+async function askForConsent() {
+  if (plan.consent.length === 0) return null;
+  const lines = ["Consent", `${equipmentNeeded()}.`, ...plan.consent];
+  const agrees = await inLargeWindow(ask(lines, "I agree", "I do not agree"));
+  if (agrees) return new Date().toISOString();
+
+  const closing = "No answers were recorded. You can close this page.";
+  halt(["You have not taken part", closing, RETURN_STUDY]);
   // An aborted run is not sent on to the completion address, as an ended one may be.
   window.jatos?.abortStudy("Consent was declined.", false);
   return unlessHalted();

@@ -1,0 +1,67 @@
+"""`watch`: the episodes that it shows, its keys, and its films."""
+
+from itertools import islice
+from types import SimpleNamespace
+
+import imageio_ffmpeg
+import numpy as np
+import pygame
+from PIL import Image
+
+from ballgym.commands.watch import finished_episodes
+from ballgym.render import animation
+from ballgym.render.canvas import Canvas
+from ballgym_agents.lineup import line_up
+from ballgym_agents.loading import open_agent
+
+SMALL_FILM = ["--episodes", 1, "--scale", 0.4]
+
+
+def episodes_of(agent):
+    lineup = line_up([open_agent(agent)], {}, 0)
+    return finished_episodes(lineup.players[0], lineup.settings, 0)
+
+
+def test_agents_side_by_side_meet_the_same_trials_and_samples():
+    pairs = zip(episodes_of("sprt:1"), episodes_of("sprt:3"), strict=True)
+    for hasty, patient in islice(pairs, 10):
+        np.testing.assert_array_equal(hasty.scene.path, patient.scene.path)
+        np.testing.assert_array_equal(hasty.simulations[0].path, patient.simulations[0].path)
+
+
+def test_a_rules_thresholds_close_at_the_cap_where_a_tie_is_in():
+    thresholds = next(episodes_of("sprt:3")).thresholds
+    assert thresholds == {"in": [3] * 50 + [0], "miss": [-3] * 50 + [-1]}
+
+
+def test_the_arrow_steps_a_simulation_at_a_time_and_space_goes_on(monkeypatch):
+    right = [pygame.Event(pygame.KEYDOWN, key=pygame.K_RIGHT)]
+    space = [pygame.Event(pygame.KEYDOWN, key=pygame.K_SPACE)]
+    leave = [pygame.Event(pygame.KEYDOWN, key=pygame.K_q)]
+    script = iter([right, right, [], right, space, [], leave])
+    canvas = Canvas(pygame.Surface((9, 9)))
+    window = SimpleNamespace(canvas=canvas, flip=lambda: None, events=lambda: next(script))
+    drawn = []
+    monkeypatch.setattr(animation, "draw_frames", lambda _, moments: drawn.extend(moments))
+
+    assert animation.play_in(window, zip(episodes_of("sprt:3"))) == 1
+    *stepped, last = [moment.simulations_run for moment in drawn]
+    assert stepped == [0, 0, 1, 1, 2, 2]
+    assert last > 2
+
+
+def test_a_gif_shows_two_agents_side_by_side(tmp_path, cli):
+    cli("watch", "sprt:1", "sprt:2", "--out", tmp_path / "pair.gif", *SMALL_FILM)
+    with Image.open(tmp_path / "pair.gif") as gif:
+        assert gif.size == (720, 260)
+        assert gif.n_frames > 50
+
+
+def test_an_mp4_lasts_for_the_whole_episode(tmp_path, cli):
+    cli("watch", "precision:35", "--out", tmp_path / "catch.mp4", *SMALL_FILM)
+    _, seconds = imageio_ffmpeg.count_frames_and_secs(str(tmp_path / "catch.mp4"))
+    assert seconds > 3
+
+
+def test_another_kind_of_film_is_refused(tmp_path, cli):
+    assert ".gif or .mp4" in cli.error("watch", "sprt:1", "--out", tmp_path / "film.avi")
