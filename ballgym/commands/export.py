@@ -170,7 +170,7 @@ class Population:
                         "cannot differ in it; give it a value, as with --lapse, or leave it out."
                     )
         strategy = group.estimate.weights.argmax(axis=0)[truth["person"]]
-        followed = self.behaviour.places()[0][strategy, truth["condition_index"]]
+        followed = self.behaviour.matched_policies().policies[strategy, truth["condition_index"]]
         truth = truth.join(pd.DataFrame(self.labels).take(followed).reset_index(drop=True))
         late = drawn["rt_ms"] > plan["deadline_ms"]
         return plan.join(drawn.assign(**drawn[["response", "rt_ms"]].mask(late))), truth

@@ -1,10 +1,10 @@
 """What an agent does with the stimuli that people saw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from ballgym.evaluation.player import Player
 from ballgym.evaluation.policies import ActionProbabilities
 from ballgym.evaluation.returns import Evaluation
 from ballgym.evaluation.running import MAX_EPISODES, evaluate_all
-from ballgym.evaluation.walk import Walk, walk
+from ballgym.evaluation.walk import VotePolicy, Walk, walk
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.response.density import PRACTICE, Stopping
@@ -26,21 +26,36 @@ from ballgym.response.hierarchy import Group
 from ballgym.response.model import RT_NOISE, Response
 from ballgym.response.process import Trials
 from ballgym.scoring.respondent import Respondent
+from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import Stimuli, shuffled_rounds
 
 _EPISODES_IN_ALL = 400_000
-_REPEATS = (100, 2000)
+_FEWEST_REPEATS = 100
+_MOST_REPEATS = 2000
 _SIMULATIONS_A_REPEAT = 5
+
+
+class Strategies(NamedTuple):
+    """The strategies that people follow. A strategy is one policy for each condition.
+
+    Attributes:
+        policies: The number of each policy, as [strategy, condition].
+        shares: The share of people who follow each strategy.
+    """
+
+    policies: Ints
+    shares: Floats
 
 
 @dataclass(frozen=True)
 class ChoiceBehaviour:
-    """How an agent's episodes of a two-choice task end, and its response model.
+    """How an agent's episodes of a two-choice task end, with its response model.
 
     Attributes:
-        chances: For each of its policies, [stimulus, simulations, answer], with no before yes.
+        chances: For each of its policies, the probability of each ending, as
+            [stimulus, simulations, answer] with no before yes.
         votes: What one simulation of each stimulus does.
         exact: Whether `chances` were worked out from `votes`, and not counted in episodes.
     """
@@ -53,78 +68,89 @@ class ChoiceBehaviour:
     exact: bool = True
 
     def __post_init__(self) -> None:
-        betas, wanted = self.response.beta_ms, coefficients(self.task)
-        if betas is not None and len(betas) != wanted:
-            raise InputError(f"beta_ms is {betas}; the {self.task} task takes {wanted} numbers.")
+        beta_ms = self.response.beta_ms
+        wanted = coefficients(self.task)
+        if beta_ms is not None and len(beta_ms) != wanted:
+            raise InputError(f"beta_ms is {beta_ms}; the {self.task} task takes {wanted} numbers.")
 
     @cached_property
     def whole(self) -> Response:
-        """Its response model. What that leaves open is the task's usual timing."""
+        """Its response model, with the task's usual timing where that leaves the timing open."""
         usual: dict[str, Any] = {"beta_ms": self.task.beta_ms, "rt_noise": RT_NOISE}
         return replace(self.response, **usual | self.response.to_table())
 
-    def places(self) -> tuple[Ints, Floats]:
-        """Each strategy's policies, as [strategy, condition], and the share who follow it.
+    def matched_policies(self) -> Strategies:
+        """Return the strategies that give each condition its shares of the policies.
 
-        Whoever simulates more than others in one condition does so in the other conditions too.
+        The conditions are matched by quantile, so whoever simulates more than others in one
+        condition does so in every condition.
         """
         response = self.response
-        by_condition = [*map(response.in_condition, response.conditions)] or [response]
-        counts = [each.sum(axis=(0, 2)) @ np.arange(each.shape[1]) for each in self.chances]
-        order = np.argsort(counts, kind="stable")
-        ends = np.array([each.shares or [1] for each in by_condition], float)[:, order].cumsum(1)
-        ends = (ends / ends[:, -1:]).round(9)
-        cuts = np.unique(ends[ends > 0])
-        places = np.transpose([order[np.searchsorted(each, cuts)] for each in ends])
-        return places, np.diff(cuts, prepend=0)
+        conditions = [response.in_condition(name) for name in response.conditions] or [response]
+        shares = np.array([condition.shares or [1] for condition in conditions], float)
+        efforts = [ends.sum(axis=(0, 2)) @ np.arange(ends.shape[1]) for ends in self.chances]
+        by_effort = np.argsort(efforts, kind="stable")
+        cumulative = shares[:, by_effort].cumsum(axis=1)
+        cumulative = (cumulative / cumulative[:, -1:]).round(9)
+        # A new strategy begins wherever the policy changes in any condition.
+        quantiles = np.unique(cumulative[cumulative > 0])
+        policies = [by_effort[np.searchsorted(row, quantiles)] for row in cumulative]
+        return Strategies(np.transpose(policies), np.diff(quantiles, prepend=0))
 
     def strategies(self) -> tuple[Stopping, Floats]:
-        """What its people do, and the share who follow each strategy."""
-        (places, shares), work = self.places(), work_of(self.task, self.stimuli, self.votes)
-        return Stopping.of([[self.chances[each] for each in row] for row in places], work), shares
+        """Return what each strategy does, and the share of people who follow it."""
+        matched = self.matched_policies()
+        endings = [[self.chances[policy] for policy in strategy] for strategy in matched.policies]
+        work = work_of(self.task, self.stimuli, self.votes)
+        return Stopping.of(endings, work), matched.shares
 
     def trials(self, table: pd.DataFrame | None = None) -> Trials:
-        """A table's trials or, with none, one person's of every stimulus in every condition."""
+        """Return a table's trials, or else one person's of every stimulus in every condition."""
         if table is None:
-            cells = [0], range(len(self.response.conditions) or 1), range(len(self.stimuli))
-            table = pd.DataFrame(
-                product(*cells), columns=["person", "condition_index", "stimulus_index"]
-            )
+            condition_count = max(len(self.response.conditions), 1)
+            cells = product(range(condition_count), range(len(self.stimuli)))
+            table = pd.DataFrame(cells, columns=["condition_index", "stimulus_index"])
+            table["person"] = 0
         return trials_in(table, self.stimuli, self.response)
 
     def group(self, trials: Trials) -> Group:
-        """The people that it describes, of whom person 0 has the group's own values."""
+        """Return the people that it describes, of whom person 0 has the group's own values."""
         stopping, shares = self.strategies()
         start = self.whole.start(stopping, trials, shares).for_people(1)
         between = self.whole.between(start.process.terms, guessed=False)
         return Group(stopping, replace(start, between=between))
 
     def predictions(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
-        """A row a stimulus, over trials like the table's."""
+        """Return a row for each stimulus, averaged over trials like the table's."""
         trials = self.trials(table)
         return predictions_of(self.group(trials), trials, self.task, self.stimuli, self.votes)
 
 
 @dataclass(frozen=True)
 class PlaceBehaviour:
-    """An agent's episodes of a task whose answer is a place, and the stimulus of each."""
+    """An agent's episodes of a task whose answer is a place, and the `stimulus` of each."""
 
     stimuli: Stimuli
     episodes: Records
     stimulus: Ints
     response: Response
 
-    def predictions(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
-        """A row a stimulus: mean `simulations` and `bounces`, and `mean_y` and `sd_y`."""
-        columns = {name: self._mean(self.episodes[name]) for name in ("simulations", "bounces")}
-        answers = self.episodes["response"].astype(float)
-        mean = self._mean(answers)
-        sd = np.sqrt(self._mean((answers - mean[self.stimulus]) ** 2) + self.response.motor_sd**2)
+    def predictions(self) -> pd.DataFrame:
+        """Return each stimulus's mean `simulations` and `bounces`, and its `mean_y` and `sd_y`."""
+        places = self.episodes["response"].astype(float)
+        mean = self._mean_by_stimulus(places)
+        variance = self._mean_by_stimulus((places - mean[self.stimulus]) ** 2)
         return pd.DataFrame(
-            {"stimulus": self.stimuli.stimulus, **columns, "mean_y": mean, "sd_y": sd}
+            {
+                "stimulus": self.stimuli.stimulus,
+                "simulations": self._mean_by_stimulus(self.episodes["simulations"]),
+                "bounces": self._mean_by_stimulus(self.episodes["bounces"]),
+                "mean_y": mean,
+                "sd_y": np.sqrt(variance + self.response.motor_sd**2),
+            }
         )
 
-    def _mean(self, values: Floats) -> Floats:
+    def _mean_by_stimulus(self, values: Floats) -> Floats:
         return np.bincount(self.stimulus, values) / np.bincount(self.stimulus)
 
 
@@ -132,33 +158,38 @@ Behaviour = ChoiceBehaviour | PlaceBehaviour
 
 
 def coefficients(task: ChoiceTask[Any]) -> int:
-    """How many numbers the task's `beta_ms` has."""
+    """Return how many numbers the task's `beta_ms` has."""
     return 2 + len(task.timed_by)
 
 
 def work_of(task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances) -> Floats:
-    """As `Stopping` has it. The second measure is 0 if the task's times follow only one."""
-    measures = [*(getattr(votes, name) for name in task.timed_by), np.zeros(len(stimuli))]
-    return np.column_stack([*measures[:2], stimuli.true_bounces])
+    """Return `Stopping.work`. Its second column is 0 if the task's times follow one measure."""
+    work = np.zeros((len(stimuli), 3))
+    for column, measure in enumerate(task.timed_by):
+        work[:, column] = getattr(votes, measure)
+    work[:, -1] = stimuli.true_bounces
+    return work
 
 
 def trials_in(table: pd.DataFrame, stimuli: Stimuli, response: Response) -> Trials:
-    """The trials, with the effects of practice, of the task's covariates, and of the response's."""
-    rows = table["stimulus_index"].to_numpy()
-    usual = {name: each[rows] for name, each in stimuli.time_covariates().items()}
-    usual[PRACTICE] = practice(table)
+    """Return a table's trials, with effects for practice, the task's covariates and the model's."""
+    stimulus = table["stimulus_index"].to_numpy()
+    covariates = {name: values[stimulus] for name, values in stimuli.time_covariates().items()}
+    covariates[PRACTICE] = practice(table)
     for name in response.effects:
         if " ~ " not in name:
-            check_choice("an effect", name, usual)
-    named = (name for each in (response, *response.conditions.values()) for name in each.effects)
-    effects, conditions = dict.fromkeys([*usual, *named]), tuple(response.conditions)
-    return trials_of(table.assign(**usual), effects, response.centres, conditions)
+            check_choice("an effect", name, covariates)
+    effects = dict.fromkeys(covariates)
+    for model in (response, *response.conditions.values()):
+        effects |= dict.fromkeys(model.effects)
+    conditions = tuple(response.conditions)
+    return trials_of(table.assign(**covariates), effects, response.centres, conditions)
 
 
 def predictions_of(
     group: Group, trials: Trials, task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances
 ) -> pd.DataFrame:
-    """A row a stimulus: an episode's mean totals, the share of yes, and the geometric mean RT."""
+    """Return each stimulus's mean totals in an episode, share of yes and geometric mean RT."""
     says_yes, simulations, rt_ms = group.by_stimulus(trials)
     return pd.DataFrame(
         {
@@ -178,92 +209,144 @@ def observe(
     stimuli: Stimuli,
     seed: int,
     repeats: int | None = None,
-) -> list[Behaviour]:
-    """Each player's behaviour on every stimulus, under the same samples.
+) -> Sequence[Behaviour]:
+    """Return each respondent's behaviour on every stimulus, under the same simulations.
 
     An agent that must be run gets `repeats` episodes of each: by default about 400,000 in all.
     """
-    if repeats is None:
-        repeats = int(np.clip(_EPISODES_IN_ALL // len(stimuli), *_REPEATS))
-    check_count("repeats", repeats, 2, MAX_EPISODES // len(stimuli))
-    settings, stream = settings.replace(trials=stimuli), Stream(seed, "evaluate")
-    task = settings.task
-    if not isinstance(task, ChoiceTask):
-        players = [respondent.player for respondent in respondents]
-        order, runs = _run(players, settings, stimuli, stream, repeats)
-        return [
-            PlaceBehaviour(stimuli, run.episodes, order, respondent.response)
-            for run, respondent in zip(runs, respondents, strict=True)
-        ]
+    observer = _OBSERVERS[type(settings.task.answer)]
+    return observer(respondents, settings, stimuli, seed, repeats)
 
+
+def observe_choices(
+    respondents: Sequence[Respondent],
+    settings: Settings,
+    stimuli: Stimuli,
+    seed: int,
+    repeats: int | None = None,
+) -> list[ChoiceBehaviour]:
+    """Do as `observe` does, in a two-choice task."""
+    task = settings.task
+    assert isinstance(task, ChoiceTask)
+    if settings.scenes > 1:
+        raise InputError("People see one scene at a time, so leave out --scenes here.")
+    repeats = _checked_repeats(repeats, stimuli)
+    settings = settings.replace(trials=stimuli)
+    stream = Stream(seed, "evaluate")
     votes = vote_chances(task, stimuli, stream, _SIMULATIONS_A_REPEAT * repeats)(settings.model)
-    behaviours: list[Behaviour] = []
+    behaviours = []
     for respondent in respondents:
         player = respondent.player
         if player.is_exact:
-            walks = (walk_of(player, each, settings, stimuli, votes) for each in player.policies)
-            chances = [each.chances(votes) for each in walks]
+            endings = [
+                walk_of(player, policy, settings, stimuli, votes).chances(votes)
+                for policy in player.policies
+            ]
         else:
-            chances = [_count_endings(player, settings, stimuli, stream, repeats)]
+            endings = [_count_endings(player, settings, stimuli, stream, repeats)]
         behaviours.append(
-            ChoiceBehaviour(task, stimuli, chances, votes, respondent.response, player.is_exact)
+            ChoiceBehaviour(task, stimuli, endings, votes, respondent.response, player.is_exact)
         )
     return behaviours
 
 
+def observe_places(
+    respondents: Sequence[Respondent],
+    settings: Settings,
+    stimuli: Stimuli,
+    seed: int,
+    repeats: int | None = None,
+) -> list[PlaceBehaviour]:
+    """Do as `observe` does, in a task whose answer is a place."""
+    repeats = _checked_repeats(repeats, stimuli)
+    players = [respondent.player for respondent in respondents]
+    stimulus, evaluations = _run(players, settings, stimuli, Stream(seed, "evaluate"), repeats)
+    return [
+        PlaceBehaviour(stimuli, evaluation.episodes, stimulus, respondent.response)
+        for evaluation, respondent in zip(evaluations, respondents, strict=True)
+    ]
+
+
+_OBSERVERS: dict[type[Answer], Callable[..., Sequence[Behaviour]]] = {
+    ChoiceAnswer: observe_choices,
+    PlaceAnswer: observe_places,
+}
+
+
 def walk_of(
     player: Player,
-    chances: ActionProbabilities,
+    policy: ActionProbabilities,
     settings: Settings,
     stimuli: Stimuli,
     votes: VoteChances | None = None,
     *,
     undecided: bool = True,
 ) -> Walk:
-    """Where one of a player's policies stops on these stimuli, under these `votes` or any."""
-    task, view = settings.task, player.view
+    """Return the states in which one of a player's policies stops on these stimuli.
+
+    Args:
+        votes: The probabilities of each stimulus's votes. If they are known, states that they all
+            but rule out are left out.
+        undecided: Whether a simulation can end without a vote, if `votes` are not there to say.
+    """
+    task = settings.task
     assert isinstance(task, ChoiceTask)
-    own = settings.replace(observation=view.observation)
-    undecided = undecided if votes is None else bool(votes.undecided.any())
-    alike = view.observation == "evidence"
+    view = player.view
+    seeing = settings.seeing(view.observation)
+    if votes is not None:
+        undecided = bool(votes.undecided.any())
+    follow = partial(walk, cap=settings.max_simulations, tie=task.tie, undecided=undecided)
 
-    def on(shown: Stimuli, likely: VoteChances | None) -> Walk:
-        features = trial_features(own, shown, Stream(0, "evaluate"))
+    def on_votes(shown: Stimuli) -> VotePolicy:
+        features = trial_features(seeing, shown, Stream(0, "evaluate"))
 
-        def policy(owner: Ints, yes: Ints, no: Ints, n: int) -> Floats:
-            seen = view.of_votes(yes, no, n, features[owner], settings.single_cost)
-            return chances(seen, np.full(len(seen), n))
+        def action_probabilities(stimulus: Ints, yes: Ints, no: Ints, n: int) -> Floats:
+            observations = view.of_votes(yes, no, n, features[stimulus], settings.single_cost)
+            return policy(observations, np.full(len(observations), n))
 
-        cap = settings.max_simulations
-        if alike:
-            return replace(walk(policy, cap, task.tie, undecided=undecided), owner=None)
-        return walk(policy, cap, task.tie, undecided=undecided, owners=len(shown), likely=likely)
+        return action_probabilities
 
-    direct, mirrored = on(stimuli, votes), task.mirror(stimuli)
+    # In a task with mirror images, people saw each stimulus or its image, with the answers swapped.
+    mirrored = task.mirror(stimuli)
+    if view.observation == "evidence":  # Every stimulus looks the same, so one walk serves all.
+        stops = replace(follow(on_votes(stimuli)), owner=None)
+        return stops if mirrored is None else stops.blind(stops)
+    stops = follow(on_votes(stimuli), owners=len(stimuli), likely=votes)
     if mirrored is None:
-        return direct
-    return direct.blind(direct if alike else on(mirrored, votes and votes.swapped()))
+        return stops
+    swapped = None if votes is None else votes.swapped()
+    return stops.blind(follow(on_votes(mirrored), owners=len(mirrored), likely=swapped))
+
+
+def _checked_repeats(repeats: int | None, stimuli: Stimuli) -> int:
+    if repeats is None:
+        repeats = int(np.clip(_EPISODES_IN_ALL // len(stimuli), _FEWEST_REPEATS, _MOST_REPEATS))
+    return check_count("repeats", repeats, 2, MAX_EPISODES // len(stimuli))
 
 
 def _run(
     players: Sequence[Player], settings: Settings, stimuli: Stimuli, stream: Stream, repeats: int
 ) -> tuple[Ints, list[Evaluation]]:
-    """Each episode's stimulus, and each player's episodes."""
-    order = shuffled_rounds(len(stimuli), stream, 0, repeats * len(stimuli))
-    return order, evaluate_all(players, settings.replace(trials=stimuli), len(order), stream)
+    """Play every stimulus `repeats` times. Return each episode's stimulus, and the evaluations."""
+    stimulus = shuffled_rounds(len(stimuli), stream, 0, repeats * len(stimuli))
+    evaluations = evaluate_all(players, settings.replace(trials=stimuli), len(stimulus), stream)
+    return stimulus, evaluations
 
 
 def _count_endings(
     player: Player, settings: Settings, stimuli: Stimuli, stream: Stream, repeats: int
 ) -> Floats:
+    """Return the share of episodes with each ending, as [stimulus, simulations, answer]."""
     assert isinstance(settings.task, ChoiceTask)
     mirrored = settings.task.mirror(stimuli)
     versions = [stimuli] if mirrored is None else [stimuli, mirrored]
+    repeats = max(repeats // len(versions), 2)
     counts = np.zeros((len(stimuli), settings.max_simulations + 1, 2))
-    for swapped, shown in enumerate(versions):
-        order, (run,) = _run([player], settings, shown, stream, max(repeats // len(versions), 2))
-        answers = run.episodes["response"].astype(int) ^ swapped
-        np.add.at(counts, (order, run.episodes["simulations"], answers), 1)
-    reached = np.flatnonzero(counts.any(axis=(0, 2)))[-1] + 1
-    chances: Floats = counts[:, :reached] / counts[0].sum()
-    return chances
+    for shown in versions:
+        stimulus, (evaluation,) = _run([player], settings, shown, stream, repeats)
+        answers = evaluation.episodes["response"].astype(int)
+        if shown is mirrored:
+            answers = 1 - answers
+        np.add.at(counts, (stimulus, evaluation.episodes["simulations"], answers), 1)
+    most_simulations = np.flatnonzero(counts.any(axis=(0, 2)))[-1]
+    return counts[:, : most_simulations + 1] / (repeats * len(versions))

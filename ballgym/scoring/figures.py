@@ -131,15 +131,7 @@ def _scatter_by_bounces(axes: Axes, x: Floats, y: Floats, bounces: Ints) -> None
         )
 
 
-NAMES = ("rt_distributions", "quantile_probability")
 
 
 def score_figures(score: Any, participants: Any = None) -> Any:
     return score.plot_blocks(participants)
-
-
-def distribution_figures(scores: Any) -> Any:
-    from ballgym.scoring.timed_figures import quantile_probability, rt_distributions
-
-    models = {name: score.timed_predictions() for name, score in scores.items()}
-    return [rt_distributions(models), quantile_probability(models)]

@@ -11,7 +11,6 @@ from ballgym.arrays import Floats, Ints
 from ballgym.tasks.stimuli import Stimuli
 
 FOLDS = 6
-QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 64
 _FEWEST_POINTS = 3

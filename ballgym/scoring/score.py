@@ -202,8 +202,7 @@ def describe_people(score: Score) -> str:
         f"Data: {people.name}, {response_count:,.0f} responses to {len(people.stimuli):,} stimuli."
     ]
     if people.left_out:
-        left_out = ", ".join(f"{count:,} {reason}" for reason, count in people.left_out.items())
-        sentences.append(f"Left out: {left_out}.")
+        sentences.append(f"Left out: {people.describe_left_out()}.")
     if score.trials is not None and len(score.trials) > response_count:
         sentences.append("The likelihood still counts any time-outs and far-out times.")
     covariates = [name for name, values in people.stimuli.time_covariates().items() if values.any()]
@@ -273,7 +272,3 @@ def _list_as_text(cell: Any) -> Any:
     if isinstance(cell, list):
         return ", ".join(number(value, 1) for value in cell)
     return cell
-
-
-def ranking_measures(task: Any) -> tuple[str, ...]:
-    return RANKING[:2] if task.answer.choices else RANKING[2:]
