@@ -4,7 +4,7 @@ import pytest
 
 import ballgym
 from ballgym.fitting.candidates import family_of
-from ballgym.reports import comparison_report
+from ballgym.reports import cost_curves
 from support import RELEASED, drawn, train_briefly
 
 
@@ -49,11 +49,11 @@ def test_its_cost_is_a_parameter_to_fit(run):
 
 
 def test_its_report_follows_it_across_the_range(run, monkeypatch):
-    monkeypatch.setattr(comparison_report, "_COSTS", 2)
+    monkeypatch.setattr(cost_curves, "_COSTS", 2)
     comparison = ballgym.compare(run, RELEASED / "hole-responses", episodes=2000)
-    figure, table = comparison_report.cost_curves(comparison)
+    figure, table = cost_curves.cost_curves(comparison)
     labels = [axes.get_ylabel() for axes in figure.figure.axes]
-    assert labels == ["return", "simulations", "choice r", "RT r"]
+    assert labels == ["return", "simulations", "choice r", "RT r", "RT r within bounces"]
     lines = table.data.pivot(index="cost", columns="agent", values="simulations")
     assert {"best symmetric SPRT", "informed optimum", str(run.folder)} <= set(lines)
     assert (lines.loc[0.002] > lines.loc[0.05]).all()

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
 from os import PathLike
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from ballgym.commands.inputs import ScoringKeywords, people_for
+from ballgym.data.people import People
 from ballgym.envs.settings import Settings, env_keywords
 from ballgym.errors import check_count, checks_keywords
 from ballgym.evaluation.player import Player
@@ -34,7 +34,26 @@ from ballgym_agents.loading import AgentLike, Agents, OpenedAgent, open_agents
 from ballgym_agents.runs import Run
 from ballgym_agents.shared_settings import implied_task, with_stimuli
 
-_PROBES = 1000
+_PROBED_TRIALS = 1000
+_PROBES_A_TRIAL = 8
+
+
+class _Entrant(NamedTuple):
+    """A player in a comparison, with what its `Row` says of it."""
+
+    player: Player
+    role: str
+    run: Run | None = None
+    is_baseline: bool = False
+    is_shown: bool = True
+
+
+class _HumanData(NamedTuple):
+    """The people to compare with, the env keywords that they imply, and why there are none."""
+
+    people: People | None
+    keywords: dict[str, Any]
+    notes: tuple[str, ...] = ()
 
 
 @checks_keywords
@@ -65,76 +84,132 @@ def compare(
     if isinstance(agents, Iterator):
         agents = list(agents)
     opened = open_agents(agents)
-    given = env_keywords(keywords)
-    task = implied_task(opened, given)
-    people, notes = None, []
-    if data is not None or stimuli is not None or not task or datasets(task):
-        try:
-            people = people_for(opened, data, stimuli, keywords)
-            given = with_stimuli(opened, given, people.task, people.stimuli, people.design)
-        except DownloadError as error:
-            notes.append(f"There is no likeness to people. {error}")
-            given = _go_on_without_people(opened, given, error, stimuli)
+    human = _human_data(opened, data, stimuli, keywords)
+
     with progress_bar("Comparing", 3, show=progress) as advance:
-        lineup = line_up(opened, given, seed, stochastic=stochastic)
+        lineup = line_up(opened, human.keywords, seed, stochastic=stochastic)
         settings = lineup.settings
         baselines = tuned_baselines(lineup.tuning)
-        entries = _entries(agents, opened, lineup, baselines)
-        respondents = [Respondent.of(player, response) for player, _, _ in entries]
-        players = [respondent.player for respondent in respondents]
+        entrants = _entrants(opened, _are_typed(agents), lineup, baselines)
+        respondents = [Respondent.of(entrant.player, response) for entrant in entrants]
         advance(1)
+
+        players = [respondent.player for respondent in respondents]
         evaluations = evaluate_all(players, settings, episodes, Stream(seed, "evaluate"))
         advance(1)
+
         scores: Sequence[Score | None] = [None] * len(players)
-        if people:
-            scores = score_players(respondents, settings, people, seed, deadline=deadline)
+        if human.people:
+            scores = score_players(respondents, settings, human.people, seed, deadline=deadline)
         advance(1)
+
     rows = [
-        Row(respondent.player, role, evaluation, score, respondent.response, run)
-        for respondent, (_, role, run), evaluation, score in zip(
-            respondents, entries, evaluations, scores, strict=True
+        Row(
+            player=players[index],
+            role=entrant.role,
+            evaluation=evaluations[index],
+            human=scores[index],
+            response=respondents[index].response,
+            run=entrant.run,
+            is_baseline=entrant.is_baseline,
+            is_shown=entrant.is_shown,
         )
+        for index, entrant in enumerate(entrants)
     ]
-    notes = [*filter(None, [*notes, _horizon_note(settings, seed)])]
-    references = [baselines.reference, baselines.best_rule, *baselines.optima]
-    names = list(dict.fromkeys(baseline.name for baseline in references))
-    return Comparison(settings, episodes, seed, rows, names, notes)
+    notes = [*human.notes, _tuning_note(lineup), _horizon_note(settings, seed)]
+    return Comparison(
+        settings,
+        episodes,
+        seed,
+        rows,
+        references=[baseline.name for baseline in (*baselines.rules, *baselines.optima)],
+        notes=[note for note in notes if note],
+        best_rule=baselines.best_rule.name,
+        optima=[baseline.name for baseline in baselines.optima],
+    )
 
 
-def _go_on_without_people(
+def _human_data(
     agents: Sequence[OpenedAgent],
-    given: Mapping[str, Any],
-    error: DownloadError,
+    data: DataLike | None,
     stimuli: StimuliLike | None,
-) -> dict[str, Any]:
-    """Keep the episodes that the data set would have brought, unless they show its stimuli."""
+    keywords: Mapping[str, Any],
+) -> _HumanData:
+    """Return the people that are named, or else those of the agents' task, if it has any."""
+    given = env_keywords(keywords)
     task = implied_task(agents, given)
-    if stimuli is not None or not error.source or task not in (None, error.source.task):
-        raise error
-    task, design = get_task(error.source.task), error.source.name
-    shown = task.designs[design].episodes(Stream(0, "tune"), 0, 1)
-    return with_stimuli(agents, given, task, shown, design)
+    if data is None and stimuli is None:
+        if task is not None and not datasets(task):
+            return _HumanData(None, given)
+        remembered = [agent.remembered.get("scenes", 1) for agent in agents]
+        if given.get("scenes", max(remembered, default=1)) != 1:
+            return _HumanData(None, given, ("There are no data from people with several scenes.",))
+    try:
+        people = people_for(agents, data, stimuli, keywords)
+    except DownloadError as error:
+        source = error.source
+        if stimuli is not None or source is None or task not in (None, source.task):
+            raise
+        # The episodes can still be those that the data set would have brought: its design's.
+        task = get_task(source.task)
+        example = task.designs[source.name].episodes(Stream(0, "tune"), 0, 1)
+        given = with_stimuli(agents, given, task, example, source.name)
+        return _HumanData(None, given, (f"There is no likeness to people. {error}",))
+    return _HumanData(
+        people, with_stimuli(agents, given, people.task, people.stimuli, people.design)
+    )
+
+
+def _are_typed(agents: Agents | AgentLike) -> list[bool]:
+    """Return whether each agent was given by its name or path, which then says which it is."""
+    if isinstance(agents, Mapping):
+        return [False] * len(agents)
+    if isinstance(agents, Iterable) and not isinstance(agents, str):
+        return [isinstance(agent, str | PathLike) for agent in agents]
+    return [isinstance(agents, str | PathLike)]
+
+
+def _entrants(
+    opened: Sequence[OpenedAgent], are_typed: list[bool], lineup: Lineup, baselines: Baselines
+) -> list[_Entrant]:
+    """Return the user's agents and then the baselines, under names that differ.
+
+    A name that is typed twice, or that is a baseline's, gets one row. Other namesakes are numbered.
+    """
+    roles = {baseline.name: baseline.role for baseline in baselines.everyone}
+    entrants: dict[str, _Entrant] = {}
+    for agent, player, is_typed in zip(opened, lineup.players, are_typed, strict=True):
+        name = player.name
+        number = 1
+        while not is_typed and (name in entrants or name in roles):
+            number += 1
+            name = f"{player.name} ({number})"
+        role = agent.run.description if agent.run else roles.get(name, "")
+        entrants[name] = _Entrant(replace(player, name=name), role, agent.run)
+
+    shown = {baseline.name for baseline in baselines.shown}
+    for baseline in baselines.everyone:
+        is_shown = baseline.name in shown
+        entrant = _Entrant(baseline.player, baseline.role, is_baseline=True, is_shown=is_shown)
+        entrants.setdefault(baseline.name, entrant)
+    return list(entrants.values())
+
+
+def _tuning_note(lineup: Lineup) -> str:
+    if lineup.tuning.is_on_played_trials:
+        return ""
+    return (
+        "All these stimuli have the same right answer, which an agent must not know, so the "
+        "baselines were tuned on the task's default design."
+    )
 
 
 def _horizon_note(settings: Settings, seed: int) -> str:
-    if not (task := settings.task).answer.shows_undecided:
+    """Return a note if many simulations reach the horizon, where they end without a vote."""
+    if not settings.task.answer.shows_undecided:
         return ""
     stream = Stream(seed, "evaluate")
-    shown = episode_trials(settings.trials, stream, 0, _PROBES).named(np.arange(_PROBES))
-    return horizon_note(vote_chances(task, shown, stream, 8)(settings.model).undecided.mean())
-
-
-def _entries(
-    agents: Agents | AgentLike, opened: Sequence[OpenedAgent], lineup: Lineup, baselines: Baselines
-) -> list[tuple[Player, str, Run | None]]:
-    """Each row's player, role and run. A name typed twice is one row; other twins are numbered."""
-    listed = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
-    standing = {one.name: (one.player, one.role, None) for one in baselines.everyone}
-    entries: dict[str, tuple[Player, str, Run | None]] = {}
-    for given, agent, player in zip(listed, opened, lineup.players, strict=True):
-        is_typed = isinstance(given, str | PathLike) and not isinstance(agents, Mapping)
-        names = chain([player.name], (f"{player.name} ({number})" for number in count(2)))
-        name = next(name for name in names if is_typed or name not in entries | standing)
-        role = agent.run.description if agent.run else ""
-        entries[name] = replace(player, name=name), role, agent.run
-    return list((entries | standing).values())
+    trials = episode_trials(settings.trials, stream, 0, _PROBED_TRIALS)
+    trials = trials.named(np.arange(_PROBED_TRIALS))
+    votes = vote_chances(settings.task, trials, stream, _PROBES_A_TRIAL)(settings.model)
+    return horizon_note(votes.undecided.mean())

@@ -24,7 +24,7 @@ class ReadingKeywords(TypedDict, total=False):
 
 
 class ScoringKeywords(EnvKeywords, ReadingKeywords, total=False):
-    """Those of an env, and of `load_people`."""
+    """The keywords of an env, and those of `load_people`."""
 
 
 def people_for(

@@ -26,7 +26,7 @@ def predict(
     seed: int = 0,
     **env: Unpack[EnvKeywords],
 ) -> pd.DataFrame:
-    """What an agent does with each stimulus: a row with its mean `simulations` and `bounces`.
+    """Return a row for each stimulus, with the agent's mean `simulations` and `bounces`.
 
     A two-choice task adds the share of yes, such as `p_in`, and the geometric mean `rt_ms`. The
     catch task adds the paddle's `mean_y` and `sd_y`. The other arguments are as for `score`.
@@ -35,4 +35,5 @@ def predict(
     shown, given = stimuli_for(agents, env, stimuli)
     lineup = line_up(agents, given, seed, stochastic=stochastic)
     respondent = Respondent.of(lineup.players[0], response)
-    return observe([respondent], lineup.settings, shown, seed, repeats)[0].predictions()
+    (behaviour,) = observe([respondent], lineup.settings, shown, seed, repeats)
+    return behaviour.predictions()

@@ -53,4 +53,5 @@ def score(
     given = with_stimuli(agents, given, people.task, people.stimuli, people.design)
     lineup = line_up(agents, given, seed, stochastic=stochastic)
     respondent = Respondent.of(lineup.players[0], response)
-    return score_players([respondent], lineup.settings, people, seed, repeats, deadline)[0]
+    (result,) = score_players([respondent], lineup.settings, people, seed, repeats, deadline)
+    return result

@@ -1,33 +1,43 @@
 """The result of a comparison, and its table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.evaluation.player import Agent, Player
 from ballgym.evaluation.returns import Estimate, Evaluation
 from ballgym.response.model import Response
 from ballgym.results import Z_95, Block, Result, TableBlock, jsonable, number, span
+from ballgym.scoring.measures import COLUMN_LABELS, LABELS
 from ballgym.scoring.resampling import Statistic
-from ballgym.scoring.score import LABELS, Score, describe_likelihood, describe_people
+from ballgym.scoring.score import Score, describe_likelihood, describe_people
 from ballgym_agents.runs import Run
 
+_FLOOR = "rt_r_bounces_only"
 _YARDSTICKS = {
-    "one simulation": ("choice_r_one_simulation", "rt_r_one_simulation"),
-    "the true bounces": ("rt_r_bounces_only",),
-    "the true path": ("rt_r_true_path", "mean_r_true_path"),
-    "the table of cell means": ("choice_r_cell_means", "rt_r_cell_means"),
-    "the ceiling": ("choice_ceiling", "rt_ceiling", "mean_ceiling"),
+    "one simulation": {"choice_r": "choice_r_one_simulation", "rt_r": "rt_r_one_simulation"},
+    "the true path": {"rt_r": "rt_r_true_path", "mean_r": "mean_r_true_path"},
+    "the table of cell means": {"choice_r": "choice_r_cell_means", "rt_r": "rt_r_cell_means"},
+    "the ceiling": {"choice_r": "choice_ceiling", "rt_r": "rt_ceiling", "mean_r": "mean_ceiling"},
 }
+"""For each yardstick, the figure of a score that gives its value of each measure."""
 
 
 @dataclass(frozen=True, repr=False)
 class Row(Result):
-    """One agent's results. `role` says why a baseline is there, or how a run was trained.
+    """One agent's results.
 
-    `human` is its score against people, or None if there are no data.
+    Attributes:
+        role: Why a baseline is there, or how a run was trained.
+        human: Its score against people, or None if there are no data.
+        response: Its response model.
+        run: Its training run, if it has one.
+        is_baseline: Whether `compare` added it, and the user did not name it.
+        is_shown: Whether it appears in the printed table and the figures. The JSON has every row.
     """
 
     player: Player
@@ -36,6 +46,8 @@ class Row(Result):
     human: Score | None
     response: Response
     run: Run | None = None
+    is_baseline: bool = False
+    is_shown: bool = True
 
     @property
     def name(self) -> str:
@@ -46,17 +58,30 @@ class Row(Result):
         return self.player.agent
 
     @property
+    def in_sample_because(self) -> tuple[str, ...]:
+        """Each way in which the episodes' stimuli, or people's data, went into the agent."""
+        reasons = self.human.in_sample_because if self.human else ()
+        if self.evaluation.in_sample:
+            return "it was trained on these stimuli", *reasons
+        return reasons
+
+    @property
     def blocks(self) -> list[Block]:
-        return self.evaluation.blocks + (self.human.blocks if self.human else [])
+        if self.human is None:
+            return self.evaluation.blocks
+        return [*self.evaluation.blocks, *self.human.blocks]
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
     """A row for each agent. `comparison["sprt:2"]` is the row of that name.
 
-    Paired differences are given from each of the `references`. The first is the main one: the best
-    symmetric SPRT, or for the catch task the best fixed-N. `notes` say why there is no likeness to
-    people, or that many simulations reach the horizon.
+    Attributes:
+        references: The baselines from which the JSON gives paired differences. The first is the
+            best symmetric SPRT or, for the catch task, the best fixed-N.
+        notes: What a reader must know, such as why there is no likeness to people.
+        best_rule: The simple rule that earned most on the "tune" episodes.
+        optima: The names of the optima.
     """
 
     settings: Settings
@@ -65,129 +90,202 @@ class Comparison(Result):
     rows: list[Row]
     references: list[str]
     notes: list[str]
+    best_rule: str
+    optima: list[str]
 
     def __getitem__(self, name: str) -> Row:
         return {row.name: row for row in self.rows}[name]
+
+    @property
+    def people(self) -> People | None:
+        """The people that the agents were scored against, if there are any."""
+        score = self.rows[0].human
+        return score.people if score else None
+
+    @property
+    def shown_rows(self) -> list[Row]:
+        """The rows of the printed table."""
+        return [row for row in self.rows if row.is_shown]
 
     @property
     def blocks(self) -> list[Block]:
         return [leaderboard(self)]
 
     def difference(self, name: str, reference: str | None = None) -> Estimate:
-        """The paired difference in return between two agents."""
-        return self[name].evaluation.minus(self[reference or self.references[0]].evaluation)
+        """Return an agent's paired lead in return over another, by default `references[0]`."""
+        other = self[reference or self.references[0]]
+        return self[name].evaluation.minus(other.evaluation)
 
     def gain_minus_best(self, row: Row) -> Statistic | None:
-        """For timed choices, a row's held-out log-likelihood minus the best row's, in pairs."""
+        """Return a row's held-out log-likelihood minus the best row's, if the choices are timed."""
         if not row.human or row.human.trials is None:
             return None
-        everyone = (each.human.statistics["log_likelihood"] for each in self.rows if each.human)
-        return row.human.statistics["log_likelihood"] - max(everyone, key=lambda each: each.value)
+        everyone = [other.human.statistics["log_likelihood"] for other in self.rows if other.human]
+        best = max(everyone, key=lambda statistic: statistic.value)
+        return row.human.statistics["log_likelihood"] - best
 
     def to_json(self) -> dict[str, Any]:
+        """Return what `ballgym compare --json` prints."""
+        agents = []
+        for row in self.rows:
+            record = self.figures(row)
+            record["differences"] = {
+                name: self.difference(row.name, name)._asdict() for name in self.references
+            }
+            record["human"] = row.human.to_json() if row.human else None
+            agents.append(record)
         return {
             "env": self.settings.to_json(),
             "episodes": self.episodes,
             "seed": self.seed,
+            "best_rule": self.best_rule,
             "reference": self.references[0],
             "notes": self.notes,
-            "agents": [
-                self.figures(row) | {"human": row.human and row.human.to_json()}
-                for row in self.rows
-            ],
+            "agents": agents,
         }
 
     def figures(self, row: Row) -> dict[str, Any]:
-        """A row's figures, apart from its own score against people."""
+        """Return a row's figures by name, apart from its own score against people."""
         evaluation = row.evaluation
-        paired = {name: self.difference(row.name, name) for name in self.references}
-        likelier = {}
-        if lead := self.gain_minus_best(row):
-            names = (f"gain_minus_best{suffix}" for suffix in ("", "_low", "_high"))
-            likelier = dict(zip(names, (lead.value, *lead.interval), strict=True))
-        return {
+        mean_return = evaluation.mean_return
+        over_best_rule = self.difference(row.name, self.best_rule)
+        over_reference = self.difference(row.name)
+        figures = {
             "agent": row.name,
             "role": row.role,
             "sees": evaluation.settings.observation,
             "in_sample": evaluation.in_sample,
-            **dict(zip(("return", "return_se"), evaluation.mean_return, strict=True)),
-            **dict(zip(("difference", "difference_se"), paired[self.references[0]], strict=True)),
+            "return": mean_return.mean,
+            "return_se": mean_return.se,
+            "minus_best_rule": over_best_rule.mean,
+            "minus_best_rule_se": over_best_rule.se,
+            "difference": over_reference.mean,
+            "difference_se": over_reference.se,
             "accuracy": evaluation.accuracy,
             "simulations": evaluation.simulations,
-            **jsonable(likelier),
-            "differences": {name: each._asdict() for name, each in paired.items()},
         }
+        gain = self.gain_minus_best(row)
+        if gain is not None:
+            low, high = gain.interval
+            figures["gain_minus_best"] = jsonable(gain.value)
+            figures["gain_minus_best_low"] = jsonable(low)
+            figures["gain_minus_best_high"] = jsonable(high)
+        return figures
 
 
 def leaderboard(comparison: Comparison, *, intervals: bool = False) -> TableBlock:
-    """A row an agent, with standard errors or, for a report, with 95% intervals underneath."""
+    """Return the table of agents, with standard errors or, for a report, with 95% intervals."""
+    records = [
+        comparison.figures(row) | (row.human.columns() if row.human else {})
+        for row in comparison.rows
+    ]
+    scores = [row.human for row in comparison.shown_rows if row.human]
+    measures = _shown_measures(scores)
+    lines = [_line(comparison, row, measures, intervals) for row in comparison.shown_rows]
+    if "rt_r" in measures:
+        lines.append(dict.fromkeys(lines[0], "") | _floor_line(scores[0], intervals))
+    return TableBlock(
+        "leaderboard",
+        _title(comparison),
+        pd.DataFrame(records),
+        pd.DataFrame(lines),
+        _note(comparison, scores, intervals),
+    )
+
+
+def _shown_measures(scores: Sequence[Score]) -> list[str]:
+    """Return the measures of likeness that get a column."""
+    # The floor is the same for all, and the log-likelihood is the gain plus a constant.
+    wanted = [name for name in COLUMN_LABELS if name not in (_FLOOR, "log_likelihood")]
+    return [name for name in wanted if any(score.get(name) is not None for score in scores)]
+
+
+def _line(comparison: Comparison, row: Row, measures: list[str], intervals: bool) -> dict[str, str]:
+    """Return the cells of an agent's line, by their headers."""
+    evaluation = row.evaluation
+    line = {
+        "agent": f"{row.name} *" if row.in_sample_because else row.name,
+        "role": row.role,
+        "sees": evaluation.settings.observation,
+        "return": _estimate_cell(evaluation.mean_return, intervals),
+    }
+    for rival in (comparison.best_rule, comparison.references[0]):
+        lead = _estimate_cell(comparison.difference(row.name, rival), intervals, sign="+")
+        line[f"minus {rival}"] = "" if row.name == rival else lead
+    line["accuracy"] = number(evaluation.accuracy)
+    line["sims"] = number(evaluation.simulations, 2)
+    if row.human:
+        for name in measures:
+            bounds = row.human.interval(name) if intervals else None
+            line[COLUMN_LABELS[name]] = _cell(row.human[name], bounds)
+    gain = comparison.gain_minus_best(row)
+    if intervals and gain is not None:
+        line["gain minus best"] = _cell(gain.value, gain.interval, sign="+")
+    return line
+
+
+def _floor_line(score: Score, intervals: bool) -> dict[str, str]:
+    """Return the cells of the line that has the RT r of the true bounces alone."""
+    bounds = score.interval(_FLOOR) if intervals else None
+    return {
+        "agent": "true bounces",
+        "role": "floor of RT r",
+        COLUMN_LABELS["rt_r"]: _cell(score[_FLOOR], bounds),
+    }
+
+
+def _cell(value: float | None, bounds: Sequence[float] | None, sign: str = "") -> str:
+    """Return a number, with any interval on a line below it."""
+    return f"{number(value, sign=sign)}\n{span(bounds, sign=sign)}".strip()
+
+
+def _estimate_cell(estimate: Estimate, intervals: bool, sign: str = "") -> str:
+    if not intervals:
+        return f"{number(estimate.mean, sign=sign)} ±{estimate.se:.4f}"
+    margin = Z_95 * estimate.se
+    return _cell(estimate.mean, (estimate.mean - margin, estimate.mean + margin), sign)
+
+
+def _title(comparison: Comparison) -> str:
     settings = comparison.settings
-    # An optimum's lead can be read off its own row.
-    references = [name for name in comparison.references if not name.startswith("optimal")]
-    scores = [row.human for row in comparison.rows if row.human]
-    measures = [m for s in scores[:1] for m in s.measures if any(s[m] is not None for s in scores)]
-    measures = [m for m in measures if m != "log_likelihood"]  # It is the gain plus a constant.
+    cost = f"{settings.single_cost:g}"
+    if settings.bounce_cost:
+        cost += f" + {settings.bounce_cost:g} a bounce"
+    if settings.time_cost:
+        cost += f" + {settings.time_cost:g} a second"
+    scenes = f" with {settings.scenes} scenes" if settings.scenes > 1 else ""
+    return f"The {settings.task} task{scenes} at cost {cost}, {comparison.episodes:,} episodes"
 
-    def shown(value: float | None, bounds: Any, sign: str = "") -> str:
-        return f"{number(value, sign=sign)}\n{span(bounds, sign=sign) * intervals}".strip()
 
-    def estimate(mean: float, se: float, sign: str = "") -> str:
-        text = shown(mean, (mean - Z_95 * se, mean + Z_95 * se), sign)
-        return text if intervals else f"{text} ±{se:.4f}"
-
-    data, text = [], []
-    for row in comparison.rows:
-        figures, human = comparison.figures(row), row.human
-        paired = figures.pop("differences")
-        data.append(figures | (human_columns(human) if human else {}))
-        text.append(
-            {
-                "agent": row.name + " *" * bool(_seen_before(row)),
-                "role": row.role,
-                "sees": figures["sees"],
-                "return": estimate(figures["return"], figures["return_se"]),
-                **{
-                    f"minus {name}": "" if row.name == name else estimate(**paired[name], sign="+")
-                    for name in references
-                },
-                "accuracy": figures["accuracy"],
-                "sims": number(figures["simulations"], 2),
-                **{LABELS[m]: shown(human[m], human.interval(m)) for m in measures if human},
-            }
-        )
-        if intervals and (lead := comparison.gain_minus_best(row)):
-            text[-1]["gain minus best"] = shown(lead.value, lead.interval, "+")
-    costs = {"": settings.cost, " a bounce": settings.bounce_cost, " a second": settings.time_cost}
-    cost = " + ".join(f"{each:g}{unit}" for unit, each in costs.items() if each or not unit)
-    title = f"The {settings.task} task at cost {cost}, {comparison.episodes:,} episodes"
-    notes = ["Brackets hold 95% intervals." if intervals else "± is one standard error."]
-    notes += comparison.notes
+def _note(comparison: Comparison, scores: list[Score], intervals: bool) -> str:
+    sentences = [
+        "Brackets hold 95% intervals." if intervals else "± is one standard error.",
+        f"The best simple rule is {comparison.best_rule}.",
+        *comparison.notes,
+    ]
     if scores:
-        notes += [describe_people(scores[0]), *describe_likelihood(scores), _yardsticks(scores[0])]
-    if reasons := {each: None for row in comparison.rows for each in _seen_before(row)}:
-        notes.append(f"* In-sample: {', or '.join(reasons)}.")
-    return TableBlock("leaderboard", title, pd.DataFrame(data), pd.DataFrame(text), " ".join(notes))
+        sentences.append(describe_people(scores[0]))
+        sentences += describe_likelihood(scores)
+        sentences += _describe_yardsticks(scores[0])
+    reasons = [reason for row in comparison.shown_rows for reason in row.in_sample_because]
+    if reasons:
+        sentences.append(f"* In-sample: {', or '.join(dict.fromkeys(reasons))}.")
+    return " ".join(sentences)
+
+
+def _describe_yardsticks(score: Score) -> list[str]:
+    """Return a sentence with the baselines and ceilings that the data give, if they give any."""
+    parts = []
+    for yardstick, names in _YARDSTICKS.items():
+        values = [
+            f"{LABELS[measure]} {score[name]:.2f}"
+            for measure, name in names.items()
+            if score.get(name) is not None
+        ]
+        if values:
+            parts.append(f"{yardstick}, {' and '.join(values)}")
+    return [f"For scale: {'; '.join(parts)}."] if parts else []
 
 
 def human_columns(score: Score) -> dict[str, Any]:
-    """A score's main measures with their intervals, as flat columns."""
-    columns: dict[str, Any] = {}
-    for name in score.measures:
-        low, high = score.interval(name) or (None, None)
-        columns |= {name: score[name], f"{name}_low": low, f"{name}_high": high}
-    return columns | {"human_in_sample": score.in_sample}
-
-
-def _seen_before(row: Row) -> tuple[str, ...]:
-    trained = ("it was trained on these stimuli",) * row.evaluation.in_sample
-    return trained + (row.human.in_sample_because if row.human else ())
-
-
-def _yardsticks(score: Score) -> str:
-    known = score.statistics | score.figures
-    parts = []
-    for label, names in _YARDSTICKS.items():
-        values = {name: score[name] for name in names if name in known and score[name] is not None}
-        measures = [f"{LABELS[n.split('_')[0] + '_r']} {value:.2f}" for n, value in values.items()]
-        parts += [f"{label}, {' and '.join(measures)}"] * bool(measures)
-    return f"For scale: {'; '.join(parts)}." * bool(parts)
+    return score.columns()

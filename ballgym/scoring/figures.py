@@ -18,6 +18,7 @@ from ballgym.scoring.resampling import correlation
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#8A8A8A"
+MARKERS = "osD^vP*X"
 NO_DIFFERENCES = "the model predicts\nno differences"
 
 _BOUNCE_LABELS = ("0 bounces", "1 bounce", "2 bounces", "3+ bounces")
@@ -129,8 +130,6 @@ def _scatter_by_bounces(axes: Axes, x: Floats, y: Floats, bounces: Ints) -> None
             label=_BOUNCE_LABELS[level],
             rasterized=len(x) > _MOST_VECTOR_POINTS,
         )
-
-
 
 
 def score_figures(score: Any, participants: Any = None) -> Any:
