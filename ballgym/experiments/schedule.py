@@ -74,4 +74,5 @@ class Schedule(NamedTuple):
 
     def part_at(self, index: int) -> Part:
         """Return the part to which the trial with this index belongs."""
-        return next(part for part in reversed(self.parts) if part.first <= index)
+        begun = [part for part in self.parts if part.first <= index]
+        return begun[-1]
