@@ -10,7 +10,7 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.physics.model import Model, ModelFile
 from ballgym.response.model import Response, ResponseLike
-from ballgym.scoring.behaviour import ChoiceBehaviour, observe
+from ballgym.scoring.behaviour import ChoiceBehaviour, observe_choices
 from ballgym.scoring.respondent import Respondent, stated_response
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.lineup import line_up
@@ -32,8 +32,7 @@ class Contender:
 
     def behaviour(self, stimuli: Stimuli, seed: int, repeats: int) -> ChoiceBehaviour:
         """Return what it does when it meets each stimulus so many times."""
-        (behaviour,) = observe([self.respondent], self.settings, stimuli, seed, repeats)
-        assert isinstance(behaviour, ChoiceBehaviour)
+        (behaviour,) = observe_choices([self.respondent], self.settings, stimuli, seed, repeats)
         return behaviour
 
 

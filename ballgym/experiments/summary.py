@@ -9,7 +9,7 @@ from ballgym.evaluation.running import evaluate_all
 from ballgym.experiments.plan import StudyPlan
 from ballgym.experiments.schedule import Schedule
 from ballgym.physics.streams import Stream
-from ballgym.scoring.behaviour import observe
+from ballgym.scoring.behaviour import observe_choices
 from ballgym.scoring.respondent import Respondent
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
@@ -37,7 +37,7 @@ def summarise_sitting(
     if plan.method.is_timed:
         player_ms = _geometric_mean(responses["rt_ms"])
         respondent = Respondent.of(lineup.players[0])
-        (behaviour,) = observe([respondent], lineup.settings, seen, 0, _RIVAL_REPEATS)
+        (behaviour,) = observe_choices([respondent], lineup.settings, seen, 0, _RIVAL_REPEATS)
         rival_ms = _geometric_mean(behaviour.predictions()["rt_ms"])
 
     rows = [("you", responses["correct"].mean(), player_ms)]
