@@ -14,7 +14,8 @@ from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.scoring.figures import house_style
 from ballgym.threads import one_blas_thread
 
-_PAPERS = {
+# Each module is imported only when its paper is asked for, since two of them load the fitter.
+_MODULE_OF_PAPER = {
     "hamrick2015": "hamrick2015_redone",
     "smith-vul2013": "smith_vul2013_redone",
     "sosa2025": "sosa2025_redone",
@@ -23,6 +24,8 @@ _PAPERS = {
 
 @dataclass(frozen=True, repr=False)
 class Replication(Result):
+    """A paper's results beside ours. `blocks` holds its tables and figures, in order."""
+
     paper: str
     title: str
     seed: int
@@ -34,6 +37,7 @@ class Replication(Result):
         return {block.name: block.data for block in self.blocks if isinstance(block, TableBlock)}
 
     def to_json(self) -> dict[str, Any]:
+        """Return the tables and their notes, as `--json` prints them."""
         notes = {block.name: block.note for block in self.blocks if block.note}
         return {
             "paper": self.paper,
@@ -56,12 +60,17 @@ def replicate(
 
     `data` is a folder with the authors' files. Without it they are downloaded.
     """
-    own = find_paper(paper)
+    module = find_paper(paper)
     check_count("seed", seed, 0)
     with house_style():
-        return Replication(paper, own.TITLE, seed, own.redo(data, seed, progress))
+        blocks = module.redo(data, seed, progress)
+    return Replication(paper, module.TITLE, seed, blocks)
 
 
 def find_paper(name: str) -> ModuleType:
-    """A module with the paper's `TITLE`, the names of its `TABLES` and `FIGURES`, and `redo`."""
-    return import_module(f"ballgym.papers.{_PAPERS[check_choice('paper', name, _PAPERS)]}")
+    """Return the module that redoes a paper.
+
+    It has the paper's `TITLE`, the names of its `TABLES` and `FIGURES`, and the function `redo`.
+    """
+    check_choice("paper", name, _MODULE_OF_PAPER)
+    return import_module(f"ballgym.papers.{_MODULE_OF_PAPER[name]}")

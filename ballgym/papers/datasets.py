@@ -1,6 +1,7 @@
 """From a data set's name, a folder, a file or a DataFrame to `People`."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -119,11 +120,16 @@ def load_people(
     carried = carried_stimuli(rows, may_rename=stimuli is None)
     if carried is not None:
         saved_stimuli = [carried]
+    design = None
     if isinstance(stimuli, str) and stimuli in datasets():
-        given_task, stimuli = load_stimuli(stimuli, given_task)
+        published = _named_people(stimuli, given_task)
+        given_task = given_task or published.task
+        stimuli = published.stimuli
+        design = published.design if given_task == published.task else None
     sources = saved_stimuli if stimuli is None else [stimuli, *saved_stimuli]
     found_task, shown = agreed_stimuli(sources, given_task, stimulus_mapping)
-    return read_responses(rows, found_task, shown, response_mapping, answers, far_out)
+    people = read_responses(rows, found_task, shown, response_mapping, answers, far_out)
+    return replace(people, design=design)
 
 
 def load_stimuli(

@@ -1,7 +1,8 @@
-"""Other people's data, which are fetched on first use and kept as tables in a cache."""
+"""Published data sets, which are downloaded on first use and kept as tables in a cache."""
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -11,20 +12,17 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from platformdirs import user_cache_path
 
-from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
+from ballgym.atomic import write_atomically
 from ballgym.data.people import People
-from ballgym.data.response_file import read_responses, read_rows
 from ballgym.errors import InputError
 from ballgym.physics.model import Model
 from ballgym.progress import progress_bar
-from ballgym.stimulus_file import read_task_and_stimuli
-from ballgym.tasks.base import get_task
 
 Tables = dict[str, pd.DataFrame]
 """Tables by the names of their files."""
 
 _HOST = "https://raw.githubusercontent.com"
-_TIMEOUT_S, _AT_ONCE = 15, 8
+_FILES_AT_ONCE = 8
 
 
 class DownloadError(InputError):
@@ -42,11 +40,16 @@ class Source:
     Attributes:
         name: The data set's name, and that of its folder in the cache.
         task: The name of its task.
-        read_people: From this source, and a copy of the authors' folder if one is given, to people.
+        read_people: Makes the people from this source, or from a copy of the authors' folder if
+            one is given.
         fitted_models: The presets that were fitted to these data.
-        place: The owner, repository and commit on GitHub, and any folder, joined by slashes.
-        files: The authors' files, by their paths in that place.
-        make_tables: From a folder of those files to tables with numbers for people's ids.
+        repository: The authors' repository on GitHub, as owner/name.
+        commit: The commit that is read.
+        subfolder: The folder of the repository that holds the files, if it is not the top one.
+        response_files: The paths of the files that say what people did. They may hold people's
+            ids, so they never enter the cache.
+        scene_files: The paths of the files that describe the stimuli.
+        make_tables: Turns a folder of all those files into tables, with numbers for the ids.
         digest: The SHA-256 of those tables as CSV. Unlike the files' own, it holds for any ids.
     """
 
@@ -54,30 +57,42 @@ class Source:
     task: str
     read_people: Callable[["Source", Path | None], People]
     fitted_models: tuple[Model, ...] = ()
-    place: str = ""
-    files: tuple[str, ...] = ()
-    make_tables: Callable[[Path], Tables] = lambda _: {}
+    repository: str = ""
+    commit: str = ""
+    subfolder: str = ""
+    response_files: tuple[str, ...] = ()
+    scene_files: tuple[str, ...] = ()
+    make_tables: Callable[[Path], Tables] = lambda folder: {}
     digest: str = ""
 
-    def people(self, folder: Path | None = None) -> People:
-        """They go by the data set's name, as does the design that makes trials like theirs."""
-        read = self.read_people(self, folder)
-        return replace(read, name=self.name, design=self.name, fitted_models=self.fitted_models)
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.response_files + self.scene_files
 
     @property
     def url(self) -> str:
-        return f"{(os.environ.get('BALLGYM_MIRROR') or _HOST).rstrip('/')}/{self.place}/"
+        """The address of the folder of the files, with a slash at its end."""
+        host = os.environ.get("BALLGYM_MIRROR") or _HOST
+        parts = [host.rstrip("/"), self.repository, self.commit, self.subfolder]
+        return "/".join(part for part in parts if part) + "/"
+
+    def people(self, folder: Path | None = None) -> People:
+        """Return the people. They and the design of trials like theirs have the data set's name."""
+        people = self.read_people(self, folder)
+        return replace(people, name=self.name, design=self.name, fitted_models=self.fitted_models)
 
     def is_in(self, folder: Path) -> bool:
-        """Whether a folder is laid out as the authors' is."""
+        """Return whether a folder is laid out as the authors' is."""
         return any((folder / name).is_file() for name in self.files)
 
     def require_files(self, folder: Path) -> None:
-        if missing := [name for name in self.files if not (folder / name).is_file()]:
-            raise InputError(f"{folder} lacks {missing[0]}; get it from {self.url}{missing[0]}.")
+        """Raise an error if a folder lacks any of the authors' files."""
+        for name in self.files:
+            if not (folder / name).is_file():
+                raise InputError(f"{folder} lacks {name}; get it from {self.url}{name}.")
 
     def read(self, folder: Path) -> Tables:
-        """The tables that come of a copy of the authors' files."""
+        """Return the tables that are made from a copy of the authors' files."""
         self.require_files(folder)
         try:
             return self.make_tables(folder)
@@ -88,80 +103,102 @@ class Source:
             ) from None
 
     def folder(self) -> Path:
-        """The folder of the tables. One that is there is taken as it is."""
+        """Return the tables' folder in the cache. It is downloaded only if it is not there."""
         cache = Path(os.environ.get("BALLGYM_CACHE") or user_cache_path("ballgym")).expanduser()
-        if not (folder := cache / self.name).is_dir():
-            try:
-                _store(self._download(), folder)
-            except OSError as error:
-                raise self._failure(f"{error}; BALLGYM_CACHE sets the cache's folder") from None
+        folder = cache / self.name
+        if not folder.is_dir():
+            _Download(self, folder).run()
         return folder
 
-    def _download(self) -> dict[str, bytes]:
-        # The authors' files may hold people's ids, so they never enter the cache.
-        with (
-            TemporaryDirectory() as scratch,
-            progress_bar(f"Downloading {self.name}", len(self.files), show=True) as advance,
-            ThreadPoolExecutor(_AT_ONCE) as pool,
-        ):
-            for _ in pool.map(lambda name: self._fetch(name, Path(scratch, name)), self.files):
-                advance(1)
-            try:
-                contents = as_csv(self.read(Path(scratch)))
-            except InputError:
-                contents = {}
-        if digest_of(contents) != self.digest:
+
+class _Download:
+    """One attempt to put a data set's tables in a folder of the cache.
+
+    The scene files that arrive are kept beside that folder until an attempt succeeds. So under a
+    quota of requests, each attempt gets further than the last.
+    """
+
+    def __init__(self, source: Source, folder: Path) -> None:
+        self.source = source
+        self.folder = folder
+        self.kept_scenes = folder.with_name(f".{folder.name}-scenes")
+
+    def run(self) -> None:
+        try:
+            with TemporaryDirectory() as scratch:
+                self._fetch_all(Path(scratch))
+                contents = self._checked_tables(Path(scratch))
+            # The folder is never checked again, so it must appear whole or not at all.
+            with write_atomically(self.folder) as draft:
+                draft.mkdir()
+                for name, content in contents.items():
+                    (draft / name).write_bytes(content)
+        except OSError as error:
+            if not self.folder.is_dir():  # Otherwise another process has just stored the same.
+                raise self._failure(f"{error}; BALLGYM_CACHE sets the cache's folder") from None
+        shutil.rmtree(self.kept_scenes, ignore_errors=True)
+
+    def _fetch_all(self, scratch: Path) -> None:
+        """Put a copy of the authors' files in `scratch`."""
+        from ballgym.papers.fetching import FetchError, fetch  # requests is slow to load.
+
+        def fetch_one(name: str) -> None:
+            kept = self.kept_scenes / name
+            content = kept.read_bytes() if kept.is_file() else fetch(self.source.url, name)
+            if name in self.source.scene_files and not kept.is_file():
+                with write_atomically(kept) as draft:
+                    draft.write_bytes(content)
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(content)
+
+        title = f"Downloading {self.source.name}"
+        try:
+            with (
+                progress_bar(title, len(self.source.files), show=True) as advance,
+                ThreadPoolExecutor(_FILES_AT_ONCE) as pool,
+            ):
+                # The response files cannot be kept, so no request is spent on them too early.
+                for names in (self.source.scene_files, self.source.response_files):
+                    for _ in pool.map(fetch_one, names):
+                        advance(1)
+        except FetchError as error:
+            raise self._failure(str(error)) from None
+
+    def _checked_tables(self, scratch: Path) -> dict[str, bytes]:
+        """Return the tables as CSV, if they are the ones that were published."""
+        try:
+            contents = as_csv(self.source.read(scratch))
+        except InputError:
+            contents = {}
+        if digest_of(contents) != self.source.digest:
+            # Any of the kept files may be the faulty one.
+            shutil.rmtree(self.kept_scenes, ignore_errors=True)
             raise self._failure("what arrived is cut short, or is not what was published")
         return contents
 
-    def _fetch(self, name: str, path: Path) -> None:
-        import requests  # Slow to load, and needed once.
-
-        try:
-            reply = requests.get(self.url + name, timeout=_TIMEOUT_S)
-        except requests.RequestException as error:
-            raise self._failure(f"the connection failed ({type(error).__name__})") from None
-        if not reply.ok:
-            raise self._failure(f"the server answered {reply.status_code} for {name}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(reply.content)
-
     def _failure(self, cause: str) -> DownloadError:
-        return DownloadError(
-            f"Could not download {self.name} from {self.url}: {cause}. Try again, or copy the "
-            "authors' files from a machine with a network and pass --data FOLDER.",
-            self,
+        source = self.source
+        sentences = [f"Could not download {source.name} from {source.url}: {cause}."]
+        kept = sum((self.kept_scenes / name).is_file() for name in source.scene_files)
+        if kept:
+            sentences.append(f"The next try starts with {kept} of its {len(source.files)} files.")
+        clone = Path(source.repository).name
+        sentences.append(
+            f"Try again, or run `git clone https://github.com/{source.repository}` and "
+            f"`git -C {clone} checkout {source.commit}`, and pass "
+            f"--data {Path(clone, source.subfolder).as_posix()}."
         )
-
-
-def timed_people(source: Source, folder: Path | None) -> People:
-    """The people of a source whose tables are a user's two, and who sat the task's procedure."""
-    cached = {} if folder else {n: source.folder() / n for n in (STIMULI_FILE, RESPONSES_FILE)}
-    stimuli, responses = (source.read(folder) if folder else cached).values()
-    task, shown = read_task_and_stimuli(stimuli, get_task(source.task))
-    read = read_responses(read_rows(responses, {}), task, shown)
-    return replace(read, deadline_s=task.procedure.deadline_s or read.deadline_s)
+        return DownloadError(" ".join(sentences), source)
 
 
 def as_csv(tables: Tables) -> dict[str, bytes]:
+    """Return each table as the bytes of its file."""
     return {
-        n: table.to_csv(index=False, lineterminator="\n").encode() for n, table in tables.items()
+        name: table.to_csv(index=False, lineterminator="\n").encode()
+        for name, table in tables.items()
     }
 
 
 def digest_of(contents: dict[str, bytes]) -> str:
+    """Return the SHA-256 of some files, joined end to end."""
     return hashlib.sha256(b"".join(contents.values())).hexdigest()
-
-
-def _store(contents: dict[str, bytes], folder: Path) -> None:
-    """The folder appears whole or not at all, since it is never checked again."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder.parent) as scratch:
-        (draft := Path(scratch, folder.name)).mkdir()
-        for name, content in contents.items():
-            (draft / name).write_bytes(content)
-        try:
-            draft.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # Otherwise another process has just stored the same.
-                raise

@@ -16,43 +16,55 @@ from ballgym.tasks.box.stimuli import TrialSet
 from ballgym.tasks.stimuli import MAX_BOX_PX
 
 NAME = "smith-vul2013"
-RESPONSES, TRAJECTORIES = "IntPhysData.csv", "IntuitivePhysTrials.csv"
-_GEOMETRY = ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"]
-_COLUMNS = {"participant": "SubjID", "stimulus": "TrialNo", "paddle_y": "PaddleYPos"}
+RESPONSES = "IntPhysData.csv"
+TRAJECTORIES = "IntuitivePhysTrials.csv"
+
+_TRAJECTORY_HEADERS = ["TrialNo", "Start_x", "Start_y", "V_theta", "End_x"]
+_RESPONSE_HEADERS = {"participant": "SubjID", "stimulus": "TrialNo", "paddle_y": "PaddleYPos"}
 
 
-def _tables(folder: Path) -> Tables:
-    """The authors' two tables, with people numbered in their order of appearance."""
-    tables = {
-        name: pd.read_csv(folder / name, dtype=str, keep_default_na=False) for name in SOURCE.files
-    }
-    tables[RESPONSES]["SubjID"] = pd.factorize(tables[RESPONSES]["SubjID"])[0] + 1
-    return tables
+def _make_tables(folder: Path) -> Tables:
+    """Return the authors' two tables, with people numbered in their order of appearance."""
+    responses = pd.read_csv(folder / RESPONSES, dtype=str, keep_default_na=False)
+    trajectories = pd.read_csv(folder / TRAJECTORIES, dtype=str, keep_default_na=False)
+    person, _ = pd.factorize(responses["SubjID"])
+    responses["SubjID"] = person + 1
+    return {RESPONSES: responses, TRAJECTORIES: trajectories}
 
 
-def _people(source: Source, folder: Path | None) -> People:
-    source.require_files(folder := folder or source.folder())
-    table = read_table(folder / TRAJECTORIES, _GEOMETRY)
-    table.require(_GEOMETRY, "use the authors' file as they published it")
+def _read_people(source: Source, folder: Path | None) -> People:
+    folder = folder or source.folder()
+    source.require_files(folder)
+    rows = read_rows(folder / RESPONSES, _RESPONSE_HEADERS)
+    return read_responses(rows, get_task(source.task), _read_stimuli(folder / TRAJECTORIES))
+
+
+def _read_stimuli(path: Path) -> TrialSet:
+    table = read_table(path, _TRAJECTORY_HEADERS)
+    table.require(_TRAJECTORY_HEADERS, "use the authors' file as they published it")
+    heading = table.complete_numbers("V_theta", plausible=(-7, 7))  # In radians.
+    end_x = table.complete_numbers("End_x", plausible=(10, MAX_BOX_PX))
     stimuli = TrialSet.from_columns(
         table.labels("TrialNo"),
-        start_x=table.complete_numbers("Start_x", (0, MAX_BOX_PX)),
-        start_y=table.complete_numbers("Start_y", (0, MAX_BOX_PX)),
-        heading_deg=np.degrees(table.complete_numbers("V_theta", (-7, 7))),
-        wall_x=table.complete_numbers("End_x", (10, MAX_BOX_PX)) - SMITH_VUL_BOX["radius"],
+        start_x=table.complete_numbers("Start_x", plausible=(0, MAX_BOX_PX)),
+        start_y=table.complete_numbers("Start_y", plausible=(0, MAX_BOX_PX)),
+        heading_deg=np.degrees(heading),
+        wall_x=end_x - SMITH_VUL_BOX["radius"],
         **SMITH_VUL_BOX,
-    ).check()
-    rows = read_rows(folder / RESPONSES, _COLUMNS)
-    return read_responses(rows, get_task(source.task), stimuli)
+    )
+    return stimuli.check()
 
 
 SOURCE = Source(
     name=NAME,
     task="catch",
-    read_people=_people,
+    read_people=_read_people,
     fitted_models=(PRESETS[NAME],),
-    place="evullab/PongPhysics/51a977d4c6dbaa410dc5102fc7d9500447e0b598/data",
-    files=(RESPONSES, TRAJECTORIES),
-    make_tables=_tables,
+    repository="evullab/PongPhysics",
+    commit="51a977d4c6dbaa410dc5102fc7d9500447e0b598",
+    subfolder="data",
+    response_files=(RESPONSES,),
+    scene_files=(TRAJECTORIES,),
+    make_tables=_make_tables,
     digest="0b97e71644d23de59d3f71713e1766c6a963bd9386e29a4c976afd285562bd28",
 )

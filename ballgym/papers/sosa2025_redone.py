@@ -1,72 +1,93 @@
 """Sosa, Gershman & Ullman (2025): the errors of their models, beside those of one simulation."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from ballgym.data.people import People
 from ballgym.fitting.candidates import LAPSE, Candidate, OneAgent
 from ballgym.fitting.means import means_objective
 from ballgym.fitting.result import Fit
-from ballgym.papers.datasets import load_people
+from ballgym.papers.datasets import DataLike, load_people
 from ballgym.parameters import parameters_of
 from ballgym.physics.model import DropModel
 from ballgym.results import Block, TableBlock
 
 TITLE = "Sosa, Gershman & Ullman (2025), redone"
-TABLES, FIGURES = ("errors", "likeness", "parameters"), ()
+TABLES = ("errors", "likeness", "parameters")
+FIGURES = ()
 
-_ONCE = Candidate(
+_ONE_SIMULATION = Candidate(
     "one noisy simulation", DropModel(), (*parameters_of(DropModel), LAPSE), OneAgent("fixed:1")
 )
-_THEIRS = [
-    ("their simulation, in-sample", 0.128, 0.192),
-    ("their straight paths, in-sample", 0.238, 0.026),
-    ("their blend of the two, in-sample", 0.070, 0.023),
+_PRINTED_ERRORS = [
+    {"model": "their simulation, in-sample", "rt_1": 0.128, "choices_2": 0.192},
+    {"model": "their straight paths, in-sample", "rt_1": 0.238, "choices_2": 0.026},
+    {"model": "their blend of the two, in-sample", "rt_1": 0.070, "choices_2": 0.023},
 ]
-# The authors scored people's times as z before they removed the slowest, which are not published.
-# This is the variance of Experiment 1's mean z over scenes, on their scale.
+# The authors took z-scores of people's times before they removed the slowest, which are not
+# published. This is the variance over scenes of Experiment 1's mean z-score, on their scale.
 _Z_VARIANCE = 0.2367
 
 
-def redo(data: Any, seed: int, progress: bool) -> list[Block]:
+def redo(data: DataLike | None, seed: int, progress: bool) -> list[Block]:
+    """Fit one noisy simulation to each experiment, and return the tables."""
     fits = {}
-    for number in (1, 2):
-        people = load_people(data or "sosa2025", task="drop", where={"experiment": number})
-        fits[number] = means_objective(people, seed).cross_validate([_ONCE], progress)
-    second = fits[2].held_out
-    choices = np.mean((second.predictions["p_yes"] - second.people.means["p_yes"]) ** 2)
-    ours = f"{_ONCE.name}, held out", _rt_error(fits[1]), choices
-    errors = pd.DataFrame([*_THEIRS, ours], columns=["model", "rt_1", "choices_2"])
-    rows = [
-        (number, name, (each := fit.held_out.statistics[name]).value, *each.interval)
-        for number, fit in fits.items()
-        for name in ("choice_r", "rt_r")
-    ]
-    likeness = pd.DataFrame(rows, columns=["experiment", "measure", "value", "low", "high"])
-    parameters = pd.DataFrame(
-        {"experiment": number} | {each.name: fit.parameters[each.name] for each in _ONCE.free}
-        for number, fit in fits.items()
-    )
-    return [
-        TableBlock(
-            "errors",
-            "Mean squared errors over scenes",
-            errors,
-            errors.set_axis(["model", "RT, Experiment 1", "choices, Experiment 2"], axis=1),
-            "Of the mean z-scored RT, and of the share who say yes. Our model has no lean to yes.",
-        ),
-        TableBlock("likeness", "Our model on held-out scenes, with 95% intervals", likeness),
-        TableBlock("parameters", "Our fits to all the scenes", parameters, digits=2),
-    ]
+    for experiment in (1, 2):
+        people = load_people(data or "sosa2025", task="drop", where={"experiment": experiment})
+        fits[experiment] = means_objective(people, seed).cross_validate([_ONE_SIMULATION], progress)
+    return [_errors_table(fits), _likeness_table(fits), _parameters_table(fits)]
 
 
-def _rt_error(fit: Fit) -> float:
-    """A line from people's own times to their z, and no fit, puts ours on the authors' scale."""
-    people, trials = fit.held_out.people, fit.held_out.people.responses
+def rt_error(people: People, predicted_ms: "pd.Series[float]") -> float:
+    """Return the mean squared error of the scenes' predicted times, on the authors' scale.
+
+    The line that turns ms into z-scores is fitted to people's own times, and not to the model's.
+    """
+    trials = people.responses
     assert trials is not None
-    own = trials.groupby("participant")["rt_ms"]
-    scores = (trials["rt_ms"] - own.transform("mean")) / own.transform("std")
-    z = scores.groupby(trials["stimulus_index"]).mean().to_numpy()
-    ours = np.polyval(np.polyfit(people.means["rt_ms"], z, 1), fit.held_out.predictions["rt_ms"])
-    return float(_Z_VARIANCE * np.mean((ours - z) ** 2) / z.var())
+    by_person = trials.groupby("participant")["rt_ms"]
+    z_scores = (trials["rt_ms"] - by_person.transform("mean")) / by_person.transform("std")
+    observed_z = z_scores.groupby(trials["stimulus_index"]).mean().to_numpy()
+    line = np.polyfit(people.means["rt_ms"], observed_z, 1)
+    predicted_z = np.polyval(line, predicted_ms)
+    share_unexplained = np.mean((predicted_z - observed_z) ** 2) / observed_z.var()
+    return float(_Z_VARIANCE * share_unexplained)
+
+
+def _errors_table(fits: dict[int, Fit]) -> TableBlock:
+    first = fits[1].held_out
+    second = fits[2].held_out
+    choice_errors = second.predictions["p_yes"] - second.people.means["p_yes"]
+    ours = {
+        "model": f"{_ONE_SIMULATION.name}, held out",
+        "rt_1": rt_error(first.people, first.predictions["rt_ms"]),
+        "choices_2": np.mean(choice_errors**2),
+    }
+    errors = pd.DataFrame([*_PRINTED_ERRORS, ours])
+    text = errors.rename(columns={"rt_1": "RT, Experiment 1", "choices_2": "choices, Experiment 2"})
+    note = "Of the mean z-scored RT, and of the share who say yes. Our model has no bias to yes."
+    return TableBlock("errors", "Mean squared errors over scenes", errors, text, note)
+
+
+def _likeness_table(fits: dict[int, Fit]) -> TableBlock:
+    rows = []
+    for experiment, fit in fits.items():
+        for measure in ("choice_r", "rt_r"):
+            statistic = fit.held_out.statistics[measure]
+            low, high = statistic.interval
+            row = {"experiment": experiment, "measure": measure, "value": statistic.value}
+            rows.append(row | {"low": low, "high": high})
+    title = "Our model on held-out scenes, with 95% intervals"
+    return TableBlock("likeness", title, pd.DataFrame(rows))
+
+
+def _parameters_table(fits: dict[int, Fit]) -> TableBlock:
+    names = [parameter.name for parameter in _ONE_SIMULATION.free]
+    parameters = pd.DataFrame(
+        {"experiment": experiment} | {name: fit.parameters[name] for name in names}
+        for experiment, fit in fits.items()
+    )
+    return TableBlock("parameters", "Our fits to all the scenes", parameters, digits=2)
+
+
+_rt_error = lambda fit: rt_error(fit.held_out.people, fit.held_out.predictions["rt_ms"])  # noqa
