@@ -1,163 +1,262 @@
-"""The time and peak memory of every command, each in fresh processes, on usual and large inputs."""
+"""The time and peak memory of every command, in fresh processes, on usual and on large inputs."""
 
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
-from itertools import product
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import ballgym
 from ballgym.physics.streams import Stream
-from ballgym.tables.reading import MAX_ROWS
+from ballgym.tables.limits import MAX_ROWS
 from ballgym.tasks.base import get_task
-from benchmarks.common import HERE, describe_machine, options, run_python, table
-from benchmarks.study import STUDY
+from benchmarks.common import HERE, describe_machine, environment_of, read_options, table
 
-SCRIPTS = {
-    "first step": "import gymnasium as g, ballgym\n"
-    "env = g.make('ballgym/Hole-v0'); env.reset(); env.step(0)",
-    "make demo": "import subprocess as s, sys\n"
-    "for each in 'train --out out', 'compare out --out out/report':\n"
-    "    s.check_call([sys.executable, '-m', 'ballgym', *each.split()])",
+RULE = "own_rule.py:Collapsing"
+MODEL = "own_model.py:NoBounces"
+LARGE_STIMULI = 4000
+"""About ten times as many stimuli as the published experiments had."""
+
+FIRST_STEP = """
+import gymnasium, ballgym
+env = gymnasium.make("ballgym/Hole-v0")
+env.reset()
+env.step(0)
+"""
+MAKE_DEMO = """
+import subprocess, sys
+for command in ("train --out out", "compare out --out out/report"):
+    subprocess.check_call([sys.executable, "-m", "ballgym", *command.split()])
+"""
+SMALL_INPUTS = {
+    "wandering.toml": "format_version = 1\n[model]\ndrift_kappa = 100\n",
+    "grid.toml": "format_version = 1\n[grid]\nseed = [0, 1]\nsteps = 100_000\n",
+    "study.toml": 'stimuli = "study/stimuli.csv"\n'
+    '[[block]]\ncondition = "a"\ntrials = 30\n'
+    '[[block]]\ncondition = "b"\ntrials = 30\n',
 }
-COLD = "with nothing compiled: "
-REFUSED = "score sprt:2 --data too-many-rows"
-RULE, MODEL = "own_rule.py:Collapsing", "own_model.py:NoBounces"
-TASKS = {
-    "hole": ("sprt:2", "hamrick2015"),
-    "catch": ("fixed:2", "hamrick2015"),
-    "red-green": ("sprt:2", "smith2017"),
-    "drop": ("sprt:2", "sosa2025"),
-}
-WARMING = [
-    *(f"compare --episodes 100 --task {each}" for each in TASKS),
-    f"compare --episodes 100 --model {MODEL}",
-    *(
-        f"watch sprt:1 --episodes 1 --scale 0.3 --out out.gif --task {t}"
-        for t in ("hole", "red-green", "drop")
-    ),
-    "score sprt:2 --model hamrick2015",
+# A child's peak memory starts at its parent's, so this small process stands in between.
+TIMER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e3
+
+
+class TaskInputs(NamedTuple):
+    """What the commands are given in one task."""
+
+    name: str
+    agent: str
+    data_set: str
+    fit: str = "fit"
+
+    def case(self, command):
+        if self.name == "hole":
+            return Case(command)
+        return Case(f"{command} --task {self.name}")
+
+
+TASKS = [
+    TaskInputs("hole", "sprt:2", "hamrick2015"),
+    TaskInputs("catch", "fixed:2", "hamrick2015"),
+    TaskInputs("red-green", "sprt:2", "smith2017"),
+    TaskInputs("drop", "sprt:2", "sosa2025", fit="fit --data sosa2025 --where experiment=1"),
 ]
-"""These compile what the rows need."""
-LARGE = 4000
-"""About ten times as many stimuli as either experiment had."""
 
 
-def usual_commands():
-    yield from (COLD + each for each in ("first step", "score sprt:2", "make demo"))
-    yield from ["first step", "--help"]
-    for task, (agent, stimuli) in TASKS.items():
-        commands = ["compare", f"score {agent}", "fit", f"simulate {stimuli}", "audit"]
-        commands += [f"export {agent} --out out", f"watch {agent} --episodes 1 --out out.gif"]
-        commands += ["train --steps 100000 --out out", "experiment --out out"]
-        commands = [each for each in commands if (each, task) != ("audit", "catch")]
-        commands[2] += " --data sosa2025 --where experiment=1" * (task == "drop")
-        yield from (each + f" --task {task}" * (task != "hole") for each in commands)
-    yield "power a=sprt:2 b=sprt:3 --study study/study.toml --vary base_ms=0.3"
-    yield from ["compare run --out out", "score sprt:2 --model wandering.toml"]
-    yield from [
-        "replicate hamrick2015",
-        "sweep grid.toml --out out",
-        "design sprt:2 fixed:3 --out out",
-    ]
-    yield from [f"compare {RULE}", f"score {RULE}", f"fit --rule {RULE}"]
-    yield from (f"{each} --model {MODEL}" for each in ("compare", "score optimal", "fit"))
-    yield from (f"{each} --task own_task.py:Fence" for each in ("compare", "audit"))
+@dataclass(frozen=True)
+class Case:
+    """One row of a table."""
+
+    command: str
+    script: str | None = None
+    """Python code to run, if `command` is only a name for it."""
+    cold: bool = False
+    """Whether it starts with nothing compiled."""
+    status: int = 0
+    """The exit status that it should end with."""
+
+    @property
+    def label(self):
+        if self.cold:
+            return f"with nothing compiled: {self.command}"
+        return self.command
+
+    @property
+    def python_arguments(self):
+        if self.script:
+            return ["-c", self.script]
+        return ["-m", "ballgym", *self.command.split()]
 
 
-def large_commands():
-    yield from ["compare --episodes 1000000", "simulate hamrick2015 -n 1000000"]
-    for task, (agent, _) in TASKS.items():
-        commands = [f"export {agent} --stimuli {task}.csv --out out", f"simulate {task}.csv"]
-        commands += [f"score {agent} --data {task}", f"compare --data {task}"]
-        yield from (each + f" --task {task}" * (task != "hole") for each in commands)
-    yield from ["fit --data hole-means.csv --stimuli hole.csv", "fit --task catch --data catch"]
-    yield from [f"score {RULE} --data hole", f"score optimal --model {MODEL} --data hole"]
-    yield from (f"score sprt:2 --data {each}" for each in ("31-more-columns", "many-rows"))
-    yield REFUSED
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
 
 
-def write_inputs(folder, commands):
-    """Those of the files above that the commands need. The responses are simulated."""
-    words = {word for each in commands for word in each.split()}
+def warm_up_cases():
+    """Yield quick commands that compile what the measured ones need."""
+    for task in TASKS:
+        yield task.case("compare --episodes 100")
+        yield task.case(f"watch {task.agent} --episodes 1 --scale 0.3 --out out.gif")
+    yield Case(f"compare --episodes 100 --model {MODEL}")
+    yield Case("score sprt:2 --model hamrick2015")
+
+
+def usual_cases():
+    yield Case("first step", FIRST_STEP, cold=True)
+    yield Case("score sprt:2", cold=True)
+    yield Case("make demo", MAKE_DEMO, cold=True)
+    yield Case("first step", FIRST_STEP)
+    yield Case("--help")
+    for task in TASKS:
+        yield task.case("compare")
+        yield task.case(f"score {task.agent}")
+        yield task.case(task.fit)
+        yield task.case(f"simulate {task.data_set}")
+        if task.name != "catch":
+            yield task.case("audit")
+        yield task.case(f"export {task.agent} --out out")
+        yield task.case(f"watch {task.agent} --episodes 1 --out out.gif")
+        yield task.case("train --steps 100000 --out out")
+        yield task.case("experiment --out out")
+    yield Case("power a=sprt:2 b=sprt:3 --study study.toml --vary base_ms=0.3")
+    yield Case("compare run --out out")
+    yield Case("score sprt:2 --model wandering.toml")
+    yield Case("replicate hamrick2015")
+    yield Case("sweep grid.toml --out out")
+    yield Case("design sprt:2 fixed:3 --out out")
+    for command in ("compare", "score", "fit --rule"):
+        yield Case(f"{command} {RULE}")
+    for command in ("compare", "score optimal", "fit"):
+        yield Case(f"{command} --model {MODEL}")
+    for command in ("compare", "audit"):
+        yield Case(f"{command} --task own_task.py:Fence")
+
+
+def large_cases():
+    yield Case("compare --episodes 1000000")
+    yield Case("simulate hamrick2015 -n 1000000")
+    for task in TASKS:
+        yield task.case(f"export {task.agent} --stimuli {task.name}.csv --out out")
+        yield task.case(f"simulate {task.name}.csv")
+        yield task.case(f"score {task.agent} --data {task.name}")
+        yield task.case(f"compare --data {task.name}")
+    yield Case("fit --data hole-means.csv --stimuli hole.csv")
+    yield Case("fit --task catch --data catch")
+    yield Case(f"score {RULE} --data hole")
+    yield Case(f"score optimal --model {MODEL} --data hole")
+    yield Case("score sprt:2 --data 31-more-columns")
+    yield Case("score sprt:2 --data many-rows")
+    yield Case("score sprt:2 --data too-many-rows", status=2)
+
+
+def write_usual_inputs(folder, words):
+    """Write the inputs of the usual cases. The slow ones are written only if `words` need them."""
     for example in (HERE / "examples").glob("own_*.py"):
         shutil.copy(example, folder)
-    (folder / "wandering.toml").write_text("format_version = 1\n[model]\ndrift_kappa = 100\n")
-    (folder / "grid.toml").write_text(
-        "format_version = 1\n[grid]\nseed = [0, 1]\nsteps = 100_000\n"
-    )
-    if "power" in words:
+    for name, text in SMALL_INPUTS.items():
+        (folder / name).write_text(text)
+    if "study.toml" in words:
         ballgym.design(n=120, out=folder / "study")
-        (folder / "study/study.toml").write_text(STUDY)
     if "run" in words:
         ballgym.train(folder / "run", steps=100_000)
-    for task, (agent, _) in TASKS.items():
-        design = next(iter(get_task(task).designs.values()))
-        stimuli = design.episodes(Stream(11, "evaluate"), 0, LARGE)
-        stimuli = stimuli.without(["hole_y", "hole_size"]) if task == "catch" else stimuli
-        ballgym.write_stimuli(stimuli, folder / f"{task}.csv")
-        _write_trials(folder / task, ballgym.export(agent, stimuli, participants=40, task=task))
-    people = ballgym.load_people(folder / "hole")
-    people.means.to_csv(folder / "hole-means.csv", index=False)
+
+
+def write_large_inputs(folder, words):
+    """Write the inputs of the large cases, likewise. The responses are simulated."""
+    for task in TASKS:
+        design = next(iter(get_task(task.name).designs.values()))
+        stimuli = design.episodes(Stream(11, "evaluate"), 0, LARGE_STIMULI)
+        if task.name == "catch":
+            stimuli = stimuli.without(["hole_y", "hole_size"])
+        ballgym.write_stimuli(stimuli, folder / f"{task.name}.csv")
+        simulated = ballgym.export(task.agent, stimuli, participants=40, task=task.name)
+        write_data(folder / task.name, stimuli, simulated.responses)
+    ballgym.load_people(folder / "hole").means.to_csv(folder / "hole-means.csv", index=False)
+
     if "31-more-columns" in words:
-        trials = ballgym.export("sprt:2", participants=400)
-        noise = trials.responses["rt_ms"]
-        more = {f"more_{n}": (noise * n).round(3) if n % 2 else f"text {n}" for n in range(31)}
-        _write_trials(folder / "31-more-columns", trials, trials.responses.assign(**more))
+        simulated = ballgym.export("sprt:2", participants=400)
+        wide = simulated.responses.copy()
+        for column in range(31):
+            is_numeric = column % 2 == 1
+            wide[f"more_{column}"] = (wide["rt_ms"] * column).round(3) if is_numeric else "text"
+        write_data(folder / "31-more-columns", simulated.stimuli, wide)
     if words & {"many-rows", "too-many-rows"}:
-        _write_trials(folder / "many-rows", trials := ballgym.export("sprt:2", participants=4168))
+        simulated = ballgym.export("sprt:2", participants=4168)  # 1.6 million rows.
+        write_data(folder / "many-rows", simulated.stimuli, simulated.responses)
         shutil.copytree(folder / "many-rows", folder / "too-many-rows")
-        extra = trials.responses[: MAX_ROWS // 2]
+        extra = simulated.responses[: MAX_ROWS // 2]
         extra.to_csv(folder / "too-many-rows/responses.csv", mode="a", header=False, index=False)
 
 
-def _write_trials(folder, trials, responses=None):
+def write_data(folder, stimuli, responses):
     folder.mkdir()
-    ballgym.write_stimuli(trials.stimuli, folder / "stimuli.csv")
-    responses = trials.responses if responses is None else responses
+    ballgym.write_stimuli(stimuli, folder / "stimuli.csv")
     responses.to_csv(folder / "responses.csv", index=False)
 
 
-def run_once(command, checkout, folder):
-    """As `run_python`, or None if this checkout cannot do it."""
-    words = command.removeprefix(COLD)
-    arguments = ["-c", SCRIPTS[words]] if words in SCRIPTS else ["-m", "ballgym", *words.split()]
+def run_once(case, checkout, folder):
+    """Return the `Usage` of a case in a fresh process, or None if the checkout cannot do it."""
     shutil.rmtree(folder / "out", ignore_errors=True)
     (folder / "out.gif").unlink(missing_ok=True)
-    cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if words != command else {}
-    status, *usage = run_python(arguments, checkout, folder, cache)
-    return usage if status == 2 * (command == REFUSED) else None
+    variables = environment_of(checkout)
+    if case.cold:
+        variables["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=folder)
+    command = [sys.executable, "-S", "-c", TIMER, sys.executable, *case.python_arguments]
+    printed = subprocess.check_output(command, cwd=folder, env=variables)
+    status, seconds, cpu_seconds, peak = map(float, printed.split())
+    if status != case.status:
+        return None
+    return Usage(seconds, cpu_seconds, peak / RSS_UNITS_PER_MB)
 
 
-def row(command, checkouts, rounds, folder):
-    runs = [[run_once(command, each, folder) for each in checkouts] for _ in range(rounds)]
-    cells = [f"`{command}`".replace(f"`{COLD}", f"{COLD}`").replace("`first step`", "first step")]
-    for own in zip(*runs, strict=True):
-        if all(own):
-            seconds, cpu, megabytes = map(median, zip(*own, strict=True))
-            cells += [f"{seconds:.1f}", f"{cpu:.1f}", f"{megabytes:.0f}"]
-        else:
+def row(case, options, folder):
+    """Return a case's label and its medians for each checkout. The checkouts take turns."""
+    runs = [[] for _ in options.checkouts]
+    for _ in range(options.rounds):
+        for checkout, usages in zip(options.checkouts, runs, strict=True):
+            usages.append(run_once(case, checkout, folder))
+    cells = [f"`{case.label}`"]
+    for usages in runs:
+        if None in usages:
             cells += ["fails"] * 3
+        else:
+            cells.append(f"{median(usage.seconds for usage in usages):.1f}")
+            cells.append(f"{median(usage.cpu_seconds for usage in usages):.1f}")
+            cells.append(f"{median(usage.peak_mb for usage in usages):.0f}")
     return cells
 
 
 def main():
-    chosen = options(__doc__, rounds=3)
+    options = read_options(__doc__, rounds=3)
     describe_machine()
-    groups = [
-        [c for c in each() if re.search(chosen.only, c)]
-        for each in (usual_commands, large_commands)
-    ]
-    headers = ["command", "seconds", "CPU seconds", "peak MB"]
-    headers += [f"beside: {each}" for each in headers[1:] if chosen.beside]
+    usual = [case for case in usual_cases() if re.search(options.only, case.label)]
+    large = [case for case in large_cases() if re.search(options.only, case.label)]
+    words = {word for case in usual + large for word in case.command.split()}
+    measures = ["seconds", "CPU seconds", "peak MB"]
+    headers = ["command", *measures]
+    if options.beside:
+        headers += [f"beside: {measure}" for measure in measures]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_inputs(folder, groups[0] + groups[1])
-        for checkout, command in product(chosen.checkouts, WARMING):
-            run_once(command, checkout, folder)
-        for commands in groups:
-            table(headers, (row(c, chosen.checkouts, chosen.rounds, folder) for c in commands))
+        write_usual_inputs(folder, words)
+        if large:
+            write_large_inputs(folder, words)
+        for checkout in options.checkouts:
+            for case in warm_up_cases():
+                run_once(case, checkout, folder)
+        for cases in (usual, large):
+            table(headers, (row(case, options, folder) for case in cases))
 
 
 if __name__ == "__main__":

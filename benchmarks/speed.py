@@ -1,12 +1,20 @@
-"""Each of our rates beside a reference: on one thread, in alternation, as medians."""
+"""The speed of our envs, rollouts and training, each beside a reference.
+
+Everything runs on one thread and is timed in CPU seconds. Ours and the reference take turns, so
+that a drift in the machine's speed affects both alike. A *job* here is a function that does some
+work, and returns how many steps, rollouts or frames that was.
+"""
 
 import json
 import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 from statistics import median
+from typing import NamedTuple
 
 import gymnasium
 import numba
@@ -16,7 +24,6 @@ from stable_baselines3.common.logger import Logger
 
 import ballgym
 from ballgym.envs.sb3 import BallVecEnv, QuietVecEnv
-from ballgym.papers import smith2017
 from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks import simulation
@@ -25,74 +32,87 @@ from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym_agents.learning import build
 from ballgym_agents.recipes import default_recipe
 from benchmarks import envs
-from benchmarks.common import HERE, describe_machine, environment_of, options, table
-from tests import literal_walls
-from tests.literal_stepper import step_literally
+from benchmarks.common import HERE, describe_machine, environment_of, read_options, table
+from tests import literal_stepper, literal_walls
 
 RECIPE = default_recipe("ppo", steps=10**7)
 HOLE = "ballgym/Hole-v0"
+STREAM = Stream(0, "train")
 
 
-def rates(jobs, rounds):
-    """Each job's median rate, but for a first run that compiles. A job returns how much it did."""
-    measured = [[] for _ in jobs]
-    for _ in range(rounds + 1):
-        for job, own in zip(jobs, measured, strict=True):
+def median_rates(jobs, rounds):
+    """Return each job's median rate, after a first run that compiles it."""
+    for job in jobs:
+        job()
+    rates = [[] for _ in jobs]
+    for _ in range(rounds):
+        for job, job_rates in zip(jobs, rates, strict=True):
             started = time.process_time()
             done = job()
-            own.append(done / (time.process_time() - started))
-    return [median(own[1:]) for own in measured]
+            job_rates.append(done / (time.process_time() - started))
+    return [median(job_rates) for job_rates in rates]
 
 
-def rollouts():
-    stream, model = Stream(0, "train"), ballgym.InternalModel()
-    trials, keys = HAMRICK2015.episodes(stream, 0, 256), stream.keys(Use.SAMPLES, 0, 256)
-    simulator = simulation.simulator(get_task("hole"), model, trials, stream, few=True)
+def hole_rollouts():
+    """Return jobs that simulate the hole task: with our kernel, and with the literal stepper."""
+    model = ballgym.InternalModel()
+    trials = HAMRICK2015.episodes(STREAM, 0, 256)
+    keys = STREAM.keys(Use.SAMPLES, 0, len(trials))
+    simulator = simulation.simulator(get_task("hole"), model, trials, STREAM, few=True)
+
+    def ours():
+        return simulator.samples(keys, 4096).size
 
     def literal():
-        return sum(len(step_literally(model, trials, row, 8)[0]) for row in range(len(trials)))
+        for row in range(len(trials)):
+            literal_stepper.step_literally(model, trials, row, count=8)
+        return 8 * len(trials)
 
-    return lambda: simulator.samples(keys, 4096).size, literal
+    return ours, literal
 
 
 def red_green_rollouts():
-    """On the 408 stimuli that people saw, with the authors' noise and their horizon of 50 s."""
-    stream, model, stimuli = (
-        Stream(0, "train"),
-        PRESETS["smith2017"],
-        smith2017.SOURCE.people().stimuli,
-    )
-    simulator = simulation.simulator(get_task("red-green"), model, stimuli, stream, few=True)
-    keys, seeds = stream.keys(Use.SAMPLES, 0, len(stimuli)), count()
+    """Return the same two jobs for the red/green task, on the stimuli that people saw."""
+    model = PRESETS["smith2017"]
+    stimuli = ballgym.load_people("smith2017").stimuli
+    keys = STREAM.keys(Use.SAMPLES, 0, len(stimuli))
+    simulator = simulation.simulator(get_task("red-green"), model, stimuli, STREAM, few=True)
+    seeds = count()
+
+    def ours():
+        return simulator.samples(keys, 500).size
 
     def literal():
         for row in range(len(stimuli)):
-            literal_walls.step_literally(model, stimuli, row, 1, next(seeds))
+            literal_walls.step_literally(model, stimuli, row, count=1, seed=next(seeds))
         return len(stimuli)
 
-    return lambda: simulator.samples(keys, 500).size, literal
+    return ours, literal
 
 
-class Idle(BallVecEnv):
-    """Has our spaces, and does nothing: its episodes never end."""
-
-    def __init__(self, task):
-        super().__init__(RECIPE["n_envs"], ballgym.Settings.of(task))
-
-    def step_wait(self):
-        return self._nothing
+class IdleVecEnv(BallVecEnv):
+    """Has our spaces, and does nothing: every step returns the same, and no episode ends."""
 
     def reset(self):
-        zeros = np.zeros(self.num_envs, np.float32)
-        self._nothing = super().reset(), zeros, zeros > 0, [{} for _ in zeros]
-        return self._nothing[0]
+        observations = super().reset()
+        rewards = np.zeros(self.num_envs, np.float32)
+        dones = np.zeros(self.num_envs, bool)
+        infos = [{} for _ in range(self.num_envs)]
+        self._same_step = (observations, rewards, dones, infos)
+        return observations
+
+    def step_wait(self):
+        return self._same_step
 
 
-def ppo_steps(env):
+def ppo_job(env):
+    """Return a job that trains PPO for eight updates."""
     model = build("ppo", RECIPE, env, 0)
     model.set_logger(Logger(None, []))
-    # Frozen, so that it keeps simulating on three steps in four. Its updates cost the same.
-    model.lr_schedule = model.learning_rate = lambda _: 0.0
+    # With a learning rate of 0 the policy keeps simulating on three steps in four, and its updates
+    # cost as much as real ones.
+    model.learning_rate = 0.0
+    model.lr_schedule = lambda progress: 0.0
     model.policy.action_net.bias.data = torch.tensor([0.75, 0.125, 0.125]).log()
     steps = 8 * RECIPE["n_envs"] * model.n_steps
 
@@ -103,64 +123,79 @@ def ppo_steps(env):
     return job
 
 
-def frames():
-    env, script = gymnasium.make(HOLE, render_mode="rgb_array"), envs.actions(HOLE, 150)
+def ppo_beside_idle(task, env_class):
+    """Return jobs that train PPO on one of our envs, and on an idle one."""
+    settings = ballgym.Settings.of(task)
+    ours = env_class(RECIPE["n_envs"], settings)
+    idle = IdleVecEnv(RECIPE["n_envs"], settings)
+    return ppo_job(ours), ppo_job(idle)
+
+
+def drawing_job():
+    """Return a job that draws a frame after each of 150 steps."""
+    env = gymnasium.make(HOLE, render_mode="rgb_array")
     env.reset(seed=0)
+    actions = np.random.default_rng(0).choice(3, 150, p=[0.75, 0.125, 0.125])
 
     def job():
-        for each in script:
-            ended = env.step(each)[2]
+        for action in actions:
+            _, _, terminated, _, _ = env.step(action)
             env.render()
-            if ended:
+            if terminated:
                 env.reset()
-        return len(script)
+        return len(actions)
 
     return job
 
 
-def ppo_beside_idle(task, kind=QuietVecEnv):
-    """`train` asks for no infos. `make_sb3_vec_env` gives a dict for each env, as SB3's envs do."""
-    ours = kind(RECIPE["n_envs"], ballgym.Settings.of(task))
-    return ppo_steps(ours), ppo_steps(Idle(task))
+class Pair(NamedTuple):
+    ours: str
+    reference: str
+    make_jobs: Callable
 
 
-PAIRS = {
-    ("rollouts", "the literal 1 ms stepper"): rollouts,
-    ("red/green rollouts", "its literal 1 ms stepper"): red_green_rollouts,
-    ("PPO on Hole-v0", "PPO on an idle VecEnv"): lambda: ppo_beside_idle("hole"),
-    ("PPO on RedGreen-v0", "PPO on an idle VecEnv"): lambda: ppo_beside_idle("red-green"),
-    ("PPO on RedGreen-v0, with infos", "PPO on an idle VecEnv"): lambda: ppo_beside_idle(
-        "red-green", BallVecEnv
-    ),
-}
+IDLE = "PPO on an idle VecEnv"
+# `train` uses QuietVecEnv, which builds no infos. `make_sb3_vec_env` gives BallVecEnv, which does.
+PAIRS = [
+    Pair("rollouts", "the literal 1 ms stepper", hole_rollouts),
+    Pair("red/green rollouts", "its literal 1 ms stepper", red_green_rollouts),
+    Pair("PPO on Hole-v0", IDLE, partial(ppo_beside_idle, "hole", QuietVecEnv)),
+    Pair("PPO on RedGreen-v0", IDLE, partial(ppo_beside_idle, "red-green", QuietVecEnv)),
+    Pair("PPO on RedGreen-v0, with infos", IDLE, partial(ppo_beside_idle, "red-green", BallVecEnv)),
+]
+
+
+def pair_row(pair, rounds):
+    ours, reference = median_rates(pair.make_jobs(), rounds)
+    ratio = ours / reference
+    return [pair.ours, f"{ours:,.0f}", pair.reference, f"{reference:,.0f}", f"{ratio:,.2f}"]
 
 
 def env_rows(checkout, rounds):
+    """Yield a row for each env, measured by `envs.py` in a process with the checkout's code."""
     variables = environment_of(checkout) | {"NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    found = subprocess.check_output([sys.executable, envs.__file__, str(rounds)], env=variables)
-    for name, pairs in json.loads(found).items():
-        yield name, *(f"{ours / theirs:.2f} ({ours:,.0f})" for ours, theirs in pairs)
-
-
-def pair_row(ours, theirs, rounds):
-    fast, slow = rates(PAIRS[ours, theirs](), rounds)
-    return ours, f"{fast:,.0f}", theirs, f"{slow:,.0f}", f"{fast / slow:,.2f}"
+    printed = subprocess.check_output([sys.executable, envs.__file__, str(rounds)], env=variables)
+    for name, cases in json.loads(printed).items():
+        cells = [f"{ours / cartpole:.2f} ({ours:,.0f})" for ours, cartpole in cases]
+        yield [name, *cells]
 
 
 def main():
-    chosen = options(__doc__, rounds=15)
+    options = read_options(__doc__, rounds=15)
     numba.config.NUMBA_NUM_THREADS = 1
     torch.set_num_threads(1)
     describe_machine()
-    for checkout in chosen.checkouts if re.search(chosen.only, "envs") else []:
-        print(f"Ratios to CartPole-v1, and steps a second{', beside' * (checkout != HERE)}:\n")
-        table(["env", *envs.CASES], env_rows(checkout, chosen.rounds))
-    rows = (pair_row(*pair, chosen.rounds) for pair in PAIRS if re.search(chosen.only, pair[0]))
+    if re.search(options.only, "envs"):
+        for checkout in options.checkouts:
+            whose = "This checkout's" if checkout == HERE else "The other checkout's"
+            print(f"{whose} ratios to CartPole-v1, and steps a second:\n")
+            table(["env", *envs.CASES], env_rows(checkout, options.rounds))
+    pairs = [pair for pair in PAIRS if re.search(options.only, pair.ours)]
+    rows = (pair_row(pair, options.rounds) for pair in pairs)
     table(["ours", "a second", "beside", "a second", "ratio"], rows)
-    if re.search(chosen.only, "rgb_array"):
-        print(
-            f"`rgb_array` at 900 x 650: {rates([frames()], chosen.rounds)[0]:.0f} frames a second\n"
-        )
+    if re.search(options.only, "rgb_array"):
+        (frames,) = median_rates([drawing_job()], options.rounds)
+        print(f"`rgb_array` at 900 x 650: {frames:.0f} frames a second\n")
 
 
 if __name__ == "__main__":
