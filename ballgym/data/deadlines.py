@@ -65,8 +65,8 @@ def _implied_time_outs(rows: Screening, no_answer: Absences, times: Times) -> Bo
     untimed = times.absences.for_any_reason | (times.ms == 0)
     answered = rows.kept & ~unanswered & ~untimed & np.isfinite(times.ms)
     longest_answer_ms = times.ms[answered].max(initial=0)
-    at_the_deadline: Bools = times.ms >= longest_answer_ms
-    return unanswered & (untimed | (times.ms < 0) | at_the_deadline)
+    at_the_deadline = times.ms >= longest_answer_ms
+    return np.asarray(unanswered & (untimed | (times.ms < 0) | at_the_deadline))
 
 
 def _note_unknown_stimuli(rows: Screening, unknown: Bools, stated: Bools) -> None:

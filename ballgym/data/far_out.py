@@ -29,7 +29,7 @@ _EARLY_SHARE = 0.01
 def far_out_times(rt_ms: Floats, person: Ints) -> Bools:
     """Return which of some positive times are far out. docs/your-data.md gives the rule."""
     log_rt = pd.Series(np.log(rt_ms)).sort_values()
-    people = pd.Categorical(person[log_rt.index])
+    people: Any = pd.Categorical(person[log_rt.index])
 
     def by_person(values: "pd.Series[Any]") -> Any:
         return values.groupby(people, observed=True)

@@ -54,7 +54,7 @@ def read_trial_order(table: Table, person: Ints) -> TrialOrder:
     if not parts.columns.empty:
         rows["block"] = parts.groupby(list(parts), dropna=False).ngroup()
         if not rows.duplicated().any():
-            order = " and ".join(repr(table.header_of(name)) for name in parts)
+            order = " and ".join(repr(table.header_of(name)) for name in parts.columns)
             note = f"{repeats}, so their blocks are taken to have come in the order of {order}."
             return TrialOrder(_counted_on(numbers, rows), note=note)
 

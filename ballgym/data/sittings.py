@@ -152,8 +152,8 @@ def _note_doubts(rows: Screening, sittings: pd.DataFrame, counted: "pd.Series[bo
     short = counted & sittings["unfinished"]
     _note(rows, sittings[short], "are short, and their trials count all the same")
 
-    is_wasted = sittings["unfinished"] | ~counted
-    wasted_before = is_wasted.groupby(person).cumsum() - is_wasted
+    wasted = (sittings["unfinished"] | ~counted).astype(int)
+    wasted_before = wasted.groupby(person).cumsum() - wasted
     primed = counted & (wasted_before > 0)
     _note(
         rows,

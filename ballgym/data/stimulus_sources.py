@@ -51,7 +51,7 @@ def _first_disagreement(task: Task[Any], one: Stimuli, other: Stimuli) -> _Disag
     left = one.to_frame().set_axis(one.stimulus.astype(str)).drop(columns="stimulus")
     right = other.to_frame().set_axis(other.stimulus.astype(str)).drop(columns="stimulus")
     left, right = left.align(right, join="inner")
-    for column in left:
+    for column in left.columns:
         if left[column].dtype.kind in "iuf":
             same = np.isclose(left[column], right[column], rtol=0, atol=_ROUNDING, equal_nan=True)
         elif column in task.columns:

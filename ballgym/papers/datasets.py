@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from ballgym.tasks.stimuli import Stimuli
 DataLike = People | TableSource | Sequence[str | PathLike[str]]
 SOURCES = [*hamrick2015.SOURCES, smith_vul2013.SOURCE, smith2017.SOURCE, sosa2025.SOURCE]
 
-_STIMULI_TYPES = Stimuli | str | PathLike | pd.DataFrame | None
+_STIMULI_TYPES = (Stimuli, str, PathLike, pd.DataFrame, NoneType)
 
 
 def datasets(task: object = None) -> dict[str, Source]:
