@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile, parameter
-from ballgym.evaluation import returns
+from ballgym.evaluation import running
 from ballgym.physics.samples import VoteChances
 from ballgym_agents import VoteRule
 from ballgym_agents.fitted import ListedStops, rule_to_table
@@ -62,7 +62,7 @@ def test_a_rule_that_returns_a_probability_stops_that_often():
 
 def test_a_rule_that_returns_a_probability_plays_the_same_in_any_batch(monkeypatch):
     in_one_batch = episodes(Impatient(0.3), 3000)
-    monkeypatch.setattr(returns, "_SLOTS", 7)
+    monkeypatch.setattr(running, "_SLOTS", 7)
     assert (episodes(Impatient(0.3), 300) == in_one_batch[:300]).all()
 
 

@@ -21,14 +21,15 @@ import ballgym
 from ballgym import InputError
 from ballgym_agents import load_agent
 from ballgym_agents.recipes import ACTIVATIONS
-from support import RELEASED, python
+from support import RELEASED
 
 HOLE = "ballgym/Hole-v0"
 AS_AN_OBJECT = "object whose `predict`"
 
 
 def trained(algorithm, env, **options):
-    options |= {"learning_starts": 4, "buffer_size": 100} if algorithm is DQN else {}
+    if algorithm is DQN:
+        options |= {"learning_starts": 4, "buffer_size": 100}
     return algorithm("MlpPolicy", env, seed=0, **options).learn(20)
 
 
@@ -61,9 +62,22 @@ def test_a_users_own_zip_acts_as_it_does_in_sb3(algorithm, options, tmp_path):
         np.testing.assert_allclose(found, chances.detach(), atol=1e-6)
 
 
-def test_a_rule_is_loaded_without_torch():
-    code = "import sys, ballgym_agents as a; a.load_agent('sprt:2'); print(*sys.modules)"
-    assert "torch" not in python("-c", code).stdout.split()
+def test_a_loaded_model_samples_its_actions_as_its_zip_does(tmp_path):
+    model = PPO("MlpPolicy", gymnasium.make(HOLE), seed=0)
+    model.ballgym_shift = 2.0  # As if tuning had raised the logit of simulating by this much.
+    path = saved(model, tmp_path)
+    by_path = ballgym.evaluate(path, episodes=500, stochastic=True)
+    as_object = ballgym.evaluate(PPO.load(path), episodes=500, stochastic=True)
+    assert (as_object.episodes == by_path.episodes).all()
+    assert as_object.simulations < 0.2  # With the shift left in, it would be about 0.5.
+
+
+def test_a_loaded_dqn_is_greedy_as_its_zip_is(tmp_path):
+    model = DQN("MlpPolicy", gymnasium.make(HOLE), seed=0, buffer_size=100)
+    model.exploration_rate = 1.0
+    by_path = ballgym.evaluate(saved(model, tmp_path), episodes=200, stochastic=True)
+    as_object = ballgym.evaluate(model, episodes=200, stochastic=True)
+    assert (as_object.episodes == by_path.episodes).all()
 
 
 def with_time(env):
@@ -102,6 +116,11 @@ def test_vec_normalize_is_refused_only_if_it_changed_the_observations(algorithm,
                     load_agent(agent)
             else:
                 assert load_agent(agent).predict(np.zeros(14, np.float32))[0] in (0, 1, 2)
+
+
+def test_a_normalized_policy_can_come_as_an_object_that_prepares_its_observations():
+    env = VecNormalize(ballgym.make_sb3_vec_env(HOLE, 1))
+    model = trained(A2C, env)
 
     class Normalizing:
         observation = "trajectory"
@@ -196,12 +215,17 @@ def test_no_pickle_in_a_zip_is_run(tmp_path):
     assert not trap.path.exists()
 
 
-def test_other_observations_or_another_task_are_refused(short_run, cli):
+def test_a_policy_refuses_to_predict_from_another_observation(short_run):
     with pytest.raises(InputError, match="trained on the 'trajectory' observation"):
         load_agent(short_run).predict(np.zeros(4))
-    assert "made for the 'trajectory'" in cli.error(
-        "score", short_run.folder, "--observation", "scene"
-    )
+
+
+def test_a_run_cannot_be_given_another_observation(short_run, cli):
+    message = cli.error("score", short_run.folder, "--observation", "scene")
+    assert "made for the 'trajectory'" in message
+
+
+def test_a_run_cannot_be_given_another_task(short_run, cli):
     assert "of the hole task" in cli.error("compare", short_run.folder, "--task", "catch")
 
 

@@ -5,10 +5,10 @@ from .fitted import MovingThresholds as MovingThresholds
 from .lineup import load_agent as load_agent
 from .optimum import InformedOptimum as InformedOptimum
 from .optimum import Optimum as Optimum
-from .optimum import VoteMDP as VoteMDP
 from .place_optimum import PlaceOptimum as PlaceOptimum
 from .rules import PlaceRule as PlaceRule
 from .rules import VoteRule as VoteRule
 from .runs import Run as Run
 from .training import train as train
+from .vote_mdp import VoteMDP as VoteMDP
 from .wald import Wald as Wald

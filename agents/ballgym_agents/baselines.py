@@ -17,6 +17,7 @@ from ballgym_agents.optimum import InformedOptimum, Optimum
 from ballgym_agents.place_optimum import PlaceOptimum
 from ballgym_agents.players import make_player
 from ballgym_agents.rules import Rule
+from ballgym_agents.spaces import suggest_agents
 from ballgym_agents.tuning import (
     Tuned,
     Tuning,
@@ -52,7 +53,8 @@ class BaselineKind:
 
 
 def _is_choice(settings: Settings) -> bool:
-    return isinstance(settings.task.answer, ChoiceAnswer)
+    """Return whether the agent says yes or no to a single scene."""
+    return isinstance(settings.task.answer, ChoiceAnswer) and settings.scenes == 1
 
 
 def _is_lopsided_choice(settings: Settings) -> bool:
@@ -169,6 +171,9 @@ def tuned_baselines(tuning: Tuning) -> Baselines:
         else:
             optima.append(baseline)
 
+    if not rules:
+        raise InputError(f"No baseline can play {settings.scenes} scenes.")
+
     # Of rules that earn the same, the first is the more familiar.
     best = next(index for index, value in enumerate(values) if value >= max(values) - _ROUNDING)
     # A usual SPRT that is also the best keeps its place in the list, and takes that role.
@@ -184,9 +189,12 @@ def _usual_sprts(settings: Settings) -> list[Baseline]:
 
 def tuned_rule(name: str, tuning: Tuning) -> Rule:
     """Return the rule that one of `TUNED_NAMES` stands for under the tuning's settings."""
-    kinds = [kind for kind in KINDS if kind.name and kind.applies(tuning.settings)]
-    for kind in kinds:
-        if kind.name == name:
+    for kind in KINDS:
+        if kind.name == name and kind.applies(tuning.settings):
             return kind.tune(tuning).rule
-    others = " or ".join(str(kind.name) for kind in kinds)
-    raise InputError(f"The {tuning.settings.task} task has no agent {name}; use {others}.")
+    settings = tuning.settings
+    if settings.scenes > 1:
+        raise InputError(f"{name} cannot play {settings.scenes} scenes; change it or --scenes.")
+    raise InputError(
+        f"{name} cannot play the {settings.task} task; {suggest_agents(settings.task)}."
+    )

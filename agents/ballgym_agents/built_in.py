@@ -3,16 +3,17 @@
 import math
 from dataclasses import dataclass, field
 from inspect import isabstract, signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.envs.settings import SIMULATION_LIMIT
+from ballgym.envs.state import SIMULATION_LIMIT
 from ballgym.errors import InputError, check_count, check_number
-from ballgym.parameters import build, parameter, read_named, read_value, subclasses
+from ballgym.parameters import build, parameter, subclasses
 from ballgym.tasks.base import Task
+from ballgym.text_values import read_named, read_value
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule
 
 FEWEST_SAMPLES = 2
@@ -27,48 +28,82 @@ class SPRT(VoteRule):
     threshold_miss: int = parameter(2, low=1, high=5)
 
     def __init__(self, threshold_in: int, threshold_miss: int | None = None) -> None:
-        other = threshold_in if threshold_miss is None else threshold_miss
-        for name, each in (("threshold_in", threshold_in), ("threshold_miss", other)):
-            object.__setattr__(
-                self, name, check_count("an SPRT threshold", each, 1, SIMULATION_LIMIT)
-            )
+        if threshold_miss is None:
+            threshold_miss = threshold_in
+        object.__setattr__(self, "threshold_in", _check_threshold(threshold_in))
+        object.__setattr__(self, "threshold_miss", _check_threshold(threshold_miss))
 
     def __repr__(self) -> str:
-        return "sprt:" + ",".join(map(str, dict.fromkeys([self.threshold_in, self.threshold_miss])))
+        if self.threshold_in == self.threshold_miss:
+            return f"sprt:{self.threshold_in}"
+        return f"sprt:{self.threshold_in},{self.threshold_miss}"
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
         return (yes - no >= self.threshold_in) | (no - yes >= self.threshold_miss)
 
     def chance_of_in(self, p: ArrayLike) -> Floats:
-        """Equation 1 of Hamrick et al.: the chance of answering "in", if a vote has chance `p`."""
-        up, _, _, series = self._series(p)
-        a, b = self.threshold_in, self.threshold_miss
-        chance: Floats = up**a * series[b] / series[a + b]
-        return chance
+        """Return the probability of answering "in", if a vote for "in" has probability `p`.
+
+        This is Equation 1 of Hamrick et al.
+        """
+        a = self.threshold_in
+        b = self.threshold_miss
+        ruin = _GamblersRuin.of(p, a + b)
+        probability: Floats = ruin.up**a * ruin.sums[b] / ruin.sums[a + b]
+        return probability
 
     def expected_simulations(self, p: ArrayLike) -> Floats:
-        """Equation 2: the mean number of votes, with no cap. It sums the visits to each lead."""
-        up, down, scale, series = self._series(p)
-        a, b = self.threshold_in, self.threshold_miss
-        visits = series[b] * sum(up**lead * series[a - lead] for lead in range(a))
-        visits += series[a] * sum(down**lead * series[b - lead] for lead in range(1, b))
-        count: Floats = visits / series[a + b] / scale
-        return count
+        """Return the mean number of votes with no cap, if a vote for "in" has probability `p`.
 
-    def _series(self, p: ArrayLike) -> tuple[Floats, Floats, Floats, list[Floats]]:
-        """The steps' chances over the larger of them, and (up^n - down^n) / (up - down) for each n.
-
-        The paper's forms divide by zero at p = 0, 0.5 and 1. As sums of powers they never do.
+        This is Equation 2 of Hamrick et al., as the sum of the expected visits to each lead.
         """
-        chance = np.asarray(p, float)
-        if not np.all((chance >= 0) & (chance <= 1)):
-            raise InputError(f"p is {p!r}; give chances from 0 to 1.")
-        scale = np.maximum(chance, 1 - chance)
-        up, down = chance / scale, (1 - chance) / scale
-        series = [np.zeros_like(up)]
-        for n in range(self.threshold_in + self.threshold_miss):
-            series.append(up * series[-1] + down**n)
-        return up, down, scale, series
+        a = self.threshold_in
+        b = self.threshold_miss
+        ruin = _GamblersRuin.of(p, a + b)
+        not_behind = sum(ruin.up**lead * ruin.sums[a - lead] for lead in range(a))
+        behind = sum(ruin.down**lag * ruin.sums[b - lag] for lag in range(1, b))
+        visits = ruin.sums[b] * not_behind + ruin.sums[a] * behind
+        simulations: Floats = visits / ruin.sums[a + b] / ruin.scale
+        return simulations
+
+
+class _GamblersRuin(NamedTuple):
+    """The terms of the gambler's ruin formulas, for a lead that goes up with probability p.
+
+    The usual forms divide by zero at p = 0, 0.5 and 1. As sums of powers they never do.
+
+    Attributes:
+        scale: The larger of p and 1 - p. Dividing by it keeps the powers from underflowing.
+        up: p / scale.
+        down: (1 - p) / scale.
+        sums: (up^n - down^n) / (up - down), for n from 0.
+    """
+
+    scale: Floats
+    up: Floats
+    down: Floats
+    sums: list[Floats]
+
+    @classmethod
+    def of(cls, p: ArrayLike, highest_power: int) -> "_GamblersRuin":
+        p_up = np.asarray(p, float)
+        if not np.all((p_up >= 0) & (p_up <= 1)):
+            raise InputError(f"p is {p!r}; give probabilities from 0 to 1.")
+        scale = np.maximum(p_up, 1 - p_up)
+        up = p_up / scale
+        down = (1 - p_up) / scale
+        sums = [np.zeros_like(up)]
+        for n in range(highest_power):
+            sums.append(up * sums[-1] + down**n)
+        return cls(scale, up, down, sums)
+
+
+def _check_threshold(threshold: int) -> int:
+    return check_count("an SPRT threshold", threshold, 1, SIMULATION_LIMIT)
+
+
+def _check_fixed_count(count: int) -> None:
+    check_count("a fixed number of simulations", count, 0, SIMULATION_LIMIT)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +127,7 @@ class CappedSPRT(VoteRule):
     cap: int = parameter(4, low=2, high=12)
 
     def __post_init__(self) -> None:
-        check_count("an SPRT threshold", self.threshold, 1, SIMULATION_LIMIT)
+        _check_threshold(self.threshold)
         check_count("a cap", self.cap, 1, SIMULATION_LIMIT)
 
     def __repr__(self) -> str:
@@ -111,8 +146,12 @@ class FallingThresholds(VoteRule):
     deadline: int = parameter(8, low=3, high=20)
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
-        left, lead = self.deadline - n, (yes - no) * self.deadline
-        return (lead >= self.first_in * left) | (-lead >= self.first_miss * left)
+        # The thresholds are first * remaining / deadline. Multiplying out keeps them whole.
+        remaining = self.deadline - n
+        scaled_lead = (yes - no) * self.deadline
+        reaches_yes = scaled_lead >= self.first_in * remaining
+        reaches_no = -scaled_lead >= self.first_miss * remaining
+        return reaches_yes | reaches_no
 
 
 @dataclass(frozen=True, repr=False)
@@ -123,7 +162,7 @@ class FixedN(VoteRule):
     task: Any = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        check_count("a fixed number of simulations", self.count, 0, SIMULATION_LIMIT)
+        _check_fixed_count(self.count)
 
     def __repr__(self) -> str:
         return f"fixed:{self.count}"
@@ -135,8 +174,9 @@ class FixedN(VoteRule):
         return {}
 
     def for_task(self, task: Task[Any]) -> Rule:
-        if not task.answer.by_votes:
-            return FixedSamples(self.count).for_task(task)
+        on_places = FixedSamples(self.count)
+        if on_places.can_play(task):
+            return on_places.for_task(task)
         return super().for_task(task)
 
 
@@ -147,7 +187,7 @@ class FixedSamples(PlaceRule):
     samples: int = parameter(1, low=1, high=12)
 
     def __post_init__(self) -> None:
-        FixedN(self.samples)
+        _check_fixed_count(self.samples)
 
     def __repr__(self) -> str:
         return f"fixed:{self.samples}"
@@ -186,25 +226,33 @@ SHORT_NAMES: dict[str, type[Rule]] = {
 
 
 def rule_class(name: str) -> type[Rule] | None:
-    """The built-in rule with this short name, or the class of this name that is defined by now."""
-    kind = SHORT_NAMES.get(name) or subclasses(Rule).get(name)
-    return None if kind is None or isabstract(kind) else kind
+    """Return the built-in rule with this short name, or any class of rules with this name."""
+    found = SHORT_NAMES.get(name) or subclasses(Rule).get(name)
+    if found is None or isabstract(found):
+        return None
+    return found
 
 
 def named_rule(text: str) -> Rule | None:
-    name, colon, arguments = (part.strip() for part in text.partition(":"))
-    kind = rule_class(name)
-    if kind is None or (name in SHORT_NAMES and not colon):
+    """Return the rule that a text such as "sprt:1,3" stands for, or None if it names no rule."""
+    name, colon, arguments = text.partition(":")
+    name = name.strip()
+    found = rule_class(name)
+    if found is None:
         return None
-    return build(kind, read_arguments(kind, arguments, text) if colon else {})
+    if colon:
+        return build(found, read_arguments(found, arguments.strip(), text))
+    if name in SHORT_NAMES:  # Without its numbers, a short name stands for a family.
+        return None
+    return build(found, {})
 
 
 def read_arguments(kind: type[Any], arguments: str, text: str) -> dict[str, Any]:
-    """The numbers of "4,slope=0.2", by the names of a class's fields."""
-    names = [each for each in signature(kind).parameters if each != "task"]
+    """Return the numbers of a text such as "4,slope=0.2", by the names of a class's fields."""
+    names = [name for name in signature(kind).parameters if name != "task"]
     parts = arguments.split(",")
-    numbers = [read_value(each.rpartition("=")[2]) for each in parts]
-    if len(parts) > len(names) or not all(map(_is_number, numbers)):
+    values = [read_value(part.split("=")[-1]) for part in parts]
+    if len(parts) > len(names) or not all(_is_number(value) for value in values):
         raise InputError(
             f"{text!r} is unknown; after the colon give numbers for the first of "
             f"{', '.join(names)}, with commas between them."
@@ -213,5 +261,6 @@ def read_arguments(kind: type[Any], arguments: str, text: str) -> dict[str, Any]
 
 
 def _is_number(value: Any) -> bool:
-    """A larger whole number would overflow a count."""
-    return type(value) in (int, float) and abs(value) < (1e9 if type(value) is int else math.inf)
+    if type(value) is int:
+        return abs(value) < 1e9  # A larger one would overflow a count.
+    return type(value) is float and math.isfinite(value)

@@ -8,7 +8,7 @@ from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.evaluation.player import Player
 from ballgym_agents.baselines import tuned_rule
-from ballgym_agents.fitted import FittedAgent
+from ballgym_agents.fitted_agent import FittedAgent
 from ballgym_agents.loading import AgentLike, OpenedAgent, TunedName, open_agent
 from ballgym_agents.players import make_player
 from ballgym_agents.shared_settings import shared_settings
@@ -42,8 +42,8 @@ def line_up(
 def player_for(opened: OpenedAgent, tuning: Tuning, *, stochastic: bool = False) -> Player:
     """Return an agent's player under a tuning's settings. A name such as `wald` is tuned here."""
     settings = tuning.settings
-    if "task" in opened.remembered:
-        check_task(opened.name, [opened.remembered["task"]], settings.task)
+    if opened.run is not None:
+        check_task(opened.name, [opened.run.settings.task], settings.task)
     _check_cost(opened, settings)
     agent = opened.agent
     if isinstance(agent, TunedName):

@@ -17,7 +17,7 @@ from ballgym.physics.model import ModelFile
 from ballgym.tasks.base import Task, get_task
 from ballgym_agents.baselines import TUNED_NAMES
 from ballgym_agents.built_in import named_rule
-from ballgym_agents.fitted import FittedAgent, rules_of
+from ballgym_agents.fitted_agent import FittedAgent, rules_of
 from ballgym_agents.networks import open_policy
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
@@ -164,7 +164,8 @@ def _task_of(agent: Agent) -> Task[Any] | None:
         return get_task(named)
     rule = rules_of(agent)[0]
     if isinstance(rule, PlaceRule):
-        return next(task for task in all_tasks() if rule.can_play(task))
+        playable: list[Task[Any]] = [task for task in all_tasks() if rule.can_play(task)]
+        return playable[0]
     return None
 
 

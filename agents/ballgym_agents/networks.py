@@ -20,7 +20,8 @@ from ballgym.threads import one_torch_thread
 from ballgym_agents.recipes import ACTIVATIONS
 from ballgym_agents.rules import BatchAgent
 from ballgym_agents.runs import MODEL_FILE, RECORD_FILE, SHIFT, STAMP, Run
-from ballgym_agents.spaces import AS_AN_OBJECT, check_finite, check_unchanged, identify
+from ballgym_agents.sb3_checks import AS_AN_OBJECT, check_finite, check_unchanged
+from ballgym_agents.spaces import identify
 
 _ACTIVATION_CLASSES = {f"<class 'torch.nn.modules.activation.{n}'>": n for n in ACTIVATIONS}
 _FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"

@@ -1,255 +1,204 @@
-"""A two-choice task as a small, exact decision process on the votes, and its best policies."""
+"""The best policies for a two-choice task, found by backward induction."""
 
-from collections.abc import Sequence
-from copy import copy
-from functools import cached_property
+import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import binom
 
-from ballgym.arrays import Bools, Floats, Ints, Records
-from ballgym.envs.observations import View, read_votes
-from ballgym.envs.pool import make_simulator, trial_features
-from ballgym.envs.settings import Settings
-from ballgym.envs.steps import effort_cost, majority
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.envs.actions import majority
+from ballgym.envs.evidence import VoteEvidence
+from ballgym.envs.observations import View
 from ballgym.errors import InputError
-from ballgym.evaluation.walk import Walk
-from ballgym.physics.samples import NO, UNDECIDED, YES
-from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import ChoiceTask, Task, has_own
-from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.rules import Rule, VoteRule, walk_rules
+from ballgym_agents.rules import Rule, VoteRule, vote_action_probabilities
+from ballgym_agents.vote_mdp import Payoffs, State, VoteMDP
 
-_FEWEST_SAMPLES, _FEWEST_TRIALS, _MOST_REPEATS = 64, 1 << 14, 2000
 _MOST_LEVELS = 4
-_CAP_WITH_UNDECIDED = 100
-# A kind of trial falls back on the whole pool in the states that it never reaches.
-_WEIGHT_OF_THE_WHOLE = 1e-9
+# A kind of trial falls back on all the trials in the states that it never reaches.
+_WEIGHT_OF_OTHER_KINDS = 1e-9
 
-_ROUNDING = 1e-11
+_RELATIVE_ROUNDING = 1e-11
 _GOES_ON = -1
 
-Table = NDArray[np.float16]
-"""Indexed [undecided, yes, no]: the chance of answering yes, or `_GOES_ON`."""
 
+class _Solution(NamedTuple):
+    """An optimal policy and its mean return.
 
-class Payoffs(NamedTuple):
-    """Indexed [undecided, yes, no]: the chance of these counts among so many simulations.
-
-    `right` is the chance of that and of no, or of yes, being right, along a last axis. `effort` is
-    the chance times what the bounces and seconds would have cost.
+    `table` is indexed [undecided, yes, no], and holds the probability of answering yes, or
+    `_GOES_ON`.
     """
 
-    chance: Floats
-    right: Floats
-    effort: Floats
-
-    def of_answering(self, cost: float, undecided: Ints, yes: Ints, no: Ints) -> Floats:
-        """The return from answering no, and yes, in some states, times the chance of the state."""
-        state = undecided, yes, no
-        spent = cost * (undecided + yes + no) * self.chance[state] + self.effort[state]
-        returns: Floats = self.right[state] - spent[:, None]
-        return returns
-
-
-class VoteMDP:
-    """Draws a fixed number of samples for each of many "tune" trials, and tallies the votes.
-
-    An episode's votes are then like draws from its trial's without replacement, which makes every
-    value unbiased however few the samples are.
-    """
-
-    def __init__(self, settings: Settings, seed: int) -> None:
-        task, source, stream = settings.task, settings.trials, Stream(seed, "tune")
-        assert isinstance(task, ChoiceTask)
-        self.settings, self.task, self.cost = settings, task, settings.single_cost
-        self._count = count = max(_FEWEST_SAMPLES, settings.max_simulations)
-        wanted = max(
-            task.physics.tuning_trials * _FEWEST_SAMPLES // count,
-            min(task.physics.tuning_trials, _FEWEST_TRIALS),
-        )
-        trials = source if isinstance(source, Stimuli) else source.episodes(stream, 0, wanted)
-        repeats = int(np.clip(wanted // len(trials), 1, _MOST_REPEATS))
-
-        def tally(samples: Records, _: slice) -> Floats:
-            samples = samples.reshape(-1, count)
-            cast = [samples["vote"] == vote for vote in (YES, NO, UNDECIDED)]
-            costs = np.zeros((3, len(samples)))
-            if settings.bounce_cost or settings.time_cost:
-                each = effort_cost(settings, samples["bounces"], samples["duration_s"])
-                costs[:] = [(each * own).sum(axis=1) / own.sum(axis=1).clip(1) for own in cast]
-            return np.column_stack([cast[0].sum(axis=1), cast[1].sum(axis=1), *costs])
-
-        keys = stream.keys(Use.SAMPLES, 0, len(trials))
-        tallies = make_simulator(settings, trials, stream).reduce(keys, repeats * count, tally)
-        truth = np.repeat(task.answer.is_yes(trials), repeats)
-        self._votes = tallies[:, :2].astype(np.int64)
-        # Columns: no is right, yes is right, and the effort of a yes, a no and an undecided vote.
-        self._weights = np.column_stack([~truth, truth, tallies[:, 2:]]) / len(truth)
-        self._trials, self._repeats, self._stream = trials, repeats, stream
-        self.has_undecided = bool((self._votes.sum(axis=1) < count).any())
-        if self.has_undecided and settings.max_simulations > _CAP_WITH_UNDECIDED:
-            raise InputError(
-                f"max_simulations is {settings.max_simulations}; with undecided simulations, "
-                f"rules are tuned and the optimum solved for up to {_CAP_WITH_UNDECIDED}."
-            )
-        self.payoffs = self.payoffs_of(np.ones(len(trials)))
-
-    def at_cost(self, cost: float) -> "VoteMDP":
-        """The same trials, with another price on a simulation."""
-        other = copy(self)
-        other.cost = cost
-        return other
-
-    def expected_return(self, stops: Walk) -> float:
-        """The exact mean return of a policy that stops in these states."""
-        states = stops.n - stops.yes - stops.no, stops.yes, stops.no
-        return float((stops.share * self.payoffs.of_answering(self.cost, *states)).sum())
-
-    def expected_returns(self, rules: Sequence[VoteRule]) -> list[float]:
-        """Return each rule's exact mean return on these trials."""
-        cap = self.settings.max_simulations
-        walks = walk_rules(rules, cap, self.task.tie, undecided=self.has_undecided)
-        return [self.expected_return(stops) for stops in walks]
-
-    def likelihoods(self, outcome: str) -> Floats:
-        """Return P(outcome | no) and P(outcome | yes), for "yes", "no" or "undecided"."""
-        if outcome == "undecided" and not self.has_undecided:
-            return np.zeros(2)
-        state = {"undecided": (1, 0, 0), "yes": (0, 1, 0), "no": (0, 0, 1)}[outcome]
-        prior = self.payoffs.right[0, 0, 0]
-        return np.divide(self.payoffs.right[state], prior, out=np.zeros(2), where=prior > 0)
-
-    @cached_property
-    def features(self) -> Floats:
-        """What the "trajectory" observation shows of each trial."""
-        seeing = self.settings.replace(observation="trajectory")
-        return trial_features(seeing, self._trials, self._stream)
-
-    def payoffs_of(self, share: Floats) -> Payoffs:
-        """The payoffs if each trial counts by its `share`."""
-        cap, size = self.settings.max_simulations, self._count + 1
-        votes, weights = self._votes, self._weights * share.repeat(self._repeats)[:, None]
-        if has_own(self.task, "mirror"):
-            votes = np.vstack([votes, votes[:, ::-1]])
-            weights = np.vstack([weights, weights[:, [1, 0, 3, 2, 4]]]) / 2
-        sums = np.array([np.bincount(votes @ [size, 1], each) for each in weights.T])
-        cells = np.flatnonzero(sums[:2].any(axis=0))
-        sums, held = sums[:, cells], np.divmod(cells, size)
-
-        # The ways of drawing so many of each vote from a trial's, over the ways of drawing any.
-        counts = np.arange(cap + 1)
-        of_yes, of_no, of_undecided = (
-            binom(np.c_[each], counts) for each in (*held, self._count - sum(held))
-        )
-        undecided, yes, no = np.ogrid[: cap + 1 if self.has_undecided else 1, : cap + 1, : cap + 1]
-        ways = binom(self._count, np.minimum(undecided + yes + no, cap))
-
-        def total(weight: Floats) -> Floats:
-            if not weight.any():
-                return np.zeros(ways.shape)
-            planes = [(of_yes.T * (weight * of_undecided[:, u])) @ of_no for u in undecided.ravel()]
-            return np.array(planes) / ways  # type: ignore[no-any-return]
-
-        no_is_right, yes_is_right, a_yes, a_no, an_undecided = map(total, sums)
-        right = np.stack([no_is_right, yes_is_right], axis=-1)
-        effort = yes * a_yes + no * a_no + undecided * an_undecided
-        return Payoffs(right.sum(axis=-1), right, effort)
+    value: float
+    table: NDArray[np.float16]
 
 
 class Optimum(VoteRule):
     """The best policy on the votes alone, for the trials behind `mdp`. `value` is its return."""
 
     def __init__(self, mdp: VoteMDP) -> None:
+        solution = _backward_induction(mdp.payoffs, mdp)
         self.task = mdp.task
-        self.value, self._table = _solve(mdp.payoffs, mdp)
+        self.value = solution.value
+        self._table = solution.table
 
     def __repr__(self) -> str:
         return "optimal"
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
-        stops: Bools = self._table[_state(self._table, yes, no, n)] != _GOES_ON
+        stops: Bools = self._look_up(yes, no, n) != _GOES_ON
         return stops
 
     def answer(self, yes: Ints, no: Ints, n: Ints) -> Floats:
-        return self._table[_state(self._table, yes, no, n)].astype(float).clip(0)
+        return self._look_up(yes, no, n).clip(0)
 
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
-        return {}  # It may answer yes while no leads, which no line from above shows.
+        return {}  # It also depends on the undecided simulations, which no line on the lead shows.
+
+    def _look_up(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        state = _clipped(State.of(yes, no, n), self._table.shape)
+        return self._table[state].astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class TrialKinds:
+    """Sorts trials by how hard they look. A kind is a level of each of the task's `difficulty`.
+
+    `levels` has, for each measure of difficulty, its distinct values or, if those are many, the
+    medians of its quartiles. A trial belongs to the nearest level.
+    """
+
+    task: ChoiceTask[Any]
+    levels: tuple[Floats, ...]
+
+    @classmethod
+    def among(cls, task: ChoiceTask[Any], features: Floats) -> "TrialKinds":
+        """Return the kinds of the trials with these features of the "trajectory" observation."""
+        return cls(task, tuple(_levels_of(measure) for measure in task.difficulty(features)))
+
+    @property
+    def edges(self) -> tuple[Floats, ...]:
+        """For each measure, the values halfway between its levels."""
+        return tuple((levels[1:] + levels[:-1]) / 2 for levels in self.levels)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of levels of each measure."""
+        return tuple(len(levels) for levels in self.levels)
+
+    def of(self, features: Floats) -> Ints:
+        """Return the kind of each row of features, as a flat index into `shape`."""
+        measures = self.task.difficulty(features)
+        levels = [
+            np.searchsorted(edges, measure)
+            for edges, measure in zip(self.edges, measures, strict=True)
+        ]
+        return np.asarray(np.ravel_multi_index(levels, self.shape))
+
+
+def _levels_of(values: NDArray[Any]) -> Floats:
+    distinct = np.unique(values)
+    if len(distinct) <= _MOST_LEVELS:
+        return distinct.astype(float)
+    return np.quantile(values, (np.arange(_MOST_LEVELS) + 0.5) / _MOST_LEVELS)
 
 
 class InformedOptimum(Rule):
-    """As `Optimum`, but it also reads how hard the trial is from the trajectory."""
+    """As `Optimum`, but it also reads from the trajectory how hard the trial is.
 
-    _plays, observation, reads_any_observation = ChoiceTask, "trajectory", False
+    It solves each of its `kinds` of trial separately.
+    """
+
+    _reads = VoteEvidence
+    observation = "trajectory"
+    reads_any_observation = False
 
     def __init__(self, mdp: VoteMDP) -> None:
         if not has_own(mdp.task, "difficulty"):
             raise InputError(f"The {mdp.task} task has no informed optimum; use optimal.")
-        self.task, pooled = mdp.task, _solve(mdp.payoffs, mdp)[1]
-        self._edges = [_level_edges(each) for each in mdp.task.difficulty(mdp.features)]
-        self._shape = [len(each) + 1 for each in self._edges]
-        solved = [
-            _solve(mdp.payoffs_of(own + _WEIGHT_OF_THE_WHOLE), mdp) if own.any() else (0, pooled)
-            for own in self._kinds(mdp.features) == np.c_[: np.prod(self._shape)]
-        ]
-        self.value = sum(value for value, _ in solved)
-        self._tables = np.array([table for _, table in solved])
-        view = View(mdp.task, self.observation)
-        self._size, self._evidence = len(view.names), len(view.evidence)
+        self.task = mdp.task
+        self.kinds = TrialKinds.among(mdp.task, mdp.features)
+        self._view = View(mdp.task, self.observation)
+
+        kind_of_trial = self.kinds.of(mdp.features)
+        kinds = range(math.prod(self.kinds.shape))
+        solutions = [_solve_for(kind_of_trial == kind, mdp) for kind in kinds]
+        self.value = sum(solution.value for solution in solutions)
+        self._tables = np.array([solution.table for solution in solutions])
 
     def __repr__(self) -> str:
         return "optimal:informed"
 
     def chances(self, observations: Floats, n: Ints) -> Floats:
-        if observations.shape[-1] != self._size:
+        if observations.shape[-1] != len(self._view.scene_bounds):
             raise InputError(f"{self} reads the trajectory; use observation='trajectory'.")
-        kinds = self._kinds(observations[:, self._evidence :])
-        entry = self._tables[kinds, *_state(self._tables[0], *read_votes(observations), n)]
-        stop, says_yes = entry != _GOES_ON, entry.astype(float).clip(0)
-        return np.array([~stop, stop - says_yes, says_yes]).T
-
-    def _kinds(self, features: Floats) -> Ints:
-        """A kind of trial is a level of each measure of its task's `difficulty`."""
-        levels = map(np.searchsorted, self._edges, self.task.difficulty(features))
-        return np.asarray(np.ravel_multi_index(tuple(levels), self._shape))
+        kinds = self.kinds.of(observations[:, self._view.evidence.size :])
+        yes, no = VoteEvidence.read_votes(observations)
+        state = _clipped(State.of(yes, no, n), self._tables.shape[1:])
+        entries = self._tables[kinds, *state].astype(float)
+        stops = (entries != _GOES_ON).astype(float)
+        return vote_action_probabilities(stops, entries.clip(0))
 
 
-def _level_edges(values: NDArray[Any]) -> NDArray[Any]:
-    """Halfway between the distinct values or, if those are many, between a few quantiles."""
-    distinct, shares = np.unique(values), (np.arange(_MOST_LEVELS) + 0.5) / _MOST_LEVELS
-    levels = distinct if len(distinct) <= _MOST_LEVELS else np.quantile(values, shares)
-    return np.asarray((levels[1:] + levels[:-1]) / 2)
+def _solve_for(chosen: Bools, mdp: VoteMDP) -> _Solution:
+    """Return the optimum for some of the trials. Its value is their part of the mean return."""
+    if not chosen.any():
+        return _Solution(0.0, _backward_induction(mdp.payoffs, mdp).table)
+    return _backward_induction(mdp.payoffs_of(chosen + _WEIGHT_OF_OTHER_KINDS), mdp)
 
 
-def _state(table: Table, yes: Ints, no: Ints, n: Ints) -> tuple[Ints, ...]:
-    counts = n - yes - no, yes, no
-    return tuple(np.minimum(each, size - 1) for each, size in zip(counts, table.shape, strict=True))
+def _clipped(state: State, shape: tuple[int, ...]) -> State:
+    """Return the nearest states that a table holds, for an env that runs longer than its cap."""
+    return State(*(np.minimum(counts, size - 1) for counts, size in zip(state, shape, strict=True)))
 
 
-def _solve(payoffs: Payoffs, mdp: VoteMDP) -> tuple[float, Table]:
-    """Backward induction. A state's value is its return times its chance, so that values add."""
-    depth, cap = len(payoffs.chance), mdp.settings.max_simulations
-    value, table = (
-        np.zeros((depth + 1, cap + 2, cap + 2)),
-        np.zeros(payoffs.chance.shape, np.float16),
-    )
+def _backward_induction(payoffs: Payoffs, mdp: VoteMDP) -> _Solution:
+    """Return the optimal policy, by working back from the cap to the first simulation.
+
+    A state's value is held as its return times its probability, so that no step has to divide by
+    a probability that may be zero.
+    """
+    cap = mdp.settings.max_simulations
+    undecided_counts = len(payoffs.probability)
+    values = np.zeros((undecided_counts + 1, cap + 2, cap + 2))
+    table = np.zeros(payoffs.probability.shape, np.float16)
     for n in range(cap, -1, -1):
-        undecided, yes = np.nonzero(np.add.outer(np.arange(depth), np.arange(cap + 1)) <= n)
-        state = undecided, yes, no = undecided, yes, n - undecided - yes
-        answers, noise = payoffs.of_answering(mdp.cost, *state), _ROUNDING * payoffs.chance[state]
-        lead, best = answers[:, 1] - answers[:, 0], answers.max(axis=1)
-        says_yes = np.where(abs(lead) > noise, lead > 0, majority(yes, no, mdp.task.tie))
-        onwards = (
-            value[undecided, yes + 1, no] * (yes + 1)
-            + value[undecided, yes, no + 1] * (no + 1)
-            + value[undecided + 1, yes, no] * (undecided + 1)
-        ) / (n + 1)
+        state = _states_after(n, undecided_counts)
+        rounding = _RELATIVE_ROUNDING * payoffs.probability[state]
+
+        of_no, of_yes = payoffs.of_answering(mdp.cost, state).T
+        of_answering = np.maximum(of_no, of_yes)
+        is_level = abs(of_yes - of_no) <= rounding
+        says_yes = np.where(is_level, majority(state.yes, state.no, mdp.task.tie), of_yes > of_no)
+
         # A simulation that cannot change the answer is not bought, even if it is free.
-        goes_on = (onwards > best + noise) & (n < cap)
-        value[state], table[state] = np.where(
-            goes_on, [onwards, 0 * best + _GOES_ON], [best, says_yes]
-        )
-    return float(value[0, 0, 0]), table
+        of_going_on = _value_of_going_on(values, state, n)
+        goes_on = (of_going_on > of_answering + rounding) & (n < cap)
+        values[state] = np.where(goes_on, of_going_on, of_answering)
+        table[state] = np.where(goes_on, _GOES_ON, says_yes)
+    return _Solution(float(values[0, 0, 0]), table)
+
+
+def _states_after(n: int, undecided_counts: int) -> State:
+    """Return every state with `n` simulations, of which under `undecided_counts` are undecided."""
+    undecided, yes = np.indices((undecided_counts, n + 1)).reshape(2, -1)
+    no = n - undecided - yes
+    possible = no >= 0
+    return State(undecided[possible], yes[possible], no[possible])
+
+
+def _value_of_going_on(values: Floats, state: State, n: int) -> Floats:
+    """Return the value of one more simulation, from the values of the three states it leads to.
+
+    Every order of a state's votes is equally likely. So of the episodes in a next state with k
+    votes of some sort, the share k / (n + 1) came from here by such a vote.
+    """
+    undecided, yes, no = state
+    total: Floats = (
+        values[undecided, yes + 1, no] * (yes + 1)
+        + values[undecided, yes, no + 1] * (no + 1)
+        + values[undecided + 1, yes, no] * (undecided + 1)
+    )
+    return total / (n + 1)

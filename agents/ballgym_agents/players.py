@@ -9,19 +9,19 @@ from scipy.special import softmax
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.settings import Settings
-from ballgym.envs.steps import SIMULATE
 from ballgym.evaluation.player import Agent, Player
 from ballgym.evaluation.policies import ActionProbabilities
-from ballgym_agents.fitted import FittedAgent
+from ballgym_agents.fitted_agent import FittedAgent
 from ballgym_agents.networks import Network
 from ballgym_agents.rules import Rule
 from ballgym_agents.runs import SHIFT
-from ballgym_agents.spaces import is_from_sb3, view_for
+from ballgym_agents.sb3_checks import is_from_sb3
+from ballgym_agents.spaces import view_for
 
 
 def make_player(name: str, agent: Agent, settings: Settings, *, stochastic: bool = False) -> Player:
     """Return the agent as a player, or refuse it if it was not made for these settings."""
-    view = view_for(agent, settings, name)
+    view = view_for(name, agent, settings)
     if isinstance(agent, Rule):
         rule = agent.for_settings(settings)
         return Player(name, rule, view, _policies_of([rule]))
@@ -37,8 +37,8 @@ def make_player(name: str, agent: Agent, settings: Settings, *, stochastic: bool
         # A loaded model must play as its zip does: DQN is greedy, and the others undo the shift.
         if hasattr(agent, "q_net"):
             return Player(name, agent, view)
-        if hasattr(agent, SHIFT):
-            policy = partial(_probabilities_as_trained, agent)
+        if getattr(agent, SHIFT, 0):
+            policy = partial(_probabilities_as_trained, agent, view.scenes)
             return Player(name, agent, view, (policy,), stochastic=True)
     return Player(name, agent, view, stochastic=stochastic)
 
@@ -56,10 +56,12 @@ def _network_probabilities(
     return network.action_chances(observations, stochastic)
 
 
-def _probabilities_as_trained(model: Any, observations: Floats, simulations: Ints) -> Floats:
+def _probabilities_as_trained(
+    model: Any, scenes: int, observations: Floats, simulations: Ints
+) -> Floats:
     """Return an SB3 model's action probabilities, without the shift that tuned its greedy play."""
     inputs, _ = model.policy.obs_to_tensor(observations)
     distribution = model.policy.get_distribution(inputs).distribution
     logits = np.array(distribution.logits.detach().cpu().numpy(), float)
-    logits[:, SIMULATE] -= getattr(model, SHIFT)
+    logits[:, :scenes] -= getattr(model, SHIFT)  # These are the actions that simulate.
     return softmax(logits, axis=1)

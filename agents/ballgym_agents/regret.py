@@ -61,12 +61,14 @@ def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Riva
 def _upper_bound(baselines: Baselines, tuning: Tuning) -> Baseline | None:
     """Return the optimum that no policy with the tuning's settings can beat, if there is one."""
     settings = tuning.settings
+    # A policy that sees only the latest vote can at best count the votes for itself.
+    observation = "evidence" if settings.observation == "latest" else settings.observation
     # Unlike a run, an optimum cannot learn a file's stimuli by heart from their trajectories.
-    can_learn_by_heart = settings.observation != "evidence" and isinstance(settings.trials, Stimuli)
+    can_learn_by_heart = observation != "evidence" and isinstance(settings.trials, Stimuli)
     if can_learn_by_heart or not tuning.is_on_played_trials:
         return None
     for optimum in baselines.optima:
-        if optimum.optimum_for == settings.observation:
+        if optimum.optimum_for == observation:
             return optimum
     return None
 

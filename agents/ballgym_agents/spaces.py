@@ -1,129 +1,219 @@
-"""Which env a policy was made for, and whether it saw that env's observations unchanged."""
+"""The one place in which an agent is matched to an env: by its observation, actions and scenes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete, Space
 
 from ballgym.arrays import Floats
+from ballgym.catalogue import all_tasks
+from ballgym.envs.evidence import VoteEvidence
 from ballgym.envs.observations import View, all_views
 from ballgym.envs.settings import Settings
-from ballgym.envs.steps import VOTES_PER_UNIT
-from ballgym.errors import InputError, check_choice
+from ballgym.envs.variants import MAX_SCENES, check_variant
+from ballgym.errors import InputError, naming
 from ballgym.evaluation.player import Player
-from ballgym.tasks.base import Task
+from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
+from ballgym.tasks.base import Task, get_task
+from ballgym_agents.sb3_checks import AS_AN_OBJECT, check_sb3_object, is_from_sb3
 
-AS_AN_OBJECT = (
-    "give ballgym.compare an object whose `predict` prepares the observations as they were in "
-    "training (with VecNormalize, by `normalize_obs`) and then calls the model's, and whose "
-    '`observation` names the one that it starts from, such as "trajectory"'
-)
+_AGENTS_FOR = {
+    ChoiceAnswer: "sprt:2, fixed:5, wald or optimal",
+    PlaceAnswer: "fixed:5, precision:35,7 or optimal",
+}
+_NAMES_FOR_PIXELS = ("pixels", "image", "rgb", "rgb_array")
 
 
-def identify(low: Floats, high: Floats, actions: int) -> list[View]:
-    """The envs that have these bounds on their observations, and this many actions."""
+def view_for(name: str, agent: Any, settings: Settings) -> View:
+    """Return the view in which an agent plays under these settings, or refuse the agent.
 
-    def matches(view: View) -> bool:
-        space = view.space
-        # A zip holds its bounds as NumPy printed them, which may be to few digits.
-        return space.shape == low.shape == high.shape and np.allclose(
-            [low, high], [space.low, space.high], rtol=0.01, atol=0.01
+    An agent says what it was made for with a list of `views`, with the name of its `observation`,
+    or with its `observation_space`. One that says nothing gets what the settings say.
+    """
+    task = settings.task
+    if _wants_pixels(agent):
+        raise wants_pixels(name)
+    if getattr(agent, "task", None):
+        check_task(name, [get_task(agent.task)], task)
+
+    views = _stated_views(name, agent, settings)
+    check_task(name, [view.task for view in views], task)
+    views = [view for view in views if view.task == task]
+    view = next((view for view in views if view.scenes == settings.scenes), None)
+    if view is None:
+        raise InputError(
+            f"{name} was made for scenes={views[0].scenes}, and scenes is {settings.scenes}; "
+            "change the agent or --scenes."
         )
 
+    action_space = getattr(agent, "action_space", None)
+    if not _takes_actions(view, action_space):
+        raise InputError(
+            f"{name} has the actions {action_space}, and the {task} task has "
+            f"{view.actions.space}; change the agent or --task."
+        )
+    lowest_cost, _ = settings.cost_range
+    if view.shows_cost and lowest_cost == 0:
+        raise InputError(f"{name} sees the cost's logarithm; give a cost above 0.")
+    if is_from_sb3(agent):
+        check_sb3_object(name, agent, view)
+    return view
+
+
+def views_that_fit(
+    low: Floats, high: Floats, action_space: Space[Any] | None, scenes: int | None = None
+) -> list[View]:
+    """Return the views that have these bounds on their observations, and these actions.
+
+    Tasks with the same evidence share that observation, so there may be several.
+    """
     return [
-        view for view in all_views() if len(view.task.answer.actions) == actions and matches(view)
+        view
+        for view in all_views(most_scenes=scenes or MAX_SCENES)
+        if scenes in (None, view.scenes)
+        and _has_bounds(view, low, high)
+        and _takes_actions(view, action_space)
     ]
 
 
-def check_unchanged(name: object, view: View, last_seen: Floats | None) -> None:
-    """Refuse a policy whose last observations in training are none that the env gives.
+def identify(low: Floats, high: Floats, actions: int) -> list[View]:
+    """Return the views that have these bounds, and this many discrete actions."""
+    return views_that_fit(low, high, Discrete(actions))
 
-    VecNormalize and some other wrappers change the observations and keep their declared bounds.
+
+def tasks_that_show(observations: Floats, can_read: Callable[[View], bool]) -> list[Task[Any]]:
+    """Return every task that could have given these observations of one scene.
+
+    This serves a rule that is called on a raw env, and so has not been told its task. The rule
+    acts only if it would act alike in all of these.
     """
-    if last_seen is not None:
-        space, counts = view.space, last_seen[:, 0] * VOTES_PER_UNIT
-        inside = (space.low <= last_seen) & (last_seen <= space.high)
-        if inside.all() and np.allclose(counts, counts.round(), rtol=1e-6, atol=1e-6):
-            return
-    raise InputError(
-        f"{name} shows signs of training under VecNormalize or a wrapper like it; "
-        f"train it without, since ballgym's are scaled already, or {AS_AN_OBJECT}."
-    )
-
-
-def check_finite(name: object, tensors: Iterable[Any]) -> None:
-    if not all(each.isfinite().all() for each in tensors):
-        raise InputError(
-            f"{name} has weights that are NaN or infinite, so its training diverged; train it "
-            "again with a lower learning rate."
-        )
-
-
-def is_from_sb3(agent: object) -> bool:
-    """Return whether the agent is one of SB3's algorithms or policies, without importing SB3."""
-    return any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__)
+    width = observations.shape[-1]
+    views = [view for view in _views_of_width(width, tuple(all_tasks())) if can_read(view)]
+    if len(views) > 1:
+        views = [view for view in views if _could_show(view, observations)] or views
+        # A cost from a range is a continuous draw, so it is never also a valid count.
+        views = [view for view in views if not view.shows_cost] or views
+    return list(dict.fromkeys(view.task for view in views))
 
 
 def check_task(name: str, made_for: Sequence[Task[Any]], task: Task[Any]) -> None:
     """Refuse an agent that was made for other tasks than this."""
     if task not in made_for:
         raise InputError(
-            f"{name} is an agent of the {made_for[0]} task, and the task is {task}; change the "
-            "agent or --task."
+            f"{name} is an agent of the {made_for[0]} task, and the task is {task}; change "
+            f"--task, or {suggest_agents(task)}."
         )
 
 
 def check_wanted_observation(player: Player, wanted: str) -> None:
     """Refuse an observation that the user asks for, if the player cannot read it."""
-    if player.view.observation != wanted and not getattr(
-        player.agent, "reads_any_observation", False
-    ):
+    reads_any = getattr(player.agent, "reads_any_observation", False)
+    if player.view.observation != wanted and not reads_any:
         raise InputError(
             f"{player.name} was made for the {player.view.observation!r} observation, not "
             f"{wanted!r}; leave out --observation, and each agent gets its own."
         )
 
 
-def view_for(agent: Any, settings: Settings, label: str) -> View:
-    """The observation that an agent was made for, or the settings' if it does not say."""
-    task, name = settings.task, f"The agent {type(agent).__name__}"
-    if hasattr(agent, "views"):
-        check_task(label, [view.task for view in agent.views], task)
-    actions = len(task.answer.actions)
-    own_actions = getattr(getattr(agent, "action_space", None), "n", actions)
-    if (getattr(agent, "task", None) or task) != task or own_actions != actions:
-        raise InputError(f"The agent {agent} was not made for the {task} task; change --task.")
-    if isinstance(named := getattr(agent, "observation", None), str):
-        observation = check_choice(f"{name}'s observation", named, task.observations)
-        view = View(task, observation, getattr(agent, "shows_cost", False))
-    elif (space := getattr(agent, "observation_space", None)) is None:
-        view = View(task, settings.observation)
-    else:
-        low, high = (np.asarray(getattr(space, side, ())) for side in ("low", "high"))
-        views = [view for view in identify(low, high, actions) if view.task == task]
-        if not views:
-            raise InputError(
-                f"{name} was trained on observations of shape {space.shape} with bounds that the "
-                f"{task} task does not give; train it with no wrapper that changes them, or "
-                f"{AS_AN_OBJECT}."
-            )
-        view = views[0]
-    if is_from_sb3(agent):
-        _check_sb3_object(name, agent, view)
-    if view.shows_cost and not settings.cost_range[0]:
-        raise InputError(f"{label} sees the cost's logarithm; give a cost above 0.")
-    return view
+def suggest_agents(task: Task[Any]) -> str:
+    """Return the part of an error message that names some agents of a task."""
+    return f"give an agent that can play it, such as {_AGENTS_FOR[type(task.answer)]}"
 
 
-def _check_sb3_object(name: str, model: Any, view: View) -> None:
-    """`model` is an algorithm, or its policy alone."""
-    policy = getattr(model, "policy", model)
-    check_finite(name, policy.parameters())
-    if (normalizer := getattr(model, "_vec_normalize_env", None)) is not None:
-        if normalizer.norm_obs:
-            check_unchanged(name, view, None)
-    elif (last_seen := getattr(model, "_last_obs", None)) is not None:
-        check_unchanged(name, view, last_seen)
-    # On-policy algorithms keep the original observations only under VecNormalize.
-    elif hasattr(model, "rollout_buffer") and model._last_original_obs is not None:
-        check_unchanged(name, view, None)
+def wants_pixels(name: object) -> InputError:
+    """Return the error for an agent that was made to see pictures."""
+    return InputError(
+        f"{name} wants pixels, and ballgym's commands give an agent only a vector of numbers; run "
+        "it in a loop of your own on the env that it was trained on, or train it on "
+        "observation='scene', which has the scene as numbers."
+    )
+
+
+def _wants_pixels(agent: Any) -> bool:
+    observation = getattr(agent, "observation", None)
+    if isinstance(observation, str):
+        return observation.lower() in _NAMES_FOR_PIXELS
+    return _holds_an_image(getattr(agent, "observation_space", None))
+
+
+def _holds_an_image(space: Any) -> bool:
+    parts = getattr(space, "spaces", None)
+    if isinstance(parts, dict):
+        return any(_holds_an_image(part) for part in parts.values())
+    dimensions = len(getattr(space, "shape", None) or ())
+    return dimensions >= 3 or (dimensions == 2 and space.dtype == np.uint8)
+
+
+def _stated_views(name: str, agent: Any, settings: Settings) -> Sequence[View]:
+    """Return the views that an agent says it was made for."""
+    views: Sequence[View] = getattr(agent, "views", ())
+    if views:
+        return views
+    if isinstance(getattr(agent, "observation", None), str):
+        return [_named_view(name, agent, settings)]
+    space = getattr(agent, "observation_space", None)
+    if space is None:
+        return [View(settings.task, settings.observation, False, settings.scenes, settings.aim)]
+
+    low = np.asarray(getattr(space, "low", ()))
+    high = np.asarray(getattr(space, "high", ()))
+    views = views_that_fit(low, high, getattr(agent, "action_space", None))
+    if not views:
+        raise InputError(
+            f"{name} was trained on observations of shape {space.shape}, with bounds or actions "
+            "that no ballgym env has; train it with no wrapper that changes them, or "
+            f"{AS_AN_OBJECT}."
+        )
+    return sorted(views, key=lambda view: view.aim != settings.aim)
+
+
+def _named_view(name: str, agent: Any, settings: Settings) -> View:
+    """Return the view of an agent that names its observation. The settings say what it does not."""
+    scenes = getattr(agent, "scenes", settings.scenes)
+    aim = getattr(agent, "aim", settings.aim and agent.observation == settings.observation)
+    with naming(name):
+        variant = check_variant(settings.task, agent.observation, scenes, aim)
+    shows_cost = getattr(agent, "shows_cost", False)
+    return View(settings.task, variant.observation, shows_cost, variant.scenes, variant.aim)
+
+
+def _has_bounds(view: View, low: Floats, high: Floats) -> bool:
+    shape = (len(view.scene_bounds) * view.scenes,)
+    if low.shape != shape or high.shape != shape:
+        return False
+    # A zip holds its bounds as NumPy printed them, which may be to few digits.
+    space = view.space
+    return np.allclose([low, high], [space.low, space.high], rtol=0.01, atol=0.01)
+
+
+def _takes_actions(view: View, action_space: Any) -> bool:
+    """Return whether the view has this action space. None stands for any."""
+    if action_space is None:
+        return True
+    ours = view.actions.space
+    if isinstance(ours, Discrete):
+        return bool(getattr(action_space, "n", None) == ours.n)
+    return bool(action_space == ours)
+
+
+@lru_cache(maxsize=32)
+def _views_of_width(width: int, known_tasks: tuple[Task[Any], ...]) -> list[View]:
+    """Return the views with this many entries. `known_tasks` only keys the cache.
+
+    A bare rule asks at every step, and listing the views would take most of that step's time.
+    """
+    return [view for view in all_views() if len(view.names) == width]
+
+
+def _could_show(view: View, observations: Floats) -> bool:
+    """Return whether the votes that a view reads in the observations would be shown as they are."""
+    evidence = view.evidence
+    if not isinstance(evidence, VoteEvidence):
+        return True
+    votes = evidence.read(observations)
+    if (votes.simulations < votes.yes + votes.no).any():
+        return False
+    shown = evidence.encode(votes)
+    return bool((abs(shown - observations[:, : shown.shape[1]]) < 1e-3).all())

@@ -10,11 +10,11 @@ import numpy as np
 
 from ballgym.envs.settings import Settings
 from ballgym.tasks.base import ChoiceTask, Task, has_own
-from ballgym.tasks.stimuli import Stimuli, TrialSource
+from ballgym.tasks.stimuli import Stimuli, TrialSource, same_trials
 from ballgym_agents.built_in import FEWEST_SAMPLES, SPRT, FixedN, FixedSamples, Precision
-from ballgym_agents.optimum import VoteMDP
 from ballgym_agents.place_optimum import PlaceEpisodes
 from ballgym_agents.rules import Rule, VoteRule
+from ballgym_agents.vote_mdp import VoteMDP
 
 _THRESHOLDS = range(1, 13)
 _MOST_FIXED = 100
@@ -67,12 +67,11 @@ class Tuning:
     @property
     def is_on_played_trials(self) -> bool:
         """Whether those are the settings' own trials, so that no policy can beat an optimum."""
-        return self.trials is self.settings.trials
+        return same_trials(self.trials, self.settings.trials)
 
     def at_cost(self, cost: float) -> "Tuning":
         """Return the same episodes with another cost of a simulation."""
-        settings = replace(self.settings, cost=self.settings.replace(cost=cost).cost)
-        return Tuning(settings, self.seed, self.design, source=self)
+        return Tuning(self.settings.replace(cost=cost), self.seed, self.design, source=self)
 
     @cached_property
     def vote_mdp(self) -> VoteMDP:

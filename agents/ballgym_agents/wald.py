@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.envs.steps import majority
+from ballgym.envs.actions import majority
 from ballgym.errors import check_number
 from ballgym.evaluation.walk import walk
 from ballgym.tasks.base import has_own
-from ballgym_agents.optimum import VoteMDP
 from ballgym_agents.rules import VoteRule, vote_action_probabilities
 from ballgym_agents.tuning import Tuned, Tuning
+from ballgym_agents.vote_mdp import VoteMDP
 
 _LARGEST = 1e6
 _DIGITS = 3
@@ -99,11 +99,18 @@ def tune_wald(tuning: Tuning) -> Tuned:
 def _weighted_test(mdp: VoteMDP) -> Wald:
     """Return a test whose weights are log(P(vote | yes) / P(vote | no)), with no bounds yet."""
 
-    def weight(outcome: str) -> float:
-        given_no, given_yes = mdp.likelihoods(outcome).clip(_SMALLEST_PROBABILITY)
-        return round(float(np.log(given_yes / given_no)), _DIGITS)
+    return Wald(
+        weight_yes=_log_ratio(mdp.likelihoods(yes=1)),
+        weight_no=_log_ratio(mdp.likelihoods(no=1)),
+        weight_undecided=_log_ratio(mdp.likelihoods(undecided=1)),
+        upper=0.0,
+        lower=0.0,
+    )
 
-    return Wald(weight("yes"), weight("no"), 0.0, 0.0, weight("undecided"))
+
+def _log_ratio(likelihoods: Floats) -> float:
+    given_no, given_yes = likelihoods.clip(_SMALLEST_PROBABILITY)
+    return round(float(np.log(given_yes / given_no)), _DIGITS)
 
 
 def _best_bounds(test: Wald, uppers: Floats, lowers: Floats, mdp: VoteMDP) -> Tuned:
@@ -125,4 +132,5 @@ def _best_bounds(test: Wald, uppers: Floats, lowers: Floats, mdp: VoteMDP) -> Tu
     walks = walk(policy, cap, mdp.task.tie, undecided=mdp.has_undecided, owners=len(pairs))
     values = [mdp.expected_return(stops) for stops in walks.by_owner()]
     best = int(np.argmax(values))
-    return Tuned(replace(test, upper=float(upper[best]), lower=float(lower[best])), values[best])
+    tuned = replace(test, upper=float(upper[best]), lower=float(lower[best]))
+    return Tuned(tuned, values[best])

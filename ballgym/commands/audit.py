@@ -1,12 +1,13 @@
 """Can a two-choice task be answered without simulating?"""
 
 from dataclasses import asdict, dataclass
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import cross_entropy
 
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
@@ -16,25 +17,31 @@ from ballgym.evaluation.returns import Estimate
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
 from ballgym.results import Block, Result, TableBlock
+from ballgym.tasks.base import ChoiceTask
 from ballgym.threads import one_blas_thread, one_torch_thread
 
-_UPDATES, _BATCH, _WIDTH, _LEARNING_RATE = 3000, 512, 64, 0.01
+_UPDATES = 3000
+_BATCH_SIZE = 512
+_WIDTH = 64
+_LEARNING_RATE = 0.01
+_TOLERATED_GAIN = 0.02
 
 
 @dataclass(frozen=True, repr=False)
 class Audit(Result):
-    """The classifier's `accuracy`, beside that of always giving the commoner answer."""
+    """The classifier's `accuracy`, beside chance and that of always giving the commoner answer."""
 
     observation: str
     accuracy: float
     accuracy_se: float
     commoner_answer: float
     episodes: int
+    chance: float
 
     @property
     def gives_answer_away(self) -> bool:
-        """Whether a first observation is worth two points of accuracy over a coin."""
-        return self.accuracy > 0.52
+        """Whether a first observation is worth two points of accuracy over chance."""
+        return self.accuracy > self.chance + _TOLERATED_GAIN
 
     @property
     def blocks(self) -> list[Block]:
@@ -42,6 +49,13 @@ class Audit(Result):
         note = f"By this classifier, the task {verdict} answered without simulating."
         title = "A classifier on the first observation alone"
         return [TableBlock("audit", title, pd.DataFrame([asdict(self)]), note=note)]
+
+
+class _Examples(NamedTuple):
+    """Each episode's first observation, and its right answer: 0 or 1, or the scene to pick."""
+
+    observations: torch.Tensor
+    answers: torch.Tensor
 
 
 @checks_keywords
@@ -54,41 +68,58 @@ def audit(
 ) -> Audit:
     """Train a classifier on the first observations of "train" episodes, and test it on others.
 
-    With a stimulus file, both hold the same stimuli, as they do for an agent: so answers that can
+    With a stimulus file, both hold the same stimuli, as they do for an agent. So answers that can
     be learnt by heart count as given away. The other keywords are the env's.
     """
     settings = Settings.of(**env)
-    if not settings.task.answer.by_votes:
+    if not isinstance(settings.task, ChoiceTask):
         raise InputError(
             f"audit is for tasks with two choices: in the {settings.task} task an answer with no "
             "sample always misses."
         )
+    answer_count = max(settings.scenes, 2)
     with one_torch_thread(), torch.random.fork_rng([]):
-        classifier = _trained(*_first_observations(settings, Stream(seed, "train")), seed, progress)
-        inputs, answers = _first_observations(settings, Stream(seed, "evaluate"))
-        right = ((classifier(inputs) > 0) == (answers > 0)).double().numpy().ravel()
-    share = float(answers.double().mean())
-    return Audit(settings.observation, *Estimate.of(right), max(share, 1 - share), len(right))
+        torch.manual_seed(seed % 2**64)
+        classifier = _train(_examples(settings, Stream(seed, "train")), answer_count, progress)
+        test = _examples(settings, Stream(seed, "evaluate"))
+        is_right = classifier(test.observations).argmax(dim=1) == test.answers
+    accuracy = Estimate.of(is_right.double().numpy())
+    return Audit(
+        observation=settings.observation,
+        accuracy=accuracy.mean,
+        accuracy_se=accuracy.se,
+        commoner_answer=int(test.answers.bincount().max()) / len(test.answers),
+        episodes=len(test.answers),
+        chance=1 / answer_count,
+    )
 
 
-def _first_observations(settings: Settings, stream: Stream) -> tuple[torch.Tensor, torch.Tensor]:
+def _examples(settings: Settings, stream: Stream) -> _Examples:
     pool = Pool(settings, stream)
-    inputs, answers = Episodes(pool, pool.size).observations, pool.trials["target"]["low"].copy()
-    return torch.tensor(inputs).float(), torch.tensor(answers[:, None]).float()
+    core = Episodes(pool, pool.size)
+    is_yes = core.targets["low"] > 0
+    answers = is_yes[:, 0] if settings.scenes == 1 else is_yes.argmax(axis=1)
+    return _Examples(torch.tensor(core.observations), torch.tensor(answers.astype(np.int64)))
 
 
-def _trained(inputs: torch.Tensor, answers: torch.Tensor, seed: int, progress: bool) -> nn.Module:
-    """A network that gives the log odds of yes."""
-    torch.manual_seed(seed % 2**64)
-    hidden = nn.Linear(inputs.shape[1], _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH), nn.ReLU()
-    network = nn.Sequential(*hidden, nn.Linear(_WIDTH, 1))
+def _train(examples: _Examples, answer_count: int, progress: bool) -> nn.Module:
+    """Return a multilayer perceptron that has been trained to give the logit of each answer."""
+    network = nn.Sequential(
+        nn.Linear(examples.observations.shape[1], _WIDTH),
+        nn.ReLU(),
+        nn.Linear(_WIDTH, _WIDTH),
+        nn.ReLU(),
+        nn.Linear(_WIDTH, answer_count),
+    )
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, _UPDATES)
+    batches = torch.randint(len(examples.answers), (_UPDATES, _BATCH_SIZE))
     with progress_bar("Auditing", _UPDATES, show=progress) as advance:
-        for batch in torch.randint(len(inputs), (_UPDATES, _BATCH)):
+        for batch in batches:
+            logits = network(examples.observations.index_select(0, batch))
+            loss = cross_entropy(logits, examples.answers[batch])
             optimiser.zero_grad()
-            log_odds = network(inputs.index_select(0, batch))
-            binary_cross_entropy_with_logits(log_odds, answers[batch]).backward()  # type: ignore[no-untyped-call]
+            torch.autograd.backward(loss)
             optimiser.step()
             schedule.step()
             advance(1)

@@ -32,7 +32,13 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Result):
-    """One agent's episodes, in order: `correct`, `simulations`, `bounces`, `response`, `cost`."""
+    """One agent's episodes, in order.
+
+    `episodes` is a record array with the fields `correct`, `simulations`, `bounces`, `response` and
+    `cost`. It also has the evidence at the answer: the votes `yes` and `no` and, if the agent sees
+    where simulations land, their `mean_y` and its `standard_error` in px. With several scenes, that
+    is the evidence of the scene that was picked.
+    """
 
     player: Player
     settings: Settings

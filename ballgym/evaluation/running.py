@@ -8,6 +8,7 @@ from ballgym.arrays import Records
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Settings
+from ballgym.envs.state import OUTCOME, TALLY
 from ballgym.errors import check_count
 from ballgym.evaluation.player import Player, play
 from ballgym.evaluation.returns import Evaluation
@@ -25,6 +26,10 @@ _EPISODE = np.dtype(
         ("bounces", np.float32),
         ("response", np.float32),
         ("cost", np.float32),
+        ("yes", np.int16),
+        ("no", np.int16),
+        ("mean_y", np.float32),
+        ("standard_error", np.float32),
     ]
 )
 
@@ -79,15 +84,29 @@ def _record(player: Player, pool: Pool, records: Records) -> None:
     It waits for the slowest of them. To take the first that end would favour short episodes.
     """
     core = Episodes(pool, min(_SLOTS, len(records)), player.view)
+    outcomes = np.empty(len(records), OUTCOME)
+    tallies = np.empty(len(records), TALLY)
     remaining = len(records)
     for ended in play(player, core):
         numbers = core.slots["episode"][ended] - pool.first_episode
         wanted = numbers < len(records)
         slots = ended[wanted]
         rows = numbers[wanted]
-        for name in ("correct", "simulations", "bounces", "response"):
-            records[name][rows] = core.last_step[name][slots]
+        last_steps = core.last_step.take(slots)
+        scenes = last_steps["response"].astype(np.int64) if core.view.scenes > 1 else 0
+        outcomes.put(rows, last_steps)
+        tallies.put(rows, core.tallies.take(slots * core.view.scenes + scenes))
         records["cost"][rows] = core.slots["spent"][slots]
         remaining -= len(slots)
         if remaining == 0:
-            return
+            break
+
+    for name in ("correct", "simulations", "bounces", "response"):
+        records[name] = outcomes[name]
+    records["yes"] = tallies["yes"]
+    records["no"] = tallies["no"]
+    samples = tallies["samples"].astype(float)
+    has_landings = core.view.evidence.tracks_landings
+    variance_of_mean = tallies["squared_deviations"] / np.maximum(samples * (samples - 1), 1)
+    records["mean_y"] = tallies["mean_y"] if has_landings else 0
+    records["standard_error"] = np.sqrt(variance_of_mean) if has_landings else 0

@@ -1,40 +1,44 @@
 """The one forward pass over counts of votes, which gives any memoryless policy's behaviour exactly.
 
-Every order of the same votes is equally likely. So the pass needs no chances of votes: it finds,
-for each count, the share of those orders in which the policy stops there, and a multinomial does
-the rest.
+Every order of the same votes is equally likely. So the pass needs no probabilities of votes. For
+each count of votes it finds the share of those orders in which the policy stops there, and the
+multinomial distribution then gives the probability of that count for any stimulus.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import gammaln
 
-from ballgym.arrays import Floats, Ints
-from ballgym.envs.steps import ANSWER_NO, SIMULATE, majority
+from ballgym.arrays import Bools, Floats, Ints
+from ballgym.envs.actions import ANSWER_NO, SIMULATE, majority
 from ballgym.errors import InputError
 from ballgym.physics.compiling import compiled
 from ballgym.physics.samples import VoteChances
 
 VotePolicy = Callable[[Ints, Ints, Ints, int], Floats]
-"""From each state's owner and counts of yes and no, and from n, to each action's chance there."""
+"""Takes each state's owner, its votes for yes and for no, and the count of simulations.
+
+It returns the probability of each action, as [state, action].
+"""
 
 _NEGLIGIBLE = 1e-12
 _MOST_STATES = 30_000_000
-_CELLS_AT_ONCE = 1 << 21
-_GRID = np.linspace(0, 1, 801)
+_CELLS_AT_ONCE = 1 << 21  # This bounds the memory of an array of stimuli by states.
+_P_YES_GRID = np.linspace(0, 1, 801)
 
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """The states in which a policy stops, in order of `n`.
+    """The states in which a policy stops, in order of their count `n` of simulations.
 
     Attributes:
         owner: The stimulus that each state belongs to, or None if the states hold for all.
-        share: Of a state's orders of votes, the share that ends there with no, and yes.
+        share: Of the orders of a state's votes, the share that end there with each answer, as
+            [state, answer] with no before yes.
     """
 
     owner: Ints | None
@@ -44,85 +48,121 @@ class Walk:
     share: Floats
 
     def chances(self, votes: VoteChances) -> Floats:
-        """Each ending's chance, indexed [stimulus, simulations, answer], with no before yes."""
-        logs, size = _log_chances(votes), int(self.n[-1]) + 1
+        """Return the probability of each ending, as [stimulus, simulations, answer]."""
+        log_p = _log_probabilities(votes)
+        endings = np.zeros((len(log_p), int(self.n[-1]) + 1, 2))
         if self.owner is not None:
-            cells = self.owner * size + self.n
-            reach = np.exp(self._log_orders + (logs[self.owner] * self._counts).sum(axis=1))
-            sums = [_sums(cells, reach * each, len(logs) * size) for each in self.share.T]
-            return np.stack(sums, axis=1).reshape(len(logs), size, 2)
-        chances = np.zeros((len(logs), size, 2))
-        levels, starts = np.unique(self.n, return_index=True)
-        stride = max(1, _CELLS_AT_ONCE // len(self.n))
-        for first in range(0, len(logs), stride):
-            rows = slice(first, first + stride)
-            reach = np.exp(self._log_orders + logs[rows] @ self._counts.T)
+            log_p_of_one_order = (log_p[self.owner] * self._counts).sum(axis=1)
+            p_counts = np.exp(self._log_orders + log_p_of_one_order)
             for answer, share in enumerate(self.share.T):
-                chances[rows, levels, answer] = np.add.reduceat(reach * share, starts, axis=1)
-        return chances
+                np.add.at(endings[:, :, answer], (self.owner, self.n), p_counts * share)
+            return endings
+
+        counts, first_states = np.unique(self.n, return_index=True)
+        stimuli_at_once = max(1, _CELLS_AT_ONCE // len(self.n))
+        for first in range(0, len(log_p), stimuli_at_once):
+            rows = slice(first, first + stimuli_at_once)
+            p_counts = np.exp(self._log_orders + log_p[rows] @ self._counts.T)
+            for answer, share in enumerate(self.share.T):
+                by_count = np.add.reduceat(p_counts * share, first_states, axis=1)
+                endings[rows, counts, answer] = by_count
+        return endings
 
     def means(self, votes: VoteChances, stimuli: Any = slice(None)) -> tuple[Floats, Floats]:
-        """These stimuli's chances of the answer yes, and of each count of simulations."""
-        if self.owner is None and not votes.undecided.any():  # A fit asks thousands of times.
-            table = _interpolated(self._on_the_grid, votes.yes[stimuli] * (len(_GRID) - 1))
+        """Return some stimuli's probabilities of answering yes, and of each count of simulations.
+
+        Their shapes are (stimuli,) and (stimuli, counts).
+        """
+        if self.owner is None and not votes.undecided.any():
+            # A fit asks thousands of times, so this case is interpolated in a table of P(yes).
+            positions = votes.yes[stimuli] * (len(_P_YES_GRID) - 1)
+            marginals = _interpolate_rows(self._marginals_on_the_grid, positions)
         else:
-            table = _summed(self.chances(votes))[stimuli]
-        return table[:, 0], table[:, 1:]
+            marginals = _marginals(self.chances(votes))[stimuli]
+        return marginals[:, 0], marginals[:, 1:]
 
     def blind(self, mirrored: Self) -> "Walk":
-        """Half the time this, and half the time the walk that has the two answers swapped."""
-        owner = None if self.owner is None else np.append(self.owner, mirrored.owner)  # type: ignore[arg-type]
-        yes, no = np.append(self.yes, mirrored.no), np.append(self.no, mirrored.yes)
-        n, share = np.append(self.n, mirrored.n), np.vstack([self.share, mirrored.share[:, ::-1]])
+        """Return the even mixture of this walk, and of `mirrored` with its two answers swapped.
+
+        That is the behaviour of a policy that is shown a stimulus or its mirror image at random.
+        """
+        yes = np.append(self.yes, mirrored.no)
+        no = np.append(self.no, mirrored.yes)
+        n = np.append(self.n, mirrored.n)
+        share = np.vstack([self.share, mirrored.share[:, ::-1]]) / 2
+        owner = None
+        if self.owner is not None and mirrored.owner is not None:
+            owner = np.append(self.owner, mirrored.owner)
+
+        # A state that is in both walks becomes one.
         keys = [n, yes, no] if owner is None else [n, yes, no, owner]
-        codes = np.ravel_multi_index(keys, [int(each.max()) + 1 for each in keys])
-        _, first, same = np.unique(codes, return_index=True, return_inverse=True)
-        halves = np.column_stack([_sums(same, each / 2) for each in share.T])
-        return Walk(
-            None if owner is None else owner[first], yes[first], no[first], n[first], halves
-        )
+        codes = np.ravel_multi_index(keys, [int(key.max()) + 1 for key in keys])
+        _, kept, merged_into = np.unique(codes, return_index=True, return_inverse=True)
+        merged = np.column_stack([_sum_by(merged_into, column) for column in share.T])
+        return Walk(None if owner is None else owner[kept], yes[kept], no[kept], n[kept], merged)
 
     def by_owner(self) -> list["Walk"]:
-        """Each owner's states as a walk of its own, for owners that are rules and not stimuli."""
+        """Return a separate walk for each owner, where the owners are rules and not stimuli."""
         assert self.owner is not None
         order = np.argsort(self.owner, kind="stable")
-        parts = np.split(order, np.flatnonzero(np.diff(self.owner[order])) + 1)
-        return [Walk(None, self.yes[p], self.no[p], self.n[p], self.share[p]) for p in parts]
+        boundaries = np.flatnonzero(np.diff(self.owner[order])) + 1
+        return [self._select(states) for states in np.split(order, boundaries)]
 
     @cached_property
     def signature(self) -> bytes:
-        """The same for policies that behave the same."""
-        return b"".join(each.tobytes() for each in (self._counts, self.share.round(9)))
+        """Bytes that are the same for policies that behave the same."""
+        return self._counts.tobytes() + self.share.round(9).tobytes()
+
+    def _select(self, states: Ints | Bools) -> "Walk":
+        return Walk(None, self.yes[states], self.no[states], self.n[states], self.share[states])
 
     @cached_property
     def _counts(self) -> Floats:
-        return np.column_stack([self.yes, self.no, self.n - self.yes - self.no]).astype(float)
+        return _vote_counts(self.yes, self.no, self.n)
 
     @cached_property
     def _log_orders(self) -> Floats:
-        return _log_orders(self._counts)
+        return _log_multinomial_coefficients(self._counts)
 
     @cached_property
-    def _on_the_grid(self) -> Floats:
-        """What `means` gives at each of some chances of a vote."""
-        own = self.yes + self.no == self.n
-        decided = Walk(None, self.yes[own], self.no[own], self.n[own], self.share[own])
-        return _summed(decided.chances(VoteChances(_GRID, 1 - _GRID, _GRID, _GRID, _GRID)))
+    def _marginals_on_the_grid(self) -> Floats:
+        decided = self._select(self.yes + self.no == self.n)
+        no_work = np.zeros(len(_P_YES_GRID))
+        votes = VoteChances(_P_YES_GRID, 1 - _P_YES_GRID, no_work, no_work, no_work)
+        return _marginals(decided.chances(votes))
+
+
+def _marginals(endings: Floats) -> Floats:
+    """Return a row for each stimulus: the probability of yes, and then that of each count."""
+    says_no = endings[..., 0]
+    says_yes = endings[..., 1]
+    return np.column_stack([says_yes.sum(axis=1), says_no + says_yes])
 
 
 @compiled
-def _interpolated(table: Floats, places: Floats) -> Floats:
-    rows = np.empty((len(places), table.shape[1]))
-    for index, place in enumerate(places):
-        below = min(int(place), len(table) - 2)
+def _interpolate_rows(table: Floats, positions: Floats) -> Floats:
+    """Return the rows of a table at fractional positions, by linear interpolation."""
+    rows = np.empty((len(positions), table.shape[1]))
+    for index, position in enumerate(positions):
+        below = min(int(position), len(table) - 2)
+        fraction = position - below
         for column in range(table.shape[1]):
-            low, high = table[below, column], table[below + 1, column]
-            rows[index, column] = low + (place - below) * (high - low)
+            low = table[below, column]
+            high = table[below + 1, column]
+            rows[index, column] = low + fraction * (high - low)
     return rows
 
 
-def _summed(chances: Floats) -> Floats:
-    return np.column_stack([chances[..., 1].sum(axis=1), chances[..., 0] + chances[..., 1]])
+class _Level(NamedTuple):
+    """The states that a policy reaches after some count of simulations, sorted by owner.
+
+    `share` is the share of the orders of a state's votes in which the policy gets that far.
+    """
+
+    owner: Ints
+    yes: Ints
+    no: Ints
+    share: Floats
 
 
 def walk(
@@ -137,58 +177,84 @@ def walk(
     """Follow a policy through every count of votes, for several owners at once.
 
     Args:
-        cap: The count of simulations at which the majority answers, with chance `tie` of yes.
+        cap: The count of simulations at which the majority answers.
+        tie: The probability that the majority's answer is yes, if the votes are level.
         undecided: Whether a simulation can end without a vote.
-        likely: Each owner's chances of votes, if they are known: states that they all but rule out
-            are then dropped.
+        likely: Each owner's probabilities of votes, if they are known. States that those all but
+            rule out are then dropped.
     """
-    owner, (yes, no) = np.arange(owners), np.zeros((2, owners), np.int64)
-    reach: Floats = np.ones(owners)
-    stops, visited = [], 0
-    logs = None if likely is None else _log_chances(likely)
+    no_votes = np.zeros(owners, np.int64)
+    level = _Level(np.arange(owners), no_votes, no_votes, np.ones(owners))
+    log_p = None if likely is None else _log_probabilities(likely)
+    stops = []
+    visited = 0
     for n in range(cap + 1):
-        actions = reach[:, None] * policy(owner, yes, no, n)
-        going_on, answers = actions[:, SIMULATE], actions[:, ANSWER_NO:]
+        owner, yes, no, share = level
+        actions = share[:, np.newaxis] * policy(owner, yes, no, n)
+        going_on = actions[:, SIMULATE]
+        answers = actions[:, ANSWER_NO:]
         if n == cap:
-            forced = majority(yes, no, tie)
-            answers = answers + going_on[:, None] * np.column_stack([1 - forced, forced])
+            says_yes = majority(yes, no, tie)
+            answers = answers + going_on[:, np.newaxis] * np.column_stack([1 - says_yes, says_yes])
         ends = answers.any(axis=1)
         stops.append((owner[ends], yes[ends], no[ends], np.full(ends.sum(), n), answers[ends]))
 
-        weight = going_on
-        if logs is not None:
-            counts = np.column_stack([yes, no, n - yes - no])
-            weight = weight * np.exp(_log_orders(counts) + (logs[owner] * counts).sum(axis=1))
-        on = weight > _NEGLIGIBLE
-        if n == cap or not on.any():
+        importance = going_on
+        if log_p is not None:
+            importance = going_on * _multinomial(_vote_counts(yes, no, n), log_p[owner])
+        kept = importance > _NEGLIGIBLE
+        if n == cap or not kept.any():
             break
-        if (visited := visited + on.sum()) > _MOST_STATES:
+        visited += kept.sum()
+        if visited > _MOST_STATES:
             raise InputError(f"max_simulations is {cap}, too many to follow exactly; lower it.")
-        owner, yes, no, reach = _next_level(owner[on], yes[on], no[on], n, going_on[on], undecided)
-    return Walk(*(np.concatenate(column) for column in zip(*stops, strict=True)))
+        level = _next_level(_Level(owner[kept], yes[kept], no[kept], going_on[kept]), n, undecided)
+    return Walk(*(np.concatenate(field) for field in zip(*stops, strict=True)))
 
 
-def _next_level(
-    owner: Ints, yes: Ints, no: Ints, n: int, reach: Floats, undecided: bool
-) -> tuple[Ints, Ints, Ints, Floats]:
-    """Of the orders of n + 1 votes, those that end in some vote are that vote's share of them."""
-    size = n + 2
-    here = (owner * size + yes) * size + no
-    moves = [(size, yes), (1, no), (0, n - yes - no)][: 2 + undecided]
-    states, same = np.unique(np.concatenate([here + by for by, _ in moves]), return_inverse=True)
-    shares = np.concatenate([reach * (count + 1) / (n + 1) for _, count in moves])
-    return states // size**2, states // size % size, states % size, _sums(same, shares)
+def _next_level(level: _Level, n: int, undecided: bool) -> _Level:
+    """Return the states that one more simulation leads to, from states with `n` simulations.
+
+    If k of n + 1 votes are of some sort, the share k / (n + 1) of their orders end in that sort.
+    """
+    base = n + 2
+    codes = (level.owner * base + level.yes) * base + level.no
+    next_codes = [codes + base, codes + 1]
+    counts = [level.yes + 1, level.no + 1]
+    if undecided:
+        next_codes.append(codes)
+        counts.append(n - level.yes - level.no + 1)
+    shares = np.concatenate([level.share * count / (n + 1) for count in counts])
+    states, merged_into = np.unique(np.concatenate(next_codes), return_inverse=True)
+    owner, votes = np.divmod(states, base**2)
+    yes, no = np.divmod(votes, base)
+    return _Level(owner, yes, no, _sum_by(merged_into, shares))
 
 
-def _sums(cells: Ints, values: Floats, size: int = 0) -> Floats:
-    return np.bincount(cells, values, size).astype(float, copy=False)
+def _sum_by(groups: Ints, values: Floats) -> Floats:
+    return np.bincount(groups, values).astype(float, copy=False)
 
 
-def _log_chances(votes: VoteChances) -> Floats:
-    logs: Floats = np.log(np.column_stack([votes.yes, votes.no, votes.undecided]).clip(1e-300))
-    return logs
+def _vote_counts(yes: Ints, no: Ints, n: Ints | int) -> Floats:
+    """Return the counts of yes, no and undecided, as [state, outcome]."""
+    return np.column_stack([yes, no, n - yes - no]).astype(float)
 
 
-def _log_orders(counts: Floats | Ints) -> Floats:
-    orders: Floats = gammaln(counts.sum(axis=1) + 1) - gammaln(counts + 1).sum(axis=1)
-    return orders
+def _log_probabilities(votes: VoteChances) -> Floats:
+    """Return the log probabilities of yes, no and undecided, as [stimulus, outcome]."""
+    probabilities = np.column_stack([votes.yes, votes.no, votes.undecided])
+    log_p: Floats = np.log(probabilities.clip(1e-300))
+    return log_p
+
+
+def _log_multinomial_coefficients(counts: Floats) -> Floats:
+    """Return the log of the number of orders of each row's counts."""
+    log_orders: Floats = gammaln(counts.sum(axis=1) + 1) - gammaln(counts + 1).sum(axis=1)
+    return log_orders
+
+
+def _multinomial(counts: Floats, log_p: Floats) -> Floats:
+    """Return the probability of each row's counts, under that row's log probabilities."""
+    log_p_of_one_order = (log_p * counts).sum(axis=1)
+    probabilities: Floats = np.exp(_log_multinomial_coefficients(counts) + log_p_of_one_order)
+    return probabilities

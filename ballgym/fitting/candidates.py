@@ -39,8 +39,9 @@ from ballgym_agents.built_in import (
 from ballgym_agents.fitted import ListedStops, MovingThresholds, rule_to_table
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
-from ballgym_agents.optimum import Optimum, VoteMDP
+from ballgym_agents.optimum import Optimum
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules
+from ballgym_agents.vote_mdp import VoteMDP
 
 RuleLike = AgentLike
 Values = dict[str, Any]

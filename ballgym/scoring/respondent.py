@@ -8,7 +8,7 @@ from ballgym.errors import InputError, naming
 from ballgym.evaluation.player import Player
 from ballgym.physics.model import ModelFile
 from ballgym.response.model import Response, ResponseLike
-from ballgym_agents.fitted import rules_of
+from ballgym_agents.fitted_agent import rules_of
 
 
 @dataclass(frozen=True, eq=False)
