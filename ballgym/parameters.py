@@ -13,8 +13,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ballgym.errors import InputError, check_choice, check_number
-from ballgym.text_values import read_named as read_named
-from ballgym.text_values import read_value as read_value
 
 Part = TypeVar("Part")
 

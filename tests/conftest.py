@@ -1,3 +1,5 @@
+"""Settings and fixtures that all the tests share."""
+
 import os
 import shutil
 import socket
@@ -39,7 +41,8 @@ def cache_of_the_tests(tmp_path_factory):
         patch.setenv("BALLGYM_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
         patch.setenv("no_proxy", "127.0.0.1", prepend=",")
         cache = os.environ.get("BALLGYM_CACHE") or tmp_path_factory.mktemp("cache")
-        patch.setenv("BALLGYM_CACHE", str(cache := Path(cache).resolve()))
+        cache = Path(cache).resolve()
+        patch.setenv("BALLGYM_CACHE", str(cache))
         yield cache
 
 
@@ -69,7 +72,8 @@ def chromium():
     """The Chromium on PATH, which can look up no name, and so reaches only 127.0.0.1."""
     from playwright.sync_api import sync_playwright
 
-    if not (program := shutil.which("chromium")):
+    program = shutil.which("chromium")
+    if program is None:
         pytest.skip("needs Chromium")
     rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     flags = ["--disable-gpu", "--disable-quic", rules]
@@ -82,7 +86,8 @@ def tab(chromium):
     """A page with storage of its own. It notes its `requests`, and its `errors`."""
     with chromium.new_context(viewport={"width": 800, "height": 600}) as context:
         page = context.new_page()
-        page.requests, page.errors = [], []
+        page.requests = []
+        page.errors = []
         page.on("request", lambda request: page.requests.append(request.url))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         yield page

@@ -56,6 +56,7 @@ def fill(folder, names, text):
 
 
 def drawn(count, design=HAMRICK2015, seed=0):
+    """Return stimuli that are drawn from a design."""
     return design.draw(Stream(seed, "train").keys(Use.TRIALS, 0, count))
 
 
@@ -75,25 +76,27 @@ def as_means(people):
 
 
 def example(name):
-    """One of the examples, imported as the command line imports it."""
+    """Return one of the examples, imported as the command line imports it."""
     return import_file(ROOT / "examples" / name)
 
 
 def train_briefly(folder, algo, steps, **env):
-    """With the quick recipe of a full run, and for PPO with fewer envs, to get more updates."""
-    recipe = default_recipe(algo, 10**7) | (
-        {"n_envs": 512, "batch_size": 1024} if algo == "ppo" else {}
-    )
+    """Train with the recipe of a full run, but for PPO with fewer envs, to get more updates."""
+    recipe = default_recipe(algo, 10**7)
+    if algo == "ppo":
+        recipe = recipe | {"n_envs": 512, "batch_size": 1024}
     return ballgym.train(folder, algo=algo, steps=steps, recipe=recipe, **env)
 
 
 def environment(**extra):
-    """This process's environment, with no display and no SDL variables."""
+    """Return this process's environment, with no display and no SDL variables."""
     hidden = ("SDL_", "DISPLAY", "WAYLAND_", "PYGAME_")
-    return {k: v for k, v in os.environ.items() if not k.startswith(hidden)} | extra
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
+    return kept | extra
 
 
 def python(*arguments, cwd=None, status=0, **variables):
+    """Run Python in a fresh process, check its exit status, and return the finished process."""
     command = [sys.executable, *map(str, arguments)]
     result = subprocess.run(
         command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=280
@@ -103,11 +106,13 @@ def python(*arguments, cwd=None, status=0, **variables):
 
 
 def start(*arguments, **variables):
+    """Start a module in a fresh process, and return without waiting for it."""
     command = [sys.executable, "-m", *map(str, arguments)]
     return subprocess.Popen(command, env=environment(**variables), stderr=subprocess.DEVNULL)
 
 
 def wait_for(condition, seconds=150):
+    """Call `condition` until it returns something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"

@@ -30,46 +30,54 @@ def test_an_example_runs(script, tmp_path):
     assert re.search(EXAMPLES[script.name], printed)
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_installed_from_a_git_url_by_way_of_a_wheel_it_trains_and_compares(tmp_path):
-    source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "play")
-    )
-    identity = (
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.org",
-        "-c",
-        "commit.gpgsign=false",
-    )
-    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
-        subprocess.run(["git", *arguments], cwd=source, check=True, capture_output=True)
-    offline = "--no-deps", "--no-index", "--no-build-isolation"
-    python("-m", "pip", "wheel", *offline, f"git+{source.as_uri()}", cwd=tmp_path)
-    python("-m", "pip", "install", *offline, "--target", site, *tmp_path.glob("*.whl"))
-    assert {path.name for path in site.glob("[a-z]*") if "." not in path.name} == {
-        "ballgym",
-        "ballgym_agents",
-        "bin",
-    }
+def commit_a_copy(source):
+    """Make a git repository with the project as it is now."""
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "runs", "play")
+    shutil.copytree(ROOT, source, ignore=ignored)
+    settings = "-c user.name=test -c user.email=test@example.org -c commit.gpgsign=false"
+    for command in ("init", "add .", f"{settings} commit -m Snapshot"):
+        subprocess.run(["git", *command.split()], cwd=source, check=True, capture_output=True)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A read-only folder into which ballgym is installed from a git URL, by way of a wheel."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    folder = tmp_path_factory.mktemp("install")
+    source = folder / "source"
+    site = folder / "site"
+    commit_a_copy(source)
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    python("-m", "pip", "wheel", *offline, f"git+{source.as_uri()}", cwd=folder)
+    python("-m", "pip", "install", *offline, "--target", site, *folder.glob("*.whl"))
     # A file where the cache's folder would be makes the package read-only even to root.
-    for folder in [path for path in site.rglob("__pycache__") if path.is_dir()]:
-        shutil.rmtree(folder)
-        folder.touch()
+    for cache in list(site.rglob("__pycache__")):
+        shutil.rmtree(cache)
+        cache.touch()
+    return site
 
-    def installed(*arguments):
-        variables = {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
-        return python(*arguments, cwd=tmp_path, **variables).stdout
 
-    where = installed(
-        "-c", "import ballgym, ballgym_agents as a; print(ballgym.__file__, a.__file__)"
-    )
-    assert where.count(str(site)) == 2
-    installed(site / "bin/ballgym", "train", "--out", "run", "--steps", 1)
-    printed = installed(
-        site / "bin/ballgym", "compare", "run", "--episodes", 100, "--out", "report", "--json"
-    )
+def run_installed(site, *arguments):
+    variables = {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(site.parent / "cache")}
+    return python(*arguments, cwd=site.parent, **variables).stdout
+
+
+def test_the_wheel_holds_the_two_packages_and_the_program(site):
+    folders = {path.name for path in site.glob("[a-z]*") if "." not in path.name}
+    assert folders == {"ballgym", "ballgym_agents", "bin"}
+
+
+@pytest.mark.parametrize("package", ["ballgym", "ballgym_agents"])
+def test_the_installed_package_is_the_one_that_is_imported(package, site):
+    where = run_installed(site, "-c", f"import {package}; print({package}.__file__)")
+    assert where.startswith(str(site))
+
+
+def test_the_installed_program_trains_and_compares(site):
+    program = site / "bin/ballgym"
+    run_installed(site, program, "train", "--out", "run", "--steps", 1)
+    compare = ["compare", "run", "--episodes", 100, "--out", "report", "--json"]
+    printed = run_installed(site, program, *compare)
     assert json.loads(printed)["agents"][0]["agent"] == "run"
-    assert (tmp_path / "report/report.html").exists()
+    assert (site.parent / "report/report.html").exists()

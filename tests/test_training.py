@@ -12,7 +12,7 @@ from stable_baselines3 import A2C, DQN, PPO
 import ballgym
 from ballgym import InputError, InternalModel
 from ballgym.envs.sb3 import BallVecEnv
-from ballgym.parameters import read_named
+from ballgym.text_values import read_named
 from ballgym_agents import Run, learning, load_agent
 from ballgym_agents.recipes import ACTIVATIONS
 from ballgym_agents.runs import SHIFT

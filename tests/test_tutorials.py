@@ -14,8 +14,7 @@ PRINTED = {
 
 @pytest.mark.parametrize("page", PRINTED)
 def test_a_tutorial_runs(page, tmp_path):
-    blocks = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL
-    )
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     (tmp_path / "tutorial.py").write_text("\n".join(blocks), "utf-8")
     assert re.search(PRINTED[page], python("tutorial.py", cwd=tmp_path).stdout)

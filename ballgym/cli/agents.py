@@ -10,8 +10,8 @@ from typer import Argument, Exit, echo
 import ballgym
 from ballgym.cli.groups import EnvOptions, PeopleOptions, ResponseOptions
 from ballgym.cli.options import (
+    AGENT_HELP,
     STIMULI_HELP,
-    AgentName,
     Columns,
     Deadline,
     Json,
@@ -126,7 +126,7 @@ def _claim_comparison_report(folder: Path | None) -> AbstractContextManager[obje
 
 
 def watch(
-    agent: AgentName,
+    agent: Annotated[str, Argument(help=AGENT_HELP)],
     env: EnvOptions,
     rival: Annotated[str | None, Argument(help="A second agent, shown beside it.")] = None,
     out: Annotated[Path | None, option("Write a .gif or .mp4, with no window.")] = None,

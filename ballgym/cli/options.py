@@ -14,6 +14,10 @@ ENV = "The env"
 PEOPLE = "Human data"
 RESPONSE = "The response model"
 
+AGENT_HELP = (
+    "A rule such as sprt:2, wald, fixed:5 or precision:35,7; optimal or optimal:informed; "
+    "FILE.py:Class; or the path of a run, an SB3 zip or a model file."
+)
 STIMULI_HELP = "A stimulus file, or the name of a data set."
 
 
@@ -45,13 +49,6 @@ Report = Annotated[Path | None, option("A folder for report.html and its files."
 Imports = Annotated[
     list[Path] | None,
     option("Your own classes, for a stored file that names them.", "--import", metavar="FILE.py"),
-]
-AgentName = Annotated[
-    str,
-    typer.Argument(
-        help="A rule such as sprt:2, wald, fixed:5 or precision:35,7; optimal or optimal:informed; "
-        "FILE.py:Class; or the path of a run, an SB3 zip or a model file."
-    ),
 ]
 Task = Annotated[
     str | None, option("hole, catch, red-green, drop or FILE.py:Class.", default="hole", panel=ENV)

@@ -9,7 +9,7 @@ from typer import Argument
 import ballgym
 from ballgym.cli.groups import EnvOptions, PeopleOptions, ResponseOptions
 from ballgym.cli.options import (
-    AgentName,
+    AGENT_HELP,
     Deadline,
     Json,
     Model,
@@ -46,7 +46,7 @@ FIT_FILES = (
 
 
 def score(
-    agent: AgentName,
+    agent: Annotated[str, Argument(help=f"{AGENT_HELP} Or a table of a model's predictions.")],
     env: EnvOptions,
     people: PeopleOptions,
     response: ResponseOptions,

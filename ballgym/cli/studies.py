@@ -206,7 +206,10 @@ def play(
         Path | None, option("A folder for the files.", default="a new one in play/")
     ] = None,
     participant: Annotated[str, option("The name in the response file.")] = "player",
-    group: Annotated[int | None, option("The person's list of trials.", default="by name")] = None,
+    group: Annotated[
+        int | None,
+        option("The person's list of trials, from 0.", default="by name: p1 gets list 0"),
+    ] = None,
     trials: Annotated[
         str | None, option("A stimulus file or a design.", default=_DEFAULT_STIMULI)
     ] = None,
