@@ -57,6 +57,11 @@ def test_where_is_refused_on_a_data_set_of_means():
         ballgym.load_people("hamrick2015", where={"hole_size": 100})
 
 
+def test_responses_to_a_data_sets_stimuli_have_its_design():
+    rows = pd.DataFrame({"participant": "ann", "stimulus": ["12-close_in-100"], "response": 1})
+    assert ballgym.load_people(rows, "hamrick2015").design == "hamrick2015"
+
+
 def test_stimuli_with_no_trials_are_listed_as_unseen():
     rows = pd.DataFrame({"participant": "ann", "stimulus": list("abc"), "response": 1})
     people = ballgym.load_people(rows, SHOWN)

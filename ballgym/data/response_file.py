@@ -4,7 +4,7 @@ Reading has two steps. `read_rows` finds the rows that are wanted, which needs n
 `read_responses` then judges their cells, and makes `People` of them.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -147,7 +147,7 @@ def read_responses(
 
     # The stimuli, the answers and the times.
     column = response_column(task, answers)
-    shown = _match_stimuli(table, stimuli)
+    shown = match_stimuli(table, stimuli.stimulus)
     times = read_response_times(rows, mapped)
     responses, no_answer = column.read(rows)
     timed_out = leave_out_unanswered(rows, no_answer, times, has_stimulus=shown >= 0)
@@ -200,9 +200,9 @@ def _require_columns(table: Table, task: Task[Any]) -> None:
     table.require(["stimulus", task.answer.column], fix)
 
 
-def _match_stimuli(table: Table, stimuli: Stimuli) -> Ints:
-    """Return each row's place among the stimuli, by its exact name or one spelt alike, or -1."""
-    names = pd.Series([str(name) for name in stimuli.stimulus])
+def match_stimuli(table: Table, stimulus_names: Iterable[object]) -> Ints:
+    """Return each row's place among the names, by its exact name or one spelt alike, or -1."""
+    names = pd.Series([str(name) for name in stimulus_names])
     by_exact_name = {name: place for place, name in enumerate(names)}
     unambiguous = names.map(folded).drop_duplicates(keep=False)
     by_folded_name = {name: place for place, name in unambiguous.items()}
