@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ballgym.data.people import People
 from ballgym.fitting.candidates import LAPSE, Candidate, OneAgent
@@ -38,7 +39,7 @@ def redo(data: DataLike | None, seed: int, progress: bool) -> list[Block]:
     return [_errors_table(fits), _likeness_table(fits), _parameters_table(fits)]
 
 
-def rt_error(people: People, predicted_ms: "pd.Series[float]") -> float:
+def rt_error(people: People, predicted_ms: ArrayLike) -> float:
     """Return the mean squared error of the scenes' predicted times, on the authors' scale.
 
     The line that turns ms into z-scores is fitted to people's own times, and not to the model's.
@@ -49,7 +50,7 @@ def rt_error(people: People, predicted_ms: "pd.Series[float]") -> float:
     z_scores = (trials["rt_ms"] - by_person.transform("mean")) / by_person.transform("std")
     observed_z = z_scores.groupby(trials["stimulus_index"]).mean().to_numpy()
     line = np.polyfit(people.means["rt_ms"], observed_z, 1)
-    predicted_z = np.polyval(line, predicted_ms)
+    predicted_z = np.polyval(line, np.asarray(predicted_ms, float))
     share_unexplained = np.mean((predicted_z - observed_z) ** 2) / observed_z.var()
     return float(_Z_VARIANCE * share_unexplained)
 
