@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
+PEERS := build/peers
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
 .PHONY: setup demo test lint format docs bench results pictures
@@ -39,7 +40,14 @@ format: $(READY)
 docs: $(READY)
 	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
-bench: $(READY)
+$(PEERS)/.installed:
+	@echo "Installing gymnax and EnvPool into $(PEERS), since gymnax needs an older Gymnasium."
+	@$(PYTHON) -m venv $(PEERS)
+	@$(PEERS)/bin/pip install --quiet --disable-pip-version-check gymnax envpool
+	@touch $@
+
+bench: $(READY) $(PEERS)/.installed
+	$(BIN)/python -m benchmarks.peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.speed $(BENCH)
 	$(BIN)/python -m benchmarks.scale $(BENCH)
 

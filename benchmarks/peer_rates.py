@@ -5,6 +5,7 @@ Each is stepped from Python, as a training loop steps it, and may use every core
 
 import json
 import time
+from importlib.metadata import version
 
 import envpool
 import gymnax
@@ -63,8 +64,8 @@ def envpool_rate(name):
 
 if __name__ == "__main__":
     rates = {
-        f"gymnax {gymnax.__version__}, CartPole": gymnax_rate("CartPole-v1"),
-        f"gymnax {gymnax.__version__}, BernoulliBandit": gymnax_rate("BernoulliBandit-misc"),
-        f"EnvPool {envpool.__version__}, CartPole": envpool_rate("CartPole-v1"),
+        f"gymnax {version('gymnax')}, CartPole": gymnax_rate("CartPole-v1"),
+        f"gymnax {version('gymnax')}, BernoulliBandit": gymnax_rate("BernoulliBandit-misc"),
+        f"EnvPool {version('envpool')}, CartPole": envpool_rate("CartPole-v1"),
     }
     print(json.dumps(rates))
