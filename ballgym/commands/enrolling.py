@@ -1,4 +1,4 @@
-"""From the agents and the study that `export` or `power` is given, to its simulated participants."""
+"""From the agents and the study that `export` or `power` is given, to its participants."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

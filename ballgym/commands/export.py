@@ -18,7 +18,7 @@ from ballgym.simulated_people.participants import Participants
 from ballgym.simulated_people.trials import FILES, SimulatedTrials
 from ballgym.simulated_people.variation import Vary
 from ballgym.stimulus_file import StimuliLike
-from ballgym.tables.reading import MAX_ROWS
+from ballgym.tables.limits import MAX_ROWS
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
 from ballgym_agents.loading import AgentLike

@@ -13,7 +13,7 @@ import pandas as pd
 from ballgym.output import PAGE, claim_report, digest
 from ballgym.results import Block, FigureBlock, TableBlock
 from ballgym.scoring.figures import house_style
-from ballgym.tables.cells import csv_text
+from ballgym.tables.writing import csv_text
 from ballgym_agents.runs import versions
 
 

@@ -122,7 +122,7 @@ def task_of_predictions(table: Table) -> Task[Any] | None:
 
 
 def score_predictions(table: Table, people: People, seed: int) -> Score:
-    """Return the figures for means. The predictions are taken as they are, and nothing is fitted."""
+    """Return the figures for means. Nothing is fitted to the data."""
     answer = people.task.answer
     kind = _KINDS[type(answer)]
     table.require([answer.mean_column], f"add it, with each stimulus's {answer.mean_label}")
@@ -139,7 +139,7 @@ def score_predictions(table: Table, people: People, seed: int) -> Score:
         reasons = dict.fromkeys(kind.need_it, f"the predictions have no {optional}")
 
     score = with_participants(kind.score(people, predictions, seed))
-    note = "The predictions are taken as they are, so any that were fitted to these data are flattered."
+    note = "The predictions are taken as they are, with nothing fitted or held out."
     return replace(
         score,
         title=f"{table.source} against people",

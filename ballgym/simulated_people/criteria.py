@@ -76,13 +76,11 @@ class FindsTheContrast(Criterion):
     def is_met(self, posterior: Posterior) -> bool:
         assert self.difference.values is not None
         contrasts = posterior.contrasts()
-        for contrast in contrasts.itertuples():
-            if contrast.measure == self.difference.measure:
-                if tuple(contrast.conditions) == self.difference.conditions:
-                    low, high = contrast.interval
-                    first, second = self.difference.values
-                    return bool(low > 0 if second > first else high < 0)
-        return False
+        of_measure = contrasts[contrasts["measure"] == self.difference.measure]
+        pairs = [tuple(conditions) for conditions in of_measure["conditions"]]
+        low, high = of_measure["interval"].iloc[pairs.index(self.difference.conditions)]
+        first, second = self.difference.values
+        return bool(low > 0 if second > first else high < 0)
 
 
 def criterion_for(difference: Difference) -> Criterion:

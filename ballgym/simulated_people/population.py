@@ -98,7 +98,7 @@ class Population:
 
 
 def _joined_response(behaviours: Mapping[str, ChoiceBehaviour]) -> Response:
-    """Return one response model for all the conditions, whose shares are over all their policies."""
+    """Return one response model for all the conditions, with shares over all their policies."""
     if NO_CONDITION in behaviours:
         return behaviours[NO_CONDITION].response.pooled
     responses = {

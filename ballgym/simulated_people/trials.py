@@ -14,7 +14,7 @@ from ballgym.output import claim
 from ballgym.papers.datasets import load_people
 from ballgym.results import Result, TableBlock
 from ballgym.stimulus_file import write_stimuli
-from ballgym.tables.cells import write_csv
+from ballgym.tables.writing import write_csv
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 

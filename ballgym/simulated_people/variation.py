@@ -57,7 +57,7 @@ class Variation:
     def mix_rules(
         self, respondent: Respondent, condition: str, settings: Settings
     ) -> tuple[Respondent, list[dict[str, Any]]]:
-        """Return a respondent with a policy for each combination of values, and those combinations."""
+        """Return a respondent with a policy for each combination of values, and those values."""
         values = self.rule_values[condition]
         if not values:
             return respondent, [{} for _ in respondent.player.shares]
