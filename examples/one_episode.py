@@ -2,13 +2,17 @@
 
 import gymnasium
 
+from ballgym.envs.actions import ANSWER_NO, ANSWER_YES, SIMULATE
+from ballgym.envs.observations import read_votes
+
 env = gymnasium.make("ballgym:ballgym/Hole-v0", cost=0.01)
-observation, _ = env.reset(seed=0)
+observation, info = env.reset(seed=0)
 
 for _ in range(5):
-    observation, reward, *_ = env.step(0)
-    seen = dict(zip(env.unwrapped.observation_names, observation, strict=True))
-    print(f"paid {-reward}, and the lead of 'in' is {round(3 * seen['net_votes']):+}")
+    observation, reward, terminated, truncated, info = env.step(SIMULATE)
+    votes_in, votes_miss = read_votes(observation)
+    print(f"paid {-reward}, and the votes are {votes_in} for 'in' and {votes_miss} for 'miss'")
 
-_, reward, terminated, _, info = env.step(2 if seen["net_votes"] >= 0 else 1)
+answer = ANSWER_YES if votes_in >= votes_miss else ANSWER_NO
+observation, reward, terminated, truncated, info = env.step(answer)
 print(f"the answer earned {reward}: {info}")

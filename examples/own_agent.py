@@ -1,8 +1,9 @@
-"""Put a stopping rule of your own beside the baselines, and write a report."""
+"""Put an agent of your own beside the baselines, and write a report."""
 
 import numpy as np
 
 import ballgym
+from ballgym.envs.actions import ANSWER_NO, ANSWER_YES, SIMULATE
 from ballgym.envs.observations import read_votes
 
 
@@ -13,11 +14,17 @@ class TwoOfAKind:
 
     def predict(self, observation, state=None, episode_start=None, deterministic=False):
         votes_in, votes_miss = read_votes(observation)
-        return np.select([votes_in >= 2, votes_miss >= 2], [2, 1], 0), None
+        actions = np.full(len(observation), SIMULATE)
+        actions[votes_miss >= 2] = ANSWER_NO
+        actions[votes_in >= 2] = ANSWER_YES
+        return actions, None
 
 
 comparison = ballgym.compare({"two of a kind": TwoOfAKind()}, episodes=20_000)
-row, difference = comparison["two of a kind"], comparison.difference("two of a kind")
-print(f"return minus {comparison.references[0]}'s: {difference.mean:+.3f} ± {difference.se:.3f}")
-print(f"against people: choice r {row.human['choice_r']:.2f}, RT r {row.human['rt_r']:.2f}")
+for rival in ("wald", "sprt:2"):
+    lead = comparison.difference("two of a kind", rival)
+    print(f"return minus {rival}'s: {lead.mean:+.3f} ± {lead.se:.3f}")
+
+score = comparison["two of a kind"].human
+print(f"against people: choice r {score['choice_r']:.2f}, RT r {score['rt_r']:.2f}")
 print(ballgym.write_report(comparison, "own_agent_report"))

@@ -55,7 +55,7 @@ class Optimum(VoteRule):
         return self._look_up(yes, no, n).clip(0)
 
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
-        return {}  # It also depends on the undecided simulations, which no line on the lead shows.
+        return {}  # Its table also covers states that it never reaches, which a line would show.
 
     def _look_up(self, yes: Ints, no: Ints, n: Ints) -> Floats:
         state = _clipped(State.of(yes, no, n), self._table.shape)

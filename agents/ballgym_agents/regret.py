@@ -17,7 +17,7 @@ from ballgym_agents.baselines import Baseline, Baselines, tuned_baselines
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
 from ballgym_agents.runs import Run
-from ballgym_agents.tuning import Tuning
+from ballgym_agents.tuning import Tuning, have_one_answer
 
 _FIRST_LOOK_EPISODES = 50_000
 
@@ -42,9 +42,8 @@ class Rivals:
 @one_blas_thread()
 def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Rivals:
     """Tune the rivals of a policy with these settings, and run them on the stream's episodes."""
-    tuning = Tuning(settings, seed)
-    baselines = tuned_baselines(tuning)
-    optimum = _upper_bound(baselines, tuning)
+    baselines = tuned_baselines(Tuning(settings, seed))
+    optimum = _upper_bound(baselines, settings)
     wald = next((rule for rule in baselines.rules if rule.name == "wald"), None)
     wanted = [baselines.best_rule, baselines.reference, wald, optimum]
     players = {baseline.name: baseline.player for baseline in wanted if baseline}
@@ -58,14 +57,13 @@ def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Riva
     )
 
 
-def _upper_bound(baselines: Baselines, tuning: Tuning) -> Baseline | None:
-    """Return the optimum that no policy with the tuning's settings can beat, if there is one."""
-    settings = tuning.settings
+def _upper_bound(baselines: Baselines, settings: Settings) -> Baseline | None:
+    """Return the optimum that no policy with these settings can beat, if there is one."""
     # A policy that sees only the latest vote can at best count the votes for itself.
     observation = "evidence" if settings.observation == "latest" else settings.observation
-    # Unlike a run, an optimum cannot learn a file's stimuli by heart from their trajectories.
+    # Unlike a run, an optimum cannot learn a file's stimuli, or their one answer, by heart.
     can_learn_by_heart = observation != "evidence" and isinstance(settings.trials, Stimuli)
-    if can_learn_by_heart or not tuning.is_on_played_trials:
+    if can_learn_by_heart or have_one_answer(settings.task, settings.trials):
         return None
     for optimum in baselines.optima:
         if optimum.optimum_for == observation:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -32,15 +32,15 @@ def tuning_trials(task: Task[Any], trials: TrialSource, design: str | None = Non
     """
     if design is not None:
         return task.designs[design]
-    if _have_one_answer(task, trials):
+    # A task with a mirror tallies each trial with its mirror image, which has the other answer.
+    if have_one_answer(task, trials) and not has_own(task, "mirror"):
         return next(iter(task.designs.values()))
     return trials
 
 
-def _have_one_answer(task: Task[Any], trials: TrialSource) -> bool:
+def have_one_answer(task: Task[Any], trials: TrialSource) -> bool:
+    """Return whether the trials are stimuli of a two-choice task, and all have the same answer."""
     if not isinstance(task, ChoiceTask) or not isinstance(trials, Stimuli):
-        return False
-    if has_own(task, "mirror"):  # Each trial is tallied with its mirror image, of the other answer.
         return False
     return len(np.unique(task.answer.is_yes(trials))) == 1
 
@@ -66,7 +66,7 @@ class Tuning:
 
     @property
     def is_on_played_trials(self) -> bool:
-        """Whether those are the settings' own trials, so that no policy can beat an optimum."""
+        """Whether those are the trials of the settings."""
         return same_trials(self.trials, self.settings.trials)
 
     def at_cost(self, cost: float) -> "Tuning":
@@ -128,7 +128,6 @@ def best_precision(tuning: Tuning) -> Tuned:
         steps, minimum = point
         return Precision(steps * _PRECISION_STEP_PX, minimum)
 
-    @cache
     def value_at(point: tuple[int, ...]) -> float:
         return episodes.mean_return(rule_at(point))
 
