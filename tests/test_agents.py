@@ -1,5 +1,6 @@
 """An agent is named, matched to an env, and called on a raw env, or else refused by name."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import gymnasium
@@ -11,7 +12,11 @@ from gymnasium.spaces import Box, Dict
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
 from ballgym.envs.actions import ANSWER_YES, SIMULATE
+from ballgym.tasks.base import get_task
 from ballgym_agents import SPRT, FixedN, Precision, load_agent
+from ballgym_agents.lineup import player_for
+from ballgym_agents.loading import open_agent
+from ballgym_agents.tuning import Tuning
 from support import GOALS_ON_THE_SIDES
 
 # Many of these simulations run out of time, and cast no vote.
@@ -70,6 +75,15 @@ def test_a_bad_name_is_refused_with_its_value_and_the_fix(name, keywords, messag
 def test_an_agent_of_another_task_is_refused_with_some_that_can_play(name, task, other):
     with pytest.raises(InputError, match=f"cannot play the {task} task; .* such as .*{other}"):
         load_agent(name, task=task)
+
+
+def test_a_rule_on_places_can_play_any_task_whose_answer_is_a_place():
+    class OtherCatch(type(get_task("catch"))):
+        name = "other-catch"
+
+    settings = replace(ballgym.Settings.of("catch"), task=OtherCatch())
+    player = player_for(open_agent("precision:35"), Tuning(settings, seed=0))
+    assert player.view.task == "other-catch"
 
 
 def test_a_rule_for_one_scene_is_refused_for_several():

@@ -94,6 +94,19 @@ def test_with_a_model_that_is_never_wrong_it_takes_one_simulation():
     assert evaluation.simulations == 1
 
 
+def test_with_a_model_that_tells_nothing_it_gives_the_commoner_answer_at_once():
+    @dataclass(frozen=True)
+    class AlwaysIn(ballgym.Model):
+        def sample(self, stimuli, n, rng):
+            return ballgym.Samples(vote=np.ones((len(stimuli), n), bool))
+
+    stimuli = drawn(21)
+    evaluation = ballgym.evaluate("wald", episodes=210, model=AlwaysIn(), trials=stimuli)
+    share_in = stimuli.goes_in.mean()
+    assert evaluation.simulations == 0
+    assert evaluation.accuracy == pytest.approx(max(share_in, 1 - share_in))
+
+
 def test_it_is_tuned_for_a_users_own_task():
     assert regret_of_wald(task=example("own_task.py").Fence) < 0.006
 

@@ -20,7 +20,7 @@ _DIGITS = 3
 _SMALLEST_PROBABILITY = 1e-4
 
 _FURTHEST_BOUND = 12
-"""In votes of the heavier kind, as the highest threshold of a tuned SPRT is."""
+"""In votes of the heaviest kind, as the highest threshold of a tuned SPRT is."""
 
 _COARSE_POINTS = 10
 _FINE_POINTS = 7
@@ -79,10 +79,12 @@ def tune_wald(tuning: Tuning) -> Tuned:
     """
     mdp = tuning.vote_mdp
     test = _weighted_test(mdp)
-    lighter, heavier = sorted([abs(test.weight_yes), abs(test.weight_no)])
-    heavier = max(heavier, 10**-_DIGITS)
-    nearest = max(lighter, heavier / _FURTHEST_BOUND) / 2
-    distances = np.geomspace(nearest, _FURTHEST_BOUND * heavier, _COARSE_POINTS)
+    weights = np.abs([test.weight_yes, test.weight_no, test.weight_undecided])
+    if not weights.any():  # The simulations tell nothing, so the only choice is of an answer.
+        return _best_bounds(test, np.array([0.0, 1.0]), np.array([0.0, -1.0]), mdp)
+    heaviest = weights.max()
+    nearest = max(weights[weights > 0].min(), heaviest / _FURTHEST_BOUND) / 2
+    distances = np.geomspace(nearest, _FURTHEST_BOUND * heaviest, _COARSE_POINTS)
     spacing = distances[1] / distances[0]
 
     # A bound of 0 answers at once, which is best if simulations cost too much.
