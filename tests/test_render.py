@@ -11,8 +11,8 @@ from ballgym.envs.observations import read_votes
 from ballgym.envs.snapshots import take_snapshot
 from ballgym.render.canvas import BALL
 from ballgym.render.frame import frame_array
-from ballgym.render.snapshot import FinalAnswer, Moment, Simulation, Snapshot
-from ballgym.render.timeline import Timeline
+from ballgym.render.snapshot import FinalAnswer, Simulation, Snapshot
+from ballgym.render.timeline import timeline_of
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.scene import BLUE, VERMILION, Choice, Scene
 from support import ENV_IDS, python
@@ -103,7 +103,7 @@ def test_the_true_ball_is_shown_only_after_the_answer():
 
 
 def test_a_ball_with_no_occluder_freezes_in_view():
-    assert pixels_of(BALL, frame_array([Moment.latest(back_and_forth())])) > 0
+    assert pixels_of(BALL, frame_array([back_and_forth().last_moment()])) > 0
 
 
 def test_vector_envs_render_each_env():
@@ -132,7 +132,7 @@ def test_more_evidence_is_drawn_higher_in_the_panel():
     def row_of_the_mark(evidence):
         simulation = Simulation(vote=1, evidence=evidence)
         snapshot = back_and_forth(simulation, thresholds={"left": [-np.inf]})
-        panel = frame_array([Moment.latest(snapshot)])[PANEL]
+        panel = frame_array([snapshot.last_moment()])[PANEL]
         rows, _ = np.nonzero((panel == GREEN).all(axis=2))
         return rows.mean()
 
@@ -141,7 +141,7 @@ def test_more_evidence_is_drawn_higher_in_the_panel():
 
 def test_a_true_path_of_minutes_is_shown_in_seconds():
     snapshot = back_and_forth(Simulation(vote=0, evidence=0), answer=FinalAnswer(1, True))
-    timeline = Timeline(snapshot)
+    timeline = timeline_of(snapshot)
     assert timeline.duration < 8
     assert timeline.at(timeline.duration).arrived
 
@@ -149,4 +149,46 @@ def test_a_true_path_of_minutes_is_shown_in_seconds():
 def test_plain_pygame_gets_a_message_with_the_fix(monkeypatch):
     monkeypatch.delattr(pygame, "IS_CE")
     with pytest.raises(ballgym.InputError, match="pip install pygame-ce"):
-        frame_array([Moment.latest(back_and_forth())])
+        frame_array([back_and_forth().last_moment()])
+
+
+def aiming_env():
+    env = gymnasium.make("ballgym/Catch-v0", aim=True, render_mode="rgb_array").unwrapped
+    env.reset(seed=0)
+    return env
+
+
+def test_an_aimed_paddle_is_drawn_where_the_answer_put_it():
+    env = aiming_env()
+    env.step([-1, 0.9])
+    env.step([1, -0.5])
+    moment = take_snapshot(env._core, 0).last_moment()
+    assert moment.paddle_y == moment.snapshot.answer.response == moment.snapshot.scene.height / 4
+
+
+def test_an_arrow_marks_the_mean_wherever_the_agent_aims():
+    env = aiming_env()
+    env.step([-1, 0.9])
+    observation, *_ = env.step([-1, -0.9])
+    mean_place = observation[env.observation_names.index("paddle_y")]
+    rows, _ = np.nonzero((env.render()[SCENE] == VERMILION).all(axis=2))
+    assert rows.mean() == pytest.approx((mean_place + 1) / 2 * 494, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "observation"),
+    [
+        ("ballgym/Hole-v0", "samples"),
+        ("ballgym/Hole-v0", "latest"),
+        ("ballgym/Catch-v0", "samples"),
+    ],
+)
+def test_the_picture_is_the_same_whatever_the_agent_observes(env_id, observation):
+    frames = []
+    for seen in (observation, "trajectory"):
+        env = gymnasium.make(env_id, observation=seen, render_mode="rgb_array")
+        env.reset(seed=0)
+        for action in (0, 0, 0, 1):
+            env.step(action)
+        frames.append(env.render())
+    np.testing.assert_array_equal(*frames)

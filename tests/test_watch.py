@@ -9,16 +9,20 @@ import pygame
 from PIL import Image
 
 from ballgym.commands.watch import finished_episodes
+from ballgym.envs.observations import View, read_samples
+from ballgym.envs.settings import Settings
+from ballgym.evaluation.player import Player
 from ballgym.render import animation
 from ballgym.render.canvas import Canvas
+from ballgym.render.timeline import timeline_of
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
 
 SMALL_FILM = ["--episodes", 1, "--scale", 0.4]
 
 
-def episodes_of(agent):
-    lineup = line_up([open_agent(agent)], {}, 0)
+def episodes_of(agent, **keywords):
+    lineup = line_up([open_agent(agent)], keywords, 0)
     return finished_episodes(lineup.players[0], lineup.settings, 0)
 
 
@@ -27,6 +31,34 @@ def test_agents_side_by_side_meet_the_same_trials_and_samples():
     for hasty, patient in islice(pairs, 10):
         np.testing.assert_array_equal(hasty.scene.path, patient.scene.path)
         np.testing.assert_array_equal(hasty.simulations[0].path, patient.simulations[0].path)
+
+
+class AimsLowerAndLower:
+    """An agent that simulates twice, and aims a quarter of the box lower with each sample."""
+
+    def predict(self, observation, state, episode_start, deterministic):
+        samples, _ = read_samples(observation)
+        return np.column_stack([samples - 1.5, samples / 2 - 1]), None
+
+
+def aimed_episodes():
+    settings = Settings.of("catch", aim=True)
+    return finished_episodes(Player("aims", AimsLowerAndLower(), View.of(settings)), settings, 0)
+
+
+def test_after_each_sample_the_paddle_is_where_the_agent_then_aimed():
+    for snapshot in islice(aimed_episodes(), 2):
+        timeline = timeline_of(snapshot)
+        height = snapshot.scene.height
+        places = [timeline.at(stop).paddle_y for stop in timeline.stops]
+        assert places == [None, height / 4, height / 2, snapshot.answer.response]
+
+
+def test_an_agent_that_aims_meets_the_samples_of_a_rule_that_uses_the_mean():
+    aimed = next(aimed_episodes()).last_moment()
+    at_mean = next(episodes_of("fixed:2", task="catch")).last_moment()
+    assert aimed.mean_beside_aim == at_mean.paddle_y != aimed.paddle_y
+    assert at_mean.mean_beside_aim is None
 
 
 def test_a_rules_thresholds_close_at_the_cap_where_a_tie_is_in():

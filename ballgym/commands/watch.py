@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
+
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import EnvKeywords, Settings
@@ -17,14 +19,13 @@ from ballgym.evaluation.player import Player, play
 from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
 from ballgym.render import animation, film
-from ballgym.render.snapshot import Snapshot
+from ballgym.render.snapshot import AnySnapshot, Snapshot
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agents
 from ballgym_agents.rules import Rule
 
 _FILM_EPISODES = 3
-# A GIF's frames are all held in memory while its palette is chosen.
-_MOST_EPISODES = {".gif": 20, ".mp4": 1000}
+_MOST_FILM_EPISODES = 1000
 
 
 @checks_keywords
@@ -71,18 +72,28 @@ def watch(
 
 
 def _episodes_of_film(path: Path, episodes: int | None) -> int:
-    """Return how many episodes a film gets, if its format is known and can hold them."""
-    suffix = path.suffix.lower()
-    if suffix not in _MOST_EPISODES:
+    """Return how many episodes a film gets, if its format is known and they are not too many."""
+    if path.suffix.lower() not in film.SUFFIXES:
         raise InputError(f"--out is {str(path)!r}; give a name that ends in .gif or .mp4.")
-    return check_count("episodes", episodes or _FILM_EPISODES, 1, _MOST_EPISODES[suffix])
+    return check_count("episodes", episodes or _FILM_EPISODES, 1, _MOST_FILM_EPISODES)
 
 
-def finished_episodes(player: Player, settings: Settings, seed: int) -> Iterator[Snapshot]:
+def finished_episodes(player: Player, settings: Settings, seed: int) -> Iterator[AnySnapshot]:
     """Yield a snapshot of the end of each of a seed's "evaluate" episodes, as a player plays."""
     view = player.view
     pool = Pool(settings.seeing(view.observation, aim=view.aim), Stream(seed, "evaluate"))
     core = Episodes(pool, 1, view)
     thresholds = player.agent.thresholds(settings.task) if isinstance(player.agent, Rule) else {}
-    for _ in play(player, core):
-        yield replace(take_snapshot(core, 0), title=player.title, thresholds=thresholds)
+    earlier: list[np.void] = []
+
+    def note_last_step(observations: object, actions: object) -> None:
+        slot = core.slots[0]
+        if slot["samples"] > 0:  # Before an episode's first action there is no step to note.
+            earlier.append(slot.copy())
+
+    for _ in play(player, core, overhear=note_last_step):
+        snapshot = replace(take_snapshot(core, 0, earlier), title=player.title)
+        earlier.clear()
+        if isinstance(snapshot, Snapshot):
+            snapshot = replace(snapshot, thresholds=thresholds)
+        yield snapshot

@@ -16,7 +16,6 @@ from ballgym.envs.snapshots import take_snapshot
 from ballgym.envs.specs import plain_spec
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.physics.streams import PURPOSES, Stream
-from ballgym.render.snapshot import Moment
 
 if TYPE_CHECKING:
     from ballgym.render.animation import Viewer
@@ -126,7 +125,7 @@ class EnvBase:
             self._viewer.show(take_snapshot(*self._core.locate(0)), METADATA["render_fps"])
             return []
         snapshots = [take_snapshot(*self._core.locate(slot)) for slot in range(self._count)]
-        return [frame.frame_array([Moment.latest(snapshot)]) for snapshot in snapshots]
+        return [frame.frame_array([snapshot.last_moment()]) for snapshot in snapshots]
 
     def _close_viewer(self) -> None:
         if self._viewer is not None:

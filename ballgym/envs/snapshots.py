@@ -1,59 +1,109 @@
 """What a picture needs of an episode. Its samples are drawn again from their keys."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
 from ballgym.arrays import Floats, Records
 from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool, make_simulator
+from ballgym.envs.state import SLOT
 from ballgym.envs.steps import effort_cost
 from ballgym.physics.samples import SAMPLE, Simulator
 from ballgym.physics.streams import Stream
-from ballgym.render.snapshot import FinalAnswer, Simulation, Snapshot
+from ballgym.render.snapshot import AnySnapshot, FinalAnswer, ScenesSnapshot, Simulation, Snapshot
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.scene import Scene
 
 
-def take_snapshot(core: Episodes, index: int, scene: int = 0) -> Snapshot:
-    """Return one scene of one slot's present episode."""
-    task = core.settings.task
-    slot = core.slots[index]
-    row = int(slot["row"]) * core.settings.scenes + scene
-    picture, simulator = _prepare_trial(core.pool, core.pool.stream, row)
-    samples, paths = _draw_again(core, index, scene, simulator)
+class _Trial(NamedTuple):
+    """What a trial looks like, and what simulates it."""
 
+    picture: Scene
+    simulator: Simulator
+
+
+def take_snapshot(core: Episodes, index: int, earlier: Sequence[np.void] = ()) -> AnySnapshot:
+    """Return one slot's present episode.
+
+    Args:
+        earlier: The slot's record after each of the episode's earlier steps. The core keeps only
+            the latest scene and the latest aim, and an animation needs them all.
+    """
+    slot = core.slots[index]
+    history = np.array([*earlier, slot], SLOT)
+    trials = _prepare_trials(core.pool, core.pool.stream, int(slot["row"]))
+    scenes = tuple(_snapshot_scene(core, index, *numbered) for numbered in enumerate(trials))
+    outcome = core.last_step[index]
+    answer = None
+    if slot["over"]:
+        answer = FinalAnswer(float(outcome["response"]), bool(outcome["correct"]))
+
+    targets = core.targets[index]
+    if len(scenes) > 1:
+        task = core.settings.task
+        simulating_steps = history[~history["over"] & (history["samples"] > 0)]
+        return ScenesSnapshot(
+            scenes=scenes,
+            question=task.question,
+            choices=task.answer.choices,
+            order=tuple(simulating_steps["latest_scene"].tolist()),
+            answer=answer,
+            right_scene=int(targets["low"].argmax()) if answer else None,
+        )
+    snapshot = replace(scenes[0], answer=answer)
+    if core.view.aim:
+        aims_y = np.interp(history["aim"], (-1, 1), (0, targets[0]["extent"]))
+        return _with_aims(snapshot, aims_y.tolist())
+    return snapshot
+
+
+def _snapshot_scene(core: Episodes, index: int, scene: int, trial: _Trial) -> Snapshot:
+    """Return one scene of a slot's episode with its simulations, and with no answer."""
+    task = core.settings.task
+    samples, paths = _draw_again(core, index, scene, trial.simulator)
     describe_latest = _DESCRIPTIONS[type(task.answer)]
     simulations = []
     for number, (sample, path) in enumerate(zip_longest(samples, paths)):
         effort = effort_cost(core.settings, float(sample["bounces"]), float(sample["duration_s"]))
         simulation = describe_latest(samples[: number + 1])
-        cost = float(slot["cost"]) + effort
+        cost = float(core.slots[index]["cost"]) + effort
         simulations.append(replace(simulation, path=path, end_y=float(sample["end_y"]), cost=cost))
-
-    outcome = core.last_step[index]
-    answer = FinalAnswer(float(outcome["response"]), bool(outcome["correct"]))
     return Snapshot(
-        scene=picture,
+        scene=trial.picture,
         question=task.question,
         choices=task.answer.choices or None,
         simulations=tuple(simulations),
-        answer=answer if slot["over"] else None,
     )
 
 
+def _with_aims(snapshot: Snapshot, aims_y: list[float]) -> Snapshot:
+    """Return the snapshot with the last aim after its last simulation, and so on backwards."""
+    simulations = list(snapshot.simulations)
+    for back in range(1, min(len(simulations), len(aims_y)) + 1):
+        simulations[-back] = replace(simulations[-back], aim_y=aims_y[-back])
+    return replace(snapshot, simulations=tuple(simulations))
+
+
 @lru_cache(maxsize=64)
-def _prepare_trial(pool: Pool, stream: Stream, row: int) -> tuple[Scene, Simulator]:
-    """Return what a trial looks like, and its simulator, which every frame of it needs.
+def _prepare_trials(pool: Pool, stream: Stream, row: int) -> list[_Trial]:
+    """Return the trial in each scene of one of a pool's episodes, which every frame of it needs.
 
     The stream is part of the cache's key, since a seeded reset gives the same pool another.
     """
-    stimulus = pool.stimuli(row)
-    return pool.settings.task.scene(stimulus), make_simulator(pool.settings, stimulus, stream)
+    settings = pool.settings
+    stimuli = pool.stimuli(row * settings.scenes, settings.scenes)
+    trials = []
+    for scene in range(settings.scenes):
+        stimulus = stimuli.take(slice(scene, scene + 1))
+        simulator = make_simulator(settings, stimulus, stream)
+        trials.append(_Trial(settings.task.scene(stimulus), simulator))
+    return trials
 
 
 def _draw_again(
@@ -83,7 +133,7 @@ def _describe_places(samples: Records) -> Simulation:
     standard_error = math.nan
     if len(places) > 1:
         standard_error = places.std(ddof=1) / math.sqrt(len(places))
-    return Simulation(paddle_y=float(places.mean()), evidence=float(standard_error))
+    return Simulation(mean_y=float(places.mean()), evidence=float(standard_error))
 
 
 _DESCRIPTIONS: dict[type[Answer], Callable[[Records], Simulation]] = {

@@ -4,8 +4,8 @@ import pygame
 
 from ballgym.render.canvas import FAINT
 from ballgym.render.frame import HEIGHT, LEGEND_Y, MARGIN, WIDTH, draw_frames
-from ballgym.render.snapshot import Moment, Snapshot
-from ballgym.render.timeline import EpisodesSideBySide, Timeline
+from ballgym.render.snapshot import AnyMoment, AnySnapshot
+from ballgym.render.timeline import EpisodesSideBySide, Timeline, timeline_of
 from ballgym.render.window import Window, asks_to_leave, pressed
 
 _FPS = 60
@@ -19,10 +19,10 @@ class Viewer(Window):
         super().__init__("ballgym", (WIDTH, HEIGHT), without_display, allow_dummy=True)
         self._clock = pygame.time.Clock()
 
-    def show(self, snapshot: Snapshot, fps: int) -> None:
+    def show(self, snapshot: AnySnapshot, fps: int) -> None:
         """Show the episode as it stands, at no more than `fps` calls a second."""
         pygame.event.pump()
-        draw_frames(self.canvas, [Moment.latest(snapshot)])
+        draw_frames(self.canvas, [snapshot.last_moment()])
         self._clock.tick(fps)
         self.flip()
 
@@ -39,7 +39,7 @@ def play_in(window: Window, episodes: EpisodesSideBySide) -> int:
     begun = 0
     for snapshots in episodes:
         begun += 1
-        playback.play([Timeline(snapshot) for snapshot in snapshots])
+        playback.play([timeline_of(snapshot) for snapshot in snapshots])
         if playback.has_quit:
             break
     return begun
@@ -73,7 +73,7 @@ class _Playback:
                     self._paused = True
                     seconds = min((stop for stop in stops if stop > seconds), default=duration)
 
-    def _draw(self, moments: list[Moment]) -> None:
+    def _draw(self, moments: list[AnyMoment]) -> None:
         canvas = self._window.canvas
         draw_frames(canvas, moments)
         space_does = "go on" if self._paused else "pause"

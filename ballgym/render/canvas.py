@@ -1,6 +1,7 @@
 """Smooth shapes and text, in any units, on a surface that needs no display."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -54,6 +55,18 @@ class Canvas:
         x, y = point
         left, top = self.origin
         return left + self.scale * x, top + self.scale * y
+
+    @contextmanager
+    def clipped(self, size: Point) -> Iterator[None]:
+        """Cut off whatever is drawn outside a rectangle of this size at the origin."""
+        width, height = size
+        area = pygame.Rect(self.origin, (self.scale * width, self.scale * height))
+        outer_area = self.surface.get_clip()
+        self.surface.set_clip(area.clip(outer_area))
+        try:
+            yield
+        finally:
+            self.surface.set_clip(outer_area)
 
     def box(self, colour: Colour, corner: Point, opposite: Point, outline: int = 0) -> None:
         """Fill a rectangle, or draw only its `outline` of so many pixels."""

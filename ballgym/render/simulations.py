@@ -11,17 +11,20 @@ from ballgym.tasks.scene import Point, Scene, lengths_along, part_of
 
 # A path that crosses the scene more often than this is drawn thin and pale, to let others be seen.
 _TANGLED_CROSSINGS = 2.5
+_THINNEST_PEN = 0.45  # In a small scene, a dot must still be told from a cross.
 
 
 def draw_simulated_scene(canvas: Canvas, space: Point, moment: Moment, style: AnswerStyle) -> None:
     """Draw the scene and its simulations, to fit a space of any size at the canvas's origin."""
     scene = moment.snapshot.scene
-    drawing = SceneDrawing(canvas, space, scene)
+    drawing = SceneDrawing(canvas, space, scene, _THINNEST_PEN)
     drawing.draw_floor(hidden=moment.hidden)
     _draw_finished_paths(drawing, moment, style)
     _draw_running_path(drawing, moment)
     drawing.draw_trace(moment.ball_s)
     drawing.draw_paddle(moment.paddle_y)
+    if moment.mean_beside_aim is not None:
+        drawing.draw_mean_pointer(moment.mean_beside_aim)
     for simulation in moment.finished_simulations:
         end = _end_of(simulation, scene)
         if end is not None:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from ballgym.render.canvas import FAINT, Canvas
-from ballgym.render.snapshot import FinalAnswer, Snapshot
+from ballgym.render.snapshot import AnySnapshot, FinalAnswer, ScenesSnapshot
 from ballgym.tasks.scene import BLUE, Choice, Colour, Point
 
 YES = 1
@@ -101,6 +101,13 @@ class ChoiceStyle(AnswerStyle):
         return "Right" if answer.correct else "Wrong"
 
 
+class PickStyle(ChoiceStyle):
+    """Each simulation votes on one of several scenes, and the answer is one of the scenes."""
+
+    def announcement(self, answer: FinalAnswer) -> str:
+        return f"Picks scene {answer.response:.0f}."
+
+
 class PlaceStyle(AnswerStyle):
     """Each simulation ends at a place, and the plot shows the standard error of their mean."""
 
@@ -125,8 +132,10 @@ class PlaceStyle(AnswerStyle):
         return "Caught" if answer.correct else "Missed"
 
 
-def style_of(snapshot: Snapshot) -> AnswerStyle:
+def style_of(snapshot: AnySnapshot) -> AnswerStyle:
     """Return the style of the snapshot's kind of answer."""
+    if isinstance(snapshot, ScenesSnapshot):
+        return PickStyle(*snapshot.choices)
     return ChoiceStyle(*snapshot.choices) if snapshot.choices else PlaceStyle()
 
 
