@@ -102,7 +102,8 @@ def _levels_of(values: NDArray[Any]) -> Floats:
     distinct = np.unique(values)
     if len(distinct) <= _MOST_LEVELS:
         return distinct.astype(float)
-    return np.quantile(values, (np.arange(_MOST_LEVELS) + 0.5) / _MOST_LEVELS)
+    middles = (np.arange(_MOST_LEVELS) + 0.5) / _MOST_LEVELS
+    return np.asarray(np.quantile(values, middles), float)
 
 
 class InformedOptimum(Rule):

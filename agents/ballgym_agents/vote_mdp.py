@@ -178,9 +178,16 @@ class VoteMDP:
         simulator = make_simulator(self.settings, self._trials, self._stream)
         keys = self._stream.keys(Use.SAMPLES, 0, len(self._trials))
         rows = simulator.reduce(keys, self._repeats * self._batch_size, self._tally)
-        yes, no, *efforts = list(np.ascontiguousarray(rows.T))
+        yes, no, of_yes, of_no, of_undecided = rows.T
         yes_is_right = np.repeat(self.task.answer.is_yes(self._trials), self._repeats)
-        return _Tallies(yes.astype(np.int64), no.astype(np.int64), yes_is_right, *efforts)
+        return _Tallies(
+            yes=yes.astype(np.int64),
+            no=no.astype(np.int64),
+            yes_is_right=yes_is_right,
+            effort_of_yes=of_yes,
+            effort_of_no=of_no,
+            effort_of_undecided=of_undecided,
+        )
 
     def _tally(self, samples: Records, trials: slice) -> Floats:
         """Return a row for each batch: its votes for yes and no, and the three mean efforts."""
