@@ -18,7 +18,7 @@ import ballgym
 from ballgym import InternalModel, ModelFile
 from ballgym.commands.enrolling import enrol
 from ballgym.fitting.trials import TrialsObjective
-from ballgym.response.effects import template_of
+from ballgym.response.formulas import template_of
 from ballgym.scoring.timed import TimedChoices
 from ballgym.simulated_people.differences import true_values
 from ballgym.simulated_people.study import simulated_study

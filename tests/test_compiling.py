@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import ballgym
 from ballgym.envs.pool import Pool
-from ballgym.fitting.search import corners
+from ballgym.fitting.lattice import corners
 from ballgym.physics import compiling
 from ballgym.physics.compiling import bound, compiled, prefetch, select
 from ballgym.physics.samples import SAMPLE

@@ -3,8 +3,9 @@
 import pytest
 
 import ballgym
-from ballgym.fitting.candidates import family_of
+from ballgym.fitting.families import family_of
 from ballgym.reports import cost_curves
+from ballgym_agents.tuning import Tuning
 from support import RELEASED, drawn, train_briefly
 
 
@@ -40,10 +41,10 @@ def test_the_command_line_takes_a_range_or_a_cost(tmp_path, cli):
 def test_its_cost_is_a_parameter_to_fit(run):
     settings = ballgym.Settings.of(trials=drawn(4))
     family = family_of(run, settings.task)
-    cheap, *_, dear = family.policies(settings, 0, {})
+    cheap, *_, dear = family.policies(Tuning(settings, 0), {})
     assert (cheap.values, dear.values) == ({"cost": 0.002}, {"cost": 0.05})
     assert cheap.stops.n.min() > dear.stops.n.min()
-    assert [each.values for each in family.policies(settings, 0, {"cost": 0.03})] == [
+    assert [each.values for each in family.policies(Tuning(settings, 0), {"cost": 0.03})] == [
         {"cost": 0.03}
     ]
 

@@ -13,10 +13,11 @@ from scipy import stats
 import ballgym
 from ballgym.response import rivals
 from ballgym.response.density import Stopping
+from ballgym.response.diffusion import DIFFUSION_INPUTS, time_density
 from ballgym.response.effects import trials_of
-from ballgym.response.hierarchy import Estimate, Group
-from ballgym.response.process import TIMED_OUT, Trials
-from ballgym.response.rivals import time_density
+from ballgym.response.estimate import PeopleEstimate
+from ballgym.response.group import Group
+from ballgym.response.trials import TIMED_OUT, Trials
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.respondent import Respondent
 from ballgym_agents.lineup import line_up
@@ -68,7 +69,7 @@ def test_densities_integrate_to_one_and_a_time_out_is_the_mass_beyond(name, seed
     values = values_near_the_start(process, seed)
 
     def height(answer, seconds):
-        return np.exp(process(trials(stimulus, answer, seconds), values)[:, 0])
+        return np.exp(process.log_likelihood(trials(stimulus, answer, seconds), values).value)
 
     mass = (height(0, TIMES) + height(1, TIMES)) * WIDTHS
     assert mass.sum() == pytest.approx(1, abs=1e-3)
@@ -86,17 +87,20 @@ def test_slopes_are_those_of_the_log_likelihood(name, seed):
     stimulus, answer = generator.integers(3, size=(2, 50))
     rows = trials(stimulus, answer, generator.uniform(0.01, 2, 50))
     values = values_near_the_start(process, seed)
-    slopes = process(rows, values)[:, 1:]
+    slopes = process.log_likelihood(rows, values).gradient
     for index, step in enumerate(1e-6 * np.eye(len(process.terms))):
         if process.terms[index].name != "stray_ms":
-            change = process(rows, values + step)[:, 0] - process(rows, values - step)[:, 0]
+            change = (
+                process.log_likelihood(rows, values + step).value
+                - process.log_likelihood(rows, values - step).value
+            )
             np.testing.assert_allclose(slopes[:, index], change / 2e-6, rtol=0.01, atol=0.01)
 
 
 def test_draws_follow_the_density_with_lapses_strays_a_shift_and_two_policies():
     held = {"stray": 0.2, "lapse": 0.3, "lapse_per_bounce": 0.1, "shift_ms": 900, "still": 0.4}
     process = STOPPING.process([t.held_at(held.get(t.name, t.value)) for t in TERMS])
-    group = Group(STOPPING, Estimate.first(process, 1, [0.3, 0.7]))
+    group = Group(STOPPING, PeopleEstimate.first(process, 1, [0.3, 0.7]))
     drawn = group.draw(trials(np.ones(200_000, int)), np.random.default_rng(0))
     limits = np.array([20, 100, 300, 600, 1000, 2000, 5000, 1e9])
     for answer, own in drawn.groupby("response"):
@@ -105,7 +109,9 @@ def test_draws_follow_the_density_with_lapses_strays_a_shift_and_two_policies():
             shares, share_by(group, limits, trials(1, answer, TIMES)), atol=0.003
         )
 
-    alone = Group(Stopping(ENDINGS[:1], WORK), Estimate.first(replace(process, strategies=1), 1))
+    alone = Group(
+        Stopping(ENDINGS[:1], WORK), PeopleEstimate.first(replace(process, strategies=1), 1)
+    )
     drawn = alone.draw(trials(np.zeros(200_000, int)), np.random.default_rng(0))
     means = drawn["response"].mean(), drawn["simulations"].mean(), stats.gmean(drawn["rt_ms"])
     np.testing.assert_allclose(np.ravel(alone.by_stimulus(trials(0))), means, rtol=0.01)
@@ -152,7 +158,11 @@ def test_the_diffusion_is_pyddms(drift, bound):
     )
     solved, times = model.solve(), model.t_domain()[1:]
     theirs = (solved.pdf("correct") + solved.pdf("error"))[1:]
-    inputs = np.tile([0, np.log(1000 * bound**2), 300, np.log(200)], (len(times), 1))
-    ours = time_density(Trials.of(0, 0, 0, times).rows, np.full(len(times), drift * bound), inputs)
-    np.testing.assert_allclose(ours[:, 0], theirs, atol=0.01 * theirs.max())
+    inputs = np.zeros(len(times), DIFFUSION_INPUTS)
+    inputs["strength"] = drift * bound
+    inputs["bound_ms"] = np.log(1000 * bound**2)
+    inputs["delay"] = 300
+    inputs["delay_range_ms"] = np.log(200)
+    ours = time_density(Trials.of(0, 0, 0, times).rows, inputs)
+    np.testing.assert_allclose(ours.value, theirs, atol=0.01 * theirs.max())
     assert solved.prob("correct") == pytest.approx(1 / (1 + np.exp(-drift * bound)), abs=0.005)

@@ -8,7 +8,7 @@ import pytest
 
 import ballgym
 from ballgym import InputError, ModelFile, Response
-from ballgym.response import process as trials_module
+from ballgym.response import trials as trials_module
 from ballgym.tasks.base import get_task
 from ballgym_agents import load_agent
 from support import drawn, example, fit_to_all
@@ -57,10 +57,10 @@ def test_a_fit_finds_each_conditions_rule_and_time_with_time_outs_censored(instr
     assert (table["response"] == "timeout").mean() > 0.03
     conditions = fit.conditions.set_index("condition")
     assert conditions["threshold_in"].to_dict() == {"accuracy": 3, "speed": 1}
-    assert conditions["base_ms"].tolist() == pytest.approx([500, 250], rel=0.2)
+    assert conditions["base_ms"].tolist() == pytest.approx([250, 500], rel=0.2)
     assert fit.explanations["differs"][0] == "rule and base_ms"
     low, high = fit.contrasts.set_index("measure")["interval"]["base_ms"]
-    assert low < -250 < high < 0
+    assert 0 < low < 250 < high
     for name, truth in {"position_sd": 31.02, "rt_noise": 0.2, "per_bounce": 0.3}.items():
         assert fit.intervals[name][0] < truth < fit.intervals[name][1]
     assert (fit.parameters["shift_ms"], "shift_ms" in fit.intervals) == (0, False)
@@ -157,7 +157,7 @@ def test_far_out_times_are_scored_as_stray_presses_and_one_person_is_enough(resp
 
 def test_a_sample_settles_the_group_of_many_trials_at_little_loss(responses, monkeypatch):
     whole = score(responses)["log_likelihood"]
-    monkeypatch.setattr(trials_module, "_ENOUGH_TRIALS", 300)
+    monkeypatch.setattr(trials_module, "_SAMPLE_SIZE", 300)
     sampled = score(responses)["log_likelihood"]
     assert 0 < abs(sampled - whole) < 0.02
 

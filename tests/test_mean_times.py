@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ballgym.response.density import fit_mean_times
+from ballgym.response.mean_times import fit_mean_times
 
 
 def fitted_coefficients(base, per_simulation, per_bounce):

@@ -16,7 +16,7 @@ from ballgym.arrays import Ints
 from ballgym.commands.enrolling import ByCondition, enrol
 from ballgym.envs.settings import EnvKeywords
 from ballgym.errors import InputError, check_count, checks_keywords
-from ballgym.fitting.candidates import RuleLike
+from ballgym.fitting.families import RuleLike
 from ballgym.packing import pack
 from ballgym.physics.compiling import thread_count
 from ballgym.progress import progress_bar

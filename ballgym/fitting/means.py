@@ -3,46 +3,139 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
-from ballgym.fitting.candidates import REACHES, Averaging, Candidate, Policy, Values
-from ballgym.fitting.driver import Fitted, Objective, Precision, best_of, shared_out
+from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.driver import Fitted, Objective, Rollouts, best_of
+from ballgym.fitting.families import REFINING_RADII
+from ballgym.fitting.intervals import ParameterIntervals
+from ballgym.fitting.lattice import Lattice
+from ballgym.fitting.least_squares import minimise
+from ballgym.fitting.policies import Averaging, Policy, Values
 from ballgym.fitting.result import Fit, Measures
-from ballgym.fitting.search import Lattice, minimise
 from ballgym.parameters import field_values, parameters_of
-from ballgym.physics.model import ModelFile
+from ballgym.physics.model import Model, ModelFile
 from ballgym.physics.samples import VoteChances
-from ballgym.response.density import fit_mean_times, kept_share
+from ballgym.physics.streams import Stream
+from ballgym.response.density import kept_share
+from ballgym.response.mean_times import fit_mean_times
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import ChoiceBehaviour
-from ballgym.scoring.means import PaddleLikelihood, covariates_of
-from ballgym.scoring.resampling import FOLDS
+from ballgym.scoring.means import covariates_of
+from ballgym.scoring.places import PaddleLikelihood, score_places
+from ballgym.scoring.resampling import FOLDS, stitch
 from ballgym.scoring.score import Score
+from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
+from ballgym.tasks.simulation import sample_moments
 
-_SKIPPED, _LIKELY, _POLISHED, _FEWEST_POLISHED = 7, 10, 4, 2
-_STEPS_IN_A_SEARCH, _SMALLEST_SD = 2, 1.0
-_ROLLOUTS_IN_ALL, _ROLLOUTS, _PLACE_ROLLOUTS = (60_000, 500_000), (200, 20_000), (500, 10_000)
-_HALF_CHI_SQUARE, _T_OF_SIX_FOLDS = 1.92, 2.571
+_SCREENING_STRIDE = 7
+_POLICIES_SCREENED_IN = 10
+_MOST_POLISHED = 4
+_GAUSS_NEWTON_STEPS_IN_A_SEARCH = 2
+_SMALLEST_SD = 1.0
+_HALF_CHI_SQUARE = 1.92  # Half of the 95% point, with one degree of freedom.
+_T_OF_SIX_FOLDS = 2.571  # The 97.5% point of Student's t, with five degrees of freedom.
 
 Residuals = Callable[[Policy, Floats, Values], Floats]
-"""A policy's errors, from a model's simulations and the values of the response model."""
+"""Gives a policy's errors, from a model's simulations and the values of the response model."""
 
 
 @dataclass(frozen=True)
 class MeansFit(Fitted):
-    """`merit` is minus half the BIC. The `plausible` policies fit about as well."""
+    """A candidate, fitted to means.
 
+    Attributes:
+        bic: The Bayesian information criterion.
+        plausible: The policies that fit about as well as `policy`.
+        family: All of the family's policies.
+    """
+
+    bic: float
     policy: Policy
     response: Response
     plausible: list[Policy]
     family: list[Policy]
+
+    @property
+    def merit(self) -> float:
+        return -self.bic / 2
+
+
+class _Point(NamedTuple):
+    """A policy, the other parameters' values, and the sum of their squared residuals."""
+
+    policy: Policy
+    values: Values
+    squares: float
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """One candidate's least-squares problem, on some of the stimuli.
+
+    Only a search's last moves are `exact`, and pay for simulations of their own. The others use
+    the lattice.
+    """
+
+    candidate: Candidate
+    residuals: Residuals
+    lattice: Lattice
+    simulate: Callable[[Model], Any]
+
+    def simulations(self, values: Values, exact: bool = False) -> Floats:
+        """Return the summary of the model's simulations, as [measure, stimulus]."""
+        model = self.candidate.model_at(values)
+        if exact:
+            return np.array(self.simulate(model))
+        fields = field_values(model)
+        axes = [free for free in self.candidate.free if free.name in fields and not free.whole]
+        return self.lattice.at(model, axes)
+
+    def squares(self, policies: Sequence[Policy], values: Values) -> Floats:
+        """Return each policy's sum of squared residuals at these values."""
+        simulated = self.simulations(values)
+        errors = [self.residuals(policy, simulated, values) for policy in policies]
+        return np.array([(error**2).sum() for error in errors])
+
+    def polish(self, policy: Policy, start: Values, exact: bool = False) -> _Point:
+        """Return the best values for one policy, by a local search from `start`."""
+
+        def errors(values: Values) -> Floats:
+            return self.residuals(policy, self.simulations(values, exact), values)
+
+        of_model = [parameter.name for parameter in parameters_of(self.candidate.model)]
+        minimum = minimise(errors, self.candidate.free, start, rough=of_model if exact else [])
+        return _Point(policy, minimum.values, minimum.squares)
+
+    def screen(self, policies: Sequence[Policy], starts: Sequence[Values]) -> list[Policy]:
+        """Return the policies that do best at a few of the starts, of which the last is one."""
+        a_few = starts[::-_SCREENING_STRIDE]
+        least = np.min([self.squares(policies, values) for values in a_few], axis=0)
+        return [policies[index] for index in np.argsort(least)[:_POLICIES_SCREENED_IN]]
+
+    def multistart(self, policies: Sequence[Policy], starts: Sequence[Values]) -> _Point:
+        """Try every policy at every start, polish the most promising, and return the best."""
+        squares = np.array([self.squares(policies, values) for values in starts])  # [start, policy]
+        points = []
+        for index in np.argsort(squares.min(axis=0), kind="stable")[:_MOST_POLISHED]:
+            points.append(self.polish(policies[index], starts[squares[:, index].argmin()]))
+        if len(policies) == 1 and len(starts) > 1:  # A lone policy gets its second-best start too.
+            points.append(self.polish(policies[0], starts[np.argsort(squares[:, 0])[1]]))
+        return min(points, key=lambda point: point.squares)
+
+    def try_others(self, best: _Point, policies: Sequence[Policy]) -> _Point:
+        """Return `best`, or the one of these policies that beats it at its own values, polished."""
+        if not policies:
+            return best
+        squares = self.squares(policies, best.values)
+        if squares.min() < best.squares * (1 - 1e-6):
+            return self.polish(policies[squares.argmin()], best.values)
+        return best
 
 
 class MeansObjective(Objective[MeansFit]):
@@ -53,205 +146,254 @@ class MeansObjective(Objective[MeansFit]):
         "with the lowest BIC was chosen. Intervals of parameters are from a jackknife over folds."
     )
 
-    def __init__(self, people: People, seed: int, rollouts: Sequence[int]) -> None:
-        super().__init__(people, seed, rollouts)
+    def __init__(self, people: People, seed: int) -> None:
+        super().__init__(people, seed, self._rollouts(people))
         self._lattice = Lattice(lambda model: np.array(self.searching(model)))
 
     @abstractmethod
-    def _residuals(self, known: Bools) -> Residuals: ...
+    def _rollouts(self, people: People) -> Rollouts:
+        """Return how many simulations each stimulus gets."""
 
-    def _merit(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
-        """For normal errors of one unknown variance."""
+    @abstractmethod
+    def _residuals(self, known: Bools) -> Residuals:
+        """Return the function that gives the errors on the `known` stimuli."""
+
+    def _bic(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
+        """Return the BIC of a sum of `errors` squared normal errors of one unknown variance."""
         deviance = errors * np.log(np.maximum(squares, 1e-12) / errors)
-        return -(deviance + parameters * np.log(errors)) / 2
+        return deviance + parameters * np.log(errors)
 
     def _response(self, fit: MeansFit, known: Bools) -> Response:
-        """With the parameters that need no search."""
+        """Return the fit's response model, with the parameters that need no search."""
         return fit.response
 
     def fit(self, candidate: Candidate, known: Bools, pilot: MeansFit | None) -> MeansFit:
-        """Try every policy from a few starting points, then move the parameters of the best."""
+        """Try the policies from a few starting points, then move the parameters of the best."""
         known = known & (self.people.means["count"] > 0).to_numpy()
-        residuals, starts = self._residuals(known), candidate.starts()
-        misfits = partial(self._misfits, residuals, candidate)
-        polish = partial(self._polish, residuals, candidate)
-        policies = every = self.policies(candidate, pilot)
-        if pilot:  # Its values and a few others show which policies stand no chance.
-            starts.append({name: pilot.values.get(name, own) for name, own in starts[0].items()})
-            tried = np.min([misfits(every, values) for values in starts[::-_SKIPPED]], axis=0)
-            policies = [every[each] for each in np.argsort(tried)[:_LIKELY]]
-        table = np.array([misfits(policies, values) for values in starts])
-        order = np.argsort(table.min(axis=0), kind="stable")[:_POLISHED]
-        tries = [(policies[each], starts[table[:, each].argmin()]) for each in order]
-        # A lone policy is polished from several starts.
-        tries += [(tries[0][0], starts[each]) for each in np.argsort(table[:, order[0]])[1:]]
-        polished = (polish(*each) for each in tries[: max(len(order), _FEWEST_POLISHED)])
-        least, policy, values = min(polished, key=lambda each: each[0])
+        problem = _Problem(candidate, self._residuals(known), self._lattice, self.searching)
+        family = self.policies(candidate, pilot)
+        best = self._search(problem, family, pilot)
 
-        # The parameters have moved, so another policy may now be better.
-        near = partial(candidate.family.near, settings=self.settings.replace(model=candidate.model))
-        for reach in (0, *REACHES, 0):
-            others = near(policy, reach, fixed=candidate.fixed) if reach else every
-            if others and (now := misfits(others, values)).min() < least * (1 - 1e-6):
-                least, policy, values = polish(others[now.argmin()], values)
-        least, policy, values = polish(policy, values, exact=True)
-
-        count = len(candidate.free) + len(set(candidate.family.parameters) - set(candidate.fixed))
-        errors = len(residuals(policy, self._simulate(candidate, values), values))
-        merit = partial(self._merit, errors=errors, parameters=count, known=known)
-        own, *merits = merit(misfits([policy, *every], values))
-        plausible = [policy, *compress(every, np.greater(merits, own - _HALF_CHI_SQUARE))]
-        response = candidate.response_at(values)
-        fit = MeansFit(candidate, values, merit(least), policy, response, plausible, every)
+        of_rule = set(candidate.family.parameters) - set(candidate.fixed)
+        parameters = len(candidate.free) + len(of_rule)
+        errors = len(problem.residuals(best.policy, problem.simulations(best.values), best.values))
+        squares = problem.squares([best.policy, *family], best.values)
+        best_bic, *bics = self._bic(squares, errors, parameters, known)
+        plausible = [
+            policy
+            for policy, bic in zip(family, bics, strict=True)
+            if (bic - best_bic) / 2 < _HALF_CHI_SQUARE
+        ]
+        fit = MeansFit(
+            candidate,
+            best.values,
+            bic=self._bic(best.squares, errors, parameters, known),
+            policy=best.policy,
+            response=candidate.response_at(best.values),
+            plausible=[best.policy, *plausible],
+            family=family,
+        )
         return replace(fit, response=self._response(fit, known))
 
+    def _search(self, problem: _Problem, family: list[Policy], pilot: MeansFit | None) -> _Point:
+        candidate = problem.candidate
+        starts = candidate.starts()
+        policies = family
+        if pilot:
+            starts.append(
+                {name: pilot.values.get(name, usual) for name, usual in starts[0].items()}
+            )
+            policies = problem.screen(family, starts)
+        best = problem.multistart(policies, starts)
+
+        # The parameters have moved, so another policy may now be better.
+        best = problem.try_others(best, family)
+        settings = self.settings.replace(model=candidate.model)
+        for radius in REFINING_RADII:
+            nearby = candidate.family.near(best.policy, radius, settings, candidate.fixed)
+            best = problem.try_others(best, nearby)
+        best = problem.try_others(best, family)
+        return problem.polish(best.policy, best.values, exact=True)
+
     def references(self, held_out: Score) -> dict[str, Measures]:
-        others = {name: self.score([each]).ranking for name, each in self.people.published.items()}
-        cell_means = {n: held_out.statistics.get(f"{n}_cell_means") for n in held_out.ranking}
-        found = {name: x for name, x in cell_means.items() if x and np.isfinite(x.value)}
-        return others | ({"the table of cell means": found} if found else {})
+        references = {
+            name: self.score([table]).ranking for name, table in self.people.published.items()
+        }
+        cell_means = {}
+        for name in held_out.ranking:
+            statistic = held_out.statistics.get(f"{name}_cell_means")
+            if statistic and np.isfinite(statistic.value):
+                cell_means[name] = statistic
+        if cell_means:
+            references["the table of cell means"] = cell_means
+        return references
 
     def result(
         self, fits: Mapping[str, MeansFit], by_fold: Sequence[Mapping[str, MeansFit]]
     ) -> Fit:
-        fit, reaches = best_of(fits), []
-        for each in fit.candidate.free:  # A jackknife over the folds.
-            units = [each.unit(own[fit.candidate.name].values[each.name]) for own in by_fold]
-            reaches.append(_T_OF_SIX_FOLDS * np.sqrt((FOLDS - 1) * np.var(units)))
+        fit = best_of(fits)
+        candidate = fit.candidate
+        half_widths = []
+        for parameter in candidate.free:
+            values = [fold[candidate.name].values[parameter.name] for fold in by_fold]
+            jackknife_variance = (FOLDS - 1) * np.var([parameter.unit(value) for value in values])
+            half_widths.append(_T_OF_SIX_FOLDS * np.sqrt(jackknife_variance))
+        found = ParameterIntervals()
+        found.add_searched(fit, half_widths)
+        found.add_rule(candidate.family.parameters, [fit.policy], fit.plausible, fit.family)
+        predictions = [self.predict(best_of(fold)) for fold in by_fold]
         return Fit(
-            fit.candidate.name,
-            self.parameters(fit),
-            *Precision.of(fit, reaches, [fit.policy], fit.plausible, fit.family),
-            self.file(fit),
-            self.score([self.predict(best_of(each)) for each in by_fold], fit.response.beta_ms),
-            fit.policy.name,
+            chosen=candidate.name,
+            parameters=self.parameters(fit),
+            intervals=found.intervals,
+            not_identified=found.not_identified,
+            at_limits=found.at_limits,
+            file=self.file(fit),
+            held_out=self.score(predictions, fit.response.beta_ms),
+            policy=fit.policy.name,
         )
 
     def file(self, fit: MeansFit) -> ModelFile:
+        """Return a fit as a model file."""
         policy = fit.policy.table(self.settings.replace(model=fit.model))
         return ModelFile(fit.model, policy, fit.response.to_table(), task=self.task.name)
 
     def parameters(self, fit: MeansFit) -> Values:
-        """What was fitted or fixed, and a built-in rule's thresholds."""
-        thresholds = {n: x for n, x in self.file(fit).policy.items() if n.startswith("threshold_")}
-        betas = {"beta_ms": fit.response.beta_ms} if fit.response.beta_ms else {}
-        return fit.values | betas | dict(fit.response.effects) | thresholds | fit.policy.values
-
-    def _misfits(
-        self, residuals: Residuals, candidate: Candidate, policies: Sequence[Policy], values: Values
-    ) -> Floats:
-        simulated = self._simulate(candidate, values)
-        return np.array([(residuals(each, simulated, values) ** 2).sum() for each in policies])
-
-    def _polish(
-        self,
-        residuals: Residuals,
-        candidate: Candidate,
-        policy: Policy,
-        start: Values,
-        exact: bool = False,
-    ) -> tuple[float, Policy, Values]:
-        def errors(values: Values) -> Floats:
-            return residuals(policy, self._simulate(candidate, values, exact), values)
-
-        rough = [each.name for each in parameters_of(candidate.model) if exact]
-        values, least = minimise(errors, candidate.free, start, rough)
-        return least, policy, values
-
-    def _simulate(self, candidate: Candidate, values: Values, exact: bool = False) -> Floats:
-        """A column for each stimulus. Only a fit's last moves pay for simulations of their own."""
-        model = candidate.model_at(values)
-        if exact:
-            return np.array(self.searching(model))
-        own = field_values(model)
-        return self._lattice.at(model, [p for p in candidate.free if p.name in own and not p.whole])
+        """Return what was fitted or fixed, and a built-in rule's thresholds."""
+        parameters = dict(fit.values)
+        if fit.response.beta_ms:
+            parameters["beta_ms"] = fit.response.beta_ms
+        parameters |= fit.response.effects
+        for name, value in self.file(fit).policy.items():
+            if name.startswith("threshold_"):
+                parameters[name] = value
+        return parameters | fit.policy.values
 
 
 class ChoiceMeans(MeansObjective):
     """The misfit is the unexplained share of the choices' variance plus that of the RTs'."""
 
+    def _rollouts(self, people: People) -> Rollouts:
+        return Rollouts(60_000, 500_000).shared_out(people, fewest=200, most=20_000)
+
     def _residuals(self, known: Bools) -> Residuals:
-        columns = ["count", self.task.answer.mean_column]
-        counts, shares = self.people.means[columns].to_numpy(float)[known].T
-        rt_ms = self.people.times_within(known)[known]
-        timed = bool(np.isfinite(rt_ms).all() and np.ptp(rt_ms) > 0)
-        theirs = np.array([shares, rt_ms][: 1 + timed])
-        sds = theirs.std(axis=1, keepdims=True)
-        scale = np.sqrt(counts / counts.mean()) / np.where(sds > 0, sds, 1)
-        rows, covariates = np.flatnonzero(known), covariates_of(self.people)[known]
-        bounces = self.people.stimuli.true_bounces[known]
+        people = self.people
+        rows = np.flatnonzero(known)
+        counts = people.means["count"].to_numpy(float)[known]
+        shares = people.means[self.task.answer.mean_column].to_numpy(float)[known]
+        rt_ms = people.times_within(known)[known]
+        is_timed = bool(np.isfinite(rt_ms).all() and np.ptp(rt_ms) > 0)
+        covariates = covariates_of(people)[known]
+        true_bounces = people.stimuli.true_bounces[known]
+        weights = np.sqrt(counts / counts.mean())
+        choice_weights = weights / (shares.std() or 1)
+        time_weights = weights / rt_ms.std() if is_timed else weights
 
         def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
             votes = VoteChances(*simulated)
             says_yes, by_count = policy.walk.means(votes, rows)
-            kept = kept_share(values.get("lapse", 0), values.get("lapse_per_bounce", 0), bounces)
-            ours = [0.5 + kept * (says_yes - 0.5)]
-            if timed:
-                work = [getattr(votes, name)[known] for name in self.task.timed_by]
-                terms = by_count, np.transpose(work), covariates
-                held = values.get("beta_ms")
-                ours.append(fit_mean_times(*terms, rt_ms, counts, _STEPS_IN_A_SEARCH, held)[2])
-            return np.ravel((ours - theirs) * scale)
+            kept = kept_share(
+                values.get("lapse", 0), values.get("lapse_per_bounce", 0), true_bounces
+            )
+            choice_errors: Floats = (0.5 + kept * (says_yes - 0.5) - shares) * choice_weights
+            if not is_timed:
+                return choice_errors
+            # The RT coefficients are profiled out: they are fitted anew at every point.
+            times = fit_mean_times(
+                by_count,
+                self._work(votes)[known],
+                covariates,
+                rt_ms,
+                counts,
+                steps=_GAUSS_NEWTON_STEPS_IN_A_SEARCH,
+                held=values.get("beta_ms"),
+            )
+            return np.concatenate([choice_errors, (times.rt_ms - rt_ms) * time_weights])
 
         return residuals
 
     def _response(self, fit: MeansFit, known: Bools) -> Response:
-        rt_ms, votes = self.people.times_within(known), self.predicting(fit.model)
+        rt_ms = self.people.times_within(known)
         if fit.response.beta_ms or np.isnan(rt_ms).all():
             return fit.response
-        work = np.transpose([getattr(votes, name) for name in self.task.timed_by])
-        terms = fit.policy.walk.means(votes)[1], work, covariates_of(self.people)
-        betas, effects, _ = fit_mean_times(*terms, rt_ms, self.people.means["count"].to_numpy())
-        named = zip(self.people.stimuli.time_covariates(), effects.tolist(), strict=True)
-        return replace(fit.response, beta_ms=tuple(betas), effects={n: x for n, x in named if x})
+        votes = self.predicting(fit.model)
+        _, by_count = fit.policy.walk.means(votes)
+        counts = self.people.means["count"].to_numpy()
+        times = fit_mean_times(
+            by_count, self._work(votes), covariates_of(self.people), rt_ms, counts
+        )
+        named = zip(self.people.stimuli.time_covariates(), times.effects.tolist(), strict=True)
+        effects = {name: effect for name, effect in named if effect}
+        return replace(fit.response, beta_ms=tuple(times.beta_ms), effects=effects)
+
+    def _work(self, votes: VoteChances) -> Floats:
+        """Return what the time of one simulation follows in this task, as [stimulus, measure]."""
+        return np.transpose([getattr(votes, name) for name in self.task.timed_by])
 
     def predict(self, fit: MeansFit) -> pd.DataFrame:
         votes = self.predicting(fit.model)
-        own = [fit.policy.walk.chances(votes)], votes, fit.response
-        table = ChoiceBehaviour(self.task, self.people.stimuli, *own).predictions()
+        chances = [fit.policy.walk.chances(votes)]
+        behaviour = ChoiceBehaviour(self.task, self.people.stimuli, chances, votes, fit.response)
+        table = behaviour.predictions()
         return table if fit.response.beta_ms else table.assign(rt_ms=np.nan)
 
 
 class PlaceMeans(MeansObjective):
-    """Takes each stimulus's responses as a Gaussian. Data that are only means fit the means."""
+    """Each stimulus's responses are taken as normal. Of data that are only means, it fits those."""
+
+    def _rollouts(self, people: People) -> Rollouts:
+        return Rollouts(searching=500, predicting=10_000)
+
+    def _simulator(self, stream: Stream, rollouts: int) -> Callable[[Model], Any]:
+        return sample_moments(self.task, self.people.stimuli, stream, rollouts)
 
     def _residuals(self, known: Bools) -> Residuals:
-        """Signed roots of the deviance, in a part for the means and one for the SDs.
+        """Return deviance residuals, in one part for the means and another for the SDs.
 
         Their squares sum to -2 log-likelihood plus a constant, so least squares maximises it.
         """
         people = PaddleLikelihood(self.people)
-        own_sd = np.maximum(np.sqrt(people.variance), _SMALLEST_SD)
+        people_sd = np.maximum(np.sqrt(people.variance), _SMALLEST_SD)
 
         def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
-            errors: Floats = np.sqrt(people.count) * (simulated[0] - people.mean)
+            sample_mean, sample_sd = simulated
+            mean_errors: Floats = np.sqrt(people.count) * (sample_mean - people.mean)
             if self.people.responses is None:
-                return errors[known]
-            sd = _paddle_sd(simulated[1], policy, values)
-            deviance = 2 * (people(people.mean, own_sd) - people(people.mean, sd))
-            spread = np.sign(sd - own_sd) * np.sqrt(deviance.clip(0))
-            return np.concatenate([(errors / sd)[known], spread[known]])
+                return mean_errors[known]
+            sd = _paddle_sd(sample_sd, policy, values)
+            deviance = 2 * (people(people.mean, people_sd) - people(people.mean, sd))
+            sd_errors = np.sign(sd - people_sd) * np.sqrt(deviance.clip(0))
+            return np.concatenate([(mean_errors / sd)[known], sd_errors[known]])
 
         return residuals
 
-    def _merit(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
+    def _bic(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
         if self.people.responses is None:
-            return super()._merit(squares, errors, parameters, known)
-        return -(squares + parameters * np.log(self.people.means["count"][known].sum())) / 2
+            return super()._bic(squares, errors, parameters, known)
+        return squares + parameters * np.log(self.people.means["count"][known].sum())
 
     def predict(self, fit: MeansFit) -> pd.DataFrame:
-        mean, sd = self.predicting(fit.model)
-        sd = _paddle_sd(sd, fit.policy, fit.values)
+        mean, sample_sd = self.predicting(fit.model)
+        sd = _paddle_sd(sample_sd, fit.policy, fit.values)
         return pd.DataFrame({"stimulus": self.people.stimuli.stimulus, "mean_y": mean, "sd_y": sd})
+
+    def score(self, tables: Sequence[pd.DataFrame], beta_ms: object = None) -> Score:
+        return score_places(self.people, stitch(tables, self.folds), self.seed)
 
 
 def _paddle_sd(sample_sd: Floats, policy: Policy, values: Values) -> Floats:
+    """Return the SD of the paddle's place: that of the rule's answer, and the hand's error."""
     assert isinstance(policy.stops, Averaging)
     sd = np.hypot(policy.stops.answer_sd(sample_sd), values.get("motor_sd", 0))
     return np.maximum(sd, _SMALLEST_SD)
 
 
+_OBJECTIVES: dict[type, Callable[[People, int], MeansObjective]] = {
+    ChoiceAnswer: ChoiceMeans,
+    PlaceAnswer: PlaceMeans,
+}
+
+
 def means_objective(people: People, seed: int) -> MeansObjective:
-    if people.task.answer.by_votes:
-        return ChoiceMeans(people, seed, shared_out(people, _ROLLOUTS_IN_ALL, *_ROLLOUTS))
-    return PlaceMeans(people, seed, _PLACE_ROLLOUTS)
+    """Return the objective that fits the means of these people's kind of answer."""
+    return _OBJECTIVES[type(people.task.answer)](people, seed)

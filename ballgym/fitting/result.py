@@ -10,33 +10,45 @@ import numpy as np
 import pandas as pd
 
 from ballgym.errors import check_choice
+from ballgym.fitting import sentences
+from ballgym.fitting.measures import NOTHING, SIMULATIONS
 from ballgym.physics.model import ModelFile
+from ballgym.reports.html import write_page
 from ballgym.results import Block, FigureBlock, Result, TableBlock, TextBlock, jsonable, with_span
+from ballgym.scoring.measures import LABELS
 from ballgym.scoring.resampling import Statistic
-from ballgym.scoring.score import LABELS, Score, describe_people, participant_table
+from ballgym.scoring.score import Score, describe_people, participant_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Measures = dict[str, Statistic]
 
-NOTHING, RULE, SIMULATIONS = "nothing", "rule", "mean_simulations"
-SURE = 0.95
-"""The probability above which a fit states something as a finding."""
-
-_ROWS_IN_A_REPORT = 500
 _GAIN = "log_likelihood_gain"
-_WORDS = {
-    RULE: "the stopping rule",
-    "simulation_ms": "the time of a simulation",
-    "base_ms": "the base time",
-    "lapse": "the share of lapses",
-    "rt_noise": "the noise in the times",
-}
-_OFF_THE_SCREEN = "stray", "stray_ms", "shift_ms", "beta_ms", "threshold_in", "threshold_miss"
-_NOT_IN_JSON = "file", "candidates"
-_OF_TRIALS = {"between_people", "participants", "policies", "rules"}
-_OF_TRIALS |= {"conditions", "within_people", "explanations", "contrasts"}
+_ROWS_IN_A_REPORT = 500
+_OFF_THE_SCREEN = (
+    "stray",
+    "stray_ms",
+    "shift_ms",
+    "beta_ms",
+    "threshold_in",
+    "threshold_miss",
+    SIMULATIONS,
+)
+_NOT_IN_JSON = ("file", "candidates")
+_ONLY_OF_TIMED_CHOICES = (
+    "between_people",
+    "participants",
+    "policies",
+    "rules",
+    "conditions",
+    "reference",
+    "within_people",
+    "confounded_with",
+    "explanations",
+    "causes",
+    "contrasts",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,6 +58,7 @@ class Fit(Result):
     Attributes:
         chosen: Of the `candidates`, the one that all the data chose. `chosen_by_fold` has each
             fold's own choice.
+        parameters: The fitted values. With conditions, they are those of all conditions together.
         intervals: For each parameter, the values that the data cannot rule out.
         not_identified: The parameters of which the data say too little to interpret them.
         at_limits: Those that ended at an end of their range.
@@ -61,8 +74,12 @@ class Fit(Result):
         participants: For timed choices, a row for each person in each of their conditions.
         policies: For timed choices, the policies that people follow, with the `share` of each.
         conditions: A row for each condition, if there are any.
-        within_people: Whether anyone was in several of them.
+        reference: The condition that contrasts start from.
+        within_people: Whether anyone was in several conditions.
+        confounded_with: It holds "order" if a condition always comes at the same place in a
+            person's trials, and "stimuli" if two conditions share no stimulus.
         explanations: What `differs` between the conditions, each with its `probability`.
+        causes: For each thing that may differ, the probability that it does, alone or with others.
         contrasts: For each `measure` and pair of `conditions`, the second's value minus the
             first's, as `difference` with a 95% `interval`.
     """
@@ -85,212 +102,236 @@ class Fit(Result):
     participants: pd.DataFrame | None = None
     policies: pd.DataFrame | None = None
     conditions: pd.DataFrame | None = None
+    reference: str | None = None
     within_people: bool | None = None
+    confounded_with: list[str] = field(default_factory=list)
     explanations: pd.DataFrame | None = None
+    causes: dict[str, float] = field(default_factory=dict)
     contrasts: pd.DataFrame | None = None
 
     def lead_over(self, rival: str) -> Measures:
-        """The held-out measures minus a rival's, in pairs."""
+        """Return the held-out measures minus a rival's, with paired intervals."""
         check_choice("the rival", rival, self.rivals)
-        own = self.held_out.statistics
-        return {name: own[name] - each for name, each in self.rivals[rival].items()}
+        statistics = self.held_out.statistics
+        return {name: statistics[name] - theirs for name, theirs in self.rivals[rival].items()}
 
     def plots(self) -> dict[str, "Figure"]:
-        """For timed choices, matplotlib figures of the fit against the people, by name."""
+        """Return matplotlib figures of the fit against people's timed choices, by name."""
         return {block.name: block.figure for block in self._figures()}
 
     def write_report(self, folder: str | PathLike[str], command: str = "ballgym.fit") -> Path:
         """Write `report.html`, with tables as CSV and figures as SVG, and return its path."""
-        from ballgym.reports.html import write_page
-
-        blocks: list[Block] = [TextBlock("summary", "Result", self.summary)]
-        blocks += [TextBlock("methods", "Methods", self.methods)]
+        blocks: list[Block] = [
+            TextBlock("summary", "Result", self.summary),
+            TextBlock("methods", "Methods", self.methods),
+        ]
         if self.explanations is not None:
-            blocks += [TableBlock("explanations", "What differs", self.explanations)]
-        blocks += [*self._contrast_table(), self._parameter_table(self.parameters)]
+            blocks.append(TableBlock("explanations", "What differs", self.explanations))
+        blocks += self._contrast_tables()
+        blocks.append(self._parameter_table(self._common_parameters()))
         if self.participants is None or self.policies is None:
             blocks += [*self.held_out.blocks, self._rival_table()]
         else:
             shares = self.policies[["policy", "share"]]
-            blocks += [TableBlock("policies", "The policies people follow", self.policies, shares)]
-            blocks += [*self.held_out.blocks[:-1], self._rival_table()]
-            blocks += [participant_table(self.participants, _ROWS_IN_A_REPORT), *self._figures()]
-        more = {} if self.conditions is None else {"conditions": self.conditions}
+            blocks.append(
+                TableBlock("policies", "The policies people follow", self.policies, shares)
+            )
+            blocks += [block for block in self.held_out.blocks if block.name != "participants"]
+            blocks.append(self._rival_table())
+            blocks.append(participant_table(self.participants, _ROWS_IN_A_REPORT))
+            blocks += self._figures()
+        more_tables = {} if self.conditions is None else {"conditions": self.conditions}
         title = f"A fit to {self.held_out.people.name}"
-        return write_page(Path(folder), title, blocks, command, {}, more)
+        return write_page(Path(folder), title, blocks, command, {}, more_tables)
 
     def to_json(self) -> dict[str, Any]:
-        def described(measures: Measures) -> dict[str, Any]:
-            return {
-                name: {"value": s.value, "interval": s.interval} for name, s in measures.items()
-            }
-
-        rivals = [
-            {"model": name, **described(measures), "lead_of_fit": described(self.lead_over(name))}
+        """Return what `ballgym fit --json` prints."""
+        absent = set(_NOT_IN_JSON)
+        if self.participants is None:
+            absent.update(_ONLY_OF_TIMED_CHOICES)
+        facts: dict[str, Any] = {"summary": self.summary}
+        facts |= {name: value for name, value in vars(self).items() if name not in absent}
+        facts["held_out"] = self.held_out.to_json()
+        facts["notes"] = facts["held_out"]["notes"]
+        facts["rivals"] = [
+            {"model": name, **_as_json(measures), "lead_of_fit": _as_json(self.lead_over(name))}
             for name, measures in self.rivals.items()
         ]
-        absent = {*_NOT_IN_JSON, *(_OF_TRIALS if self.participants is None else ())}
-        facts = {"summary": self.summary} | {n: x for n, x in vars(self).items() if n not in absent}
-        facts |= {"held_out": (score := self.held_out.to_json()), "notes": score["notes"]}
-        return {name: jsonable(each) for name, each in (facts | {"rivals": rivals}).items()}
+        return {name: jsonable(value) for name, value in facts.items()}
 
     @property
     def summary(self) -> str:
         """The answer, in plain sentences."""
-        return " ".join([*self._on_conditions(), self._on_the_rule(), *self._on_held_out_stimuli()])
+        return " ".join([*self._findings(), *self._on_the_rule(), *self._on_held_out_stimuli()])
 
     @property
     def blocks(self) -> list[Block]:
         """One screen. The report and the JSON have the rest."""
-        shown = [name for name in self.parameters if name not in (*_OFF_THE_SCREEN, SIMULATIONS)]
-        unknown = [name for name in shown if name in self.not_identified]
-        shown = [name for name in shown if name not in (*unknown, *self.fixed)]
-        if self.conditions is not None:  # The effects that were asked for still matter.
-            shown = [name for name in shown if " ~ " in name]
-        note = (
-            f"The data say too little of {', '.join(unknown)}. " * bool(unknown)
-            + describe_people(self.held_out)
-            + " The report (--report FOLDER) and --json have every table."
-        )
-        tables = [*self._contrast_table(), *([self._parameter_table(shown)] if shown else [])]
-        return [TextBlock("summary", "", self.summary), *tables, TextBlock("note", "", note)]
+        names = [name for name in self._common_parameters() if name not in _OFF_THE_SCREEN]
+        unknown = [name for name in names if name in self.not_identified]
+        shown = [name for name in names if name not in (*unknown, *self.fixed)]
+        has_a_question = bool(self._findings())
 
-    def _on_conditions(self) -> list[str]:
-        if self.explanations is None or self.conditions is None:
-            return []
-        chances = self.explanations.set_index("differs")["probability"]
-        best, nothing = str(chances.index[0]), chances[NOTHING]
-        kind = "within" if self.within_people else "between"
-        *first, last = self.conditions["condition"]
-        names = f"{', '.join(first)} and {last}, compared {kind} people"
-        opening = f"Something differs between {names} (probability {_chance(1 - nothing)})."
-        if nothing >= 1 - SURE:
-            opening = f"No difference is established between {names}: the probability that"
-            opening += f" nothing differs is {_chance(nothing)}."
-        if best == NOTHING:
-            return [opening]
-        words = " and ".join(_WORDS.get(each, each) for each in best.split(" and "))
-        others = (
-            f"{_chance(chances[n])} for {_WORDS[n]} alone"
-            for n in (RULE, "simulation_ms", "base_ms")
-            if n != best
-        )
-        return [
-            opening,
-            f"Most probably it is {words} ({_chance(chances[best])}),",
-            f"against {' and '.join(others)}.",
-        ]
+        blocks: list[Block] = []
+        if has_a_question:
+            blocks.append(TextBlock("findings", "", "\n".join(self._findings())))
+            blocks += self._contrast_tables()
+        about_the_fit = [*self._on_the_rule(), *self._on_held_out_stimuli()]
+        blocks.append(TextBlock("summary", "", " ".join(about_the_fit)))
+        notes = []
+        if not has_a_question:
+            if shown:
+                blocks.append(self._parameter_table(shown))
+            if unknown:
+                notes.append(f"The data say too little of {', '.join(unknown)}.")
+        notes.append(describe_people(self.held_out))
+        notes.append("The report (--report FOLDER) and --json have every table.")
+        return [*blocks, TextBlock("note", "", " ".join(notes))]
 
-    def _on_the_rule(self) -> str:
-        sure = f" (probability {_chance(self.rules[self.chosen])})" if self.rules else ""
-        opening = f"The chosen candidate is {self.chosen}{sure * (len(self.rules) > 1)}"
+    @property
+    def _comparison(self) -> sentences.ConditionFindings | None:
+        if self.conditions is None or self.explanations is None or self.contrasts is None:
+            return None
+        return sentences.ConditionFindings(
+            conditions=self.conditions.set_index("condition"),
+            reference=str(self.reference),
+            within_people=bool(self.within_people),
+            confounded_with=self.confounded_with,
+            nothing_differs=self.explanations.set_index("differs")["probability"][NOTHING],
+            causes=self.causes,
+            contrasts=self.contrasts,
+        )
+
+    def _findings(self) -> list[str]:
+        """Return the answer to the user's question: what each condition and each effect did."""
+        findings = self._comparison.sentences() if self._comparison else []
+        for name, interval in self.intervals.items():
+            if " ~ " in name:
+                people = self.held_out.people
+                findings.append(sentences.on_effect(name, self.parameters[name], interval, people))
+        return findings
+
+    def _on_the_rule(self) -> list[str]:
+        opening = f"The chosen candidate is {self.chosen}"
         if self.policies is None:
-            return f"{opening}, and its policy is {self.policy}."
-        follow = self.policy
+            return [f"{opening}, and its policy is {self.policy}."]
+        opening = f"The best-fitting kind of stopping rule is {self.chosen}"
+        if len(self.rules) > 1:
+            opening += f" (probability {sentences.probability(self.rules[self.chosen])})"
         if self.conditions is not None:
-            follow = " and ".join(
-                f"{p} in {c}" for c, p in self.conditions[["condition", "policy"]].to_numpy()
-            )
+            by_condition = self.conditions.set_index("condition")["policy"].to_dict()
+            return [f"{opening}.", sentences.on_policies(by_condition)]
         count = with_span(self.parameters[SIMULATIONS], self.intervals[SIMULATIONS], digits=1)
-        return f"{opening}. People stop most like {follow}, after {count} simulations a trial."
+        policy = sentences.explained(self.policy)
+        return [
+            f"{opening}.",
+            f"People stop most like {policy}, after {count} simulations a trial.",
+        ]
 
     def _on_held_out_stimuli(self) -> list[str]:
         score = self.held_out
-        shown = [n for n in score.measures if n != "log_likelihood" and score[n] is not None]
-        figures = ", ".join(f"{LABELS[n]} {with_span(score[n], score.interval(n))}" for n in shown)
-        sentences = [f"On held-out stimuli the fit has {figures}."]
-        others = [name for name in self.candidates if name != self.chosen]
-        if _GAIN not in shown:
-            return sentences + self._on_its_lead(others, shown, "other candidate")
-        rivals = [name for name in self.rivals if name not in self.candidates]
-        return [
-            *sentences,
-            "The gain is in nats a trial, over a model that ignores the stimuli.",
-            *self._on_its_lead(others, [_GAIN], "other candidate"),
-            *self._on_its_lead(rivals, [_GAIN], "model with no stopping rule"),
-        ]
+        measures = [name for name in score.ranking if score[name] is not None]
+        is_timed = score.trials is not None and score[_GAIN] is not None
+        folds_agree = set(self.chosen_by_fold) <= {self.chosen}
+        subject = "the fit" if folds_agree else "the folds' own choices"
+        said = [] if folds_agree else [sentences.on_folds(self.chosen, self.chosen_by_fold)]
+        said += sentences.on_score(score, measures, subject)
 
-    def _on_its_lead(self, names: list[str], measures: list[str], kind: str) -> list[str]:
-        if not names or not measures:
+        other_candidates = [name for name in self.candidates if name != self.chosen]
+        if folds_agree:
+            said += self._on_its_lead(
+                other_candidates, [_GAIN] if is_timed else measures, "candidate"
+            )
+        if is_timed:
+            without_a_rule = [name for name in self.rivals if name not in self.candidates]
+            said += self._on_its_lead(without_a_rule, [_GAIN], "model with no stopping rule")
+        return said
+
+    def _on_its_lead(self, rivals: list[str], measures: list[str], kind: str) -> list[str]:
+        """Return a sentence on the held-out lead over the best of some rivals, if there are any."""
+        if not rivals or not measures:
             return []
-        best = min(names, key=lambda name: sum(self.lead_over(name)[m].value for m in measures))
-        leads = (
-            f"{with_span(each.value, each.interval, '+')} in {LABELS[name]}"
-            for name, each in self.lead_over(best).items()
+
+        def total_lead(rival: str) -> float:
+            return sum(self.lead_over(rival)[name].value for name in measures)
+
+        best = min(rivals, key=total_lead)
+        leads = [
+            f"{with_span(lead.value, lead.interval, '+')} in {LABELS[name]}"
+            for name, lead in self.lead_over(best).items()
             if name in measures
-        )
-        return [f"Its lead over the best {kind}, {best}, is {' and '.join(leads)}."]
+        ]
+        other = "other " if kind == "candidate" else ""
+        return [f"The lead over the best {other}{kind}, {best}, is {' and '.join(leads)}."]
 
-    def _contrast_table(self) -> list[TableBlock]:
-        if self.conditions is None or self.contrasts is None:
+    def _common_parameters(self) -> list[str]:
+        """Return the parameters whose one value holds in every condition."""
+        if self.conditions is None:
+            return list(self.parameters)
+        return [name for name in self.parameters if name not in (*self.conditions, "beta_ms")]
+
+    def _contrast_tables(self) -> list[TableBlock]:
+        if self._comparison is None or self.contrasts is None:
             return []
-        measures = self.contrasts["measure"].unique()
-        text = self.conditions.set_index("condition")[measures].T.map(_spelt, digits=3)
-        for measure, (one, other), difference, interval in self.contrasts.to_numpy():
-            cell = f"{_spelt(difference, 3)} [{_spelt(interval, 3)}]"
-            text.loc[measure, f"{other} minus {one}"] = cell
-        # The contrasts go first.
-        text = text.iloc[:, np.roll(range(text.shape[1]), -len(self.conditions))]
-        text.insert(0, "measure", measures, allow_duplicates=True)
-        return [TableBlock("contrasts", "By condition, with 95% intervals", self.contrasts, text)]
+        title = "Each condition, and its difference with a 95% interval"
+        return [TableBlock("contrasts", title, self.contrasts, self._comparison.table())]
 
     def _figures(self) -> list[FigureBlock]:
-        from ballgym.scoring.figures import score_figures
-
-        return score_figures(self.held_out, self.participants)
+        return self.held_out.plot_blocks(self.participants)
 
     def _parameter_table(self, names: Iterable[str]) -> TableBlock:
         remarks = dict.fromkeys(self.at_limits, "at an end of its range")
         remarks |= dict.fromkeys(self.not_identified, "not identified")
         remarks |= dict.fromkeys(self.fixed, "fixed")
-        rows = [
-            (
-                name,
-                _spelt(self.parameters[name]),
-                " to ".join(map(_spelt, dict.fromkeys(self.intervals.get(name, ())))),
-                _spelt(self.between_people.get(name, ""), 2),
-                remarks.get(name, ""),
-            )
-            for name in names
-        ]
-        headers = ["parameter", "value", "could be", "SD between people", "remark"]
-        table = pd.DataFrame(rows, columns=headers)
+        rows = []
+        for name in names:
+            distinct_ends = dict.fromkeys(self.intervals.get(name, ()))
+            row = {
+                "parameter": name,
+                "value": _as_text(self.parameters[name]),
+                "could be": " to ".join(_as_text(end) for end in distinct_ends),
+                "SD between people": _as_text(self.between_people.get(name, ""), digits=2),
+                "remark": remarks.get(name, ""),
+            }
+            rows.append(row)
+        table = pd.DataFrame(rows)
         text = table.loc[:, (table != "").any()]
-        note = "An SD of 0.2 means that people differ by about 20%; for a share, in its odds."
-        return TableBlock(
-            "parameters", "Fitted to all the data", table, text, note * (headers[3] in text)
-        )
+        note = ""
+        if "SD between people" in text:
+            note = "An SD of 0.2 means that people differ by about 20%; for a share, in its odds."
+        return TableBlock("parameters", "Fitted to all the data", table, text, note)
 
     def _rival_table(self) -> TableBlock:
-        timed = self.participants is not None
-        rows = [
-            {"model": name}
-            | {LABELS[m]: each.value for m, each in measures.items()}
-            | {
-                f"lead in {LABELS[m]}": with_span(each.value, each.interval, "+", 3 + timed)
-                * ({name} != {*self.chosen_by_fold})
-                for m, each in self.lead_over(name).items()
-                if not timed or m == _GAIN
-            }
-            for name, measures in self.rivals.items()
-        ]
-        choices = pd.Series(self.chosen_by_fold).value_counts()
+        is_timed = self.participants is not None
+        rows = []
+        for rival, measures in self.rivals.items():
+            row: dict[str, Any] = {"model": rival}
+            row |= {LABELS[name]: statistic.value for name, statistic in measures.items()}
+            is_the_fit = {rival} == set(self.chosen_by_fold)
+            for name, lead in self.lead_over(rival).items():
+                if name == _GAIN or not is_timed:
+                    text = with_span(lead.value, lead.interval, "+", digits=4 if is_timed else 3)
+                    row[f"lead in {LABELS[name]}"] = "" if is_the_fit else text
+            rows.append(row)
         note = (
             "A lead is the fit's held-out figure minus this model's, with its paired 95% interval. "
-            f"The folds chose: {'; '.join(f'{name} ({count})' for name, count in choices.items())}."
+            f"The folds chose: {sentences.counted(self.chosen_by_fold)}."
         )
         return TableBlock("rivals", "Each model on the same folds", pd.DataFrame(rows), note=note)
 
 
-def _spelt(value: Any, digits: int = 4) -> str:
+def _as_json(measures: Measures) -> dict[str, Any]:
+    return {
+        name: {"value": statistic.value, "interval": statistic.interval}
+        for name, statistic in measures.items()
+    }
+
+
+def _as_text(value: Any, digits: int = 4) -> str:
+    """Return a parameter's value, or a list of them, to some significant digits."""
     if isinstance(value, list | tuple):
-        return ", ".join(_spelt(each, digits) for each in value)
+        return ", ".join(_as_text(item, digits) for item in value)
     if not isinstance(value, float):
         return str(value)
-    return np.format_float_positional(round(value, 6) + 0.0, digits, fractional=False, trim="-")
-
-
-def _chance(probability: float) -> str:
-    if not 0.01 <= probability <= 0.99:
-        return "over 0.99" if probability > 0.5 else "under 0.01"
-    return f"{probability:.2f}"
+    rounded = round(value, 6) + 0.0  # Adding 0 turns -0 into 0.
+    return np.format_float_positional(rounded, digits, fractional=False, trim="-")

@@ -5,8 +5,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ballgym.data.people import People
-from ballgym.fitting.candidates import LAPSE, Candidate, OneAgent
+from ballgym.fitting.candidates import Candidate
+from ballgym.fitting.families import OneAgent
 from ballgym.fitting.means import means_objective
+from ballgym.fitting.policies import LAPSE
 from ballgym.fitting.result import Fit
 from ballgym.papers.datasets import DataLike, load_people
 from ballgym.parameters import parameters_of

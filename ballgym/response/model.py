@@ -5,29 +5,37 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ballgym.arrays import Floats
 from ballgym.errors import InputError, check_choice, check_number
 from ballgym.response.density import BY_CONDITION, PRACTICE, Stopping
-from ballgym.response.hierarchy import Estimate
-from ballgym.response.process import Term, Trials
+from ballgym.response.estimate import PeopleEstimate
+from ballgym.response.terms import Term
+from ballgym.response.timing import Timing
+from ballgym.response.trials import Trials
 
 RT_NOISE = 0.3
-"""Of simulated people whose response model gives none."""
+"""The `rt_noise` of simulated people whose response model gives none."""
 
-_HIGHEST = {"lapse": 1, "lapse_per_bounce": 1, "stray": 1, "rt_noise": 10}
-_HIGHEST |= {"shift_ms": 10**9, "stray_ms": 10**9}
-_COLLECTIONS: dict[str, Any] = dict.fromkeys(["effects", "centres", "sd", "conditions"], Mapping)
-_COLLECTIONS |= dict.fromkeys(["correlations", "shares"], list | tuple)
-_IN_BETAS = "base_ms", "simulation_ms", "per_bounce", "per_second"
-_SHORTEST_MS, _STRAY_MS = 1e-6, 1000.0
+# The fields that are parameters of the density as they stand, with the highest value of each.
+_HIGHEST = {
+    "lapse": 1,
+    "lapse_per_bounce": 1,
+    "stray": 1,
+    "rt_noise": 10,
+    "shift_ms": 10**9,
+    "stray_ms": 10**9,
+}
+_DEFAULT_STRAY_MS = 1000.0
+_ROUNDS_TO_ZERO = 1e-10
 
 
 @dataclass(frozen=True)
 class Response:
     """A response model. Any agent can be given one, and a model file has it as [response].
 
-    What is None is fitted where a likelihood is scored, and is otherwise taken as nothing.
+    A field that is None is fitted where a likelihood is scored, and is otherwise taken as 0.
 
     Attributes:
         beta_ms: The coefficients of a trial's median time: b0 + b1 x simulations + b2 x simulated
@@ -67,22 +75,10 @@ class Response:
     centres: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name, highest in (_HIGHEST | {"motor_sd": 10_000}).items():
-            if getattr(self, name) is not None or name == "motor_sd":
-                check_number(name, getattr(self, name), 0, highest)
-        for name, kind in _COLLECTIONS.items():
-            if not isinstance(value := getattr(self, name), kind):
-                wanted = "a table by name" if kind is Mapping else "a list"
-                raise InputError(f"{name} is {value!r}; give {wanted}.")
-        for name, value in (*self.effects.items(), *self.centres.items()):
-            check_number(f"the effect or centre of {name}", value, -(10**15), 10**15)
-        for name, value in self.sd.items():
-            check_number(f"the SD of {name}", value, 0, 10)
-        if self.shares and not sum(check_number("a share", each, 0, 1) for each in self.shares):
-            raise InputError("shares are all 0; give some policy a share of the people.")
-        if self.correlations and not _are_correlations(self.correlations, len(self.sd)):
-            raise InputError("correlations must be a correlation matrix, a row for each of sd.")
-        conditions = {name: Response().changed(each) for name, each in self.conditions.items()}
+        self._check_types()
+        self._check_numbers()
+        # A condition may be given as a dict, and the coefficients as a list.
+        conditions = {name: Response().changed(given) for name, given in self.conditions.items()}
         object.__setattr__(self, "conditions", conditions)
         if self.beta_ms is not None:
             if np.shape(self.beta_ms) not in ((3,), (4,)):
@@ -90,106 +86,167 @@ class Response:
             betas = tuple(check_number("beta_ms", beta, -(10**9), 10**9) for beta in self.beta_ms)
             object.__setattr__(self, "beta_ms", betas)
 
+    def _check_types(self) -> None:
+        for name in ("effects", "centres", "sd", "conditions"):
+            if not isinstance(getattr(self, name), Mapping):
+                raise InputError(f"{name} is {getattr(self, name)!r}; give a table by name.")
+        for name in ("correlations", "shares"):
+            if not isinstance(getattr(self, name), list | tuple):
+                raise InputError(f"{name} is {getattr(self, name)!r}; give a list.")
+
+    def _check_numbers(self) -> None:
+        for name, highest in _HIGHEST.items():
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), 0, highest)
+        check_number("motor_sd", self.motor_sd, 0, 10_000)
+        for name, value in (*self.effects.items(), *self.centres.items()):
+            check_number(f"the effect or centre of {name}", value, -(10**15), 10**15)
+        for name, value in self.sd.items():
+            check_number(f"the SD of {name}", value, 0, 10)
+        for share in self.shares:
+            check_number("a share", share, 0, 1)
+        if self.shares and not any(self.shares):
+            raise InputError("shares are all 0; give some policy a share of the people.")
+        if self.correlations and not _are_correlations(self.correlations, len(self.sd)):
+            raise InputError("correlations must be a correlation matrix, a row for each of sd.")
+
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> "Response":
+        """Return the response model that a model file's [response] describes."""
         for name in table:
-            check_choice("a [response] field", name, [each.name for each in fields(cls)])
+            check_choice("a [response] field", name, [known.name for known in fields(cls)])
         return cls(**table)
+
+    def to_table(self) -> dict[str, Any]:
+        """Return the fields that differ from their defaults, as a model file stores them."""
+        conditions = {name: response.to_table() for name, response in self.conditions.items()}
+        table = vars(self) | {"conditions": conditions}
+        defaults = vars(Response())
+        return {name: value for name, value in table.items() if value != defaults[name]}
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any], coefficients: int) -> "Response":
-        """The model whose parameters and effects have these values."""
-        rest = {name: float(value) * (abs(value) > 1e-10) for name, value in values.items()}
-        base, each, *weights = map(rest.pop, _IN_BETAS)
-        betas = (base, each, *(each * weight for weight in weights))[:coefficients]
-        own: dict[str, Any] = {name: rest.pop(name) for name in _HIGHEST}
-        return cls(betas, **own, effects={name: value for name, value in rest.items() if value})
+        """Return the response model that stores a fit's values. It is the inverse of `values`.
 
-    def to_table(self) -> dict[str, Any]:
-        conditions = {name: each.to_table() for name, each in self.conditions.items()}
-        table, defaults = vars(self) | {"conditions": conditions}, vars(Response())
-        return {name: each for name, each in table.items() if each != defaults[name]}
-
-    def changed(self, other: "ResponseLike") -> "Response":
-        """With a dict's fields changed in every condition. A `Response` replaces all but shares."""
-        if not isinstance(other, Response | Mapping):
-            raise InputError(
-                f"response is {other!r}; give a ballgym.Response, or a dict of its fields."
-            )
-        if isinstance(other, Response):
-            return replace(other, shares=other.shares or self.shares)
-        conditions = {name: each.changed(other) for name, each in self.conditions.items()}
-        return Response.from_table(self.to_table() | {"conditions": conditions} | dict(other))
-
-    def in_condition(self, name: str) -> "Response":
-        """A condition's own values, with what all conditions share."""
-        return self.pooled.changed(self.conditions[name].to_table())
-
-    @property
-    def pooled(self) -> "Response":
-        """The values for trials whose condition is not known."""
-        return replace(self, condition="", conditions={})
-
-    @property
-    def is_whole(self) -> bool:
-        return self.beta_ms is not None and self.rt_noise is not None
+        Args:
+            values: Every parameter and effect, by its name in the density.
+            coefficients: How many numbers the task's `beta_ms` has.
+        """
+        # A fit holds a parameter at 0 by giving it a very low log.
+        left = {
+            name: float(value) if abs(value) > _ROUNDS_TO_ZERO else 0.0
+            for name, value in values.items()
+        }
+        timing = Timing(**{name: left.pop(name) for name in Timing._fields})
+        parameters: dict[str, Any] = {name: left.pop(name) for name in _HIGHEST}
+        effects = {name: value for name, value in left.items() if value}
+        return cls(timing.betas(coefficients), **parameters, effects=effects)
 
     @property
     def values(self) -> dict[str, float]:
         """The parameters and effects that it gives, by their names in the density."""
-        values = {n: each for n in _HIGHEST if (each := getattr(self, n)) is not None}
+        values = {name: getattr(self, name) for name in _HIGHEST if getattr(self, name) is not None}
         if self.beta_ms is not None:
-            if min(self.beta_ms) < 0:
-                raise InputError(f"beta_ms is {self.beta_ms}; give coefficients of 0 or more.")
-            base, each, *weights = (*self.beta_ms, 0)[:4]
-            each = max(each, _SHORTEST_MS)
-            values |= zip(_IN_BETAS, (base, each, *(w / each for w in weights)), strict=True)
+            values |= Timing.from_betas(self.beta_ms)._asdict()
         return values | dict(self.effects)
 
-    def start(self, stopping: Stopping, trials: Trials, shares: Any = (1.0,)) -> Estimate:
-        """Where a fit to these trials starts. The group's values that are given are held."""
-        by_condition = [self.in_condition(n) for n in trials.conditions if n in self.conditions]
-        terms, given = stopping.terms(trials), [each.values for each in by_condition or [self]]
-        if self.is_whole:
-            nothing = {term.name: 0.0 for term in terms} | {"stray_ms": _STRAY_MS}
-            given = [nothing | each for each in given]
-        differing, changes = [], []
-        for place, term in enumerate(terms):
-            values = [term.unbounded(each[term.name]) for each in given if term.name in each]
-            if len(values) == len(given):
-                terms[place] = replace(term, value=term.natural(np.mean(values)), free=False)
-                if np.ptp(values) or any(n.startswith(f"{term.name} in ") for n in self.sd):
-                    changes += _held_contrasts(trials.contrasts([term]), values)
+    def changed(self, other: "ResponseLike") -> "Response":
+        """Return it with a dict's fields changed in every condition.
+
+        A `Response` replaces it whole, but keeps its `shares` if it has none.
+        """
+        if isinstance(other, Response):
+            return replace(other, shares=other.shares or self.shares)
+        if not isinstance(other, Mapping):
+            raise InputError(
+                f"response is {other!r}; give a ballgym.Response, or a dict of its fields."
+            )
+        conditions = {name: response.changed(other) for name, response in self.conditions.items()}
+        return Response.from_table(self.to_table() | {"conditions": conditions} | dict(other))
+
+    def in_condition(self, name: str) -> "Response":
+        """Return one condition's own values, together with what all conditions share."""
+        return self.pooled.changed(self.conditions[name].to_table())
+
+    @property
+    def pooled(self) -> "Response":
+        """The response model for trials whose condition is not known."""
+        return replace(self, condition="", conditions={})
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it gives a whole distribution of times, so that no group value is fitted."""
+        return self.beta_ms is not None and self.rt_noise is not None
+
+    def start(
+        self, stopping: Stopping, trials: Trials, shares: ArrayLike = (1.0,)
+    ) -> PeopleEstimate:
+        """Return where a fit to these trials starts. The group's values that it gives are held."""
+        terms = stopping.terms(trials)
+        given = self._values_by_condition(trials, terms)
+        held_contrasts = []
+        free_by_condition = []
+        for index, term in enumerate(terms):
+            if all(term.name in values for values in given):
+                unbounded = [term.unbounded(values[term.name]) for values in given]
+                terms[index] = replace(term, value=term.natural(np.mean(unbounded)), free=False)
+                held_contrasts += self._held_contrasts(term, unbounded, trials)
             elif term.name in BY_CONDITION:
-                differing.append(term)
-        process = stopping.process([*terms, *changes, *trials.contrasts(differing)])
-        first = Estimate.first(process, trials.people, shares)
+                free_by_condition.append(term)
+        process = stopping.process([*terms, *held_contrasts, *trials.contrasts(free_by_condition)])
+        first = PeopleEstimate.first(process, trials.people, shares)
         return replace(first, between=self.between(process.terms, guessed=True))
 
+    def _values_by_condition(self, trials: Trials, terms: Sequence[Term]) -> list[dict[str, float]]:
+        """Return `values` in each of the trials' conditions, or once if they do not differ."""
+        known = [name for name in trials.conditions if name in self.conditions]
+        responses = [self.in_condition(name) for name in known] or [self]
+        defaults = {}
+        if self.is_whole:
+            defaults = {term.name: 0.0 for term in terms} | {"stray_ms": _DEFAULT_STRAY_MS}
+        return [defaults | response.values for response in responses]
+
+    def _held_contrasts(self, term: Term, by_condition: list[float], trials: Trials) -> list[Term]:
+        """Return a held term's contrasts, if it differs by condition or people's contrasts do."""
+        people_differ = any(name.startswith(f"{term.name} in ") for name in self.sd)
+        if len(set(by_condition)) == 1 and not people_differ:
+            return []
+        values = np.resize(by_condition, trials.condition_count)
+        return [
+            replace(contrast, value=values[contrast.condition] - values[0], free=False)
+            for contrast in trials.contrasts([term])
+        ]
+
     def between(self, terms: Sequence[Term], *, guessed: bool) -> Floats:
-        """The covariance between people. SDs that it does not give are 0, or else `guessed`."""
+        """Return the covariance between people, as [term, term].
+
+        An SD that it does not give is 0. If `guessed`, it is the term's own guess instead, when it
+        gives no SD at all, and always for practice.
+        """
+        between = np.zeros((len(terms), len(terms)))
+        for index, term in enumerate(terms):
+            if guessed and (not self.sd or term.name == PRACTICE):
+                between[index, index] = term.sd**2
+
         names = [term.name for term in terms]
-        lacking = [guessed and (not self.sd or name == PRACTICE) for name in names]
-        between = np.diag(np.where(lacking, [term.sd**2 for term in terms], 0.0))
-        # Trials that have no conditions have no use for the SD of a difference between two.
-        used = np.array([name in names or " in " not in name for name in self.sd], bool)
-        own = [name for name, kept in zip(self.sd, used, strict=True) if kept]
-        places = [names.index(check_choice("a parameter with an SD", name, names)) for name in own]
-        sds = np.array([*self.sd.values()])
+        sources = []
+        targets = []
+        for index, name in enumerate(self.sd):
+            # Trials that have no conditions have no use for the SD of a contrast.
+            if name in names or " in " not in name:
+                sources.append(index)
+                targets.append(names.index(check_choice("a parameter with an SD", name, names)))
+        sds = np.array(list(self.sd.values()))
         covariance = np.outer(sds, sds) * (self.correlations or np.eye(len(sds)))
-        between[np.ix_(places, places)] = covariance[np.ix_(used, used)]
+        between[np.ix_(targets, targets)] = covariance[np.ix_(sources, sources)]
         return between
 
 
 ResponseLike = Response | Mapping[str, Any]
 
 
-def _held_contrasts(contrasts: list[Term], values: list[float]) -> list[Term]:
-    changes = np.resize(np.subtract(values, values[0]), 1 + len(contrasts))[1:]
-    return [replace(t, value=x, free=False) for t, x in zip(contrasts, changes, strict=True)]
-
-
-def _are_correlations(rows: Any, size: int) -> bool:
+def _are_correlations(rows: Sequence[Sequence[float]], size: int) -> bool:
+    """Return whether these are the rows of a positive definite correlation matrix of this size."""
     try:
         matrix = np.array(rows, float).reshape(size, size)
         np.linalg.cholesky(matrix)

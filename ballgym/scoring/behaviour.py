@@ -22,9 +22,9 @@ from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.response.density import PRACTICE, Stopping
 from ballgym.response.effects import practice, trials_of
-from ballgym.response.hierarchy import Group
+from ballgym.response.group import Group
 from ballgym.response.model import RT_NOISE, Response
-from ballgym.response.process import Trials
+from ballgym.response.trials import Trials
 from ballgym.scoring.respondent import Respondent
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import ChoiceTask

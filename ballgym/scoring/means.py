@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
-from ballgym.response.density import fit_mean_times, stack_chances
+from ballgym.response.density import stack_chances
+from ballgym.response.mean_times import fit_mean_times
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients
 from ballgym.scoring.ceilings import choice_ceilings
 from ballgym.scoring.places import PaddleLikelihood, score_places  # noqa: F401

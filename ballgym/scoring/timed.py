@@ -12,10 +12,12 @@ from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.physics.compiling import map_slices
-from ballgym.response.hierarchy import FOR_PREDICTING, Estimate, Group, fit_people, fit_quickly
+from ballgym.response.estimate import PeopleEstimate
+from ballgym.response.group import Group
+from ballgym.response.hierarchy import FOR_PREDICTING, fit_people, fit_quickly
 from ballgym.response.model import Response
-from ballgym.response.process import TIMED_OUT, Trials
 from ballgym.response.rivals import people_only
+from ballgym.response.trials import TIMED_OUT, Trials
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients, trials_in
 from ballgym.scoring.deadlines import find_deadlines
 from ballgym.scoring.resampling import Bootstrap, Statistic, group_folds
@@ -70,13 +72,13 @@ class TimedChoices:
         true_bounces = self.people.stimuli.true_bounces
         is_symmetric = has_own(self.task, "mirror")
 
-        def start(trials: Trials) -> Estimate:
+        def start(trials: Trials) -> PeopleEstimate:
             process = people_only(trials, true_bounces=true_bounces, symmetric=is_symmetric)
-            return Estimate.first(process, trials.people)
+            return PeopleEstimate.first(process, trials.people)
 
         return self.held_out(self._fit_folds(start))
 
-    def held_out(self, estimates: list[Estimate]) -> Floats:
+    def held_out(self, estimates: list[PeopleEstimate]) -> Floats:
         """Return each trial's log-likelihood under the estimate of the fold that holds it out.
 
         With a single fold there are no estimates, and every value is NaN.
@@ -151,19 +153,19 @@ class TimedChoices:
         return pd.DataFrame(names).join(table.drop(columns=["person", "condition_index"]))
 
     def _fit_folds(
-        self, start: Callable[[Trials], Estimate], keep_group: bool = False
-    ) -> list[Estimate]:
+        self, start: Callable[[Trials], PeopleEstimate], keep_group: bool = False
+    ) -> list[PeopleEstimate]:
         """Return an estimate from the trials outside each fold. No fold starts from another's."""
         if len(self.folds) < 2:
             return []
 
-        def fit(fold: slice) -> Estimate:
+        def fit(fold: slice) -> PeopleEstimate:
             training = self.trials.take(~self.folds[fold.start])
             return fit_quickly(start(training), training, keep_group=keep_group)
 
         return map_slices(fit, len(self.folds), 1)  # A fold on each core.
 
-    def _coefficients(self, estimate: Estimate) -> Floats:
+    def _coefficients(self, estimate: PeopleEstimate) -> Floats:
         """Return the group's `beta_ms`: in the trials' only condition, or else over all."""
         present = np.unique(self.trials.rows["condition"])
         condition = present[0] if len(present) == 1 else None

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from ballgym.fitting.measures import NOTHING, SIMULATIONS, SURE
 from ballgym.fitting.posterior import Posterior
-from ballgym.fitting.result import NOTHING, SIMULATIONS, SURE
 from ballgym.response.density import BY_CONDITION
 from ballgym.simulated_people.differences import NOISE, RULE, Difference
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ballgym.fitting.result import SIMULATIONS
+from ballgym.fitting.measures import SIMULATIONS
 from ballgym.response.density import stack_chances
 from ballgym.scoring.behaviour import ChoiceBehaviour
 from ballgym.simulated_people.participants import Participants

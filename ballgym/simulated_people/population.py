@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from ballgym.errors import InputError, check_choice
-from ballgym.response.hierarchy import Group
+from ballgym.response.group import Group
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe_choices
 from ballgym.simulated_people.participants import NO_CONDITION, Participants
@@ -88,7 +88,8 @@ class Population:
         """Refuse to vary a parameter on which the likelihood of no trial depends."""
         answered = plan.assign(response=answers["response"], seconds=answers["rt_ms"] / 1000)
         process = group.estimate.process
-        gradients = process(self.behaviour.trials(answered), group.estimate.values(0))[:, 1:]
+        trials = self.behaviour.trials(answered)
+        gradients = process.log_likelihood(trials, group.estimate.values(0)).gradient
         for name, gradient in zip(process.names, gradients.T, strict=True):
             if name in self.varied and abs(gradient).max() < _LEAST_GRADIENT:
                 raise InputError(

@@ -9,7 +9,9 @@ import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.errors import InputError
-from ballgym.fitting.candidates import Candidate, Policy, RuleLike, choose_candidates, family_of
+from ballgym.fitting.candidates import Candidate, choose_candidates
+from ballgym.fitting.families import RuleLike, family_of
+from ballgym.fitting.policies import Policy
 from ballgym.fitting.posterior import Posterior
 from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates

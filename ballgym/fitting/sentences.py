@@ -1,0 +1,359 @@
+"""What a fit found, in sentences that need no manual."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ballgym.data.people import People
+from ballgym.fitting.measures import NOISE, ORDER, RULE, SIMULATIONS, STIMULI, SURE
+from ballgym.response.density import PRACTICE, TIME
+from ballgym.response.effects import SHARES, Effect, Factor
+from ballgym.results import number, with_span
+from ballgym.scoring.measures import LABELS
+from ballgym.scoring.score import Score
+from ballgym.tables.cells import folded
+
+
+class _Wording(NamedTuple):
+    """How one measure of a condition is spoken of.
+
+    Attributes:
+        cause: The name, in a fit's `causes`, of what this measure shows.
+        thing: That cause in words.
+        label: The measure's row in a table, with its unit.
+        rise: What a condition did if it raised the measure. `{}` is the amount.
+        fall: Likewise, if it lowered it.
+        scale: What the measure is multiplied by, to be in that unit.
+    """
+
+    cause: str
+    thing: str
+    label: str
+    rise: str
+    fall: str
+    digits: int
+    scale: float = 1
+
+
+_WORDINGS = {
+    SIMULATIONS: _Wording(
+        RULE,
+        "the stopping rule",
+        "simulations a trial",
+        "added {} simulations a trial",
+        "took away {} simulations a trial",
+        digits=1,
+    ),
+    NOISE: _Wording(
+        NOISE,
+        "the noise in the simulations",
+        "simulations that are wrong, %",
+        "made the simulations noisier, so that {} more in 100 gave the wrong answer",
+        "made the simulations less noisy, so that {} fewer in 100 gave the wrong answer",
+        digits=1,
+        scale=100,
+    ),
+    "simulation_ms": _Wording(
+        "simulation_ms",
+        "the time of a simulation",
+        "time of a simulation, ms",
+        "added {} ms to each simulation",
+        "took {} ms off each simulation",
+        digits=0,
+    ),
+    "base_ms": _Wording(
+        "base_ms",
+        "the base time",
+        "base time, ms",
+        "added {} ms to the base time (the time not spent simulating)",
+        "took {} ms off the base time (the time not spent simulating)",
+        digits=0,
+    ),
+    "lapse": _Wording(
+        "lapse",
+        "the share of guesses",
+        "answers that are guesses, %",
+        "added {} guesses in 100 answers",
+        "took away {} guesses in 100 answers",
+        digits=1,
+        scale=100,
+    ),
+    "rt_noise": _Wording(
+        "rt_noise",
+        "the scatter of the times",
+        "scatter of the times, SD of log",
+        "added {} to the SD of the log times",
+        "took {} off the SD of the log times",
+        digits=2,
+    ),
+}
+
+_CONFOUNDS = {
+    ORDER: "always came in the same order",
+    STIMULI: "share no stimulus",
+}
+_CONFOUNDED_CAUSES = {
+    ORDER: "warming up, practice or tiredness",
+    STIMULI: "a difference between their stimuli",
+}
+_SUBJECTS = {
+    TIME: "Answers were",
+    "base_ms": "The base time (the time not spent simulating) was",
+    "simulation_ms": "Each simulation was",
+    "lapse": "The odds of a guess were",
+    "stray": "The odds of a stray press were",
+    "rt_noise": "The scatter of the times was",
+}
+_BLAMED = 0.5
+_WIDEST_LAPSE_CONTRAST = 2
+"""A contrast of lapses says nothing if its interval is this many times as wide as either rate."""
+
+
+@dataclass(frozen=True)
+class ConditionFindings:
+    """What a fit found of some conditions. The fields are a `Fit`'s, with `conditions` by name."""
+
+    conditions: pd.DataFrame
+    reference: str
+    within_people: bool
+    confounded_with: Sequence[str]
+    nothing_differs: float
+    causes: Mapping[str, float]
+    contrasts: pd.DataFrame
+
+    def sentences(self) -> list[str]:
+        """Return any warning of a confound, then what each condition did, and how sure that is."""
+        said = [self._on_confounds()] if self.confounded_with else []
+        design = "within" if self.within_people else "between"
+        if self.nothing_differs >= 1 - SURE:
+            names = listed(list(self.conditions.index))
+            said.append(
+                f"No difference is established between {names}, compared {design} people: the "
+                f"probability that nothing differs is {probability(self.nothing_differs)}."
+            )
+        else:
+            said += [self._on_condition(name) for name in self._others]
+            said.append(
+                f"The probability that something differs is {probability(1 - self.nothing_differs)}"
+                f", compared {design} people. {self._on_causes()}"
+            )
+        if NOISE not in self.causes:
+            said[-1] += " The noise in the simulations was held, so it could not differ."
+        return said
+
+    def table(self) -> pd.DataFrame:
+        """Return each measure in each condition, and its contrasts with the reference."""
+        rows = []
+        for measure in self.contrasts["measure"].unique():
+            wording = _WORDINGS[measure]
+            row = {"measure": wording.label}
+            for name in [self.reference, *self._others]:
+                value = wording.scale * self.conditions[measure][name]
+                # A condition may itself be called "measure".
+                row[f"{name} " if name == "measure" else name] = number(value, wording.digits)
+            for name in self._others:
+                difference, *interval = self._contrast(measure, name)
+                text = with_span(difference, interval, "+", wording.digits)
+                row[f"{name} minus {self.reference}"] = (
+                    "too few to tell" if self._is_too_wide(measure, name) else text
+                )
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    @property
+    def _others(self) -> list[str]:
+        return [name for name in self.conditions.index if name != self.reference]
+
+    def _contrast(self, measure: str, condition: str) -> tuple[float, float, float]:
+        """Return a condition's difference from the reference, and its interval, in words' units."""
+        rows = self.contrasts[self.contrasts["measure"] == measure]
+        index = rows["conditions"].tolist().index([self.reference, condition])
+        low, high = rows["interval"].iloc[index]
+        scale = _WORDINGS[measure].scale
+        return scale * rows["difference"].iloc[index], scale * low, scale * high
+
+    def _is_too_wide(self, measure: str, condition: str) -> bool:
+        if measure != "lapse":
+            return False
+        _, low, high = self._contrast(measure, condition)
+        larger = (
+            _WORDINGS[measure].scale * self.conditions[measure][[self.reference, condition]].max()
+        )
+        return bool(low < 0 < high and high - low > _WIDEST_LAPSE_CONTRAST * larger)
+
+    def _on_confounds(self) -> str:
+        facts = " and ".join(_CONFOUNDS[name] for name in self.confounded_with)
+        causes = ", or from ".join(_CONFOUNDED_CAUSES[name] for name in self.confounded_with)
+        subject = "The conditions" if len(self.conditions) == 2 else "Some of the conditions"
+        return f"{subject} {facts}, so this study cannot tell their effect from {causes}."
+
+    def _on_condition(self, name: str) -> str:
+        changes = []
+        for measure in self._blamed_measures():
+            if name in self._conditions_that_changed(measure):
+                wording = _WORDINGS[measure]
+                difference, low, high = self._contrast(measure, name)
+                if difference >= 0:
+                    amount = with_span(difference, (low, high), digits=wording.digits)
+                    changes.append(wording.rise.format(amount))
+                else:
+                    amount = with_span(-difference, (-high, -low), digits=wording.digits)
+                    changes.append(wording.fall.format(amount))
+        if not changes:
+            return f"Compared with {self.reference}, {name} made no one change that is clear."
+        verb = "seemingly " if self.confounded_with else ""
+        return f"Compared with {self.reference}, {name} {verb}{', and '.join(changes)}."
+
+    def _blamed_measures(self) -> list[str]:
+        return [
+            measure
+            for measure, wording in _WORDINGS.items()
+            if self.causes.get(wording.cause, 0) > _BLAMED
+        ]
+
+    def _conditions_that_changed(self, measure: str) -> list[str]:
+        """Return those whose interval excludes 0, or if none does, the one that comes nearest."""
+        clearness = {}
+        for name in self._others:
+            _, low, high = self._contrast(measure, name)
+            # This is over 1 just when both ends have one sign.
+            clearness[name] = abs(low + high) / max(high - low, 1e-12)
+        clear = [name for name, value in clearness.items() if value > 1]
+        return clear or [max(clearness, key=clearness.__getitem__)]
+
+    def _on_causes(self) -> str:
+        """Return the probability of each cause that has a fair chance, with the likeliest first."""
+        things = {wording.cause: wording.thing for wording in _WORDINGS.values()}
+        ranked = sorted(self.causes, key=lambda cause: -self.causes[cause])
+        likely = [cause for cause in ranked if self.causes[cause] >= 0.1] or ranked[:1]
+        parts = [f"{probability(self.causes[cause])} for {things[cause]}" for cause in likely]
+        if len(likely) < len(ranked):
+            parts.append("under 0.10 for anything else")
+        return f"The probability of being part of that difference is {listed(parts)}."
+
+
+def on_effect(name: str, slope: float, interval: Sequence[float], people: People) -> str:
+    """Return an effect as a percentage, such as "1.3% slower for each year of age"."""
+    effect = Effect.named(name)
+    subject = _SUBJECTS.get(effect.parameter, f"{effect.parameter} was")
+    more, less = ("higher", "lower")
+    if effect.parameter in (TIME, "simulation_ms"):
+        more, less = ("slower", "quicker")
+    elif effect.parameter.endswith("_ms"):
+        more, less = ("longer", "shorter")
+    elif effect.parameter in SHARES and effect.parameter not in _SUBJECTS:
+        subject = f"The odds of {effect.parameter} were"
+
+    factors = effect.factors
+    per_step = math.log(2) if factors == [Factor(PRACTICE)] else 1
+    percent, low, high = (100 * math.expm1(min(per_step * x, 50)) for x in (slope, *interval))
+    digits = max(0, 1 - math.floor(math.log10(max(abs(low), abs(high), 1e-9))))
+    step = _step_of(factors, people)
+    if low <= 0 <= high:
+        ends = f"from {number(-low, digits)}% {less} to {number(high, digits)}% {more}"
+        return f"{subject} not clearly different {step}: {ends}."
+    if percent < 0:
+        percent, low, high, more = -percent, -high, -low, less
+    amount = f"{number(percent, digits)}% [{number(low, digits)}%, {number(high, digits)}%]"
+    return f"{subject} {amount} {more} {step}."
+
+
+def _step_of(factors: Sequence[Factor], people: People) -> str:
+    """Return the change in a covariate that an effect is the effect of."""
+    if len(factors) > 1:
+        names = [str(factor).replace("=", " being ") for factor in factors]
+        return f"for each unit of the interaction of {listed(names)}, beyond their separate effects"
+    (factor,) = factors
+    if factor.label is not None:
+        first = people.labels(factor.column)[0]
+        return f"when {factor.column} was {factor.label} than when it was {first}"
+    if factor.column == PRACTICE:
+        return "for each doubling of the trials done"
+    unit = "year" if folded(factor.column) == "age" else "unit"
+    return f"for each {unit} of {factor.column}"
+
+
+def on_policies(by_condition: Mapping[Any, str]) -> str:
+    """Return a sentence that names each condition's commonest policy."""
+    conditions: dict[str, list[str]] = {}
+    for condition, policy in by_condition.items():
+        conditions.setdefault(policy, []).append(condition)
+    if len(conditions) == 1:
+        return f"People stop most like {explained(next(iter(conditions)))} in every condition."
+    parts = [f"like {explained(policy)} in {listed(names)}" for policy, names in conditions.items()]
+    return f"People stop most {', and '.join(parts)}."
+
+
+def explained(policy: str) -> str:
+    """Return a policy's name, with what it does if it is one of the simplest."""
+    meanings = {
+        r"sprt:(\d+)": r"until one answer leads by \1",
+        r"capped:(\d+),(\d+)": r"until one answer leads by \1, or \2 times at most",
+    }
+    for pattern, meaning in meanings.items():
+        match = re.fullmatch(pattern, policy)
+        if match:
+            return f"{policy} (simulating {match.expand(meaning)})"
+    return policy
+
+
+def on_folds(chosen: str, chosen_by_fold: Sequence[str]) -> str:
+    """Return a sentence that says that the held-out figures are not the chosen candidate's."""
+    return (
+        f"Fitted again with each fold of the stimuli left out, the choice was "
+        f"{counted(chosen_by_fold)}, so the next figures are not those of {chosen} alone."
+    )
+
+
+def on_score(score: Score, measures: Sequence[str], subject: str) -> list[str]:
+    """Return sentences on how well held-out stimuli were predicted."""
+    figures = []
+    for name in measures:
+        figure = f"{LABELS[name]} {with_span(score[name], score.interval(name))}"
+        if name == "rt_r":
+            figure += _beside_rt_r(score)
+        figures.append(figure)
+    said = []
+    if figures:
+        said.append(
+            f"On held-out stimuli, {subject} matched people's means with {listed(figures)}."
+        )
+    if score.get("log_likelihood_gain") is not None:
+        gain = with_span(score["log_likelihood_gain"], score.interval("log_likelihood_gain"))
+        said.append(
+            f"The gain in log-likelihood over a model that ignores the stimuli is {gain} a trial."
+        )
+    return said
+
+
+def _beside_rt_r(score: Score) -> str:
+    """Return, in brackets, how much of an RT r is only that bounces take time."""
+    parts = []
+    if score.get("rt_r_bounces_only") is not None:
+        parts.append(f"bounces alone give {number(score['rt_r_bounces_only'])}")
+    if score.get("rt_r_within_bounces") is not None:
+        parts.append(f"within counts of bounces it is {number(score['rt_r_within_bounces'])}")
+    return f" ({'; '.join(parts)})" if parts else ""
+
+
+def counted(names: Sequence[str]) -> str:
+    """Return the distinct names, each with how often it occurs, and the commonest first."""
+    return "; ".join(f"{name} ({count})" for name, count in Counter(names).most_common())
+
+
+def listed(items: Sequence[str]) -> str:
+    """Return "a", "a and b", or "a, b and c"."""
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def probability(value: float) -> str:
+    """Return a probability to two decimals, but never as 0 or 1."""
+    if value > 0.99:
+        return "over 0.99"
+    return "under 0.01" if value < 0.01 else f"{value:.2f}"
