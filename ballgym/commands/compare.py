@@ -18,7 +18,8 @@ from ballgym.papers.download import DownloadError
 from ballgym.physics.samples import horizon_note
 from ballgym.physics.streams import Stream
 from ballgym.progress import progress_bar
-from ballgym.reports.comparison import Comparison, Row
+from ballgym.reports.comparison import Comparison
+from ballgym.reports.row import Row
 from ballgym.response.model import ResponseLike
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.respondent import Respondent

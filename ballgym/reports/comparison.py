@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
-from ballgym.evaluation.player import Agent, Player
-from ballgym.evaluation.returns import Estimate, Evaluation
-from ballgym.response.model import Response
-from ballgym.results import Z_95, Block, Result, TableBlock, jsonable, number, span
+from ballgym.evaluation.returns import Estimate
+from ballgym.reports.boundaries import boundary_table
+from ballgym.reports.difficulty import difficulty_for, difficulty_table
+from ballgym.reports.row import Row
+from ballgym.results import Z_95, Block, FigureBlock, Result, TableBlock, jsonable, number, span
 from ballgym.scoring.measures import COLUMN_LABELS, LABELS
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import Score, describe_likelihood, describe_people
-from ballgym_agents.runs import Run
+from ballgym_agents.optimum import InformedOptimum, TrialKinds
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FLOOR = "rt_r_bounces_only"
 _YARDSTICKS = {
@@ -25,51 +30,6 @@ _YARDSTICKS = {
     "the ceiling": {"choice_r": "choice_ceiling", "rt_r": "rt_ceiling", "mean_r": "mean_ceiling"},
 }
 """For each yardstick, the figure of a score that gives its value of each measure."""
-
-
-@dataclass(frozen=True, repr=False)
-class Row(Result):
-    """One agent's results.
-
-    Attributes:
-        role: Why a baseline is there, or how a run was trained.
-        human: Its score against people, or None if there are no data.
-        response: Its response model.
-        run: Its training run, if it has one.
-        is_baseline: Whether `compare` added it, and the user did not name it.
-        is_shown: Whether it appears in the printed table and the figures. The JSON has every row.
-    """
-
-    player: Player
-    role: str
-    evaluation: Evaluation
-    human: Score | None
-    response: Response
-    run: Run | None = None
-    is_baseline: bool = False
-    is_shown: bool = True
-
-    @property
-    def name(self) -> str:
-        return self.player.name
-
-    @property
-    def agent(self) -> Agent:
-        return self.player.agent
-
-    @property
-    def in_sample_because(self) -> tuple[str, ...]:
-        """Each way in which the episodes' stimuli, or people's data, went into the agent."""
-        reasons = self.human.in_sample_because if self.human else ()
-        if self.evaluation.in_sample:
-            return "it was trained on these stimuli", *reasons
-        return reasons
-
-    @property
-    def blocks(self) -> list[Block]:
-        if self.human is None:
-            return self.evaluation.blocks
-        return [*self.evaluation.blocks, *self.human.blocks]
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,6 +75,61 @@ class Comparison(Result):
         """Return an agent's paired lead in return over another, by default `references[0]`."""
         other = self[reference or self.references[0]]
         return self[name].evaluation.minus(other.evaluation)
+
+    @cached_property
+    def boundaries(self) -> pd.DataFrame:
+        """The evidence on which each agent stops, for each answer and number of simulations.
+
+        `boundary` is the weakest evidence on which it stops there, on the scale that `evidence`
+        names, and `share` is the share of episodes that end there. `kind` is "all" or, if one of
+        your agents sees the trajectory, a kind of trial that the informed optimum tells apart.
+        """
+        return boundary_table([row.evaluation for row in self.shown_rows], self._trial_kinds)
+
+    @cached_property
+    def difficulty(self) -> pd.DataFrame:
+        """What each agent does in each bin of `difficulty`, and what the agent "people" did.
+
+        With two choices, `difficulty` is the probability that a simulation votes yes. In the catch
+        task it is the SD of where a simulation lands. `kind` is as in `boundaries`.
+        """
+        return difficulty_table(self.shown_rows, self.settings, self.seed, self._trial_kinds)
+
+    def plots(self) -> dict[str, "Figure"]:
+        """Return matplotlib figures of `boundaries` and `difficulty`, by name."""
+        return {block.name: block.figure for block in self.plot_blocks()}
+
+    def plot_blocks(self) -> list[FigureBlock]:
+        """Return `plots` with their titles and notes."""
+        from ballgym.reports import policy_figures  # matplotlib is slow to load.
+
+        is_split = self._trial_kinds is not None
+        cast = policy_figures.Cast(
+            agents=[row.name for row in self.rows if not row.is_baseline],
+            reference=self.references[0],
+            rule="wald" if "wald" in self.references else self.best_rule,
+            optimum="optimal:informed" if is_split else next(iter(self.optima), None),
+        )
+        blocks = []
+        if not self.boundaries.empty:
+            blocks.append(policy_figures.boundary_figure(self.boundaries, cast))
+        measure = difficulty_for(self.settings)
+        if measure is not None:
+            answer = self.settings.task.answer
+            arguments = self.difficulty, cast, measure.label(answer), measure.outcomes(answer)
+            blocks.append(policy_figures.difficulty_figure(*arguments))
+            if is_split:
+                blocks.append(policy_figures.difficulty_figure_by_kind(*arguments))
+        return blocks
+
+    @property
+    def _trial_kinds(self) -> TrialKinds | None:
+        """The informed optimum's kinds of trial, if an agent of the user's can see them."""
+        seen = {row.player.view.observation for row in self.rows if not row.is_baseline}
+        informed = [row.agent for row in self.rows if isinstance(row.agent, InformedOptimum)]
+        if informed and seen & {"trajectory", "scene"}:
+            return informed[0].kinds
+        return None
 
     def gain_minus_best(self, row: Row) -> Statistic | None:
         """Return a row's held-out log-likelihood minus the best row's, if the choices are timed."""

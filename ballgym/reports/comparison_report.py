@@ -13,9 +13,12 @@ from ballgym.scoring.figures import house_style
 
 TITLE = "When to stop simulating"
 
-_TABLES = ("leaderboard", "by_cost", "predictions")
+_TABLES = ("leaderboard", "boundaries", "difficulty", "by_cost", "predictions")
 _FIGURES = (
     "accuracy",
+    "boundaries",
+    "difficulty",
+    "difficulty_by_kind",
     "against_cost",
     "learning_curves",
     "choices",
@@ -35,9 +38,10 @@ def write_report(
 ) -> Path:
     """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
     blocks: list[Block] = [leaderboard(comparison, intervals=True)]
-    tables = {}
+    tables = {"boundaries": comparison.boundaries, "difficulty": comparison.difficulty}
     with house_style():
         blocks.append(accuracy_against_effort(comparison.shown_rows))
+        blocks += comparison.plot_blocks()
         blocks += cost_curves(comparison)
         if any(row.run for row in comparison.rows):
             blocks.append(learning_curves(comparison))
