@@ -109,7 +109,7 @@ def test_both_tables_are_split_by_the_informed_optimums_kinds(on_trajectory):
 
 def test_a_kinds_boundary_is_where_the_informed_optimum_stops_in_those_trials(on_trajectory):
     rows = rows_of(on_trajectory.boundaries, "optimal:informed").query("answer == 'in'")
-    first_stops = rows.sort_values("simulations").groupby("kind")["boundary"].first()
-    # Simulations seldom find a small hole after two bounces, so one that does says much.
-    hard = first_stops["hole size 0.154, hidden bounces 2"]
-    assert hard < first_stops["hole size 0.308, hidden bounces 0"] - 1
+    lowest = rows.query("share > 0.002").groupby("kind")["boundary"].min()
+    # Simulations seldom find a small hole after two bounces, so yes needs no lead there.
+    assert lowest["hole size 0.154, hidden bounces 2"] < 0
+    assert lowest["hole size 0.308, hidden bounces 0"] > 1
