@@ -16,9 +16,9 @@ from ballgym.parameters import build
 from ballgym.physics.model import ModelFile
 from ballgym.tasks.base import Task, get_task
 from ballgym_agents.baselines import TUNED_NAMES
-from ballgym_agents.built_in import named_rule
 from ballgym_agents.fitted_agent import FittedAgent, rules_of
 from ballgym_agents.networks import open_policy
+from ballgym_agents.rule_names import named_rule
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
 

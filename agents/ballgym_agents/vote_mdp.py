@@ -158,7 +158,7 @@ class VoteMDP:
         draws = _DrawsFromBatches(tallies, self._batch_size, self.settings.max_simulations)
         no_is_right = draws.total(weights * ~tallies.yes_is_right)
         yes_is_right = draws.total(weights * tallies.yes_is_right)
-        undecided, yes, no = np.indices(no_is_right.shape, sparse=True)
+        undecided, yes, no = draws.states
         effort = (
             yes * draws.total(weights * tallies.effort_of_yes)
             + no * draws.total(weights * tallies.effort_of_no)
@@ -221,7 +221,8 @@ class _DrawsFromBatches:
         self._ways_yes = binom(batch_yes, counts)
         self._ways_no = binom(batch_no, counts)
         self._ways_undecided = binom(batch_undecided, undecided_counts)
-        undecided, yes, no = np.ix_(undecided_counts, counts, counts)
+        self.states = np.ix_(undecided_counts, counts, counts)
+        undecided, yes, no = self.states
         self._ways_in_all = binom(batch_size, counts)[np.minimum(undecided + yes + no, cap)]
 
     def total(self, weights: Floats) -> Floats:

@@ -52,7 +52,7 @@ def resolve(value: str | list[str] | None) -> Any:
     if match is None:
         return value
     # These load numba, which --help has no use for.
-    from ballgym_agents.built_in import read_arguments
+    from ballgym_agents.rule_names import read_arguments
     from ballgym_agents.rules import Rule
 
     kind = getattr(import_file(match["file"]), match["name"], None)

@@ -24,9 +24,10 @@ from ballgym.scoring.behaviour import walk_of
 from ballgym.tasks.base import ChoiceTask, Task, has_own
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.baselines import tuned_rule
-from ballgym_agents.built_in import SHORT_NAMES, SPRT, FixedN, SymmetricSPRT, rule_class
+from ballgym_agents.built_in import SPRT, FixedN, SymmetricSPRT
 from ballgym_agents.lineup import player_for
 from ballgym_agents.loading import AgentLike, open_agent
+from ballgym_agents.rule_names import SHORT_NAMES, rule_class
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule
 from ballgym_agents.shared_settings import shared_settings
 from ballgym_agents.tuning import Tuning

@@ -30,9 +30,9 @@ from ballgym.simulated_people.differences import NOISE, Difference, true_differe
 from ballgym.simulated_people.participants import Participants
 from ballgym.simulated_people.population import Population
 from ballgym.simulated_people.variation import Vary
-from ballgym_agents.built_in import SHORT_NAMES
 from ballgym_agents.loading import AgentLike
 from ballgym_agents.optimum import Optimum
+from ballgym_agents.rule_names import SHORT_NAMES
 from ballgym_agents.wald import Wald
 
 _RECORDED = ["person", "stimulus_index", "response", "rt_ms", "trial", "deadline_ms"]
