@@ -20,10 +20,7 @@ from .experiments.random_stimuli import draw_stimuli as draw_stimuli
 from .experiments.web import experiment as experiment
 from .papers.datasets import load_people as load_people
 from .parameters import parameter as parameter
-from .physics.model import DropModel as DropModel
-from .physics.model import InternalModel as InternalModel
 from .physics.model import Model as Model
-from .physics.model import ModelFile as ModelFile
 from .physics.samples import Samples as Samples
 from .reports.comparison_report import write_report as write_report
 from .response.model import Response as Response
@@ -33,9 +30,12 @@ from .sweeps.running import sweep as sweep
 from .tasks.base import ChoiceTask as ChoiceTask
 from .tasks.base import PlaceTask as PlaceTask
 from .tasks.base import Task as Task
-from .tasks.base import register_task as register_task
 from .tasks.box.stimuli import TrialSet as TrialSet
 from .tasks.checker import check_task as check_task
+from .tasks.model_file import ModelFile as ModelFile
+from .tasks.models import DropModel as DropModel
+from .tasks.models import InternalModel as InternalModel
+from .tasks.registry import register_task as register_task
 from .tasks.scene import Procedure as Procedure
 from .tasks.scene import Rectangle as Rectangle
 from .tasks.scene import Scene as Scene

@@ -1,60 +1,44 @@
-"""The tasks that are known, by name. It imports none, so that a built-in one loads on first use."""
+"""The built-in tasks' Gymnasium ids, which `import ballgym` registers without loading any task."""
 
-from collections.abc import Callable, Collection, Iterator
-from functools import cache
-from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 
-from ballgym.errors import InputError
+
+class Listing(NamedTuple):
+    """A built-in task's Gymnasium id, and its class as an entry point: "module:Class"."""
+
+    env_id: str
+    entry_point: str
+
 
 BUILT_IN = {
-    "hole": ("ballgym/Hole-v0", "ballgym.tasks.box.task:HoleTask"),
-    "catch": ("ballgym/Catch-v0", "ballgym.tasks.box.task:CatchTask"),
-    "red-green": ("ballgym/RedGreen-v0", "ballgym.tasks.red_green.task:RedGreenTask"),
-    "drop": ("ballgym/Drop-v0", "ballgym.tasks.drop.task:DropTask"),
+    "hole": Listing("ballgym/Hole-v0", "ballgym.tasks.box.task:HoleTask"),
+    "catch": Listing("ballgym/Catch-v0", "ballgym.tasks.box.task:CatchTask"),
+    "red-green": Listing("ballgym/RedGreen-v0", "ballgym.tasks.red_green.task:RedGreenTask"),
+    "drop": Listing("ballgym/Drop-v0", "ballgym.tasks.drop.task:DropTask"),
 }
-TASKS: dict[str, Callable[[], Any]] = {}
 
 
-def add_task(name: str, env_id: str, load: Callable[[], Any]) -> None:
-    TASKS[name] = load
+def register_env(task_name: str, env_id: str) -> None:
+    """Register a task's single and vector envs with Gymnasium."""
     gymnasium.register(
         env_id,
         entry_point="ballgym.envs.single:BallEnv",
         vector_entry_point="ballgym.envs.vector:BallVectorEnv",
-        kwargs={"task": name},
+        kwargs={"task": task_name},
     )
 
 
 def add_built_in_tasks() -> None:
-    for name, (env_id, place) in BUILT_IN.items():
-        add_task(name, env_id, cache(lambda place=place: resolve_name(place)()))
+    """Register the env of each built-in task."""
+    for name, listing in BUILT_IN.items():
+        register_env(name, listing.env_id)
 
 
-def all_tasks() -> Iterator[Any]:
-    return (load() for load in list(TASKS.values()))
+def __getattr__(name: str) -> Any:  # MOVED
+    from importlib import import_module
 
-
-def task_with(columns: Collection[str], given: Any = None, source: str = "The stimuli") -> Any:
-    """The given task or else, of those whose columns these are, the one that needs the most."""
-
-    def lacking(task: Any) -> list[str]:
-        return [name for name in task.columns if name not in columns]
-
-    task = given or max(
-        all_tasks(), key=lambda each: (len(each.columns) - len(lacking(each)), -len(lacking(each)))
-    )
-    if not given and 2 * len(lacking(task)) > len(task.columns):
-        needs = "; ".join(f"{each} needs {', '.join(each.columns)}" for each in all_tasks())
-        raise InputError(
-            f"{source}: these are the columns of no known task ({needs}). For a task of your own, "
-            "give --task FILE.py:Class."
-        )
-    if lacking(task):
-        raise InputError(
-            f"{source}: there is no column {' or '.join(lacking(task))}, which the {task} task "
-            "needs; add it, or change --task."
-        )
-    return task
+    if name not in ("all_tasks", "task_with", "TASKS"):
+        raise AttributeError(name)
+    return getattr(import_module("ballgym.tasks.registry"), name)

@@ -65,7 +65,7 @@ def _step_all(ball, radius, solids, px_per_ms, noise, horizon_ms, count, seed):
 
 def step_literally(model, stimuli, row, count, seed=0):
     """The votes, bounce counts and durations of `count` rollouts of one stimulus."""
-    x, y, dx, dy = stimuli.freeze.balls[row]
+    x, y, dx, dy, _ = np.transpose(stimuli.frozen_ball)[row]
     width, height, far = stimuli.width[row], stimuli.height[row], 1e6
     sides = [
         [-far, -far, 0, far],

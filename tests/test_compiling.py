@@ -14,7 +14,7 @@ import ballgym
 from ballgym.envs.pool import Pool
 from ballgym.fitting.lattice import corners
 from ballgym.physics import compiling
-from ballgym.physics.compiling import bound, compiled, prefetch, select
+from ballgym.physics.compiling import bound, compiled, prefetch
 from ballgym.physics.samples import SAMPLE
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.task import HoleTask
@@ -31,15 +31,6 @@ def body_of(function, *arguments):
 
 def test_prefetch_reaches_the_processor():
     assert "@llvm.prefetch" in body_of(lambda rows: prefetch(rows, 1), np.zeros(2, SAMPLE))
-
-
-def test_select_chooses_and_always_stores():
-    def clip(values):
-        for index in range(len(values)):
-            values[index] = select(values[index] > 1, np.float32(1), values[index])
-
-    code = body_of(clip, values := np.arange(4, dtype=np.float32))
-    assert (values.tolist(), "masked.store" in code) == ([0, 1, 1, 1], False)
 
 
 def test_a_bound_function_keeps_its_arrays():

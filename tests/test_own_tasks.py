@@ -92,10 +92,9 @@ def test_check_task_refuses_a_scene_that_cannot_be_played(changes, message):
         ballgym.check_task(type("Faulty", (Fence,), {"scene": lambda self, stimulus: scene}))
 
 
-@pytest.mark.parametrize("hook", ["features", "timed_by_duration", "physics", "target"])
-def test_a_hook_that_has_gone_is_refused_by_name(hook):
-    with pytest.raises(InputError, match=f"Old defines {hook}, .* the changelog"):
-        type("Old", (Fence,), {hook: lambda self: None})
+@pytest.mark.parametrize("name", ["features", "candidates", "target"])
+def test_a_task_may_use_common_words_for_its_own_methods(name):
+    ballgym.check_task(type("Wordy", (Fence,), {name: lambda self: None}))
 
 
 def test_check_task_lists_the_methods_that_are_missing():

@@ -10,9 +10,10 @@ from scipy import stats
 from ballgym import InputError, InternalModel, ModelFile, TrialSet
 from ballgym.physics import compiling
 from ballgym.physics.box import ball_after, turning_points
-from ballgym.physics.model import PRESETS, load_model
 from ballgym.physics.streams import Stream, Use, uniforms
 from ballgym.tasks.box.simulation import rollouts, simulator
+from ballgym.tasks.model_file import load_model
+from ballgym.tasks.models import PRESETS
 from literal_stepper import step_literally
 from support import DESIGNS, STRAIGHT_SHOT, drawn
 

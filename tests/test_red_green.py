@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 import ballgym
 from ballgym.errors import InputError
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import features, get_task
+from ballgym.tasks.base import features
+from ballgym.tasks.registry import get_task
 from ballgym_agents import VoteRule, load_agent
 from support import GOALS_ON_THE_SIDES
 

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ballgym import InputError, Stimuli, TrialSet, read_stimuli, write_stimuli
-from ballgym.catalogue import BUILT_IN, all_tasks
+from ballgym.catalogue import BUILT_IN
 from ballgym.envs.settings import load_trials
 from ballgym.papers import hamrick2015
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.designs import SMITH_VUL2013
+from ballgym.tasks.registry import all_tasks, get_task
 from ballgym.tasks.stimuli import Column, shuffled_rounds
 from support import STRAIGHT_SHOT, drawn
 
@@ -143,3 +144,10 @@ def test_a_files_extra_columns_follow_their_stimuli_and_are_no_columns_of_the_ta
     changed = stimuli.take([2, 0]).assign(speed=300).followed_by([drawn(1)])
     assert changed.extras["note"].tolist() == ["c", "a", ""]
     assert "note" not in changed.to_frame()
+
+
+def test_the_landing_zone_is_the_hole_or_the_range_that_catches():
+    trial = TrialSet.from_columns(**STRAIGHT_SHOT, hole_y=200, hole_size=100)
+    assert np.ravel(get_task("hole").landing_zone(trial)).tolist() == [150, 250]
+    catching = np.ravel(get_task("catch").landing_zone(trial))
+    assert catching == pytest.approx(trial.true_y + np.array([-60, 60]))

@@ -10,13 +10,13 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
-from ballgym.physics.model import InternalModel
 from ballgym.physics.samples import SAMPLE
-from ballgym.physics.streams import Stream, child, noise_table
-from ballgym.physics.walls import roll_out, trace
-from ballgym.tasks.base import get_task
+from ballgym.physics.streams import Stream, child
+from ballgym.physics.walls_kernel import roll_out, trace
+from ballgym.tasks.models import InternalModel
+from ballgym.tasks.red_green.simulation import simulator
 from ballgym.tasks.red_green.stimuli import RedGreenStimuli
-from ballgym.tasks.red_green.task import simulator
+from ballgym.tasks.registry import get_task
 from literal_walls import step_literally
 
 AUTHORS = InternalModel(25, 20, 50_000, 25, horizon_s=50)
@@ -32,7 +32,7 @@ def samples(model, stimuli, count):
     out = np.zeros((len(stimuli), count), SAMPLE)
     rows = np.arange(len(stimuli)).repeat(count)
     roll_out(
-        simulator(model, stimuli).scenes, rows, keys(out.size), noise_table(model), out.ravel()
+        simulator(model, stimuli).scenes, rows, keys(out.size), model.noise_table(), out.ravel()
     )
     return out
 
@@ -51,7 +51,9 @@ def clearance(points, stimuli):
     """How far a ball at each point is from each of one scene's rectangles, and from the box."""
     rectangles = stimuli.rectangles[0, : 2 + stimuli.wall_counts[0]]
     nearest = np.clip(points[:, None], rectangles[:, :2], rectangles[:, 2:])
-    inside = np.minimum(points, stimuli.boxes[0, 1:] - points).min(axis=1)
+    inside = np.minimum(points, np.array([stimuli.width[0], stimuli.height[0]]) - points).min(
+        axis=1
+    )
     distances = np.column_stack([np.linalg.norm(points[:, None] - nearest, axis=2), inside])
     return distances - stimuli.radius[0]
 
@@ -126,7 +128,7 @@ def test_a_rollout_depends_on_its_key_alone_and_trace_draws_it():
     stimuli, model = fresh(), replace(AUTHORS, horizon_s=5)
     scenes, noise, together = (
         simulator(model, stimuli).scenes,
-        noise_table(model),
+        model.noise_table(),
         samples(model, stimuli, 1),
     )
     for row in range(0, len(stimuli), 7):
@@ -207,7 +209,7 @@ def test_no_ball_enters_a_wall_or_hangs(rectangles, x, y, heading, radius, model
 
     model = replace(model, horizon_s=3)
     for key, rollout in zip(keys(3), samples(model, stimulus, 3)[0], strict=True):
-        path = trace(simulator(model, stimulus).scenes, key, noise_table(model)).astype(float)
+        path = trace(simulator(model, stimulus).scenes, key, model.noise_table()).astype(float)
         assert clearance(along(np.vstack([[x, y], path])), stimulus).min() > -0.02
         travelled = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
         assert travelled >= 0.9 * 300 * rollout["duration_s"] - 1
@@ -215,3 +217,23 @@ def test_no_ball_enters_a_wall_or_hangs(rectangles, x, y, heading, radius, model
             assert abs(clearance(path[-1:], stimulus)[0, int(rollout["vote"] < 0)]) < 0.02
         else:
             assert rollout["duration_s"] == 3
+
+
+@given(st.floats(1, 20_000), st.floats(1, 500), st.floats(0, 360), st.sampled_from([0, 0.01, 5]))
+def test_no_speed_takes_a_ball_through_a_thin_wall(speed, radius, heading, thickness):
+    red_behind_the_wall = [9000, 0, 10_000, 10_000]
+    wall = [7000, 0, 7000 + thickness, 10_000]
+    box = {"width": 10_000, "height": 10_000, "speed": speed, "radius": radius}
+    stimulus = scene([red_behind_the_wall, FAR_GOALS[1], wall], 6000, 5000, heading, **box)
+    assert stimulus.arrival.vote[0] == 0
+    assert not samples(AUTHORS, stimulus, 20)["vote"].any()
+
+
+@given(st.floats(1, 20_000), st.floats(1, 500))
+def test_no_speed_takes_a_ball_through_a_thin_goal(speed, radius):
+    thin_red = [7000, 0, 7000, 10_000]
+    green_behind_it = [9000, 0, 10_000, 10_000]
+    box = {"width": 10_000, "height": 10_000, "speed": speed, "radius": radius}
+    stimulus = scene([thin_red, green_behind_it], 6990 - radius, 5000, 0, **box)
+    assert stimulus.arrival.vote[0] == 1
+    assert (samples(AUTHORS, stimulus, 20)["vote"] >= 0).all()

@@ -10,14 +10,47 @@ from ballgym.envs.pool import make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.errors import check_count, checks_keywords
 from ballgym.papers.datasets import load_stimuli
-from ballgym.physics.model import ModelLike
 from ballgym.physics.samples import VoteChances, horizon_note, lands_between, moments, undecided
 from ballgym.physics.streams import Stream, Use
 from ballgym.stimulus_file import StimuliLike
-from ballgym.tasks.base import TaskLike, get_task
+from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
+from ballgym.tasks.model_file import ModelLike
+from ballgym.tasks.registry import TaskLike, get_task
+from ballgym.tasks.stimuli import Stimuli
 
 SAMPLES = 10_000
-_MOST_SAMPLES, _MOST_IN_ALL = 10_000_000, 2_000_000_000
+_MOST_SAMPLES_PER_STIMULUS = 10_000_000
+_MOST_SAMPLES_IN_ALL = 2_000_000_000
+_MOMENT_COLUMNS = ["mean_y", "sd_y", "mean_bounces", "mean_duration_s"]
+
+
+class _VoteShares:
+    """The columns of a two-choice task: the share of the simulations that vote for each answer."""
+
+    def __init__(self, answer: Answer, stimuli: Stimuli) -> None:
+        no, yes = answer.names
+        self.columns = [f"p_{yes}", f"p_{no}"]
+
+    def of(self, samples: Records, part: slice) -> list[Floats]:
+        return VoteChances.shares_of(samples)
+
+
+class _CatchShare:
+    """The column of a place task: the share of the simulations that end at a right place."""
+
+    def __init__(self, answer: Answer, stimuli: Stimuli) -> None:
+        self.columns = ["p_catch"]
+        self._low, self._high = answer.target(stimuli)
+
+    def of(self, samples: Records, part: slice) -> list[Floats]:
+        catches = lands_between(samples["end_y"], self._low[part, None], self._high[part, None])
+        return [catches.mean(axis=1)]
+
+
+_SHARES: dict[type[Answer], type[_VoteShares | _CatchShare]] = {
+    ChoiceAnswer: _VoteShares,
+    PlaceAnswer: _CatchShare,
+}
 
 
 @checks_keywords
@@ -41,25 +74,24 @@ def simulate(
         task: By default, the task whose columns the stimuli have.
         columns: Our column names, mapped to the headers in your file.
     """
-    own, trials = load_stimuli(stimuli, None if task is None else get_task(task), columns)
-    settings = Settings.of(own, model=model, trials=trials)
-    check_count("n", n, 1, min(_MOST_SAMPLES, _MOST_IN_ALL // len(trials)))
-    table = pd.DataFrame({"stimulus": trials.stimulus, **own.describe(trials)})
-    target = np.array(own.answer.target(trials))[..., None] if not own.answer.by_votes else None
+    task, trials = load_stimuli(stimuli, None if task is None else get_task(task), columns)
+    settings = Settings.of(task, model=model, trials=trials)
+    check_count("n", n, 1, min(_MOST_SAMPLES_PER_STIMULUS, _MOST_SAMPLES_IN_ALL // len(trials)))
+    shares = _SHARES[type(task.answer)](task.answer, trials)
 
     def summarise(samples: Records, part: slice) -> Floats:
-        if target is None:
-            shares = VoteChances.shares_of(samples)
-        else:
-            shares = [lands_between(samples["end_y"], *target[:, part]).mean(axis=1)]
-        return np.column_stack([moments(samples), *shares])
+        return np.column_stack([moments(samples), *shares.of(samples, part)])
 
     stream = Stream(seed, "evaluate")
     keys = trials.sample_keys(stream.root(Use.SAMPLES))
-    names = ["mean_y", "sd_y", "mean_bounces", "mean_duration_s"]
-    names += [f"p_{each.name}" for each in own.answer.choices[::-1]] or ["p_catch"]
-    table[names] = make_simulator(settings, trials, stream).reduce(keys, n, summarise)
-    if own.answer.shows_undecided:
-        table["p_undecided"] = undecided(*table[names[4:]].to_numpy().T)
+    summaries = make_simulator(settings, trials, stream).reduce(keys, n, summarise)
+
+    table = pd.DataFrame({"stimulus": trials.stimulus, **task.describe(trials)})
+    table[_MOMENT_COLUMNS + shares.columns] = summaries
+    if task.answer.shows_undecided:
+        p_yes, p_no = table[shares.columns].to_numpy().T
+        table["p_undecided"] = undecided(p_yes, p_no)
         table.attrs["note"] = horizon_note(table["p_undecided"].mean())
-    return table if "true_y" in table else table.drop(columns=names[:2])
+    if "true_y" not in table:  # An end point's height means nothing in this task.
+        table = table.drop(columns=["mean_y", "sd_y"])
+    return table

@@ -14,7 +14,7 @@ from ballgym.envs.state import TARGET
 from ballgym.physics.samples import SAMPLE, KernelSimulator, Simulator
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import RowFiller, features
-from ballgym.tasks.simulation import simulator
+from ballgym.tasks.simulation import row_filler, simulator
 from ballgym.tasks.stimuli import Design, Stimuli, shuffled_rounds
 
 POOL_SIZE = 1 << 17
@@ -86,10 +86,9 @@ class Pool:
     def _find_filler(self) -> RowFiller | None:
         """Return the task's compiled way of writing records, if it has one for these settings."""
         settings = self.settings
-        make_filler = settings.task.physics.filler
-        if make_filler is None or settings.scenes > 1 or settings.observation == "samples":
+        if settings.scenes > 1 or settings.observation == "samples":
             return None
-        return make_filler(settings)
+        return row_filler(settings.task, settings.model, settings.trials, settings.observation)
 
     def _example_record(self) -> Records:
         source = self.settings.trials

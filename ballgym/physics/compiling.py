@@ -1,4 +1,4 @@
-"""How compiled code is built, cached and spread over cores."""
+"""How numba compiles our code, keeps it between runs, and spreads it over cores."""
 
 import re
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
@@ -18,24 +18,39 @@ from numba.extending import intrinsic, overload, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+Number: TypeAlias = Any
+"""A number in compiled code. From Python, most `inlined` functions also take an array of them."""
+Record: TypeAlias = Any
+"""One element of a structured array. Compiled code reads and writes its fields as attributes."""
+
+# The kernels work in float32. A Python literal would widen their arithmetic to float64.
+ZERO = np.float32(0)
+HALF = np.float32(0.5)
+ONE = np.float32(1)
+TWO = np.float32(2)
+TINY = np.float32(1e-12)
+
 # No fastmath: a rollout must give the same bits in a SIMD lane as it does alone.
 OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_CACHE_LINE = 64
+_CACHE_LINE_BYTES = 64
 # On a busy machine, a thread with less to do than this is mostly waited for.
-_SLICES_A_THREAD = 2
+_FEWEST_SLICES_PER_THREAD = 2
 
 
 @cache
 def _source_digest(root: Path = Path(__file__).parents[2]) -> int:
-    """Numba's cache notices a change to a function's own file, but not to those that it imports.
+    """Return a checksum of each file that has compiled code, and of each that those import.
 
-    So this covers each file that has compiled code, and each of ours that such a file imports.
+    Numba's cache notices a change to a function's own file, but not to the functions and constants
+    that it takes from other files. Without this checksum, it would then run stale code.
     """
     files = set()
     for path in (root / "ballgym").rglob("*.py"):
-        if "physics.compiling import" in (source := path.read_text("utf-8")):
-            modules = re.findall(r"^from (ballgym\S*) import", source, re.MULTILINE)
-            files |= {path, *(root / f"{name.replace('.', '/')}.py" for name in modules)}
+        source = path.read_text("utf-8")
+        if "physics.compiling import" in source:
+            files.add(path)
+            for module in re.findall(r"^from (ballgym\S*) import", source, re.MULTILINE):
+                files.add(root / f"{module.replace('.', '/')}.py")
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(files) if path.is_file()))
 
 
@@ -67,7 +82,7 @@ event.register("numba:compile", _NOTICE)
 
 def compiled(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code between runs."""
-    function.__qualname__ += f"_{_source_digest():08x}"
+    function.__qualname__ += f"_{_source_digest():08x}"  # Numba names its cache file by this.
     try:
         return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
@@ -77,7 +92,8 @@ def compiled(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Leave `function` callable from Python, and inline it wherever compiled code calls it.
 
-    It counts no references to arrays, which is slow, and so it cannot make one.
+    Numba's counting of references to arrays is turned off in it, since that is slow in a loop. So
+    it may use arrays, but cannot make one.
     """
     return cast(Function, register_jitable(forceinline=True, _nrt=False, **OPTIONS)(function))
 
@@ -85,31 +101,35 @@ def inlined(function: Function) -> Function:
 def bound(
     function: Callable[..., Result], *arguments: Any, rest: tuple[Any, ...]
 ) -> Callable[..., Result]:
-    """A compiled function with its first arguments given, for calls with the types of `rest`.
+    """Return a compiled function with its first arguments given, as `functools.partial` does.
 
-    It skips numba's look at each argument's type, which takes longer than a single env's step.
+    The result skips numba's look at each argument's type, which is a fifth of a single env's step.
+    So it must be called with arguments of exactly the types of the examples in `rest`.
     """
-    types = tuple(numba.typeof(each) for each in (*arguments, *rest))
-    return partial(cast(Any, function).compile(types), *arguments)
+    types = tuple(numba.typeof(argument) for argument in (*arguments, *rest))
+    machine_code = cast(Any, function).compile(types)
+    return partial(machine_code, *arguments)
 
 
-def where(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """`np.where` for `inlined` functions, which get arrays in Python and numbers when compiled."""
+def where(condition: Number, if_true: Number, if_false: Number) -> Number:
+    """Choose as `np.where` does, in an `inlined` function that serves both arrays and numbers."""
     return np.where(condition, if_true, if_false)
 
 
-overload(where, jit_options=OPTIONS, strict=False)(lambda *_: lambda test, a, b: a if test else b)
+@overload(where, jit_options=OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_where(*_: Any) -> Callable[..., Any]:
+    """Give compiled code a plain choice, where `np.where` would allocate an array."""
+    return lambda condition, if_true, if_false: if_true if condition else if_false
 
 
 @inlined
-def smaller(a: Any, b: Any) -> Any:
-    """As `min`, but one instruction, since it takes no care over NaN."""
-    return a if a < b else b
+def smaller(a: Number, b: Number) -> Number:
+    return min(a, b)
 
 
 @inlined
-def larger(a: Any, b: Any) -> Any:
-    return a if a > b else b
+def larger(a: Number, b: Number) -> Number:
+    return max(a, b)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -117,46 +137,41 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
     """In compiled code, start loading a record of a contiguous array that will be needed soon."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(signature.args[0])(context, builder, arguments[0])
-        start = builder.bitcast(view.data, cgutils.voidptr_t)
-        size = signature.args[0].dtype.size
-        first = builder.mul(arguments[1], cgutils.intp_t(size))
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        flags = [cgutils.int32_t(flag) for flag in (0, 2, 1)]  # Read, into L2, as data.
-        for offset in (*range(0, size, _CACHE_LINE), size - 1):
-            place = builder.add(first, cgutils.intp_t(offset))
-            builder.call(hint, [builder.gep(start, [place]), *flags])
+        """Emit LLVM's prefetch instruction for each cache line that the record covers."""
+        array_type, _ = signature.args
+        array_value, row_value = arguments
+        data = context.make_array(array_type)(context, builder, array_value).data
+        first_byte = builder.bitcast(data, cgutils.voidptr_t)
+        record_bytes = array_type.dtype.size
+        record_start = builder.mul(row_value, cgutils.intp_t(record_bytes))
+
+        flags = [cgutils.int32_t(flag) for flag in (0, 2, 1)]  # To read, into L2, as data.
+        hint_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
+        hint = cgutils.get_or_insert_function(builder.module, hint_type, "llvm.prefetch.p0")
+        for offset in [*range(0, record_bytes, _CACHE_LINE_BYTES), record_bytes - 1]:
+            byte = builder.add(record_start, cgutils.intp_t(offset))
+            builder.call(hint, [builder.gep(first_byte, [byte]), *flags])
         return context.get_dummy_value()
 
     return numba.void(array, numba.intp), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def select(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """In compiled code, a choice between floats that SIMD code makes with no masked store.
-
-    Those are slow on some processors. LLVM uses one wherever a choice may leave memory as it was,
-    and the added zero hides that.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fadd(builder.select(*arguments), arguments[1].type(0))
-
-    return if_true(numba.boolean, if_true, if_true), generate
-
-
 def thread_count() -> int:
-    """All cores, unless the NUMBA_NUM_THREADS environment variable says otherwise."""
+    """Return the number of cores, unless the variable NUMBA_NUM_THREADS says otherwise."""
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
+def slices(total: int, size: int) -> list[slice]:
+    """Return consecutive slices that cover `range(total)`. Only the last is shorter than `size`."""
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
 def map_slices(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
-    """Run `work` on consecutive slices of `range(total)`, on all cores if there are several."""
-    slices = [slice(start, min(start + size, total)) for start in range(0, total, size)]
-    threads = min(thread_count(), len(slices) // _SLICES_A_THREAD)
+    """Return the results of `work` on each of `slices(total, size)`, using all cores."""
+    parts = slices(total, size)
+    threads = min(thread_count(), len(parts) // _FEWEST_SLICES_PER_THREAD)
     if threads <= 1:
-        return [work(part) for part in slices]
+        return [work(part) for part in parts]
     # Plain threads, since numba's own pool does not survive the fork of a SubprocVecEnv.
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, slices))
+        return list(pool.map(work, parts))

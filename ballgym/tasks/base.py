@@ -1,20 +1,18 @@
-"""What a task tells the rest of ballgym (what is shown, asked and right), and how it is found."""
+"""What a task tells the rest of ballgym: what is shown, what is asked, and what is right."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints, Keys, Records
-from ballgym.catalogue import BUILT_IN, TASKS, add_task, task_with
 from ballgym.errors import InputError
 from ballgym.physics.model import CompiledModel, Model
-from ballgym.physics.samples import KernelSimulator
+from ballgym.physics.samples import NO, UNDECIDED, YES, KernelSimulator, VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.tasks.answers import Answer as Answer
 from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
@@ -22,17 +20,25 @@ from ballgym.tasks.scene import BLUE, VERMILION, Choice, Procedure, Scene
 from ballgym.tasks.stimuli import BlockDesign, Design, Stimuli
 
 S = TypeVar("S", bound=Stimuli)
-Bounds = dict[str, tuple[float, float]]
-Features = Mapping[str, Floats]
-RowFiller = Callable[[Stream, int, Records], None]
+Bounds: TypeAlias = dict[str, tuple[float, float]]
+"""The lowest and the highest value of each entry of an observation, by name."""
+Features: TypeAlias = Mapping[str, Floats]
+"""What an agent sees: for each entry's name, an array with a value for each stimulus."""
+RowFiller: TypeAlias = Callable[[Stream, int, Records], None]
+"""Takes a stream, a first episode and some rows of an env's pool, and writes their trials."""
 
 FEATURE_LIMIT = 10
 _OPENING = "Press space, and a ball moves. After a moment its motion is hidden."
-_GONE = """actions as_shown candidates check_stimuli choices covariates datasets design_cells
-feature_bounds features is_right is_yes optional_columns papers physics read_people_folder
-read_scene_files read_stimuli response_column row_filler sample_moments share_column shows_undecided
-simulator spellings time_covariates timed_by_duration tuning_trials vote_chances votes_from written
-""".split()  # noqa: SIM905
+
+
+class QuickEstimator(Protocol):
+    """Says what a model does on fixed stimuli, more quickly than by sampling each of them."""
+
+    def vote_chances(self, model: Any) -> VoteChances:
+        """Return the probability of each vote, and the mean work, for each stimulus."""
+
+    def sample_moments(self, model: Any) -> tuple[Floats, Floats]:
+        """Return the mean and the SD of each stimulus's end points."""
 
 
 class Physics(NamedTuple):
@@ -40,19 +46,19 @@ class Physics(NamedTuple):
 
     Attributes:
         model: The class of the models that the kernel runs.
-        simulator: From a model, stimuli, a stream and whether the stimuli are few, so that each
-            may take long to prepare, to the kernel at work on them.
-        estimator: From stimuli, a stream and a count of rollouts, to an object whose
-            `vote_chances(model)` or `sample_moments(model)` is quicker than plain sampling.
-        filler: From an env's settings to a function that writes the env's rows in one pass.
+        simulator: Takes such a model, the task's stimuli, a stream, and whether the stimuli are so
+            few that each may take long to prepare. Returns the kernel, ready to run on them.
+        estimator: Takes stimuli, a stream and a count of rollouts, and returns an estimator.
+        filler: Takes a model, a design and the name of an observation. Returns a function that
+            writes an env's trials in one compiled pass, or None if it cannot for these.
         tuning_trials: On how many trials the baselines are tuned and the optimum is solved.
         search_rollouts: How many rollouts a fit to single trials runs at each point of its search.
     """
 
     model: type[CompiledModel] | None = None
     simulator: Callable[[Any, Any, Stream, bool], KernelSimulator] | None = None
-    estimator: Callable[[Any, Stream, int], Any] | None = None
-    filler: Callable[[Any], RowFiller | None] | None = None
+    estimator: Callable[[Any, Stream, int], QuickEstimator] | None = None
+    filler: Callable[[Model, Design, str], RowFiller | None] | None = None
     tuning_trials: int = 1 << 15
     search_rollouts: int = 40_000
 
@@ -80,16 +86,6 @@ class Task(ABC, Generic[S]):
     table: type[Stimuli] = Stimuli
     physics = Physics()
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
-        """An override that nothing would read must not pass for one that works."""
-        super().__init_subclass__(**keywords)
-        own = {name for name, value in vars(cls).items() if not isinstance(value, Physics)}
-        if gone := ", ".join(sorted(own & {*_GONE, *["target"] * hasattr(cls, "truth")})):
-            raise InputError(
-                f"The task {cls.__name__} defines {gone}, which ballgym has not read since 0.2.0; "
-                "the changelog says what to write instead. Rename it if it is for your own use."
-            )
-
     def __eq__(self, other: object) -> bool:
         return self.name == getattr(other, "name", other)
 
@@ -105,36 +101,41 @@ class Task(ABC, Generic[S]):
         """How the question is answered. `ChoiceTask` and `PlaceTask` make this."""
 
     def draw_stimuli(self, n: int, rng: np.random.Generator) -> Any:
-        """`n` fresh stimuli, as a DataFrame or a dict of arrays."""
-        if isinstance(design := next(iter(self.designs.values())), BlockDesign):
+        """Return `n` fresh stimuli, as a DataFrame or a dict of arrays.
+
+        A task gives either this method or `designs`, and the other follows from it.
+        """
+        design = default_design(self)
+        if isinstance(design, BlockDesign):
             raise InputError(f"The {self} task cannot make stimuli; give it a draw_stimuli method.")
-        return design.draw(rng.integers(2**64, size=n, dtype=np.uint64)).columns()
+        keys = rng.integers(2**64, size=n, dtype=np.uint64)
+        return design.draw(keys).columns()
 
     @property
     def designs(self) -> Mapping[str, Design]:
         """The generators of stimuli, by name. The first is the default."""
-        return {self.name: BlockDesign(self.name, self._drawn)}
+        return {self.name: BlockDesign(self.name, self._draw_table)}
 
-    def _drawn(self, n: int, rng: np.random.Generator) -> Stimuli:
+    def _draw_table(self, n: int, rng: np.random.Generator) -> Stimuli:
         return self.table(self.draw_stimuli(n, rng))
 
     def observe(self, stimuli: S) -> Features:
-        """What an agent sees of each stimulus, by name: never the answer, and within -10 to 10."""
+        """Return what an agent sees of each stimulus: never the answer, and within -10 to 10."""
         return {}
 
     def perceive(self, stimuli: S, model: Model, keys: Keys) -> Features:
-        """The same for the observation "scene": a percept, whose noise comes from a key each."""
+        """Return the entries of the observation "scene", with noise from each stimulus's key."""
         return self.observe(stimuli)
 
     @cached_property
     def observations(self) -> Mapping[str, Bounds]:
         """For each observation, the name and the range of every entry that follows the evidence."""
-        examples: Any = next(iter(self.designs.values())).episodes(Stream(0, "train"), 0, 2)
-        seen: Bounds = dict.fromkeys(self.observe(examples), (-FEATURE_LIMIT, FEATURE_LIMIT))
-        return {"trajectory": seen, "evidence": {}}
+        examples: Any = default_design(self).episodes(Stream(0, "train"), 0, 2)
+        bounds: Bounds = dict.fromkeys(self.observe(examples), (-FEATURE_LIMIT, FEATURE_LIMIT))
+        return {"trajectory": bounds, "evidence": {}}
 
     def describe(self, stimuli: S) -> dict[str, Any]:
-        """The truth about each stimulus, as the columns that `simulate` shows."""
+        """Return the truth about each stimulus, as the columns that `simulate` shows."""
         return {}
 
     def landing_zone(self, stimuli: S) -> tuple[Floats, Floats] | None:
@@ -147,7 +148,7 @@ class Task(ABC, Generic[S]):
 
     @abstractmethod
     def scene(self, stimulus: S) -> Scene:
-        """What one stimulus looks like."""
+        """Return what one stimulus looks like."""
 
     @property
     @abstractmethod
@@ -155,8 +156,8 @@ class Task(ABC, Generic[S]):
         """How people sit the task, in `play` and in a web experiment."""
 
     def trajectories(self, stimuli: S) -> list[Ints]:
-        """The rows of the stimuli that show each motion of the ball. A person gets one of each."""
-        return list(np.arange(len(stimuli))[:, None])
+        """Return, for each motion of the ball, the rows that show it. A person gets one of them."""
+        return [np.array([row]) for row in range(len(stimuli))]
 
 
 class ChoiceTask(Task[S]):
@@ -165,7 +166,8 @@ class ChoiceTask(Task[S]):
     Attributes:
         yes: The answer that a vote of 1 is for.
         no: The answer that a vote of -1 is for.
-        tie: The chance of `yes` when the majority must answer and the votes are level.
+        tie: The probability of `yes` when the majority must answer and the votes are level.
+        difficulty_names: For each array of `difficulty`, its name and unit, as an axis's label.
         timed_by: The one or two measures of a simulation's work that lengthen it.
         beta_ms: The RT coefficients of simulated people whose agent brings none.
     """
@@ -192,41 +194,49 @@ class ChoiceTask(Task[S]):
 
     @abstractmethod
     def truth(self, stimuli: S) -> Bools:
-        """Whether `yes` is the right answer to each stimulus."""
+        """Return whether `yes` is the right answer to each stimulus."""
 
     def _target(self, stimuli: S) -> tuple[Floats, Floats]:
-        given = np.asarray(self.truth(stimuli))
-        is_truth = given.dtype == bool or np.isin(given, (1, 0, -1)).all()
-        if given.shape != (len(stimuli),) or not is_truth:
+        """Return the range of right responses, which is 1 to 1 for yes, and 0 to 0 for no."""
+        truth = np.asarray(self.truth(stimuli))
+        is_readable = truth.dtype == bool or np.isin(truth, (YES, UNDECIDED, NO)).all()
+        if truth.shape != (len(stimuli),) or not is_readable:
             raise InputError(f"The {self} task's truth must give True or False for each stimulus.")
-        says_yes = (given > 0).astype(float)
-        return says_yes, says_yes
+        right_response = (truth > 0).astype(float)
+        return right_response, right_response
 
     def mirror(self, stimuli: S) -> S | None:
-        """The stimuli with their answers swapped, if people saw either version at random.
+        """Return the stimuli with their answers swapped, if people saw either version at random.
 
         Whatever is then tuned, solved or scored is made blind to which answer is which.
         """
         return None
 
     def opposites(self, stimuli: S, rng: np.random.Generator) -> S | None:
-        """Fresh stimuli's trajectories again, with the other answer right, if that can be done."""
+        """Return fresh stimuli's trajectories again with the other answer right, if possible."""
         return self.mirror(stimuli)
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
-        """What the informed optimum reads from the features of the "trajectory" observation."""
+        """Return the measures by which the informed optimum sorts trials into kinds.
+
+        `seen` has a row for each trial, with the features of the "trajectory" observation.
+        """
         return ()
 
     def trajectories(self, stimuli: S) -> list[Ints]:
-        """A stimulus and its mirror show the same motion."""
-        if (mirrored := self.mirror(stimuli)) is None:
+        """Return the rows of each motion. A stimulus and its mirror show the same one."""
+        mirrored = self.mirror(stimuli)
+        if mirrored is None:
             return super().trajectories(stimuli)
-        truth, rows = self.answer.is_yes(stimuli), defaultdict(list)
-        versions = [each.to_frame().drop(columns="stimulus") for each in (mirrored, stimuli)]
-        texts = [frame.astype(str).to_numpy().tolist() for frame in versions]
-        for row in np.argsort(~truth, kind="stable"):
-            rows[str(texts[int(truth[row])][row])].append(row)
-        return [np.array(each) for each in rows.values()]
+        is_yes = self.answer.is_yes(stimuli)
+        as_given = _rows_as_text(stimuli)
+        as_mirrored = _rows_as_text(mirrored)
+        # A motion is known by the version of it whose answer is yes, and that version comes first.
+        rows_by_motion = defaultdict(list)
+        for row in np.argsort(~is_yes, kind="stable"):
+            motion = as_given[row] if is_yes[row] else as_mirrored[row]
+            rows_by_motion[motion].append(row)
+        return [np.array(rows) for rows in rows_by_motion.values()]
 
     def describe(self, stimuli: S) -> dict[str, Any]:
         return {"true_outcome": np.where(self.answer.is_yes(stimuli), self.yes, self.no)}
@@ -252,11 +262,11 @@ class PlaceTask(Task[S]):
 
     @abstractmethod
     def target(self, stimuli: S) -> tuple[Floats, Floats]:
-        """The lowest and the highest place that is right for each stimulus."""
+        """Return the lowest and the highest place that is right for each stimulus."""
 
     @abstractmethod
     def extent(self, stimuli: S) -> Floats:
-        """Places run from 0 to this."""
+        """Return the highest possible place for each stimulus. The lowest is 0."""
 
     @property
     def procedure(self) -> Procedure:
@@ -278,59 +288,36 @@ def _ones(stimuli: Stimuli) -> Floats:
     return np.ones(len(stimuli))
 
 
+def _rows_as_text(stimuli: Stimuli) -> list[str]:
+    """Return a string for each stimulus, which is equal for stimuli that differ only in name."""
+    cells = stimuli.to_frame().drop(columns="stimulus").astype(str)
+    return [str(row) for row in cells.to_numpy().tolist()]
+
+
+def default_design(task: Task[Any]) -> Design:
+    """Return the first of a task's designs."""
+    return next(iter(task.designs.values()))
+
+
 def has_own(task: Task[Any], hook: str) -> bool:
-    """Whether a task gives one of `ChoiceTask`'s optional methods, such as "mirror"."""
-    usual = getattr(ChoiceTask, hook)
-    return getattr(type(task), hook, usual) is not usual
+    """Return whether a task overrides one of `ChoiceTask`'s optional methods, such as "mirror"."""
+    inherited = getattr(ChoiceTask, hook)
+    return getattr(type(task), hook, inherited) is not inherited
 
 
 def features(task: Task[S], stimuli: S, observation: str, model: Model, keys: Keys) -> Floats:
-    """The entries of an observation that follow the evidence, a row a stimulus."""
-    if not (names := task.observations[observation]):
+    """Return the entries of an observation that follow the evidence, as (stimuli, entries)."""
+    names = task.observations[observation]
+    if not names:
         return np.empty((len(stimuli), 0), np.float32)
     seen = task.perceive(stimuli, model, keys) if observation == "scene" else task.observe(stimuli)
     return np.array([seen[name] for name in names], np.float32).T
 
 
-TaskLike: TypeAlias = str | Task[Any] | type[Task[Any]]
-Given = TypeVar("Given", bound=Task[Any] | type[Task[Any]])
+def __getattr__(name: str) -> Any:  # MOVED
+    from importlib import import_module
 
-DEFAULT_TASK = next(iter(BUILT_IN))
-
-
-def register_task(task: Given) -> Given:
-    """Make a task known by its name, and give it its Gymnasium id. It also decorates a class."""
-    own: Task[Any] = task() if isinstance(task, type) else task
-    for attribute in ("name", "env_id"):
-        if not isinstance(getattr(own, attribute, None), str):
-            raise InputError(f"The task {type(own).__name__} has no {attribute}; give it one.")
-    # A notebook's cell may be run again, so a name may be registered again.
-    holder = gymnasium.registry.get(own.env_id)
-    if own.name in BUILT_IN or (holder and holder.kwargs.get("task") != own.name):
-        raise InputError(
-            f"The name {own.name!r} or the id {own.env_id!r} is taken; choose another."
-        )
-    gymnasium.registry.pop(own.env_id, None)
-    add_task(own.name, own.env_id, lambda: own)
-    return task
-
-
-def get_task(task: TaskLike) -> Task[Any]:
-    """The task that a name, a class or a task stands for. A class or a task is registered."""
-    if isinstance(task, type) and not issubclass(task, Task):
-        raise InputError(f"The class {task.__name__} is no task; subclass ballgym.ChoiceTask.")
-    if isinstance(task, str) and task in TASKS:
-        task = TASKS[task]()
-    own = task() if isinstance(task, type) else task
-    if not isinstance(own, Task):
-        raise InputError(
-            f"task is {task!r}; choose from {', '.join(TASKS)}, or name the file that defines it "
-            "with --import FILE.py."
-        )
-    return own if getattr(own, "name", None) in TASKS else register_task(own)
-
-
-def own_stimuli(stimuli: Stimuli, task: Task[Any] | None) -> tuple[Task[Any], Stimuli]:
-    """The task, which the columns decide if none is given, and the checked stimuli in its table."""
-    own = task_with(columns := stimuli.columns(), task)
-    return own, (stimuli if isinstance(stimuli, own.table) else own.table(columns)).check()
+    if name not in ("get_task", "register_task", "TaskLike", "DEFAULT_TASK", "own_stimuli"):
+        raise AttributeError(name)
+    registry = import_module("ballgym.tasks.registry")
+    return getattr(registry, name.replace("own_stimuli", "task_and_table"))

@@ -12,8 +12,10 @@ from ballgym.tasks.stimuli import Stimuli
 Colour = tuple[int, int, int]
 Point = tuple[float, float]
 
-# Okabe and Ito's blue and vermilion, which stay apart under colour blindness.
-BLUE, VERMILION = (0, 114, 178), (213, 94, 0)
+# Three of Okabe and Ito's colours, which stay apart under colour blindness.
+BLUE = (0, 114, 178)
+VERMILION = (213, 94, 0)
+BLUISH_GREEN = (0, 158, 115)
 KEYS = ("P", "Q")
 """For no and for yes, until they are counterbalanced."""
 
@@ -26,6 +28,8 @@ class Choice(NamedTuple):
 
 
 class Rectangle(NamedTuple):
+    """A filled rectangle, with y down."""
+
     left: float
     top: float
     right: float
@@ -80,12 +84,15 @@ class Scene:
 
     @cached_property
     def length_px(self) -> float:
+        """The length of the whole path."""
         return float(lengths_along(self.path)[-1])
 
     @cached_property
     def clock(self) -> Floats:
         """The time of each point of the path."""
-        return lengths_along(self.path) / self.speed if self.times is None else np.array(self.times)
+        if self.times is None:
+            return lengths_along(self.path) / self.speed
+        return np.array(self.times)
 
     @cached_property
     def hidden_s(self) -> float:
@@ -96,28 +103,34 @@ class Scene:
 
     @cached_property
     def end_s(self) -> float:
-        """A ball whose path ends while it is seen waits there, until just after it is hidden."""
+        """When the path ends. A ball that stops in view waits until just after it is hidden."""
         return max(float(self.clock[-1]), self.hidden_s + 0.001)
 
     @property
     def arrival_s(self) -> float:
+        """When the outcome is plain."""
         return self._time_at(self.arrival_px) if self.arrival_px else self.end_s
 
     def _time_at(self, distance: float) -> float:
         return float(np.interp(distance, lengths_along(self.path), self.clock))
 
     def between(self, start_s: float, end_s: float) -> list[Point]:
+        """Return the part of the path between two times."""
         return part_of(self.path, self.clock, start_s, end_s)
 
 
 def lengths_along(points: Floats) -> Floats:
-    return np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
+    """Return the distance along a path, of (points, 2), from its start to each point."""
+    dx, dy = np.diff(points, axis=0).T
+    return np.append(0, np.hypot(dx, dy).cumsum())
 
 
 def part_of(points: Floats, along: Floats, start: float, end: float) -> list[Point]:
-    """The part of a path between two times or distances, where `along` has each point's."""
+    """Return the part of a path between two times or distances, where `along` has each point's."""
     stops = [start, *along[(along > start) & (along < end)], end]
-    x, y = (np.interp(stops, along, axis).tolist() for axis in np.transpose(points))
+    all_x, all_y = np.transpose(points)
+    x = np.interp(stops, along, all_x).tolist()
+    y = np.interp(stops, along, all_y).tolist()
     return list(zip(x, y, strict=True))
 
 
@@ -130,8 +143,11 @@ class Points(NamedTuple):
     wrong: int
 
     def earned(self, correct: bool, rt_s: float) -> int:
-        share = min(max((self.slow_s - rt_s) / (self.slow_s - self.fast_s), 0), 1)
-        return round(self.most * share) if correct else self.wrong
+        """Return the points for an answer that took `rt_s` seconds."""
+        if not correct:
+            return self.wrong
+        share = (self.slow_s - rt_s) / (self.slow_s - self.fast_s)
+        return round(self.most * min(max(share, 0), 1))
 
 
 class Published(NamedTuple):
@@ -180,12 +196,18 @@ class Procedure:
     published: Published | None = None
 
     def within(self, deadline_s: float | None) -> "Procedure":
-        """Under a block's deadline, which the instructions state and the points stretch with."""
+        """Return this procedure under a block's deadline.
+
+        The instructions state the deadline, and the times of the points stretch with it.
+        """
         points = self.points
         if points and deadline_s and self.deadline_s:
             ratio = deadline_s / self.deadline_s
             points = points._replace(fast_s=ratio * points.fast_s, slow_s=ratio * points.slow_s)
-        deadline, slow = f"{deadline_s or np.inf:g}", f"{points.slow_s if points else np.inf:g}"
-        lines = (x.replace("{deadline_s}", deadline) for x in self.instructions)
-        lines = (x.replace("{slow_s}", slow) for x in lines)
-        return replace(self, instructions=tuple(lines), deadline_s=deadline_s, points=points)
+        deadline_text = f"{deadline_s or np.inf:g}"
+        slow_text = f"{points.slow_s if points else np.inf:g}"
+        instructions = tuple(
+            line.replace("{deadline_s}", deadline_text).replace("{slow_s}", slow_text)
+            for line in self.instructions
+        )
+        return replace(self, instructions=instructions, deadline_s=deadline_s, points=points)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,21 +10,30 @@ from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Ints, Keys
 from ballgym.physics.box import ball_after, turning_points
-from ballgym.physics.model import InternalModel, Model
-from ballgym.physics.streams import Stream, Use, noise_table
+from ballgym.physics.model import Model
+from ballgym.physics.streams import Stream, Use
 from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics, PlaceTask, Task
-from ballgym.tasks.box.designs import HAMRICK2015, SMITH_VUL2013, hole_place
-from ballgym.tasks.box.simulation import Landings, row_filler, simulator
+from ballgym.tasks.box.designs import (
+    CLOSE_IN,
+    CLOSE_MISS,
+    FAR_IN,
+    FAR_MISS,
+    HAMRICK2015,
+    SMITH_VUL2013,
+    hole_place,
+)
+from ballgym.tasks.box.features import feature_bounds, feature_entries, read_difficulty
+from ballgym.tasks.box.filler import row_filler
+from ballgym.tasks.box.landings import Landings
+from ballgym.tasks.box.simulation import simulator
 from ballgym.tasks.box.stimuli import (
     HOLE_COLUMNS,
     REQUIRED_COLUMNS,
     TrialSet,
     catch_edges,
-    feature_bounds,
-    feature_entries,
     hole_edges,
-    read_difficulty,
 )
+from ballgym.tasks.models import InternalModel
 from ballgym.tasks.scene import Procedure, Published, Rectangle, Scene
 
 OCCLUDER = (219, 219, 219)
@@ -34,60 +44,51 @@ _OPENING = (
     "Press space, and a ball moves in a box, bouncing off its sides.",
     "After a moment the ball is hidden, but it keeps on moving.",
 )
-_CONTROLS, _EASY_HOLES, _FAR_MISS_HOLE, _FAR_MISS_PX = 8, (300, 350), 100, 250
+_PHYSICS = Physics(InternalModel, simulator, estimator=Landings, tuning_trials=1 << 17)
+
+# The control trials: the size of each one's hole, and how far that is from the ball.
+_CONTROL_HOLES_PX = np.array([300, 350, 100, 100] * 2)
+_CONTROL_OFFSETS_PX = np.array([0, 0, 250, 250] * 2)
 
 
 class _BoxTask(Task[TrialSet]):
-    """What the two tasks do alike. `_size` names the column that has the size of the target."""
+    """What the two tasks do alike."""
 
-    _size: ClassVar[str]
-    table, default_model = TrialSet, InternalModel()
-    physics = Physics(InternalModel, simulator, Landings, row_filler, tuning_trials=1 << 17)
-
-    @property
-    def observations(self) -> Mapping[str, Bounds]:
-        whole = feature_bounds(self._size)
-        seen = {name: span for name, span in whole.items() if name != "hole_y"}
-        return {
-            "trajectory": seen,
-            "evidence": {},
-            "scene": whole if self.answer.by_votes else seen,
-        }
+    _size_column: ClassVar[str]
+    """The column that has the size of the hole or the paddle."""
+    table = TrialSet
+    default_model = InternalModel()
 
     def observe(self, stimuli: TrialSet) -> Features:
-        return self._entries(stimuli, "trajectory", None, None)
+        return self._features(stimuli, "trajectory", None, None)
 
     def perceive(self, stimuli: TrialSet, model: Model, keys: Keys) -> Features:
-        noise = noise_table(model if isinstance(model, InternalModel) else InternalModel())
-        return self._entries(stimuli, "scene", noise, keys)
+        noisy_physics = model if isinstance(model, InternalModel) else InternalModel()
+        return self._features(stimuli, "scene", noisy_physics.noise_table(), keys)
 
-    def _entries(self, stimuli: TrialSet, observation: str, noise: Any, keys: Any) -> Features:
-        size, noisy = getattr(stimuli, self._size), observation == "scene"
-        entries = feature_entries(stimuli, stimuli.flight, size, noisy, noise, keys)
+    def _features(
+        self, stimuli: TrialSet, observation: str, noise: Floats | None, keys: Keys | None
+    ) -> Features:
+        size = getattr(stimuli, self._size_column)
+        is_noisy = observation == "scene"
+        entries = feature_entries(stimuli, stimuli.flight, size, is_noisy, noise, keys)
+        # The last entry is the hole's place, which only one observation has a name for.
         return dict(zip(self.observations[observation], entries, strict=False))
 
-    def describe(self, stimuli: TrialSet) -> dict[str, Any]:
-        truth = {"true_y": stimuli.true_y, "true_bounces": stimuli.true_bounces}
-        own = super().describe(stimuli) or {"p_in": np.nan}  # Both tasks' tables have it.
-        return truth | own
-
     def scene(self, stimulus: TrialSet) -> Scene:
-        ball = ball_after(stimulus.flight, turning_points(stimulus.flight))
-        box = {
-            name: getattr(stimulus, name).item() for name in ("width", "height", "radius", "speed")
-        }
+        corners = ball_after(stimulus.flight, turning_points(stimulus.flight))
+        width = stimulus.width.item()
+        height = stimulus.height.item()
         return Scene(
-            **box,
-            path=np.column_stack([ball.x, ball.y]),
+            width=width,
+            height=height,
+            radius=stimulus.radius.item(),
+            speed=stimulus.speed.item(),
+            path=np.column_stack([corners.x, corners.y]),
             visible_px=stimulus.visible_px.item(),
-            occluder=Rectangle(stimulus.wall_x.item(), 0, box["width"], box["height"], OCCLUDER),
+            occluder=Rectangle(stimulus.wall_x.item(), 0, width, height, OCCLUDER),
             plane_x=stimulus.flight.plane.item(),
         )
-
-    def trajectories(self, stimuli: TrialSet, *within: NDArray[Any]) -> list[Ints]:
-        """Each one's rows are sorted by `within`. Those with as many bounces stand together."""
-        rows = np.lexsort([*within, stimuli.trajectory, stimuli.true_bounces])
-        return np.split(rows, np.flatnonzero(np.diff(stimuli.trajectory[rows])) + 1)
 
 
 class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
@@ -117,17 +118,27 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
     Those of `BallEnv`. The design is "hamrick2015".
     """
 
-    name, env_id = "hole", "ballgym/Hole-v0"
+    name = "hole"
+    env_id = "ballgym/Hole-v0"
     question = "Will the ball go in the hole?"
-    yes, no = "in", "miss"
-    columns, _size = (*REQUIRED_COLUMNS, *HOLE_COLUMNS), "hole_size"
+    yes = "in"
+    no = "miss"
+    tie = 1.0  # The model is biased towards "miss".
+    columns = (*REQUIRED_COLUMNS, *HOLE_COLUMNS)
     designs = {HAMRICK2015.name: HAMRICK2015}  # noqa: RUF012
+    physics = _PHYSICS._replace(filler=partial(row_filler, has_hole=True))
     difficulty_names = ("hole size, share of the box's height", "hidden bounces")
-    tie = 1.0  # The model leans towards "miss".
+    _size_column = "hole_size"
+
+    @property
+    def observations(self) -> Mapping[str, Bounds]:
+        trajectory = feature_bounds(self._size_column)
+        scene = feature_bounds(self._size_column, with_hole=True)
+        return {"trajectory": trajectory, "evidence": {}, "scene": scene}
 
     @property
     def answer(self) -> Answer:
-        """A rollout that is still travelling at the horizon votes "miss"."""
+        """No simulation is undecided: one still travelling at the horizon votes "miss"."""
         return replace(super().answer, shows_undecided=False)
 
     def truth(self, stimuli: TrialSet) -> Bools:
@@ -141,21 +152,21 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
         size, bounces = read_difficulty(seen)
         return size, np.minimum(bounces, _MOST_BOUNCES_TOLD_APART)
 
+    def describe(self, stimuli: TrialSet) -> dict[str, Any]:
+        truth = {"true_y": stimuli.true_y, "true_bounces": stimuli.true_bounces}
+        return truth | super().describe(stimuli)
+
     def scene(self, stimulus: TrialSet) -> Scene:
-        """The path runs on through the hole, or off the wall, until it meets a side."""
-        scene, face, ball = super().scene(stimulus), stimulus.wall_x.item(), stimulus.arrival
-        top, bottom = (edge.item() for edge in hole_edges(stimulus, 0))
-        onwards = np.append(ball.dx if stimulus.goes_in.item() else -ball.dx, ball.dy)
-        far_sides = np.append(stimulus.flight.right, stimulus.flight.bottom)
-        sides = np.where(onwards > 0, far_sides, stimulus.radius)
-        room = abs(sides - scene.path[-1]) / np.maximum(abs(onwards), 1e-9)
-        last = scene.path[-1] + min(_FOLLOW_THROUGH_PX, *room[abs(onwards) > 1e-9]) * onwards
-        wall = (
-            Rectangle(face - _WALL_PX, 0, face, max(top, 0)),
-            Rectangle(face - _WALL_PX, min(bottom, scene.height), face, scene.height),
+        """Return the box with a wall above and below the hole, and a path that runs on a little."""
+        scene = super().scene(stimulus)
+        face = stimulus.wall_x.item()
+        hole_top, hole_bottom = hole_edges(stimulus, 0)
+        above = Rectangle(face - _WALL_PX, 0, face, max(hole_top.item(), 0))
+        below = Rectangle(
+            face - _WALL_PX, min(hole_bottom.item(), scene.height), face, scene.height
         )
-        path = np.vstack([scene.path, last])
-        return replace(scene, path=path, arrival_px=scene.length_px, rectangles=wall)
+        path = np.vstack([scene.path, _follow_through(stimulus, scene.path[-1])])
+        return replace(scene, path=path, arrival_px=scene.length_px, rectangles=(above, below))
 
     @property
     def procedure(self) -> Procedure:
@@ -173,15 +184,18 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
         )
 
     def opposites(self, stimuli: TrialSet, rng: np.random.Generator) -> TrialSet:
-        """Each gets a hole of its size that makes the other answer right."""
-        close, below = rng.integers(2, size=(2, len(stimuli)))
-        types = 2 * stimuli.goes_in + close
-        return stimuli.assign(hole_y=hole_place(stimuli, stimuli.true_y, types, below == 0))
+        """Return each trial with a hole of the same size that makes the other answer right."""
+        variant, side = rng.integers(2, size=(2, len(stimuli)))
+        miss_types = np.where(variant == 0, CLOSE_MISS, FAR_MISS)
+        in_types = np.where(variant == 0, FAR_IN, CLOSE_IN)
+        types = np.where(stimuli.goes_in, miss_types, in_types)
+        return stimuli.assign(hole_y=hole_place(stimuli, stimuli.true_y, types, side == 0))
 
-    def trajectories(self, stimuli: TrialSet, *_: NDArray[Any]) -> list[Ints]:
+    def trajectories(self, stimuli: TrialSet) -> list[Ints]:
+        """Return each trajectory's rows, by the hole's size and then its distance from the ball."""
         types = stimuli.trial_types()
-        nearness = abs(stimuli.true_y - stimuli.hole_y) if types is None else types
-        return super().trajectories(stimuli, stimuli.hole_y, nearness, stimuli.hole_size)
+        distances = abs(stimuli.true_y - stimuli.hole_y) if types is None else types
+        return _rows_by_trajectory(stimuli, [stimuli.hole_y, distances, stimuli.hole_size])
 
 
 class CatchTask(_BoxTask, PlaceTask[TrialSet]):
@@ -211,10 +225,18 @@ class CatchTask(_BoxTask, PlaceTask[TrialSet]):
     Those of `BallEnv`. The designs are "hamrick2015" (default) and "smith-vul2013".
     """
 
-    name, env_id = "catch", "ballgym/Catch-v0"
+    name = "catch"
+    env_id = "ballgym/Catch-v0"
     question = "Where should the paddle be?"
-    columns, _size = REQUIRED_COLUMNS, "paddle_size"
-    designs = {design.name: design for design in (HAMRICK2015, SMITH_VUL2013)}  # noqa: RUF012
+    columns = REQUIRED_COLUMNS
+    designs = {HAMRICK2015.name: HAMRICK2015, SMITH_VUL2013.name: SMITH_VUL2013}  # noqa: RUF012
+    physics = _PHYSICS._replace(filler=partial(row_filler, has_hole=False))
+    _size_column = "paddle_size"
+
+    @property
+    def observations(self) -> Mapping[str, Bounds]:
+        bounds = feature_bounds(self._size_column)
+        return {"trajectory": bounds, "evidence": {}, "scene": bounds}
 
     def target(self, stimuli: TrialSet) -> tuple[Floats, Floats]:
         return catch_edges(stimuli, stimuli.true_y)
@@ -226,18 +248,26 @@ class CatchTask(_BoxTask, PlaceTask[TrialSet]):
         """Return the range of the paddle's places that catch each ball."""
         return self.target(stimuli)
 
+    def describe(self, stimuli: TrialSet) -> dict[str, Any]:
+        # The blank p_in lets this task's table stand under the hole task's.
+        return {"true_y": stimuli.true_y, "true_bounces": stimuli.true_bounces, "p_in": np.nan}
+
     def scene(self, stimulus: TrialSet) -> Scene:
-        face, half = stimulus.wall_x.item(), stimulus.paddle_size.item() / 2
-        return replace(
-            super().scene(stimulus), paddle=Rectangle(face - _WALL_PX, -half, face, half)
-        )
+        face = stimulus.wall_x.item()
+        half = stimulus.paddle_size.item() / 2
+        paddle = Rectangle(face - _WALL_PX, -half, face, half)
+        return replace(super().scene(stimulus), paddle=paddle)
+
+    def trajectories(self, stimuli: TrialSet) -> list[Ints]:
+        return _rows_by_trajectory(stimuli, [])
 
     @property
     def procedure(self) -> Procedure:
         usual = super().procedure
+        _question, _opening, *about_the_paddle = usual.instructions
         return replace(
             usual,
-            instructions=("Catch the ball", *_OPENING, *usual.instructions[2:]),
+            instructions=("Catch the ball", *_OPENING, *about_the_paddle),
             controls=_controls(),
             unseen=HOLE_COLUMNS,
             # Hamrick et al. give no catch rate, and neither paper timed the paddle.
@@ -245,13 +275,40 @@ class CatchTask(_BoxTask, PlaceTask[TrialSet]):
         )
 
 
+def _rows_by_trajectory(stimuli: TrialSet, sort_keys: list[NDArray[Any]]) -> list[Ints]:
+    """Return each trajectory's rows, sorted by these keys, of which the last matters most.
+
+    Trajectories with the same number of bounces stand together.
+    """
+    rows = np.lexsort([*sort_keys, stimuli.trajectory, stimuli.true_bounces])
+    changes = np.flatnonzero(np.diff(stimuli.trajectory[rows])) + 1
+    return np.split(rows, changes)
+
+
+def _follow_through(stimulus: TrialSet, arrival: Floats) -> Floats:
+    """Return where the ball stops, after going on through the hole or bouncing off the wall.
+
+    It stops early if it meets a side of the box.
+    """
+    ball = stimulus.arrival
+    direction = np.append(ball.dx if stimulus.goes_in.item() else -ball.dx, ball.dy)
+    far_sides = np.append(stimulus.flight.right, stimulus.flight.bottom)
+    sides_ahead = np.where(direction > 0, far_sides, stimulus.radius)
+    distance = float(_FOLLOW_THROUGH_PX)
+    for gap, rate in zip(abs(sides_ahead - arrival), abs(direction), strict=True):
+        if rate > 1e-9:
+            distance = min(distance, gap / rate)
+    return np.asarray(arrival + distance * direction)
+
+
 def _controls() -> TrialSet:
-    """Straight shots at a wide hole, or far from a small one, after Hamrick et al. (2015)."""
-    # The first 100 of this stream may be practice.
-    drawn: TrialSet = HAMRICK2015.draw(Stream(0, "train").keys(Use.TRIALS, 100, 400))
-    middle = drawn.height / 2
-    central = abs(drawn.true_y - middle) < middle - max(_EASY_HOLES) / 2
-    easy = drawn.take(np.flatnonzero(central & (drawn.true_bounces == 0))[:_CONTROLS])
-    sizes = np.resize([*_EASY_HOLES, _FAR_MISS_HOLE, _FAR_MISS_HOLE], _CONTROLS)
-    away = np.sign(easy.height / 2 - easy.true_y) * _FAR_MISS_PX * (sizes == _FAR_MISS_HOLE)
-    return easy.assign(hole_size=sizes, hole_y=easy.true_y + away)
+    """Return straight shots at a wide hole, or far from a small one, after Hamrick et al."""
+    # The first 100 trials of this stream may be used for practice.
+    candidates: TrialSet = HAMRICK2015.draw(Stream(0, "train").keys(Use.TRIALS, 100, 400))
+    middle = candidates.height / 2
+    has_room = abs(candidates.true_y - middle) < middle - _CONTROL_HOLES_PX.max() / 2
+    rows = np.flatnonzero(has_room & (candidates.true_bounces == 0))
+    easy = candidates.take(rows[: len(_CONTROL_HOLES_PX)])
+    towards_middle = np.sign(easy.height / 2 - easy.true_y)
+    hole_y = easy.true_y + towards_middle * _CONTROL_OFFSETS_PX
+    return easy.assign(hole_size=_CONTROL_HOLES_PX, hole_y=hole_y)

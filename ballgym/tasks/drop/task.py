@@ -6,21 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Keys
-from ballgym.physics.drop import STEPS_A_SECOND, bell
-from ballgym.physics.model import DropModel, Model
+from ballgym.physics.drop_kernel import STEPS_A_SECOND, timed_trace
+from ballgym.physics.model import Model
+from ballgym.physics.noise import nearly_normal
 from ballgym.physics.samples import YES
 from ballgym.physics.streams import child
 from ballgym.tasks.base import Bounds, ChoiceTask, Features, Physics
-from ballgym.tasks.drop.stimuli import EXACT, DropStimuli, simulator, twin_scenes
-from ballgym.tasks.scene import Procedure, Rectangle, Scene, Segment
+from ballgym.tasks.drop.design import twin_scenes
+from ballgym.tasks.drop.stimuli import EXACT, DropStimuli, simulator
+from ballgym.tasks.models import DropModel
+from ballgym.tasks.scene import BLUISH_GREEN, Procedure, Rectangle, Scene, Segment
 from ballgym.tasks.stimuli import Design
 
-_GOAL_COLOUR = 0, 158, 115
-_SEEN_LINES, _LINES_PER_UNIT = 8, 4
+# The entries of an observation are scaled to be near 1.
+_LINES_PER_UNIT = 4
+_UNITS_PER_WIDTH = 4
 _TRAJECTORY: Bounds = dict.fromkeys(["lines", "goal_aside", "goal_below"], (-4, 8))
-_PLACES = [
+_SEEN_LINES = 8
+_PLACES = [  # These are x and y by turns.
     *("ball_x", "ball_y", "goal_left", "goal_top", "goal_right", "goal_bottom"),
-    *(f"line_{n + 1}_{end}" for n in range(_SEEN_LINES) for end in Segment._fields[:4]),
+    *(f"line_{n + 1}_{end}" for n in range(_SEEN_LINES) for end in ("x1", "y1", "x2", "y2")),
 ]
 _SCENE: Bounds = _TRAJECTORY | dict.fromkeys(_PLACES, (-1, 1))
 
@@ -56,11 +61,14 @@ class DropTask(ChoiceTask[DropStimuli]):
     with each answer half of the time.
     """
 
-    name, env_id = "drop", "ballgym/Drop-v0"
+    name = "drop"
+    env_id = "ballgym/Drop-v0"
     question = "Will the ball touch the goal?"
-    yes, no = "yes", "no"
+    yes = "yes"
+    no = "no"
     columns = ("start_x", "start_y", "floor_y", "goal", "lines")
-    table, default_model = DropStimuli, DropModel()
+    table = DropStimuli
+    default_model = DropModel()
     physics = Physics(DropModel, simulator, search_rollouts=12_000)
     designs = {"sosa2025": Design("sosa2025", twin_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
@@ -72,41 +80,49 @@ class DropTask(ChoiceTask[DropStimuli]):
         return stimuli.reaches_goal
 
     def observe(self, stimuli: DropStimuli) -> Features:
-        return _bearings(stimuli, stimuli.start_x, stimuli.start_y)
+        return _trajectory_features(stimuli, stimuli.start_x, stimuli.start_y)
 
     def perceive(self, stimuli: DropStimuli, model: Model, keys: Keys) -> Features:
-        sd = (model if isinstance(model, DropModel) else self.default_model).start_sd
-        x, y = [stimuli.start_x, stimuli.start_y] + sd * bell(child(keys, np.c_[:2]))
-        lengths = np.hypot(*(stimuli.lines[..., 2:] - stimuli.lines[..., :2]).T).T
-        longest = np.argsort(-lengths, axis=1, kind="stable")[:, :_SEEN_LINES, None]
-        lines = np.take_along_axis(stimuli.lines, longest, axis=1).reshape(len(x), -1)
-        places = np.full((len(_PLACES), len(x)), np.nan)
-        places[: 6 + lines.shape[1]] = [x, y, *stimuli.goal[:, 0].T, *lines.T]
-        places /= [stimuli.width, stimuli.height] * (len(_PLACES) // 2)
-        seen = np.nan_to_num(2 * places - 1).clip(-1, 1)
-        return {**_bearings(stimuli, x, y), **dict(zip(_PLACES, seen, strict=True))}
+        """Return the features of a noisy percept of the ball, and the places of the shapes."""
+        start_sd = (model if isinstance(model, DropModel) else self.default_model).start_sd
+        x = stimuli.start_x + start_sd * nearly_normal(child(keys, np.array([0])))
+        y = stimuli.start_y + start_sd * nearly_normal(child(keys, np.array([1])))
+        places = np.column_stack([x, y, stimuli.goal[:, 0], _longest_lines(stimuli)])
+        sizes = np.tile(np.column_stack([stimuli.width, stimuli.height]), len(_PLACES) // 2)
+        scaled = np.nan_to_num(2 * (places / sizes) - 1).clip(-1, 1)  # A missing line is all 0.
+        return {**_trajectory_features(stimuli, x, y), **dict(zip(_PLACES, scaled.T, strict=True))}
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
-        """The number of lines, and how far the goal is to the side."""
-        return seen[:, 0] * _LINES_PER_UNIT, seen[:, 1] / 4
+        """Return the number of lines, and how far the goal is to the side."""
+        return seen[:, 0] * _LINES_PER_UNIT, seen[:, 1] / _UNITS_PER_WIDTH
 
     def describe(self, stimuli: DropStimuli) -> dict[str, Any]:
         truth = {"true_bounces": stimuli.true_bounces, "true_duration_s": stimuli.true_duration_s}
         return truth | super().describe(stimuli)
 
     def scene(self, stimulus: DropStimuli) -> Scene:
-        """A path that does not lead to its `outcome` is drawn only while the ball is seen."""
-        (path,) = simulator(EXACT, stimulus).paths(0, np.uint64(0), 1)
-        if stimulus.reaches_goal[0] != (stimulus.ends["vote"][0] == YES):
-            path = path[: 2 + int(stimulus.visible_s[0] * STEPS_A_SECOND)]
-        lines, thickness = stimulus.lines[0, : stimulus.line_counts[0]], 2 * stimulus.line_radius[0]
+        """Return the scene. A path that does not lead to its `outcome` ends as the ball fades."""
+        trace = timed_trace(simulator(EXACT, stimulus).scenes, np.uint64(0))
+        path = trace[:, :2]
+        steps = trace[:, 2]
+        path_reaches_goal = stimulus.ends["vote"].item() == YES
+        if stimulus.reaches_goal.item() != path_reaches_goal:
+            is_seen = steps <= stimulus.visible_s.item() * STEPS_A_SECOND + 1
+            path = path[is_seen]
+            steps = steps[is_seen]
+        left, top, right, bottom = stimulus.goal[0, 0].tolist()
+        lines = stimulus.lines[0, : stimulus.line_counts.item()].tolist()
+        thickness = 2 * stimulus.line_radius.item()
         return Scene(
-            **{n: getattr(stimulus, n).item() for n in ("width", "height", "radius", "visible_s")},
-            path=path.astype(float),
-            times=np.arange(len(path)) / STEPS_A_SECOND,
+            width=stimulus.width.item(),
+            height=stimulus.height.item(),
+            radius=stimulus.radius.item(),
+            visible_s=stimulus.visible_s.item(),
+            path=path,
+            times=steps / STEPS_A_SECOND,
             fades=True,
-            rectangles=(Rectangle(*stimulus.goal[0, 0].tolist())._replace(colour=_GOAL_COLOUR),),
-            segments=tuple(Segment(x1, y1, x2, y2, thickness) for x1, y1, x2, y2 in lines.tolist()),
+            rectangles=(Rectangle(left, top, right, bottom, BLUISH_GREEN),),
+            segments=tuple(Segment(x1, y1, x2, y2, thickness) for x1, y1, x2, y2 in lines),
         )
 
     @property
@@ -126,8 +142,22 @@ class DropTask(ChoiceTask[DropStimuli]):
         )
 
 
-def _bearings(stimuli: DropStimuli, x: Floats, y: Floats) -> Features:
-    left, top, right, _ = stimuli.goal[:, 0].T
-    aside, below = 4 * abs((left + right) / 2 - x) / stimuli.width, (top - y) / stimuli.height
-    entries = np.clip([stimuli.line_counts / _LINES_PER_UNIT, aside, below], -4, 8)
-    return dict(zip(_TRAJECTORY, entries, strict=True))
+def _trajectory_features(stimuli: DropStimuli, x: Floats, y: Floats) -> Features:
+    """Return the number of lines, and how far the goal is aside from and below a ball at (x, y)."""
+    goal = stimuli.goal_edges
+    aside_px = abs((goal.left + goal.right) / 2 - x)
+    features = {
+        "lines": stimuli.line_counts / _LINES_PER_UNIT,
+        "goal_aside": _UNITS_PER_WIDTH * aside_px / stimuli.width,
+        "goal_below": (goal.top - y) / stimuli.height,
+    }
+    return {name: values.clip(*_TRAJECTORY[name]) for name, values in features.items()}
+
+
+def _longest_lines(stimuli: DropStimuli) -> Floats:
+    """Return the ends of each stimulus's 8 longest lines, as (stimuli, 32), padded with NaN."""
+    x1, y1, x2, y2 = np.moveaxis(stimuli.lines, -1, 0)
+    order = np.argsort(-np.hypot(x2 - x1, y2 - y1), axis=1, kind="stable")[:, :_SEEN_LINES]
+    longest = np.full((len(stimuli), _SEEN_LINES, 4), np.nan)
+    longest[:, : order.shape[1]] = np.take_along_axis(stimuli.lines, order[..., None], axis=1)
+    return longest.reshape(len(stimuli), -1)

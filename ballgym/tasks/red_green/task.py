@@ -7,43 +7,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ballgym.arrays import Bools, Floats, Keys
-from ballgym.errors import InputError
-from ballgym.physics.model import PRESETS, InternalModel, Model
-from ballgym.physics.samples import NO, YES, KernelSimulator
-from ballgym.physics.streams import HEADING, POSITION, noise_table, quantile, rotate
-from ballgym.physics.walls import FIRST_WALL, gap, scene_records, trace
+from ballgym.physics.model import Model
+from ballgym.physics.noise import HEADING, POSITION, draw, rotate
+from ballgym.physics.samples import NO, YES
+from ballgym.physics.walls import FIRST_WALL, Ball, Edges, all_edges, gap
 from ballgym.tasks.base import Answer, Bounds, ChoiceTask, Features, Physics
-from ballgym.tasks.red_green.stimuli import RedGreenStimuli, open_scenes
-from ballgym.tasks.scene import Choice, Points, Procedure, Published, Rectangle, Scene
+from ballgym.tasks.models import PRESETS, InternalModel
+from ballgym.tasks.red_green.design import open_scenes
+from ballgym.tasks.red_green.simulation import simulator
+from ballgym.tasks.red_green.stimuli import RedGreenStimuli
+from ballgym.tasks.scene import BLUISH_GREEN, Choice, Points, Procedure, Published, Rectangle, Scene
 from ballgym.tasks.stimuli import Design
 
-# A dark red and Okabe and Ito's bluish green, which stay apart under colour blindness.
-RED_COLOUR, GREEN_COLOUR = (200, 30, 20), (0, 158, 115)
+# A dark red and a bluish green, which stay apart under colour blindness.
+RED_COLOUR = (200, 30, 20)
+GREEN_COLOUR = BLUISH_GREEN
 _POINTS = Points(most=100, fast_s=0.3, slow_s=2.0, wrong=-10)
-_SEEN_WALLS, _WALLS_PER_UNIT = 8, 4
-_SEEN = ["red", "green", *(f"wall_{n + 1}" for n in range(_SEEN_WALLS))]
+
+# The entries of an observation are scaled to be near 1.
+_WALLS_PER_UNIT = 4
+_UNITS_PER_DIAGONAL = 4
 _TRAJECTORY: Bounds = {
     "moving": (0, 1),
-    **dict.fromkeys(["near_distance", "far_distance"], (0, 4)),
-    **dict.fromkeys(["near_aim", "far_aim"], (-1, 1)),
-    **dict.fromkeys(["near_size", "far_size", "walls"], (0, 4)),
+    "near_distance": (0, 4),
+    "far_distance": (0, 4),
+    "near_aim": (-1, 1),
+    "far_aim": (-1, 1),
+    "near_size": (0, 4),
+    "far_size": (0, 4),
+    "walls": (0, 4),
 }
-_SCENE: Bounds = {
-    **_TRAJECTORY,
-    **dict.fromkeys(["ball_x", "ball_y", "heading_x", "heading_y"], (-1, 1)),
-    **{f"{name}_{edge}": (-1, 1) for name in _SEEN for edge in Rectangle._fields[:4]},
-}
-
-
-def simulator(model: InternalModel, stimuli: RedGreenStimuli, *_: Any) -> KernelSimulator:
-    if model.prior_sd is not None or model.edge_tolerance:
-        raise InputError(
-            "The model has a prior_sd or an edge_tolerance, which the red-green task has no use "
-            "for; leave them out, or give the model 'default' or 'smith2017'."
-        )
-    balls = stimuli.as_seen(stimuli.freeze.balls if model.origin == "occlusion" else stimuli.launch)
-    scenes = scene_records(model, balls, stimuli.boxes, stimuli.speed, stimuli.rectangles)
-    return KernelSimulator(scenes, noise_table(model), trace)
+_SEEN_WALLS = 8
+_SEEN_RECTANGLES = ["red", "green", *(f"wall_{n + 1}" for n in range(_SEEN_WALLS))]
+_SEEN_EDGES = [f"{name}_{edge}" for name in _SEEN_RECTANGLES for edge in Edges._fields]
+_SCENE: Bounds = _TRAJECTORY | dict.fromkeys(
+    ["ball_x", "ball_y", "heading_x", "heading_y", *_SEEN_EDGES], (-1, 1)
+)
 
 
 class RedGreenTask(ChoiceTask[RedGreenStimuli]):
@@ -76,12 +75,15 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     `trials` also takes a physicsTable JSON scene, or a folder of them.
     """
 
-    name, env_id = "red-green", "ballgym/RedGreen-v0"
+    name = "red-green"
+    env_id = "ballgym/RedGreen-v0"
     question = "Will the ball touch red or green first?"
-    yes, no = "red", "green"
+    yes = "red"
+    no = "green"
     columns = ("start_x", "start_y", "heading_deg", "red", "green", "walls")
-    table, physics = RedGreenStimuli, Physics(InternalModel, simulator)
+    table = RedGreenStimuli
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
+    physics = Physics(InternalModel, simulator)
     designs = {"smith2017": Design("smith2017", open_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     difficulty_names = ("ball moved", "goals' distances, difference over sum")
@@ -90,39 +92,44 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
 
     @property
     def answer(self) -> Answer:
-        choices = Choice(self.no, GREEN_COLOUR), Choice(self.yes, RED_COLOUR)
+        choices = (Choice(self.no, GREEN_COLOUR), Choice(self.yes, RED_COLOUR))
         return replace(super().answer, choices=choices)
 
     def truth(self, stimuli: RedGreenStimuli) -> Bools:
         return stimuli.ends_in_red
 
     def mirror(self, stimuli: RedGreenStimuli) -> RedGreenStimuli:
+        """Return the stimuli with the goals' colours swapped."""
         swapped = {"red": stimuli.green, "green": stimuli.red}
-        if (was := getattr(stimuli, "outcome", None)) is not None:
-            swapped["outcome"] = np.select([was == "red", was == "green"], ["green", "red"], "")
+        outcome = getattr(stimuli, "outcome", None)
+        if outcome is not None:
+            was = [outcome == "red", outcome == "green"]
+            swapped["outcome"] = np.select(was, ["green", "red"], "")
         return stimuli.assign(**swapped)
 
     def observe(self, stimuli: RedGreenStimuli) -> Features:
-        """How the ball stands to the nearer goal and to the farther, whatever their colours."""
-        return _named(_bearings(stimuli, stimuli.freeze.balls), _TRAJECTORY)
+        """Return how the ball stands to the nearer goal and the farther, whatever their colours."""
+        return _clipped(_trajectory_features(stimuli, stimuli.as_seen(stimuli.frozen_ball)))
 
     def perceive(self, stimuli: RedGreenStimuli, model: Model, keys: Keys) -> Features:
-        """The same of a noisy percept of the ball, then that percept, the goals and near walls."""
-        noise = noise_table(model if isinstance(model, InternalModel) else self.default_model)
-        x, y, dx, dy = stimuli.freeze.balls.T
-        x, y = x + noise[POSITION, quantile(keys, 0)], y + noise[POSITION, quantile(keys, 1)]
-        balls = np.column_stack([x, y, *rotate(dx, dy, noise[HEADING, quantile(keys, 2)])])
-        order = np.argsort(gap(x[:, None], y[:, None], stimuli.walls.transpose(2, 0, 1)), axis=1)
-        nearest = np.take_along_axis(stimuli.walls, order[:, :_SEEN_WALLS, None], axis=1)
-        shapes = np.concatenate([stimuli.red, stimuli.green, nearest], axis=1)
-        size, seen = stimuli.boxes[:, 1:], np.zeros((len(stimuli), len(_SEEN), 4))
-        seen[:, : shapes.shape[1]] = np.nan_to_num(2 * shapes / np.tile(size, 2)[:, None] - 1)
-        ball = [2 * balls[:, :2] / size - 1, stimuli.as_seen(balls)[:, 2:]]
-        entries = [_bearings(stimuli, balls), *ball, seen.reshape(len(stimuli), -1)]
-        return _named(np.hstack(entries), _SCENE)
+        """Return the features of a noisy percept of the ball, and the places of the shapes."""
+        noise = (model if isinstance(model, InternalModel) else self.default_model).noise_table()
+        ball = stimuli.frozen_ball
+        x = ball.x + draw(noise, POSITION, keys, 0)
+        y = ball.y + draw(noise, POSITION, keys, 1)
+        dx, dy = rotate(ball.dx, ball.dy, draw(noise, HEADING, keys, 2))
+        percept = stimuli.as_seen(Ball(x, y, dx, dy, ball.radius))
+
+        features = _trajectory_features(stimuli, percept)
+        features["ball_x"] = 2 * percept.x / stimuli.width - 1
+        features["ball_y"] = 2 * percept.y / stimuli.height - 1
+        features["heading_x"] = percept.dx
+        features["heading_y"] = percept.dy
+        features.update(zip(_SEEN_EDGES, _seen_edges(stimuli, percept).T, strict=True))
+        return _clipped(features)
 
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
-        """Whether the ball moved, and how much nearer it is to one goal than to the other."""
+        """Return whether the ball moved, and how much nearer it is to one goal than the other."""
         moving, near, far = seen.T[:3]
         return moving, (far - near) / np.maximum(far + near, 1e-6)
 
@@ -131,18 +138,22 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
         return truth | super().describe(stimuli)
 
     def scene(self, stimulus: RedGreenStimuli) -> Scene:
-        """A path that does not lead to its `outcome` is drawn only up to the freeze."""
-        red, green, *walls = (Rectangle(*each) for each in stimulus.rectangles[0].tolist())
-        leads_there = stimulus.arrival.vote[0] == (YES if stimulus.ends_in_red[0] else NO)
+        """Return the scene. A path that does not lead to its `outcome` ends at the freeze."""
+        right_vote = YES if stimulus.ends_in_red.item() else NO
+        if stimulus.arrival.vote.item() == right_vote:
+            path = stimulus.corners(0)
+        else:
+            path = stimulus.corners(0, stimulus.visible_s.item())
+        red, green, *walls = [Rectangle(*edges) for edges in stimulus.rectangles[0].tolist()]
+        goals = (red._replace(colour=RED_COLOUR), green._replace(colour=GREEN_COLOUR))
         return Scene(
-            **{n: getattr(stimulus, n).item() for n in ("width", "height", "radius", "speed")},
-            path=stimulus.corners(0) if leads_there else stimulus.corners(0, stimulus.visible_s[0]),
+            width=stimulus.width.item(),
+            height=stimulus.height.item(),
+            radius=stimulus.radius.item(),
+            speed=stimulus.speed.item(),
+            path=path,
             visible_px=stimulus.freeze.length.item(),
-            rectangles=(
-                red._replace(colour=RED_COLOUR),
-                green._replace(colour=GREEN_COLOUR),
-                *walls,
-            ),
+            rectangles=(*goals, *walls),
         )
 
     @property
@@ -168,19 +179,43 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
         )
 
 
-def _bearings(stimuli: RedGreenStimuli, balls: Floats) -> Floats:
-    x, y, dx, dy = stimuli.as_seen(balls).T[:, :, None]
-    left, top, right, bottom = goals = stimuli.rectangles[:, :FIRST_WALL].transpose(2, 0, 1)
-    unit = np.hypot(stimuli.width, stimuli.height)[:, None] / 4
-    distance = gap(x, y, goals) / unit
-    to_x, to_y = (left + right) / 2 - x, (top + bottom) / 2 - y
-    aim = (to_x * dx + to_y * dy) / np.maximum(np.hypot(to_x, to_y), 1)
-    size = np.hypot(right - left, bottom - top) / unit
-    order = np.lexsort([size, aim, distance])  # Not even a tie may be settled by colour.
-    pairs = [np.take_along_axis(each, order, axis=1) for each in (distance, aim, size)]
-    return np.column_stack([stimuli.moves, *pairs, stimuli.wall_counts / _WALLS_PER_UNIT])
+def _trajectory_features(stimuli: RedGreenStimuli, ball: Ball) -> dict[str, Floats]:
+    """Return the distance, aim and size of the nearer goal and of the farther, and the walls.
+
+    The aim is the cosine of the angle between the ball's direction and the way to a goal's centre.
+    """
+    # Each array below is of (goals, stimuli).
+    goals = all_edges(stimuli.rectangles[:, :FIRST_WALL].swapaxes(0, 1))
+    unit = np.hypot(stimuli.width, stimuli.height) / _UNITS_PER_DIAGONAL
+    to_x = (goals.left + goals.right) / 2 - ball.x
+    to_y = (goals.top + goals.bottom) / 2 - ball.y
+    distance = gap(ball.x, ball.y, goals) / unit
+    aim = (to_x * ball.dx + to_y * ball.dy) / np.maximum(np.hypot(to_x, to_y), 1)
+    size = np.hypot(goals.right - goals.left, goals.bottom - goals.top) / unit
+
+    order = np.lexsort([size, aim, distance], axis=0)  # Not even a tie may be settled by colour.
+    features: dict[str, Floats] = {"moving": stimuli.moves.astype(float)}
+    for name, values in [("distance", distance), ("aim", aim), ("size", size)]:
+        features[f"near_{name}"], features[f"far_{name}"] = np.take_along_axis(values, order, 0)
+    features["walls"] = stimuli.wall_counts / _WALLS_PER_UNIT
+    return features
 
 
-def _named(entries: Floats, bounds: Bounds) -> Features:
-    low, high = np.array(list(bounds.values())).T
-    return dict(zip(bounds, np.clip(entries, low, high).T, strict=True))
+def _seen_edges(stimuli: RedGreenStimuli, ball: Ball) -> Floats:
+    """Return the scaled edges of both goals and the 8 nearest walls, as (stimuli, 40).
+
+    A wall that is missing is all 0.
+    """
+    gaps = gap(ball.x[:, None], ball.y[:, None], all_edges(stimuli.walls))
+    nearest_first = np.argsort(gaps, axis=1)[:, :_SEEN_WALLS]
+    walls = np.take_along_axis(stimuli.walls, nearest_first[..., None], axis=1)
+    rectangles = np.concatenate([stimuli.red, stimuli.green, walls], axis=1)
+    sizes = np.column_stack([stimuli.width, stimuli.height, stimuli.width, stimuli.height])
+    seen = np.zeros((len(stimuli), len(_SEEN_RECTANGLES), 4))
+    seen[:, : rectangles.shape[1]] = np.nan_to_num(2 * rectangles / sizes[:, None] - 1)
+    return seen.reshape(len(stimuli), -1)
+
+
+def _clipped(features: Features) -> Features:
+    """Return the features within their bounds."""
+    return {name: values.clip(*_SCENE[name]) for name, values in features.items()}
