@@ -59,7 +59,7 @@ def random_scenes(count, gravity=(200, 900), radius=(10, 30)):
 
 
 def test_the_kernel_is_pymunk_under_other_constants():
-    stimuli = random_scenes(300, gravity=(200, 400), radius=(22, 35))  # No step is shortened.
+    stimuli = random_scenes(300, gravity=(150, 300), radius=(18, 25))  # Hardly a step is shortened.
     votes, seconds = in_pymunk(stimuli)
     assert 0.2 < (votes == 1).mean() < 0.8
     assert (stimuli.reaches_goal == (votes == 1)).mean() >= 0.97

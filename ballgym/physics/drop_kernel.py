@@ -194,7 +194,8 @@ def _write_sample(lanes: Record, lane: int, sample: Record) -> None:
     """Record an ended rollout."""
     sample.vote = lanes.vote[lane]
     sample.bounces = lanes.bounces[lane]
-    sample.duration_s = (lanes.steps[lane] + lanes.part_step[lane]) / STEPS_A_SECOND
+    steps = lanes.steps[lane] + lanes.part_step[lane]
+    sample.duration_s = min(steps, lanes.horizon[lane]) / STEPS_A_SECOND
     sample.end_y = lanes.y[lane]
     sample.path_px = lanes.path_px[lane]
 
