@@ -29,7 +29,7 @@ from ballgym.physics.streams import Stream, Use
 from ballgym.tasks import simulation
 from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import HAMRICK2015
-from ballgym_agents.learning import build
+from ballgym_agents.algorithms import build_model
 from ballgym_agents.recipes import default_recipe
 from benchmarks import envs
 from benchmarks.common import HERE, describe_machine, environment_of, read_options, table
@@ -107,7 +107,7 @@ class IdleVecEnv(BallVecEnv):
 
 def ppo_job(env):
     """Return a job that trains PPO for eight updates."""
-    model = build("ppo", RECIPE, env, 0)
+    model = build_model("ppo", RECIPE, env, 0)
     model.set_logger(Logger(None, []))
     # With a learning rate of 0 the policy keeps simulating on three steps in four, and its updates
     # cost as much as real ones.

@@ -19,6 +19,7 @@ EXAMPLES = {
     "own_task.py": r"(?s)votes_over.*optimum on the evidence",
     "plain_sb3.py": r"mean return 0\.[67]",
     "pymunk_model.py": r"(?s)p_yes.*(yes|no) +[01]\.\d",
+    "recurrent_ppo.py": r"RecurrentPPO minus wald: -0\.0[0-6]",
 }
 
 

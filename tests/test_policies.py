@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import ballgym
 from ballgym import InputError
 from ballgym_agents import load_agent
-from ballgym_agents.recipes import ACTIVATIONS
+from ballgym_agents.hyperparameters import ACTIVATIONS
 from support import RELEASED
 
 HOLE = "ballgym/Hole-v0"
@@ -233,7 +233,7 @@ def test_what_is_no_run_or_model_is_named(short_run, tmp_path, cli):
     PPO("MlpPolicy", "CartPole-v1").save(tmp_path / "pole.zip")
     (tmp_path / "notes.zip").write_text("not a zip")
     later = shutil.copytree(short_run.folder, tmp_path / "later")
-    (later / "run.json").write_text('{"format_version": 3}')
+    (later / "run.json").write_text('{"format_version": 99}')
     assert "not a stable-baselines3 model" in cli.error("score", tmp_path / "notes.zip")
     assert "4 entries and 2 actions" in cli.error("score", tmp_path / "pole.zip")
     assert "not a training run" in cli.error("score", tmp_path)

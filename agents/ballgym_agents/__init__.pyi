@@ -9,6 +9,7 @@ from .place_optimum import PlaceOptimum as PlaceOptimum
 from .rules import PlaceRule as PlaceRule
 from .rules import VoteRule as VoteRule
 from .runs import Run as Run
+from .scene_policy import ScenePolicy as ScenePolicy
 from .training import train as train
 from .vote_mdp import VoteMDP as VoteMDP
 from .wald import Wald as Wald

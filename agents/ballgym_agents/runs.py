@@ -1,4 +1,4 @@
-"""A training run's folder: `model.zip`, `run.json`, `learning_curve.csv`, and any stimuli."""
+"""A training run: its plan, its progress, and the files in its folder."""
 
 import hashlib
 import json
@@ -14,25 +14,45 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version
 from ballgym.results import Block, Result, TableBlock
-from ballgym.tables.cells import csv_text
+from ballgym.tables.writing import csv_text
 from ballgym.tasks.base import get_task
-from ballgym.tasks.stimuli import Design
-from ballgym_agents.recipes import Recipe, check_recipe, default_recipe, default_steps
+from ballgym.tasks.stimuli import Stimuli
+from ballgym_agents.hyperparameters import Recipe, check_algo, check_recipe
+from ballgym_agents.recipes import default_recipe, default_steps, why_cannot_play
 
-FORMAT_VERSION = 2
-MODEL_FILE, RECORD_FILE, CURVE_FILE = "model.zip", "run.json", "learning_curve.csv"
+FORMAT_VERSION = 3
+
+RECORD_FILE = "run.json"
+MODEL_FILE = "model.zip"
+CURVE_FILE = "learning_curve.csv"
 STIMULI_FILE = "training_stimuli.csv"
 RUN_FILES = (RECORD_FILE, MODEL_FILE, CURVE_FILE, STIMULI_FILE)
 CURVE_COLUMNS = ["steps", "return", "accuracy", "simulations"]
-STAMP, SHIFT = "ballgym_run", "ballgym_shift"
-"""Attributes of a run's zip: its `stamp`, and what tuning added to the output for "simulate"."""
+
+STAMP = "ballgym_run"
+"""The attribute of a run's SB3 model that holds the run's stamp."""
+SHIFT = "ballgym_shift"
+"""The attribute that holds what tuning added to the first bias of the actor's last layer."""
 
 _LIBRARIES = ("ballgym", "gymnasium", "stable-baselines3", "torch", "numba", "numpy")
 
 
 @dataclass(frozen=True, repr=False)
 class Run(Result):
-    """What `run.json` records. `steps_done` falls short of `steps` if the run was interrupted."""
+    """A training run, as its `run.json` records it.
+
+    Attributes:
+        folder: The folder that holds its files.
+        settings: The settings of the env in which it is trained.
+        algo: "ppo", "a2c" or "dqn".
+        seed: The seed of its network and its episodes.
+        steps: The number of env steps that it is to take.
+        recipe: Its hyper-parameters.
+        steps_done: The env steps that it has taken, which are fewer if it was interrupted.
+        seconds: The time that those took.
+        resumed_at: The steps that were done at each time that it was resumed.
+        stamp: A digest of how the run began, which tells its zip from any other run's.
+    """
 
     folder: Path
     settings: Settings
@@ -44,7 +64,6 @@ class Run(Result):
     seconds: float = 0.0
     resumed_at: tuple[int, ...] = ()
     stamp: str | None = None
-    """A digest of how the run began, which tells its zip from any other run's."""
 
     @classmethod
     def plan(
@@ -56,40 +75,41 @@ class Run(Result):
         seed: int = 0,
         recipe: Mapping[str, Any] | None = None,
     ) -> "Run":
-        """A run that is yet to be trained and given a folder. `changes` are to its recipe."""
-        steps = check_count(
-            "steps", default_steps(algo, settings.cost) if steps is None else steps, 1
+        """Return a run that is yet to be given a folder and trained.
+
+        `steps` and `recipe` default to those for this algorithm and env. `changes` replace values
+        of the recipe.
+        """
+        obstacle = why_cannot_play(check_algo(algo), settings)
+        if obstacle:
+            raise InputError(obstacle)
+        if steps is None:
+            steps = default_steps(algo, settings)
+        steps = check_count("steps", steps, 1)
+        if recipe is None:
+            recipe = default_recipe(algo, steps, settings)
+        run = cls(
+            folder=Path(),
+            settings=settings,
+            algo=algo,
+            seed=check_count("seed", seed, 0, 2**32 - 1),
+            steps=steps,
+            recipe=check_recipe(algo, {**recipe, **changes}),
         )
-        recipe = default_recipe(algo, steps, settings.cost) if recipe is None else recipe
-        seed = check_count("seed", seed, 0, 2**32 - 1)
-        run = cls(Path(), settings, algo, seed, steps, check_recipe(algo, {**recipe, **changes}))
+        if settings.aim and run.recipe.get("tune_stopping"):
+            raise InputError(
+                "tune_stopping shifts a choice among a few actions, and with aim=True the action "
+                "is continuous; leave it out."
+            )
         return replace(run, stamp=digest(json.dumps(run.choices())))
 
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
+        """Return the run in a folder that `train` wrote."""
         folder = Path(folder)
         path = folder / RECORD_FILE
         try:
-            record = json.loads(path.read_text(encoding="utf-8-sig"))
-            check_format_version(record["format_version"], FORMAT_VERSION)
-            env = record["env"]
-            drawn = env["trials"] in get_task(env["task"]).designs
-            trials = env["trials"] if drawn else folder / STIMULI_FILE
-            settings = Settings.of(**env | {"model": dict(env["model"]), "trials": trials})
-            algo = record["algo"]
-            trained = version_1_defaults(algo) if record["format_version"] == 1 else record
-            return cls(
-                folder,
-                settings,
-                algo,
-                check_count("seed", record["seed"], 0),
-                check_count("steps", record["steps"], 1),
-                check_recipe(algo, trained["recipe"]),
-                check_count("steps_done", record["steps_done"], 0),
-                check_number("seconds", record["seconds"], 0),
-                tuple(record.get("resumed_at", ())),
-                record.get("stamp"),
-            )
+            return cls._from_record(folder, json.loads(path.read_text(encoding="utf-8-sig")))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -98,25 +118,53 @@ class Run(Result):
                 f"({type(error).__name__}); give a folder that `train` wrote, or an SB3 zip."
             ) from None
 
+    @classmethod
+    def _from_record(cls, folder: Path, record: dict[str, Any]) -> "Run":
+        check_format_version(record["format_version"], FORMAT_VERSION)
+        env = dict(record["env"])
+        env["model"] = dict(env["model"])  # A damaged record must not name a file to be read.
+        if env["trials"] not in get_task(env["task"]).designs:
+            env["trials"] = folder / STIMULI_FILE
+        algo = record["algo"]
+        if record["format_version"] == 1:
+            recipe = version_1_defaults(algo)["recipe"]
+        else:
+            recipe = record["recipe"]
+        return cls(
+            folder=folder,
+            settings=Settings.of(**env),
+            algo=algo,
+            seed=check_count("seed", record["seed"], 0),
+            steps=check_count("steps", record["steps"], 1),
+            recipe=check_recipe(algo, recipe),
+            steps_done=check_count("steps_done", record["steps_done"], 0),
+            seconds=check_number("seconds", record["seconds"], 0),
+            resumed_at=tuple(record.get("resumed_at", ())),
+            stamp=record.get("stamp"),
+        )
+
     @property
     def finished(self) -> bool:
+        """Whether it has taken all its steps."""
         return self.steps_done >= self.steps
 
     @property
     def description(self) -> str:
-        """Such as "PPO", or "PPO, unfinished: 40% trained"."""
-        share = f", unfinished: {100 * self.steps_done // self.steps}% trained"
-        return self.algo.upper() + ("" if self.finished else share)
+        """Its algorithm and any lack of progress, such as "PPO, unfinished: 40% trained"."""
+        if self.finished:
+            return self.algo.upper()
+        return f"{self.algo.upper()}, unfinished: {100 * self.steps_done // self.steps}% trained"
 
     @property
     def blocks(self) -> list[Block]:
+        """The table that it is printed as."""
         facts = {"seed": self.seed, "steps": self.steps_done, **self.settings.to_json()}
         del facts["model"]
         table = pd.DataFrame([{name: str(value) for name, value in facts.items()}])
         return [TableBlock("run", f"{self.folder}: {self.description}", table)]
 
     def learning_curve(self) -> pd.DataFrame:
-        """`return`, `accuracy` and `simulations` of the exploring policy, against `steps`."""
+        """Return the exploring policy's `return`, `accuracy` and `simulations`, by `steps`."""
         path = self.folder / CURVE_FILE
         if not path.exists():
             return pd.DataFrame(columns=CURVE_COLUMNS, dtype=float)
@@ -128,13 +176,14 @@ class Run(Result):
             ) from None
 
     def choices(self) -> dict[str, Any]:
-        """All that the policy depends on but the steps, by name, in values that can be compared."""
+        """Return all that the policy depends on but the steps, in values that can be compared."""
         env = self.settings.to_json()
-        if not isinstance(trials := self.settings.trials, Design):
-            env["trials"] = csv_text(trials.to_frame())
+        if isinstance(self.settings.trials, Stimuli):
+            env["trials"] = csv_text(self.settings.trials.to_frame())
         return {"algo": self.algo, "seed": self.seed, **env, **self.recipe}
 
     def to_json(self) -> dict[str, Any]:
+        """Return the contents of `run.json`."""
         return {
             "format_version": FORMAT_VERSION,
             "algo": self.algo,
@@ -152,13 +201,16 @@ class Run(Result):
 
 
 def version_1_defaults(algo: str) -> Any:
-    """The `steps` and the `recipe` that runs and sweeps of that format had, and do not record."""
-    return json.loads(Path(__file__).with_name("version_1_defaults.json").read_bytes())[algo]
+    """Return the `steps` and `recipe` that runs and sweeps of format 1 had, and do not record."""
+    path = Path(__file__).with_name("version_1_defaults.json")
+    return json.loads(path.read_bytes())[algo]
 
 
 def digest(text: str) -> str:
+    """Return a short hash of a text."""
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def versions() -> dict[str, str]:
+    """Return the installed version of each library on which a result depends."""
     return {library: version(library) for library in _LIBRARIES}

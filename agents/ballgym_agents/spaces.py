@@ -78,11 +78,6 @@ def views_that_fit(
     ]
 
 
-def identify(low: Floats, high: Floats, actions: int) -> list[View]:
-    """Return the views that have these bounds, and this many discrete actions."""
-    return views_that_fit(low, high, Discrete(actions))
-
-
 def tasks_that_show(observations: Floats, can_read: Callable[[View], bool]) -> list[Task[Any]]:
     """Return every task that could have given these observations of one scene.
 

@@ -1,4 +1,4 @@
-"""Training a stopping policy into a run's folder."""
+"""`train`: beginning, resuming or replacing the run in a folder."""
 
 import shutil
 from collections.abc import Mapping
@@ -12,12 +12,11 @@ from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, checks_keywords
 from ballgym.output import claim
 from ballgym.progress import progress_bar
-from ballgym_agents import runs
 from ballgym_agents.learning import learn
 from ballgym_agents.networks import network_of
-from ballgym_agents.runs import Run
+from ballgym_agents.runs import RECORD_FILE, RUN_FILES, Run
 
-_WAITING = ".unfinished"
+_STAGING_FOLDER = ".unfinished"
 """The subfolder in which a run is trained until it can take another's place."""
 
 
@@ -41,9 +40,10 @@ def train(
     Args:
         out: The run's folder.
         algo: "ppo" (the default), "a2c" or "dqn".
-        steps: Env steps in all, rounded up to a whole update. The default is the recipe's.
-        seed: 0 by default.
-        recipe: All the hyper-parameters, such as another run's `recipe`, in place of ours.
+        steps: The env steps in all, with any that tune when to stop. They are rounded up to a
+            whole update. The default depends on the algorithm and the env.
+        seed: The seed of the network and the episodes, 0 by default.
+        recipe: All the hyper-parameters, such as another run's `recipe`, in place of the default.
         hyperparameters: Changes to the recipe, such as `{"net_arch": [128, 128]}`.
         resume: Whether to continue the run in `out`, with its own settings.
         overwrite: Whether to replace the run in `out`, which stays until the new one is finished.
@@ -52,71 +52,95 @@ def train(
         progress: Whether to show a progress bar on standard error.
         env: The task and the env's keywords, with the env's defaults.
     """
-    given = {"algo": algo, "steps": steps, "seed": seed, "recipe": recipe}
-    asked: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if tensorboard and not find_spec("tensorboard"):
         raise InputError("--tensorboard needs its package; run `pip install tensorboard`.")
-
+    options = {"algo": algo, "steps": steps, "seed": seed, "recipe": recipe}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    changes = hyperparameters or {}
     folder = Path(out)
-    waiting = folder / _WAITING
-    with claim(folder, runs.RUN_FILES, overwrite=overwrite or resume) as output:
+    staging = folder / _STAGING_FOLDER
+
+    with claim(folder, RUN_FILES, overwrite=overwrite or resume) as output:
         if resume:
-            earlier = _checkpoint(folder, overwrite)
-            run = _continued(earlier, env, hyperparameters or {}, **asked)
-            replaces = earlier.finished or earlier.folder == waiting
+            checkpoint = _find_checkpoint(folder, overwrite)
+            run = _plan_continuation(checkpoint, env, changes, given)
+            is_staged = checkpoint.finished or checkpoint.folder == staging
         else:
-            earlier, run = None, Run.plan(Settings.of(**env), hyperparameters or {}, **asked)
-            replaces = any((folder / name).exists() for name in runs.RUN_FILES)
-        if run.folder != waiting:
-            shutil.rmtree(waiting, ignore_errors=True)
-        run = replace(run, folder=waiting if replaces else folder)
-        logs = folder / "tensorboard" / f"{run.algo}-{run.stamp or 'run'}" if tensorboard else None
+            checkpoint = None
+            run = Run.plan(Settings.of(**env), changes, **given)
+            is_staged = any((folder / name).exists() for name in RUN_FILES)
+        if run.folder != staging:  # Whatever is staged there has been given up.
+            shutil.rmtree(staging, ignore_errors=True)
+        run = replace(run, folder=staging if is_staged else folder)
+
         if not run.finished:
-            left = run.steps - run.steps_done
-            with progress_bar(f"Training {run.algo.upper()}", left, show=progress) as advance:
-                run = learn(run, earlier, output.draft, logs, advance)
-        if replaces:
-            for name in runs.RUN_FILES:
-                if (waiting / name).exists():
-                    shutil.copy(waiting / name, output.draft)
-    shutil.rmtree(waiting, ignore_errors=True)
+            log_folder = _log_folder(folder, run) if tensorboard else None
+            steps_left = run.steps - run.steps_done
+            with progress_bar(f"Training {run.algo.upper()}", steps_left, show=progress) as advance:
+                run = learn(run, checkpoint, output.draft, log_folder, advance)
+        if is_staged:  # The draft takes the old run's place when the claim ends.
+            for name in RUN_FILES:
+                if (staging / name).exists():
+                    shutil.copy(staging / name, output.draft)
+    shutil.rmtree(staging, ignore_errors=True)
     return replace(run, folder=folder)
 
 
-def _checkpoint(folder: Path, overwrite: bool) -> Run:
-    """The run to go on from: the one that waits to take the folder's place, or else its own."""
-    places = [each for each in (folder / _WAITING, folder) if (each / runs.RECORD_FILE).exists()]
-    if not places:
+def _log_folder(folder: Path, run: Run) -> Path:
+    """Return where TensorBoard's logs go. A run that replaces another gets logs of its own."""
+    return folder / "tensorboard" / f"{run.algo}-{run.stamp or 'run'}"
+
+
+def _find_checkpoint(folder: Path, overwrite: bool) -> Run:
+    """Return the run to go on from: the staged one if there is one, and else the folder's own."""
+    staging = folder / _STAGING_FOLDER
+    has_staged_run = (staging / RECORD_FILE).exists()
+    has_run = (folder / RECORD_FILE).exists()
+    if not has_staged_run and not has_run:
         raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume.")
-    run = Run.read(places[0])
-    if len(places) > 1 and not overwrite and not _extends(run, Run.read(folder)):
+
+    checkpoint = Run.read(staging if has_staged_run else folder)
+    if has_staged_run and has_run and not overwrite and not _extends(checkpoint, Run.read(folder)):
         raise InputError(
             f"{folder} holds a run, and an interrupted one that was to replace it; pass --resume "
-            f"--overwrite to finish the new one, or delete {run.folder} to keep the old one."
+            f"--overwrite to finish the new one, or delete {staging} to keep the old one."
         )
-    network_of(run)  # It refuses a zip that is not fit to go on from.
-    return run
+    network_of(checkpoint)  # It refuses a zip that is not fit to go on from.
+    return checkpoint
 
 
-def _extends(later: Run, run: Run) -> bool:
-    history = (*run.resumed_at, run.steps_done)
-    return later.stamp == run.stamp and later.resumed_at[: len(history)] == history
+def _extends(later: Run, earlier: Run) -> bool:
+    """Return whether one run was resumed from the end of another."""
+    history = (*earlier.resumed_at, earlier.steps_done)
+    return later.stamp == earlier.stamp and later.resumed_at[: len(history)] == history
 
 
-def _continued(earlier: Run, env: EnvKeywords, changes: Mapping[str, Any], **asked: Any) -> Run:
-    """The run that goes on from `earlier`. Only its steps may be given other values."""
-    own = {name: getattr(earlier, name) for name in ("algo", "steps", "seed", "recipe")}
-    again = Run.plan(earlier.settings.replace(**env), changes, **own | asked)
-    before, after = earlier.choices(), again.choices()
-    for name in before | after:
-        if before.get(name) != after.get(name):
+def _plan_continuation(
+    checkpoint: Run, env: EnvKeywords, changes: Mapping[str, Any], given: Mapping[str, Any]
+) -> Run:
+    """Return the run that goes on from a checkpoint. Of all options, only `steps` may differ."""
+    kept: dict[str, Any] = {
+        "algo": checkpoint.algo,
+        "steps": checkpoint.steps,
+        "seed": checkpoint.seed,
+        "recipe": checkpoint.recipe,
+    }
+    requested = Run.plan(checkpoint.settings.replace(**env), changes, **{**kept, **given})
+    old_choices = checkpoint.choices()
+    new_choices = requested.choices()
+    for name in old_choices | new_choices:
+        if old_choices.get(name) != new_choices.get(name):
             raise InputError(
                 f"The run was begun with another {name}, and --resume keeps its settings; leave "
                 "that option out, or train a new run."
             )
-    stopped_before_moving = earlier.finished and earlier.folder.name == _WAITING
-    if again.steps <= earlier.steps_done and not stopped_before_moving:
+
+    # A staged run may have been interrupted after its last step, before it could be moved.
+    only_needs_moving = checkpoint.finished and checkpoint.folder.name == _STAGING_FOLDER
+    if requested.steps <= checkpoint.steps_done and not only_needs_moving:
         raise InputError(
-            f"The run has {earlier.steps_done:,} steps already; to extend it, give more as --steps."
+            f"The run has {checkpoint.steps_done:,} steps already; to extend it, give more as "
+            "--steps."
         )
-    return replace(earlier, steps=again.steps, resumed_at=(*earlier.resumed_at, earlier.steps_done))
+    resumed_at = (*checkpoint.resumed_at, checkpoint.steps_done)
+    return replace(checkpoint, steps=requested.steps, resumed_at=resumed_at)

@@ -23,7 +23,6 @@ from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.base import Task, TaskLike
 from ballgym.tasks.stimuli import Stimuli
 
-
 _ORDERS = ("counterbalanced", "fixed", "between")
 _PRACTICE_TRIALS = 7
 _MOST_PRACTICE_TRIALS = 100

@@ -1,8 +1,9 @@
-"""Running jobs on Dask."""
+"""Running jobs on a Dask cluster."""
 
 import logging
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -11,37 +12,42 @@ import ballgym
 from ballgym.errors import InputError
 from ballgym.packing import pack
 from ballgym.physics.compiling import thread_count
-from ballgym.sweeps.grid import Job, own_parts
+from ballgym.sweeps.jobs import Job
+from ballgym.sweeps.own_code import user_defined_parts
 from ballgym.sweeps.store import Files
+from ballgym.sweeps.worker import JobOutcome, describe_error, do_job
 
 try:
     import dask
     import distributed
-
-    from ballgym.sweeps.worker import Outcome, do_job
 except ImportError:
     raise InputError(
         'Sweeps need Dask; in the folder of ballgym\'s source, run: pip install ".[sweep]"'
     ) from None
 
-_CONNECT_TIMEOUT_S, _REPLY_TIMEOUT_S, _POLL_S = 10, 60, 0.1
+_CONNECT_TIMEOUT_S = 10
+_REPLY_TIMEOUT_S = 60
+_POLL_S = 0.1
 # A cluster's queue may be slow to start the first worker, whereas Dask restarts a dead one at once.
-_FIRST_WAIT_S, _LATER_WAIT_S = 3600, 30
-_QUEUED = 100  # The scheduler holds each job's people and files in memory, so the rest wait here.
+_FIRST_WAIT_S = 3600
+_LATER_WAIT_S = 30
+# The scheduler holds each job's people and files in memory, so further jobs wait in this process.
+_MOST_QUEUED_JOBS = 100
 _LOOPBACK = "127.0.0.1"
-_BYTES_A_WORKER = 1.5e9
+_BYTES_PER_WORKER = 1.5e9
 # Dask has workers hand freed memory back at once, and training then spends a third on page faults.
 _KEEP_FREED_MEMORY = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
 
 
-def workers_that_fit() -> int:
-    """One a core, as far as memory goes."""
-    return max(1, min(thread_count(), int(distributed.system.MEMORY_LIMIT / _BYTES_A_WORKER)))
+def default_worker_count() -> int:
+    """Return the number of cores, or fewer if the memory would not hold a worker for each."""
+    fit_in_memory = int(distributed.system.MEMORY_LIMIT / _BYTES_PER_WORKER)
+    return max(1, min(thread_count(), fit_in_memory))
 
 
 @contextmanager
 def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
-    """A client of that scheduler, or of a local cluster that listens on loopback alone."""
+    """Yield a client of that scheduler, or of a new local cluster with so many workers."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
         address = scheduler or stack.enter_context(_local_cluster(workers))
@@ -56,6 +62,7 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
 
 
 def _local_cluster(workers: int) -> Any:
+    """Start a cluster that only this machine can reach."""
     try:
         return distributed.LocalCluster(
             n_workers=workers,
@@ -75,58 +82,90 @@ def _local_cluster(workers: int) -> Any:
         ) from None
 
 
-def outcomes(
-    client: Any, jobs: list[Job], stored: Callable[[Job], Files], wait_s: float | None
-) -> Iterator[tuple[Job, Outcome]]:
-    """Each job as it ends. Dask reruns a dead worker's job, and with no worker left all fail."""
-    waiting = jobs[::-1]
+def run_jobs(
+    client: Any, jobs: list[Job], stored_files: Callable[[Job], Files], wait_s: float | None
+) -> Iterator[tuple[Job, JobOutcome]]:
+    """Run the jobs, and yield each with its outcome as it ends.
+
+    Dask gives a dead worker's job to another. If the cluster is lost, the remaining jobs fail.
+
+    Args:
+        stored_files: Gives the files of a job's run, if it has been trained already.
+        wait_s: How long the cluster may be without a worker.
+    """
+    waiting = deque(jobs)
     running: dict[Any, Job] = {}
+    watcher = _WorkerWatcher(client, wait_s)
     try:
-        for workers in _while_there_are_workers(client, wait_s):
-            while waiting and len(running) < workers + _QUEUED:
-                job = waiting[-1]
-                arguments = pack(job, own_parts(job.run.settings)), stored(job), ballgym.__version__
-                future = client.submit(do_job, *arguments, pure=False)
-                running[future] = waiting.pop()
-            for future in [each for each in running if each.done()]:
-                if outcome := _fetch(future):
+        while waiting or running:
+            capacity = watcher.count_workers() + _MOST_QUEUED_JOBS
+            while waiting and len(running) < capacity:
+                # The job leaves the queue only once it is submitted, so that an error loses none.
+                future = _submit(client, waiting[0], stored_files(waiting[0]))
+                running[future] = waiting.popleft()
+            for future in list(running):
+                outcome = _fetch(future)
+                if outcome is not None:
                     yield running.pop(future), outcome
                     future.release()
-            if not waiting and not running:
-                return
+            time.sleep(_POLL_S)
     except ConnectionError as error:
         for job in [*running.values(), *waiting]:
-            yield job, Outcome(error=str(error))
+            yield job, JobOutcome(error=str(error))
 
 
-def _while_there_are_workers(client: Any, wait_s: float | None) -> Iterator[int]:
-    """Yields their number now and then, and raises once there has been none for too long."""
-    seen, last_seen, said = False, time.monotonic(), ""
-    while True:
-        try:
-            threads = client.nthreads(callback_timeout=_REPLY_TIMEOUT_S)
-        except Exception as error:  # Dask has several for a scheduler that has gone.
-            raise ConnectionError("The Dask scheduler no longer answers.") from error
-        limit = wait_s if wait_s is not None else _LATER_WAIT_S if seen else _FIRST_WAIT_S
-        if threads:
-            seen, last_seen = True, time.monotonic()
-            note = "A worker trains one run at a time; start each with --nthreads 1."
-            note *= max(threads.values()) > 1
-        elif time.monotonic() - last_seen >= limit:
-            raise ConnectionError(f"The cluster had no worker for {limit:g} s; see --wait.")
-        else:
-            note = f"The cluster has no worker. Waiting up to {limit:g} s for one."
-        if note and note != said:
-            print(said := note, file=sys.stderr)
-        yield len(threads)
-        time.sleep(_POLL_S)
+def _submit(client: Any, job: Job, files: Files) -> Any:
+    """Send a job to the cluster with any code of the user's, and return its future."""
+    packed_job = pack(job, user_defined_parts(job.run.settings))
+    return client.submit(do_job, packed_job, files, ballgym.__version__, pure=False)
 
 
 def _fetch(future: Any) -> Any:
-    """Its outcome, or None if the worker that held it has died since."""
+    """Return a future's outcome, or None if it has not ended or its worker has died since."""
+    if not future.done():
+        return None
     try:
         return future.result(timeout=_REPLY_TIMEOUT_S)
     except TimeoutError:
         return None
     except Exception as error:  # Such as a job that killed several workers in turn.
-        return Outcome(error=f"{type(error).__name__}: {error}")
+        return JobOutcome(error=describe_error(error))
+
+
+class _WorkerWatcher:
+    """Counts a cluster's workers, and gives up once there has been none for too long."""
+
+    def __init__(self, client: Any, wait_s: float | None) -> None:
+        self._client = client
+        self._wait_s = wait_s
+        self._has_seen_a_worker = False
+        self._last_seen = time.monotonic()
+        self._last_notice = ""
+
+    def count_workers(self) -> int:
+        """Return the number of workers, or raise `ConnectionError` if the cluster is lost."""
+        try:
+            threads_by_worker = self._client.nthreads(callback_timeout=_REPLY_TIMEOUT_S)
+        except Exception as error:  # Dask has several errors for a scheduler that has gone.
+            raise ConnectionError("The Dask scheduler no longer answers.") from error
+
+        if threads_by_worker:
+            self._has_seen_a_worker = True
+            self._last_seen = time.monotonic()
+            if max(threads_by_worker.values()) > 1:
+                self._notify("A worker trains one run at a time; start each with --nthreads 1.")
+            return len(threads_by_worker)
+
+        limit_s = self._wait_s
+        if limit_s is None:
+            limit_s = _LATER_WAIT_S if self._has_seen_a_worker else _FIRST_WAIT_S
+        if time.monotonic() - self._last_seen >= limit_s:
+            raise ConnectionError(f"The cluster had no worker for {limit_s:g} s; see --wait.")
+        self._notify(f"The cluster has no worker. Waiting up to {limit_s:g} s for one.")
+        return 0
+
+    def _notify(self, notice: str) -> None:
+        """Print a notice, unless it was the last one printed."""
+        if notice != self._last_notice:
+            print(notice, file=sys.stderr)
+            self._last_notice = notice

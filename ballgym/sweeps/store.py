@@ -1,151 +1,156 @@
 """A sweep's folder: the recipes that it began with, and its runs with their figures."""
 
-import json
 import math
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import ballgym
+from ballgym.atomic import write_atomically
+from ballgym.commands.evaluate import evaluate
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.files import check_format_version
-from ballgym.output import claim, claim_file
-from ballgym.results import jsonable
-from ballgym.sweeps.grid import Job, identity
-from ballgym_agents.recipes import SHORT_RUN_STEPS, Recipe, default_recipe, default_steps, is_cheap
+from ballgym.sweeps import records
+from ballgym.sweeps.jobs import Job, run_identity
+from ballgym_agents.hyperparameters import Recipe
+from ballgym_agents.recipes import default_recipe, default_steps, run_traits
 from ballgym_agents.runs import RUN_FILES, Run, version_1_defaults
 
-FORMAT_VERSION = 2
-RECORD_FILE, RUNS_FOLDER, RESULT_FILE = "sweep.json", "runs", "result.json"
+_RUNS_FOLDER = "runs"
 _FINGERPRINT_FILE = "fingerprint.txt"
 
 Files = dict[str, bytes]
+"""The contents of a run's files, by name."""
 
 
 def holds_a_sweep(folder: Path) -> bool:
-    return (folder / RECORD_FILE).exists() or any(folder.glob(f"{RUNS_FOLDER}/*/{RESULT_FILE}"))
+    """Return whether a sweep of any release has been run in `folder`."""
+    if (folder / records.SWEEP_FILE).exists():
+        return True
+    return any(folder.glob(f"{_RUNS_FOLDER}/*/{records.RESULT_FILE}"))
 
 
 class Store:
-    """Knows a run by what its run.json says, and not by the name of its folder."""
+    """The runs in a sweep's folder. Each is known by its `run.json`, and not by its name."""
 
     def __init__(self, folder: Path) -> None:
-        self._record, self._runs = folder / RECORD_FILE, folder / RUNS_FOLDER
-        self._defaults = self._read_defaults()
-        self._folders: dict[str, list[Path]] = defaultdict(list)
-        self._began_with_version_1 = False
-        for path in sorted(self._runs.glob("[!.]*")):
-            with suppress(InputError):  # `folder_of` complains, if a job needs this place.
-                if (run := Run.read(path)).finished:
-                    self._folders[identity(run)].append(path)
-                    self._began_with_version_1 |= run.stamp is None
+        self._sweep_file = folder / records.SWEEP_FILE
+        self._runs_folder = folder / _RUNS_FOLDER
+        self._defaults = records.read_defaults(self._sweep_file)
+        self._folders_by_identity: dict[str, list[Path]] = defaultdict(list)
+        self._has_version_1_runs = False
+        for run_folder in sorted(self._runs_folder.glob("[!.]*")):
+            try:
+                run = Run.read(run_folder)
+            except InputError:
+                continue  # `folder_of` complains if a job needs this folder.
+            if run.finished:
+                self._folders_by_identity[run_identity(run)].append(run_folder)
+                self._has_version_1_runs |= run.stamp is None
 
     def defaults(self, algo: str, settings: Settings, steps: int | None) -> tuple[int, Recipe]:
-        """The steps and the recipe that the sweep began with, even if ours have changed since."""
-        key = f"{algo} {settings.task}" + " short" * (steps is not None and steps < SHORT_RUN_STEPS)
-        key += " cheap" * is_cheap(settings.cost) + " range" * isinstance(settings.cost, tuple)
-        usual = default_steps(algo, settings.cost)
-        ours = {"steps": usual, "recipe": default_recipe(algo, steps or usual, settings.cost)}
-        first = version_1_defaults(algo) if self._began_with_version_1 else ours
-        kept = self._defaults.setdefault(key, first)
-        return kept["steps"], kept["recipe"]
+        """Return the default steps and recipe that the sweep began with, for this kind of run.
 
-    def keep_defaults(self) -> None:
-        _write_json(self._record, defaults=self._defaults)
+        They hold even after an upgrade, so that the sweep's runs can be compared.
+        """
+        usual_steps = default_steps(algo, settings)
+        steps = steps or usual_steps
+        kind = " ".join([algo, settings.task.name, *run_traits(steps, settings)])
+        if kind not in self._defaults:
+            if self._has_version_1_runs:
+                self._defaults[kind] = version_1_defaults(algo)
+            else:
+                recipe = default_recipe(algo, steps, settings)
+                self._defaults[kind] = {"steps": usual_steps, "recipe": recipe}
+        return self._defaults[kind]["steps"], self._defaults[kind]["recipe"]
 
-    def trained(self, job: Job) -> Path | None:
-        """The folder of the job's run, if it has been trained on the user's code as that now is."""
-        return next((each for each in self._folders[job.identity] if _same_code(each, job)), None)
+    def save_defaults(self) -> None:
+        """Write every default that has been asked for to `sweep.json`."""
+        records.write_record(self._sweep_file, defaults=self._defaults)
+
+    def find_trained(self, job: Job) -> Path | None:
+        """Return the folder of the job's run, if it was trained on the user's code as it is now."""
+        for run_folder in self._folders_by_identity[job.identity]:
+            if _has_same_code(run_folder, job):
+                return run_folder
+        return None
 
     def folder_of(self, job: Job) -> Path:
-        if trained := self.trained(job):
+        """Return the folder that holds the job's run, or that will hold it."""
+        trained = self.find_trained(job)
+        if trained:
             return trained
-        if (folder := self._runs / job.name).exists():
+        run_folder = self._runs_folder / job.name
+        if run_folder.exists():
             raise InputError(
-                f"{folder} is damaged, or is no longer the run that the sweep trained; move that "
-                "folder away to train it again."
+                f"{run_folder} is damaged, or is no longer the run that the sweep trained; move "
+                "that folder away to train it again."
             )
-        return folder
+        return run_folder
 
     def files(self, job: Job) -> Files:
-        """Those of the job's run, and none if it is yet to be trained."""
-        paths = (self.folder_of(job) / name for name in RUN_FILES)
+        """Return the files of the job's run. There are none if it is yet to be trained."""
+        run_folder = self.folder_of(job)
+        paths = [run_folder / name for name in RUN_FILES]
         return {path.name: path.read_bytes() for path in paths if path.exists()}
 
     def figures(self, job: Job) -> dict[str, Any] | None:
-        """The stored figures, if they are sound and come from the job's evaluation."""
-        result = _read_result(self.folder_of(job))
-        asked = {"format_version": FORMAT_VERSION, "evaluation": job.evaluating.facts}
-        return result["figures"] if asked.items() <= result.items() else None
+        """Return the job's stored figures, or None if it must be evaluated."""
+        result = records.read_result(self.folder_of(job))
+        if result.get("format_version") != records.FORMAT_VERSION:
+            return None
+        if result.get("evaluation") != job.evaluation.record:
+            return None
+        return dict(result["figures"])
 
-    def add(self, job: Job, files: Files, figures: dict[str, Any] | None) -> None:
-        """Store a new run's files, and the figures of a new run or an old one."""
-        folder = self.folder_of(job)
-        if files:
-            with claim(self._runs, [folder.name]) as output:
-                (draft := output.draft / folder.name).mkdir()
-                for name in files.keys() & RUN_FILES:
-                    (draft / name).write_bytes(files[name])
-                if job.fingerprint:
-                    (draft / _FINGERPRINT_FILE).write_bytes(job.fingerprint.encode())
-            self._folders[job.identity].append(folder)
-        if figures:
-            _write_json(folder / RESULT_FILE, evaluation=job.evaluating.facts, figures=figures)
+    def add_run(self, job: Job, files: Files) -> None:
+        """Store a newly trained run. Its folder appears whole or not at all."""
+        run_folder = self.folder_of(job)
+        with write_atomically(run_folder) as draft:
+            draft.mkdir()
+            for name in files.keys() & RUN_FILES:
+                (draft / name).write_bytes(files[name])
+            if job.fingerprint:
+                (draft / _FINGERPRINT_FILE).write_bytes(job.fingerprint.encode())
+        self._folders_by_identity[job.identity].append(run_folder)
 
-    def _read_defaults(self) -> dict[str, Any]:
-        if not self._record.exists():
-            return {}
-        try:
-            record = json.loads(self._record.read_bytes())
-            version, tables = record["format_version"], record["defaults"].items()
-            defaults = {k: {"steps": v["steps"], "recipe": dict(v["recipe"])} for k, v in tables}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise InputError(
-                f"{self._record} is damaged, or is no sweep's record; choose another --out."
-            ) from None
-        check_format_version(version, FORMAT_VERSION)
-        # In the first format, one recipe served every cost.
-        return defaults | {f"{key} cheap": each for key, each in defaults.items() if version == 1}
+    def add_figures(self, job: Job, figures: dict[str, Any]) -> None:
+        """Store the figures of a run that has been stored."""
+        path = self.folder_of(job) / records.RESULT_FILE
+        records.write_record(path, evaluation=job.evaluation.record, figures=figures)
 
 
-def _same_code(folder: Path, job: Job) -> bool:
+def _has_same_code(run_folder: Path, job: Job) -> bool:
+    """Return whether a stored run was trained on user's code that acts as the job's does."""
     if not job.fingerprint:
         return True
-    path = folder / _FINGERPRINT_FILE
-    if not path.exists() and _figures_repeat(folder, job.run.settings):
-        with claim_file(path) as draft:
-            draft.write_bytes(job.fingerprint.encode())
-    return path.exists() and path.read_bytes().strip() == job.fingerprint.encode()
+    path = run_folder / _FINGERPRINT_FILE
+    if path.exists():
+        return path.read_bytes().strip() == job.fingerprint.encode()
+    # A run of 0.2.0 has no fingerprint. It is given one if its stored returns can be repeated.
+    if not _returns_repeat(run_folder, job.run.settings):
+        return False
+    with write_atomically(path) as draft:
+        draft.write_bytes(job.fingerprint.encode())
+    return True
 
 
-def _figures_repeat(folder: Path, settings: Settings) -> bool:
-    """A run of 0.2.0 has no fingerprint, but its return and its baseline's do as well."""
+def _returns_repeat(run_folder: Path, settings: Settings) -> bool:
+    """Return whether a run and its baseline still earn what is stored, under these settings."""
+    result = records.read_result(run_folder)
     try:
-        result = _read_result(folder)
-        figures, own = result["figures"], result["figures"]["return"]
-        stored = {folder: own, figures["baseline"]: own - figures["minus_baseline"]}
-        given = {name: result["evaluation"][name] for name in ("episodes", "seed")}
+        figures = result["figures"]
+        stored_returns = {
+            run_folder: figures["return"],
+            figures["baseline"]: figures["return"] - figures["minus_baseline"],
+        }
+        episodes = result["evaluation"]["episodes"]
+        seed = result["evaluation"]["seed"]
     except (LookupError, TypeError):
         return False
-    given |= settings.keywords() | {"task": settings.task}
-    found = {agent: ballgym.evaluate(agent, **given).mean_return.mean for agent in stored}
-    return all(math.isclose(found[agent], stored[agent], abs_tol=1e-6) for agent in stored)
-
-
-def _read_result(folder: Path) -> dict[str, Any]:
-    """Empty if it is missing or damaged."""
-    try:
-        result = json.loads((folder / RESULT_FILE).read_bytes())
-        version, figures = result["format_version"], dict(result["figures"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
-    check_format_version(version, FORMAT_VERSION)
-    return {**result, "figures": figures}
-
-
-def _write_json(path: Path, **record: Any) -> None:
-    text = json.dumps(jsonable({"format_version": FORMAT_VERSION, **record}), indent=2)
-    with claim_file(path, overwrite=True) as draft:
-        draft.write_text(text + "\n", encoding="utf-8")
+    for agent, stored in stored_returns.items():
+        evaluation = evaluate(
+            agent, episodes=episodes, seed=seed, task=settings.task, **settings.keywords()
+        )
+        if not math.isclose(evaluation.mean_return.mean, stored, abs_tol=1e-6):
+            return False
+    return True

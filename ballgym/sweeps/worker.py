@@ -1,8 +1,9 @@
-"""One run of a sweep, as a worker does it."""
+"""Doing one job of a sweep: training its run, and evaluating it."""
 
 import pickle
 import tempfile
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,12 +14,14 @@ import pandas as pd
 
 import ballgym
 from ballgym.envs.observations import View
+from ballgym.envs.settings import Settings
+from ballgym.evaluation.player import Player
 from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
-from ballgym.reports.comparison import human_columns
 from ballgym.scoring.likeness import score_players
 from ballgym.scoring.respondent import Respondent
-from ballgym.sweeps.grid import Evaluating, own_parts
+from ballgym.sweeps.jobs import EvaluationPlan, Job
+from ballgym.sweeps.own_code import user_defined_parts
 from ballgym.sweeps.store import Files
 from ballgym.tasks.base import register_task
 from ballgym_agents.lineup import line_up
@@ -26,64 +29,131 @@ from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.regret import rivals, standing
 from ballgym_agents.runs import Run
 
+Learner = Callable[[Settings, int], AgentLike]
+"""A user's function that trains an agent for an env's settings, with a seed."""
+
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
-_COSTS_OF_A_RANGE = 3
-_rivals_of_recent_runs = lru_cache(_COSTS_OF_A_RANGE)(rivals)
+_COSTS_IN_A_RANGE = 3
+# The seeds and algorithms of a setting share their rivals, which take as long as a short run.
+_cached_rivals = lru_cache(_COSTS_IN_A_RANGE)(rivals)
 
 
 @dataclass
-class Outcome:
-    """`files` are a newly trained run's, which is kept even if its evaluation then fails."""
+class JobOutcome:
+    """What came of a job.
+
+    Attributes:
+        files: The files of a newly trained run, which is kept even if its evaluation fails.
+        figures: The figures of the evaluation.
+        error: Why the job failed, or "" if it did not.
+    """
 
     files: Files = field(default_factory=dict)
-    figures: dict[str, Any] | None = None
+    figures: dict[str, Any] = field(default_factory=dict)
     error: str = ""
 
 
-def do_job(packed: bytes, stored: Files, callers_version: str) -> Outcome:
-    """Train the run unless it is `stored`, and evaluate it. The caller cannot see this disk."""
+def describe_error(error: Exception) -> str:
+    """Return an error as the report lists it."""
+    return f"{type(error).__name__}: {error}"
+
+
+def do_job(packed_job: bytes, stored_files: Files, callers_version: str) -> JobOutcome:
+    """Train a job's run unless its files are given, and evaluate it.
+
+    This runs on a worker, whose disk the caller cannot see, so files come and go as bytes.
+    """
     if callers_version != ballgym.__version__:
-        return Outcome(
+        return JobOutcome(
             error=f"A worker has ballgym {ballgym.__version__}; install {callers_version}."
         )
-    outcome = Outcome()
+    outcome = JobOutcome()
     try:
         with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
-            job, folder = pickle.loads(packed), Path(scratch)
-            run, task = job.run, job.run.settings.task
-            if task in own_parts(run.settings):
-                register_task(task)
-            for name, contents in stored.items():
+            folder = Path(scratch)
+            job: Job = pickle.loads(packed_job)
+            settings = job.run.settings
+            if settings.task in user_defined_parts(settings):
+                register_task(settings.task)
+            for name, contents in stored_files.items():
                 (folder / name).write_bytes(contents)
-            if not stored:
-                plan = {name: getattr(run, name) for name in ("algo", "steps", "seed", "recipe")}
-                ballgym.train(folder, task=task, **plan, **run.settings.keywords())
-                outcome.files = {path.name: path.read_bytes() for path in folder.iterdir()}
-            outcome.figures = evaluate(run, job.evaluating, folder)
+            if not stored_files:
+                outcome.files = _train(job.run, folder)
+            outcome.figures = evaluate(job.run, job.evaluation, folder)
     except Exception as error:  # Whatever befalls one run, the others go on.
-        outcome.error = f"{type(error).__name__}: {error}"
+        outcome.error = describe_error(error)
     return outcome
 
 
-def evaluate(run: Run, how: Evaluating, agent: AgentLike) -> dict[str, Any]:
-    """The figures of the run's agent. Over a range, they are the means of its ends and middle."""
-    settings, stream, rows = run.settings, Stream(how.seed, "evaluate"), []
+def do_learners_job(job: Job, learner: Learner) -> JobOutcome:
+    """Call a user's learner in this process, and evaluate the agent that it returns."""
+    try:
+        agent = learner(job.run.settings, job.run.seed)
+        return JobOutcome(figures=evaluate(job.run, job.evaluation, agent))
+    except Exception as error:
+        return JobOutcome(error=describe_error(error))
+
+
+def _train(run: Run, folder: Path) -> Files:
+    """Train a planned run in `folder`, and return its files."""
+    ballgym.train(
+        folder,
+        algo=run.algo,
+        steps=run.steps,
+        seed=run.seed,
+        recipe=run.recipe,
+        task=run.settings.task,
+        **run.settings.keywords(),
+    )
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def evaluate(run: Run, plan: EvaluationPlan, agent: AgentLike) -> dict[str, Any]:
+    """Return the figures of an agent that was trained with a run's settings."""
+    settings = run.settings
     low, high = settings.cost_range
-    find_rivals = rivals if own_parts(settings) else _rivals_of_recent_runs  # Ours never change.
-    for cost in np.geomspace(low, high, _COSTS_OF_A_RANGE).tolist() if low < high else [low]:
-        given = settings.keywords() | {"task": settings.task, "cost": cost}
-        lineup = line_up([open_agent(agent)], given, how.seed)
-        (player,) = lineup.players
-        if not player.policies:  # An object need not say what it sees, which the setting does.
-            player = replace(player, view=View.of(settings))
-        (own,) = evaluate_all([player], lineup.settings, how.episodes, stream)
-        against = find_rivals(lineup.settings, how.seed, how.episodes, stream)
-        rows.append(standing(own, against))
-    means: Any = pd.DataFrame(rows).select_dtypes(float).mean().to_dict()
-    figures: dict[str, Any] = rows[len(rows) // 2] | means
-    if how.people and low == high:
-        figures |= human_columns(
-            score_players([Respondent.of(player)], settings, how.people, how.seed)[0]
-        )
+    if low < high:
+        return _standing_over_range(agent, settings, plan)
+
+    settings_at_cost = settings.replace(cost=low)
+    player = _make_player(agent, settings, low, plan.seed)
+    figures = _standing(player, settings_at_cost, plan)
+    if plan.people:
+        (score,) = score_players([Respondent.of(player)], settings_at_cost, plan.people, plan.seed)
+        figures |= score.columns()
     return figures
+
+
+def _standing_over_range(
+    agent: AgentLike, settings: Settings, plan: EvaluationPlan
+) -> dict[str, Any]:
+    """Return the means of the figures at the two ends and the geometric middle of the costs.
+
+    The names of the rivals are those at the middle.
+    """
+    rows = []
+    for cost in np.geomspace(*settings.cost_range, _COSTS_IN_A_RANGE).tolist():
+        player = _make_player(agent, settings, cost, plan.seed)
+        rows.append(_standing(player, settings.replace(cost=cost), plan))
+    means: Any = pd.DataFrame(rows).select_dtypes(float).mean().to_dict()
+    return {**rows[len(rows) // 2], **means}
+
+
+def _make_player(agent: AgentLike, settings: Settings, cost: float, seed: int) -> Player:
+    """Return the agent as a player at one cost. It was trained with `settings`."""
+    keywords = settings.keywords() | {"task": settings.task, "cost": cost}
+    (player,) = line_up([open_agent(agent)], keywords, seed).players
+    if player.policies:
+        return player
+    # A user's object need not say what it sees, since it was trained for this very env.
+    return replace(player, view=View.of(settings))
+
+
+def _standing(player: Player, settings: Settings, plan: EvaluationPlan) -> dict[str, Any]:
+    """Return a player's figures beside those of its rivals, on the same episodes."""
+    stream = Stream(plan.seed, "evaluate")
+    (evaluation,) = evaluate_all([player], settings, plan.episodes, stream)
+    # A user's class may have been edited since the last sweep in this process.
+    find_rivals = rivals if user_defined_parts(settings) else _cached_rivals
+    return standing(evaluation, find_rivals(settings, plan.seed, plan.episodes, stream))

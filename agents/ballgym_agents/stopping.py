@@ -1,0 +1,122 @@
+"""Tuning when a trained policy stops, by shifting its output for "simulate".
+
+A trained policy is played greedily. One that has learnt to stop with a probability of a tenth at
+each step would then never stop. A shift of one bias in the last layer moves that threshold, and
+leaves the network a plain one. The shift is chosen by a grid search on rewards alone, with steps
+that come out of the run's.
+"""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+
+from ballgym.arrays import Floats
+from ballgym.envs.actions import SIMULATE
+from ballgym.envs.sb3 import QuietVecEnv
+from ballgym_agents.algorithms import SB3Model, actor_of
+from ballgym_agents.runs import SHIFT, Run
+
+_SHARE_OF_STEPS = 0.2
+_FEWEST_STEPS = 10_000
+_SHIFTS_TRIED = 8
+_ENV_COUNTS = (250, 25, 5)
+_FEWEST_STEPS_PER_ENV = 500
+
+
+def steps_to_reserve(run: Run) -> int:
+    """Return how many of the run's remaining steps are for tuning, which may be none."""
+    if not run.recipe.get("tune_stopping"):
+        return 0
+    steps_left = run.steps - run.steps_done
+    reserved = min(round(_SHARE_OF_STEPS * run.steps), steps_left // 2)
+    return reserved if reserved >= _FEWEST_STEPS else 0
+
+
+def set_shift(model: SB3Model, shift: float) -> None:
+    """Shift the model's output for "simulate" by this much, in place of any earlier shift."""
+    remove_shift(model)
+    _last_biases(model)[SIMULATE] += shift
+    setattr(model, SHIFT, shift)
+
+
+def remove_shift(model: SB3Model) -> float:
+    """Return the model to the policy that it learnt, and return the shift that it had."""
+    shift: float = vars(model).pop(SHIFT, 0.0)
+    _last_biases(model)[SIMULATE] -= shift
+    return shift
+
+
+def tune(model: SB3Model, run: Run, episode_length: float) -> None:
+    """Spend the run's remaining steps on finding the best shift, and give it to the model.
+
+    Each shift plays the same "tune" episodes for the same number of steps. Neighbouring shifts
+    are compared on the episodes that both finished, and the sum of those paired differences gives
+    the return along the grid.
+
+    Args:
+        episode_length: The mean number of steps in an episode at the end of learning.
+    """
+    steps_per_shift = math.ceil((run.steps - model.num_timesteps) / _SHIFTS_TRIED)
+    env_count = _choose_env_count(steps_per_shift)
+    steps_per_env = math.ceil(steps_per_shift / env_count)
+    env = QuietVecEnv(env_count, run.settings, "tune")
+
+    shifts = _shifts_to_try(model, run, episode_length)
+    returns = []
+    for shift in shifts:
+        set_shift(model, shift)
+        env.seed(run.seed)
+        returns.append(_play_greedily(model, env, steps_per_env))
+        model.num_timesteps += env_count * steps_per_env
+
+    gains = [_paired_gain(before, after) for before, after in pairwise(returns)]
+    set_shift(model, shifts[np.cumsum([0.0, *gains]).argmax()])
+
+
+def _last_biases(model: SB3Model) -> torch.Tensor:
+    biases: torch.Tensor = actor_of(model)[-1].get_parameter("bias").data
+    return biases
+
+
+def _choose_env_count(steps: int) -> int:
+    """Return the most envs that each get many episodes' steps, since unfinished ones are lost."""
+    for env_count in _ENV_COUNTS:
+        if steps >= env_count * _FEWEST_STEPS_PER_ENV:
+            return env_count
+    return 1
+
+
+def _shifts_to_try(model: SB3Model, run: Run, episode_length: float) -> list[float]:
+    """Return an even grid of shifts, in the units of the model's outputs."""
+    if isinstance(model, DQN):  # Its outputs are returns.
+        low, high = (-0.05, 0.02)
+    else:  # They are log odds, and those of stopping are about 1 to the episode's length.
+        low, high = (-3 - math.log(episode_length), 1)
+    return [float(shift) for shift in np.linspace(low, high, _SHIFTS_TRIED)]
+
+
+@torch.no_grad()
+def _play_greedily(model: SB3Model, env: QuietVecEnv, steps: int) -> Floats:
+    """Return each finished episode's return, indexed [env, episode], with NaN for the others."""
+    actor = actor_of(model)
+    envs = np.arange(env.num_envs)
+    episodes = np.zeros(env.num_envs, np.int64)
+    returns = np.zeros((env.num_envs, steps + 1))
+    observations = env.reset()
+    for _ in range(steps):
+        actions = actor(torch.from_numpy(observations)).numpy().argmax(axis=1)
+        observations, rewards, ended, _ = env.step(actions)  # type: ignore[assignment]
+        returns[envs, episodes] += rewards
+        episodes += ended
+    returns[np.arange(steps + 1) >= episodes[:, None]] = np.nan
+    return returns
+
+
+def _paired_gain(before: Floats, after: Floats) -> float:
+    """Return the mean gain in return over the episodes that were finished both times."""
+    differences = after - before
+    finished = ~np.isnan(differences)
+    return float(differences[finished].mean()) if finished.any() else 0.0

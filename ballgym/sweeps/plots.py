@@ -1,0 +1,75 @@
+"""The figures of a sweep's report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
+
+from ballgym.scoring import figures
+
+Series = Mapping[str, pd.DataFrame]
+"""The rows of the summary that belong to each line of a plot, by the line's name."""
+
+COST_LABELS = {
+    "cost": "cost of a simulation",
+    "time_cost": "cost of a simulated second",
+    "bounce_cost": "cost of a bounce",
+}
+RT_FLOOR = "rt_r_bounces_only"
+"""The RT r that the true counts of bounces give with no agent at all."""
+
+_SETTING_WIDTH = 0.6
+"""The share of the space between two settings over which one setting's points are spread."""
+
+
+def against_cost(series: Series, cost: str, labels: Mapping[str, str]) -> Figure:
+    """Return a figure with a panel for each measure in `labels`, against the column `cost`."""
+    measures = [measure for measure in labels if measure != RT_FLOOR]
+    with figures.house_style():
+        figure, panels = figures.panels(len(measures), columns=3, size=(3.8, 3))
+        for axes, measure in zip(panels, measures, strict=True):
+            for name, rows in series.items():
+                _draw_intervals(axes, rows, cost, measure, label=name, fmt="o-")
+            axes.set(xlabel=COST_LABELS[cost], ylabel=labels[measure])
+            if measure == "rt_r" and RT_FLOOR in labels:
+                _draw_rt_floor(axes, series)
+        _add_legend(figure, panels[0])
+    return figure
+
+
+def regret_by_setting(series: Series) -> Figure:
+    """Return a figure of each series' regret in each named setting."""
+    with figures.house_style():
+        figure, (axes,) = figures.panels(1, size=(10, 4))
+        for index, (name, rows) in enumerate(series.items()):
+            # The series stand side by side, so that no interval hides another.
+            offset = _SETTING_WIDTH * ((index + 0.5) / len(series) - 0.5)
+            shifted = Affine2D().translate(offset, 0) + axes.transData
+            _draw_intervals(axes, rows, "setting", "regret", label=name, fmt="o", transform=shifted)
+        axes.set_yscale("symlog", linthresh=0.001, linscale=0.5)
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.set(xlim=(-0.5, len(axes.get_xticks()) - 0.5), ylabel="regret")
+        _add_legend(figure, axes)
+    return figure
+
+
+def _draw_intervals(axes: Axes, rows: pd.DataFrame, x: str, measure: str, **style: Any) -> None:
+    """Draw a measure's means against the column `x`, each with its interval."""
+    half_widths = rows[f"{measure}_high"] - rows[measure]
+    axes.errorbar(rows[x], rows[measure], half_widths, markersize=4, capsize=3, **style)
+
+
+def _draw_rt_floor(axes: Axes, series: Series) -> None:
+    """Draw a dashed line at the RT r of the bounces alone, for each data set in the sweep."""
+    floors = pd.concat([rows[RT_FLOOR] for rows in series.values()]).dropna().round(3).unique()
+    for floor in floors:
+        axes.axhline(floor, color="grey", linestyle="--", linewidth=1)
+        axes.text(0.02, floor, "bounces alone", va="bottom", transform=axes.get_yaxis_transform())
+
+
+def _add_legend(figure: Figure, axes: Axes) -> None:
+    handles, names = axes.get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside upper right", ncols=4)

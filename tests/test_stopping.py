@@ -1,0 +1,79 @@
+"""Training can end by tuning when to stop, and every step of that counts."""
+
+import shutil
+
+import pytest
+import torch
+from stable_baselines3 import PPO
+
+import ballgym
+from ballgym.envs.core import Episodes
+from ballgym_agents import load_agent
+from ballgym_agents.runs import SHIFT
+from training_support import QUICK, some_observations
+
+CHEAP = {"cost": 0.0005, "max_simulations": 300, "observation": "evidence"}
+
+
+@pytest.fixture(scope="module")
+def tuned_run(tmp_path_factory):
+    """A policy that is so unsure when to stop that, played greedily, it stops far too late."""
+    changes = {"ent_coef": 0.03, "gae_lambda": 1.0, "n_steps": 16, "n_epochs": 1}
+    folder = tmp_path_factory.mktemp("tuned")
+    return ballgym.train(folder, steps=700_000, seed=1, hyperparameters=changes, **CHEAP)
+
+
+@pytest.fixture
+def untuned_model(tuned_run):
+    model = PPO.load(tuned_run.folder / "model.zip")
+    model.policy.action_net.bias.data[0] -= getattr(model, SHIFT)
+    return model
+
+
+def test_a_policy_that_stops_too_late_is_tuned_to_stop_sooner(tuned_run, untuned_model):
+    tuned = ballgym.evaluate(tuned_run, episodes=2048, **CHEAP)
+    untuned = ballgym.evaluate(untuned_model, episodes=2048, **CHEAP)
+    assert tuned.minus(untuned).mean > 0
+    assert tuned.simulations < untuned.simulations / 2
+
+
+def test_stochastic_play_follows_the_policy_as_it_was_learnt(tuned_run, untuned_model):
+    observations = some_observations(**CHEAP)
+    learnt = untuned_model.policy.get_distribution(torch.tensor(observations)).distribution.probs
+    found = load_agent(tuned_run).action_chances(observations, stochastic=True)
+    assert found == pytest.approx(learnt.detach().numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])
+@pytest.mark.parametrize("tune_stopping", [False, True])
+def test_a_run_takes_exactly_its_steps(algo, tune_stopping, tmp_path, monkeypatch):
+    taken = []
+    step = Episodes.step
+
+    def counting_step(core, actions):
+        taken.append(len(actions))
+        step(core, actions)
+
+    monkeypatch.setattr(Episodes, "step", counting_step)
+    changes = {"tune_stopping": tune_stopping, "n_envs": 250}
+    run = ballgym.train(tmp_path, algo=algo, steps=60_000, hyperparameters=changes)
+    assert sum(taken) == run.steps_done == 60_000
+    assert (SHIFT in load_agent(run).attributes) == tune_stopping
+
+
+@pytest.mark.parametrize("more_steps", [128, 50_000])
+def test_a_run_is_extended_from_the_policy_that_it_learnt_before_tuning(more_steps, tmp_path):
+    frozen = QUICK | {"n_envs": 250, "batch_size": 2000, "learning_rate": 0, "tune_stopping": True}
+    before = load_agent(ballgym.train(tmp_path, steps=50_000, hyperparameters=frozen))
+    after = load_agent(ballgym.train(tmp_path, resume=True, steps=50_000 + more_steps))
+    observations = some_observations()
+    assert abs(before.attributes[SHIFT]) > 0.1
+    assert after.action_chances(observations, stochastic=True) == pytest.approx(
+        before.action_chances(observations, stochastic=True), 1e-4
+    )
+
+
+def test_an_extension_that_is_too_short_to_tune_keeps_the_earlier_shift(tuned_run, tmp_path):
+    folder = shutil.copytree(tuned_run.folder, tmp_path / "run")
+    extended = ballgym.train(folder, resume=True, steps=tuned_run.steps_done + 1)
+    assert load_agent(extended).attributes[SHIFT] == load_agent(tuned_run).attributes[SHIFT] != 0
