@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ballgym.data.screening import BLANKS, Screening
-from ballgym.data.sittings import SITTING_VERSION as SITTING_VERSION
 from ballgym.errors import InputError
 from ballgym.tables.cells import label
 from ballgym.tables.records import LIST_COLUMN

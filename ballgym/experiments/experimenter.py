@@ -11,7 +11,7 @@ from ballgym.experiments.schedule import Part, Trial
 from ballgym.experiments.screens import Screens
 from ballgym.output import Output
 from ballgym.stimulus_file import write_stimuli
-from ballgym.tables.cells import csv_text
+from ballgym.tables.writing import csv_text
 
 
 class Experimenter:

@@ -11,7 +11,7 @@ from ballgym.data.folders import STIMULI_FILE
 from ballgym.output import claim
 from ballgym.results import Block, Result, TableBlock, jsonable
 from ballgym.stimulus_file import write_stimuli
-from ballgym.tables.cells import write_csv
+from ballgym.tables.writing import write_csv
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
 

@@ -14,8 +14,7 @@ from ballgym.tables.cells import listed
 from ballgym.tables.columns import LIKELY_HEADER, KnownColumns
 from ballgym.tables.delimited import read_delimited
 from ballgym.tables.files import WORKBOOK_SUFFIXES, file_contents
-from ballgym.tables.limits import MAX_BYTES, check_size
-from ballgym.tables.limits import MAX_ROWS as MAX_ROWS
+from ballgym.tables.limits import MAX_BYTES, MAX_ROWS, check_size
 from ballgym.tables.parts import Part, part_of_frame
 from ballgym.tables.records import read_records
 from ballgym.tables.table import Table
