@@ -5,7 +5,7 @@ import pytest
 
 import ballgym
 from ballgym.envs.observations import View
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym_agents import SPRT
 from support import drawn
 

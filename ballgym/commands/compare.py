@@ -25,7 +25,7 @@ from ballgym.scoring.likeness import score_players
 from ballgym.scoring.respondent import Respondent
 from ballgym.scoring.score import Score
 from ballgym.stimulus_file import StimuliLike
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import episode_trials
 from ballgym.threads import one_blas_thread

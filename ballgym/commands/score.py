@@ -21,7 +21,7 @@ from ballgym.scoring.respondent import Respondent
 from ballgym.scoring.score import Score
 from ballgym.stimulus_file import StimuliLike
 from ballgym.tables.reading import TableSource
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym.threads import one_blas_thread
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Ints
-from ballgym.catalogue import all_tasks
 from ballgym.data.people import People
 from ballgym.data.response_file import match_stimuli
 from ballgym.errors import InputError
@@ -25,6 +24,7 @@ from ballgym.tables.reading import TableSource, read_table
 from ballgym.tables.table import Table
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import ChoiceTask, Task
+from ballgym.tasks.registry import all_tasks
 
 _SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 _USUAL_RT_MS = (50, 60_000)

@@ -6,8 +6,8 @@ from typing import Any
 
 from ballgym.errors import InputError, naming
 from ballgym.evaluation.player import Player
-from ballgym.physics.model import ModelFile
 from ballgym.response.model import Response, ResponseLike
+from ballgym.tasks.model_file import ModelFile
 from ballgym_agents.fitted_agent import rules_of
 
 

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from ballgym.fitting.measures import NOTHING, SIMULATIONS, SURE
+from ballgym.fitting.measures import NOISE, NOTHING, RULE, SIMULATIONS, SURE
 from ballgym.fitting.posterior import Posterior
 from ballgym.response.density import BY_CONDITION
-from ballgym.simulated_people.differences import NOISE, RULE, Difference
+from ballgym.simulated_people.differences import Difference
 
 _CLAIMS = f"the fit claims a difference, with a probability over {SURE}"
 

@@ -6,13 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ballgym.fitting.measures import SIMULATIONS
+from ballgym.fitting.measures import NOISE, RULE, SIMULATIONS
 from ballgym.response.density import stack_chances
 from ballgym.scoring.behaviour import ChoiceBehaviour
 from ballgym.simulated_people.participants import Participants
 
-NOISE = "noise"
-RULE = "rule"
 NEGLIGIBLE = 0.01
 """A smaller difference counts as none. It is a proportion or, for a probability, a difference."""
 

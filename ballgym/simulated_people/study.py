@@ -11,6 +11,7 @@ from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.fitting.candidates import Candidate, choose_candidates
 from ballgym.fitting.families import RuleLike, family_of
+from ballgym.fitting.measures import NOISE
 from ballgym.fitting.policies import Policy
 from ballgym.fitting.posterior import Posterior
 from ballgym.fitting.trials import TrialsObjective
@@ -26,7 +27,7 @@ from ballgym.simulated_people.criteria import (
     TrueAgentWins,
     criterion_for,
 )
-from ballgym.simulated_people.differences import NOISE, Difference, true_differences
+from ballgym.simulated_people.differences import Difference, true_differences
 from ballgym.simulated_people.participants import Participants
 from ballgym.simulated_people.population import Population
 from ballgym.simulated_people.variation import Vary
