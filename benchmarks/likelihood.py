@@ -16,8 +16,8 @@ from ballgym.papers import smith2017
 from ballgym.papers.candidates import default_candidates
 from ballgym.parameters import field_values
 from ballgym.results import with_span
-from ballgym.scoring.likeness import TimedChoices
 from ballgym.scoring.resampling import Bootstrap
+from ballgym.scoring.timed import TimedChoices
 from benchmarks.common import RUNS, describe_machine, table
 
 FITTED = RUNS / "smith2017.toml"

@@ -19,7 +19,7 @@ from ballgym.fitting.means import means_objective
 from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.physics.streams import Stream, Use
-from ballgym.scoring.likeness import TimedChoices
+from ballgym.scoring.timed import TimedChoices
 from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import HAMRICK2015
 from ballgym_agents.recipes import default_recipe

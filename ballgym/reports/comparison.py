@@ -300,7 +300,3 @@ def _describe_yardsticks(score: Score) -> list[str]:
         if values:
             parts.append(f"{yardstick}, {' and '.join(values)}")
     return [f"For scale: {'; '.join(parts)}."] if parts else []
-
-
-def human_columns(score: Score) -> dict[str, Any]:
-    return score.columns()

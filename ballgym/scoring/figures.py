@@ -130,7 +130,3 @@ def _scatter_by_bounces(axes: Axes, x: Floats, y: Floats, bounces: Ints) -> None
             label=_BOUNCE_LABELS[level],
             rasterized=len(x) > _MOST_VECTOR_POINTS,
         )
-
-
-def score_figures(score: Any, participants: Any = None) -> Any:
-    return score.plot_blocks(participants)

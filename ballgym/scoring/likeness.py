@@ -9,12 +9,11 @@ from ballgym.physics.samples import horizon_note
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import ChoiceBehaviour, PlaceBehaviour, observe
 from ballgym.scoring.means import ChoiceScorer
-from ballgym.scoring.participants import with_participants as with_participants
+from ballgym.scoring.participants import with_participants
 from ballgym.scoring.places import score_places
 from ballgym.scoring.respondent import Respondent
 from ballgym.scoring.score import Score
-from ballgym.scoring.timed import TimedChoices as TimedChoices
-from ballgym.scoring.timed import refuse_untimed as refuse_untimed
+from ballgym.scoring.timed import TimedChoices, refuse_untimed
 from ballgym.tables.cells import find_column
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 

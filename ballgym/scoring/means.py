@@ -13,7 +13,6 @@ from ballgym.response.density import stack_chances
 from ballgym.response.mean_times import fit_mean_times
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients
 from ballgym.scoring.ceilings import choice_ceilings
-from ballgym.scoring.places import PaddleLikelihood, score_places  # noqa: F401
 from ballgym.scoring.resampling import (
     Bootstrap,
     Statistic,
