@@ -17,7 +17,7 @@ from ballgym.physics.model import ModelFile
 from ballgym.tasks.base import Task, get_task
 from ballgym_agents.baselines import TUNED_NAMES
 from ballgym_agents.fitted_agent import FittedAgent, rules_of
-from ballgym_agents.networks import open_policy
+from ballgym_agents.networks import Network, open_policy
 from ballgym_agents.rule_names import named_rule
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
@@ -151,6 +151,8 @@ def _open_object(agent: Agent, name: str) -> OpenedAgent:
     task = _task_of(agent)
     if task is not None:
         remembered["task"] = task
+    if isinstance(agent, Network):  # Its spaces tell this.
+        remembered["scenes"] = agent.scenes
     if isinstance(agent, FittedAgent):
         remembered["model"] = agent.model
         return OpenedAgent(name, agent, remembered, model_file=agent.file)

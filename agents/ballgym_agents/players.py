@@ -12,7 +12,7 @@ from ballgym.envs.settings import Settings
 from ballgym.evaluation.player import Agent, Player
 from ballgym.evaluation.policies import ActionProbabilities
 from ballgym_agents.fitted_agent import FittedAgent
-from ballgym_agents.networks import Network
+from ballgym_agents.networks import Network, SampledAims
 from ballgym_agents.rules import Rule
 from ballgym_agents.runs import SHIFT
 from ballgym_agents.sb3_checks import is_from_sb3
@@ -30,6 +30,9 @@ def make_player(name: str, agent: Agent, settings: Settings, *, stochastic: bool
         rules = mixture.rules
         playing = rules[0] if len(rules) == 1 else mixture
         return Player(name, playing, view, _policies_of(rules), mixture.shares)
+    if isinstance(agent, Network) and agent.aim:
+        aiming = SampledAims(agent) if stochastic else agent  # It has no action probabilities.
+        return Player(name, aiming, view, stochastic=stochastic)
     if isinstance(agent, Network):
         policy = partial(_network_probabilities, agent, stochastic)
         return Player(name, agent, view, (policy,), stochastic=stochastic)
