@@ -12,7 +12,7 @@ from gymnasium.spaces import Box, Dict
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
 from ballgym.envs.actions import ANSWER_YES, SIMULATE
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym_agents import SPRT, FixedN, Precision, load_agent
 from ballgym_agents.lineup import player_for
 from ballgym_agents.loading import open_agent

@@ -8,7 +8,7 @@ from ballgym.envs.core import Episodes
 from ballgym.envs.pool import Pool
 from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
-from ballgym.tasks.box.stimuli import read_difficulty
+from ballgym.tasks.box.features import read_difficulty
 from ballgym_agents import load_agent
 from ballgym_agents.baselines import tuned_baselines
 from ballgym_agents.regret import rivals, standing

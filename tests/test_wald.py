@@ -11,7 +11,7 @@ import ballgym
 from ballgym import InputError, InternalModel, ModelFile
 from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym_agents import SPRT, Wald, load_agent
 from ballgym_agents.fitted import rule_to_table
 from ballgym_agents.lineup import line_up

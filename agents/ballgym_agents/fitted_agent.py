@@ -10,8 +10,8 @@ from ballgym.arrays import Floats
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError, check_number, naming
 from ballgym.evaluation.policies import mix, sample_categorical
-from ballgym.physics.model import ModelFile, load_model
-from ballgym.tasks.base import DEFAULT_TASK, get_task
+from ballgym.tasks.model_file import ModelFile, load_model
+from ballgym.tasks.registry import DEFAULT_TASK, get_task
 from ballgym_agents.fitted import rule_from_table
 
 

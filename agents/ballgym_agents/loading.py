@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ballgym.catalogue import all_tasks
 from ballgym.errors import InputError
 from ballgym.evaluation.player import Agent
 from ballgym.parameters import build
-from ballgym.physics.model import ModelFile
-from ballgym.tasks.base import Task, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.model_file import ModelFile
+from ballgym.tasks.registry import all_tasks, get_task
 from ballgym_agents.baselines import TUNED_NAMES
 from ballgym_agents.fitted_agent import FittedAgent, rules_of
 from ballgym_agents.networks import Network, open_policy

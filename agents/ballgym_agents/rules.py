@@ -20,7 +20,8 @@ from ballgym.errors import InputError
 from ballgym.evaluation.policies import sample_categorical
 from ballgym.evaluation.walk import Walk, walk
 from ballgym.parameters import check_part
-from ballgym.tasks.base import Task, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import get_task
 from ballgym_agents.spaces import suggest_agents, tasks_that_show
 
 _DRAWN_SIMULATIONS = 50

@@ -10,7 +10,8 @@ from typing import Any
 
 from ballgym.envs.settings import DEFAULT_COST, Settings, load_trials
 from ballgym.errors import InputError
-from ballgym.tasks.base import Task, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Design, Stimuli, same_trials
 from ballgym_agents.loading import OpenedAgent
 

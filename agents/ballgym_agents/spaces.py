@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium.spaces import Discrete, Space
 
 from ballgym.arrays import Floats
-from ballgym.catalogue import all_tasks
 from ballgym.envs.evidence import VoteEvidence
 from ballgym.envs.observations import View, all_views
 from ballgym.envs.settings import Settings
@@ -16,7 +15,8 @@ from ballgym.envs.variants import MAX_SCENES, check_variant
 from ballgym.errors import InputError, naming
 from ballgym.evaluation.player import Player
 from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
-from ballgym.tasks.base import Task, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import all_tasks, get_task
 from ballgym_agents.sb3_checks import AS_AN_OBJECT, check_sb3_object, is_from_sb3
 
 _AGENTS_FOR = {

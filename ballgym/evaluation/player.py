@@ -11,8 +11,8 @@ from ballgym.envs.core import Episodes
 from ballgym.envs.evidence import VoteEvidence
 from ballgym.envs.observations import View
 from ballgym.evaluation.policies import ActionProbabilities, mix, sample_categorical
-from ballgym.physics.model import ModelFile
 from ballgym.physics.streams import Use, child, uniform
+from ballgym.tasks.model_file import ModelFile
 from ballgym.tasks.stimuli import Stimuli, TrialSource
 
 # Draw n of an episode chooses its action after n simulations. This one chooses its policy.

@@ -87,20 +87,21 @@ def _record(player: Player, pool: Pool, records: Records) -> None:
     core = Episodes(pool, min(_SLOTS, len(records)), player.view)
     outcomes = np.empty(len(records), OUTCOME)
     tallies = np.empty(len(records), TALLY)
-    remaining = len(records)
+    is_done = np.zeros(core.count, bool)
     for ended in play(player, core):
-        numbers = core.slots["episode"][ended] - pool.first_episode
-        wanted = numbers < len(records)
-        slots = ended[wanted]
-        rows = numbers[wanted]
+        slots = ended[~is_done[ended]]
+        rows = core.slots["episode"][slots] - pool.first_episode
         last_steps = core.last_step.take(slots)
         scenes = last_steps["response"].astype(np.int64) if core.view.scenes > 1 else 0
         outcomes.put(rows, last_steps)
         tallies.put(rows, core.tallies.take(slots * core.view.scenes + scenes))
         records["cost"][rows] = core.slots["spent"][slots]
-        remaining -= len(slots)
-        if remaining == 0:
+        is_done[slots] = rows + core.count >= len(records)
+        if is_done.all():
             break
+        # A slot that is done plays its last episode again. Left to run on, the quick slots would
+        # have two thirds more trials drawn, which is slow for a model that is written in Python.
+        core.slots["episode"][ended[is_done[ended]]] -= core.count
 
     for name in ("correct", "simulations", "bounces", "response"):
         records[name] = outcomes[name]
