@@ -62,3 +62,10 @@ def test_evaluating_a_rule_loads_neither_torch_nor_the_models_of_people():
     code = "import sys, ballgym; ballgym.evaluate('sprt:2', episodes=10); print(*sys.modules)"
     loaded = set(python("-c", code).stdout.split())
     assert not loaded & {"torch", "ballgym.response", "ballgym.scoring", "ballgym.fitting"}
+
+
+@pytest.mark.parametrize("episodes", [100, 2049, 5000])
+def test_a_shorter_evaluation_is_the_start_of_a_longer_one(episodes):
+    short = ballgym.evaluate("sprt:4", episodes=episodes).episodes
+    long = ballgym.evaluate("sprt:4", episodes=9000).episodes
+    assert (short == long[:episodes]).all()

@@ -2,7 +2,8 @@
 
 from itertools import cycle
 
-from ballgym.reports.comparison import Comparison, Row
+from ballgym.reports.comparison import Comparison
+from ballgym.reports.row import Row
 from ballgym.results import FigureBlock
 from ballgym.scoring.figures import COLOURS, GREY, MARKERS, panels, short
 

@@ -22,6 +22,8 @@ from ballgym_agents.optimum import InformedOptimum, TrialKinds
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+__all__ = ["Comparison", "Row", "leaderboard"]
+
 _FLOOR = "rt_r_bounces_only"
 _YARDSTICKS = {
     "one simulation": {"choice_r": "choice_r_one_simulation", "rt_r": "rt_r_one_simulation"},

@@ -106,7 +106,7 @@ class SpreadOfLandings(Difficulty):
 
     def bins(self, values: Floats, count: int) -> Ints:
         edges = np.quantile(values, np.arange(1, count) / count)
-        return np.searchsorted(edges, values)
+        return np.digitize(values, edges)
 
 
 _DIFFICULTIES = (ProbabilityOfYes(), SpreadOfLandings())
@@ -167,9 +167,8 @@ def _summarise(selected: pd.DataFrame, by_stimulus: pd.DataFrame) -> pd.DataFram
     `selected` has a row for each stimulus of each kind, and is indexed by the stimulus.
     """
     outcomes = list(by_stimulus.columns)
-    points = selected.assign(**by_stimulus.iloc[selected.index].to_dict("list"))
-    points = points.reset_index(drop=True)
-    kind = pd.Categorical(points["kind"], categories=points["kind"].unique())
+    points = selected.join(by_stimulus).reset_index(drop=True)
+    kind = pd.Categorical(points["kind"], categories=selected["kind"].unique())
     cells = [kind, points["bin"]]
     values = points[["difficulty", *outcomes]]
     weights = points["weight"]

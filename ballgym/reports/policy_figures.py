@@ -117,7 +117,7 @@ def difficulty_figure_by_kind(
     columns = _columns(len(kinds))
     rows = math.ceil(len(kinds) / columns)
     figure = Figure((3.2 * columns, 1.55 * rows + 0.6), layout="constrained")
-    halves = figure.subfigures(1, 2)
+    halves = figure.subfigures(1, 2, squeeze=False).ravel()
     for half, (column, name) in zip(halves, outcomes.items(), strict=False):
         grid = half.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
         for spare in grid[len(kinds) :]:

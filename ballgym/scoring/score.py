@@ -235,7 +235,7 @@ def describe_likelihood(scores: list[Score]) -> list[str]:
 
 def _describe_oddities(score: Score) -> list[str]:
     """Return a note on each figure that is missing, or that would puzzle a reader."""
-    labels_by_reason = defaultdict(list)
+    labels_by_reason: dict[str, list[str]] = defaultdict(list)
     for name, reason in score.why_null().items():
         label = repr(LABELS[name].strip())
         if label not in labels_by_reason[reason]:  # Two figures can share a label.

@@ -54,8 +54,9 @@ class Participants:
         )
         if self.conditions:
             plan["block"] = np.concatenate([trials.block for trials in sittings])
-            plan[self.column] = np.concatenate([trials.condition for trials in sittings])
-            plan["condition_index"] = pd.Index(self.conditions).get_indexer(plan[self.column])
+            conditions = np.concatenate([trials.condition for trials in sittings])
+            plan[self.column] = conditions
+            plan["condition_index"] = pd.Index(self.conditions).get_indexer(pd.Index(conditions))
             if self.column == "condition":  # This keeps the study's order of the conditions.
                 plan["condition_number"] = plan["condition_index"] + 1
         extras = self.study.extras
