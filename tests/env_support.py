@@ -4,8 +4,8 @@ import gymnasium
 import numpy as np
 import pytest
 
-from ballgym.catalogue import all_tasks
 from ballgym.tasks.base import ChoiceTask
+from ballgym.tasks.registry import all_tasks
 from support import example
 
 example("own_task.py")

@@ -12,7 +12,7 @@ from ballgym import InputError
 from ballgym.envs.lineups import lineups_from_design, lineups_from_file
 from ballgym.envs.observations import read_votes
 from ballgym.physics.streams import Stream
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from env_support import HOLE, TASKS, for_every_choice_env, started, step_all
 from support import drawn
 

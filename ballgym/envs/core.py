@@ -54,11 +54,6 @@ class Episodes:
         self.configure(pool.settings)
         self._go_to_first_episodes()
 
-    @property
-    def outcomes(self) -> Any:
-        names = "reward", "ended", "correct", "simulations", "bounces", "response"
-        return np.array([self.last_step[name] for name in names], float)
-
     def _bind_compiled_functions(self) -> None:
         """Hand the compiled functions this core's arrays, which they change in place."""
         shared = (

@@ -14,7 +14,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints
 from ballgym.envs.state import SIMULATION_LIMIT
-from ballgym.physics.compiling import inlined, larger, smaller
+from ballgym.physics.compiling import inlined
 from ballgym.physics.samples import NO, UNDECIDED, YES
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import Bounds
@@ -60,9 +60,6 @@ class Evidence(ABC):
         """The number of entries."""
         return len(self.bounds)
 
-    def __len__(self) -> int:
-        return self.size
-
     @abstractmethod
     def count_simulations(self, observations: Floats) -> Ints:
         """Return how many simulations each observation shows."""
@@ -74,8 +71,8 @@ def _read_count(entries: Floats) -> Ints:
 
 
 @inlined
-def _clip(value: float, limit: float) -> Any:
-    return smaller(larger(value, -limit), limit)
+def _clip(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
 
 
 @inlined
@@ -204,7 +201,7 @@ class VotesAndLandings(VoteEvidence):
 
 
 @inlined
-def _landing_units(px: float) -> Any:
+def _landing_units(px: float) -> float:
     return _clip(px * (1 / LANDING_PX_PER_UNIT), _MOST_LANDING_UNITS)
 
 
@@ -296,7 +293,7 @@ def _show_spread(entries: Floats, tally: Any) -> None:
     spread = _spread_px(tally)
     entries[_COUNT_ENTRY] = tally.samples / VOTES_PER_UNIT
     entries[_SPREAD_ENTRY] = spread / PX_PER_UNIT
-    entries[_ERROR_ENTRY] = spread / math.sqrt(larger(tally.samples, 1)) / PX_PER_UNIT
+    entries[_ERROR_ENTRY] = spread / math.sqrt(max(tally.samples, 1)) / PX_PER_UNIT
 
 
 class SpreadAndPlace(SpreadEvidence):

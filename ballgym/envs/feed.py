@@ -73,7 +73,9 @@ class SampleFeed:
         """Return the sample with each of these numbers, of the trial with each of these numbers."""
         address = self._locate(trials, numbers)
         places = _cache_place(address.tile)
-        samples: Records = self._cache[places, address.row, address.column]
+        # Records are taken by a flat index several times faster than they are indexed.
+        cells = (places * _TILE_TRIALS + address.row) * _TILE_SAMPLES + address.column
+        samples: Records = self._cache.take(cells)
         is_missing = self._cached_tiles[places] != address.tile
         for tile in np.unique(address.tile[is_missing]).tolist():
             wanted = address.tile == tile

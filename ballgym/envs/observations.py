@@ -13,13 +13,13 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from ballgym.arrays import Floats, Ints
-from ballgym.catalogue import all_tasks
 from ballgym.envs.actions import Actions, actions_for
 from ballgym.envs.evidence import Evidence, SpreadEvidence, VoteEvidence, Votes, evidence_for
 from ballgym.envs.settings import COST_LIMIT, LOWEST_COST_IN_A_RANGE, Settings
 from ballgym.envs.steps import cost_entry
 from ballgym.envs.variants import variants_of
 from ballgym.tasks.base import Bounds, Task
+from ballgym.tasks.registry import all_tasks
 
 _COST_BOUNDS = (cost_entry(LOWEST_COST_IN_A_RANGE), cost_entry(COST_LIMIT))
 
@@ -40,9 +40,6 @@ class View:
     shows_cost: bool = False
     scenes: int = 1
     aim: bool = False
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.task, self.observation, self.shows_cost))
 
     @classmethod
     def of(cls, settings: Settings) -> "View":
@@ -123,8 +120,3 @@ def read_samples(observations: Floats) -> tuple[Ints, Floats]:
     """Return the count of samples, and their mean's standard error in px, in the catch task."""
     spread = SpreadEvidence.read(observations)
     return spread.simulations, spread.standard_error
-
-
-def read_simulations(observations: Floats, task: Task[Any]) -> Ints:
-    """How many simulations have been run."""
-    return evidence_for(task.answer, "evidence").count_simulations(observations)

@@ -11,10 +11,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ballgym.arrays import Floats, Ints
-from ballgym.catalogue import all_tasks
 from ballgym.envs.base import METADATA, EnvBase, check_reset_options, final_info
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, check_choice, check_count, checks_keywords
+from ballgym.tasks.registry import all_tasks
 
 
 @checks_keywords

@@ -7,13 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Union
 
-from ballgym.catalogue import all_tasks
 from ballgym.envs.lineups import check_enough_stimuli
-from ballgym.envs.state import SIMULATION_LIMIT as SIMULATION_LIMIT
+from ballgym.envs.state import SIMULATION_LIMIT
 from ballgym.envs.variants import check_variant
 from ballgym.errors import InputError, check_count, check_number, checks_keywords
-from ballgym.physics.model import Model, ModelLike, load_model, model_to_table
-from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task, own_stimuli
+from ballgym.physics.model import Model
+from ballgym.tasks.base import Task
+from ballgym.tasks.model_file import ModelLike, load_model, model_to_table
+from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, all_tasks, get_task, task_and_table
 from ballgym.tasks.stimuli import Design, Stimuli, TrialSource
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ def load_trials(
     """Return the task, and its design or checked stimuli. With no task, the trials decide it."""
     given_task = None if task is None else get_task(task)
     if isinstance(trials, Stimuli):
-        return own_stimuli(trials, given_task)
+        return task_and_table(trials, given_task)
 
     likely_task = given_task or get_task(DEFAULT_TASK)
     if trials is None:

@@ -10,19 +10,13 @@ from typing import Any
 import numpy as np
 
 from ballgym.arrays import Bools, Floats, Ints, Records
-from ballgym.envs.actions import ANSWER_NO as ANSWER_NO
-from ballgym.envs.actions import ANSWER_YES as ANSWER_YES
-from ballgym.envs.actions import SIMULATE as SIMULATE
-from ballgym.envs.actions import majority as majority
 from ballgym.envs.actions import respond
-from ballgym.envs.evidence import VOTES_PER_UNIT as VOTES_PER_UNIT
 from ballgym.envs.evidence import show_evidence
-from ballgym.physics.compiling import compiled, inlined, larger, prefetch
+from ballgym.physics.compiling import compiled, inlined, prefetch
 from ballgym.physics.samples import NO, SAMPLE, YES, run_kernel
 from ballgym.physics.streams import Use, child, uniform
 
 BAD_ACTION = -1
-REWARD, ENDED, CORRECT, SIMULATIONS, BOUNCES, RESPONSE = range(6)
 
 _SAMPLES = Use.SAMPLES.value
 _COSTS = Use.COSTS.value
@@ -141,7 +135,7 @@ def begin(
         index = beginning[job]
         slot = slots[index]
         _reset_slot(slot, constants)
-        latest = larger(latest, slot.episode)
+        latest = max(latest, slot.episode)
         for scene in range(constants.scenes):
             cell = np.uint64(index * constants.scenes + scene)
             trial = pool[np.uint64(slot.row * constants.scenes + scene)]

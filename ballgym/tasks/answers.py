@@ -38,11 +38,6 @@ class Answer(ABC):
     shows_undecided: bool = False
 
     @property
-    def by_votes(self) -> bool:
-        """Whether it is a choice, between whose answers the simulations vote."""
-        return bool(self.choices)
-
-    @property
     def names(self) -> list[str]:
         """The words for no and for yes."""
         return [choice.name for choice in self.choices]
