@@ -156,8 +156,7 @@ def _columns(panel_count: int) -> int:
 
 
 def _title(axes: Axes, kind: str) -> None:
-    # A stated height spares matplotlib a slow search for one.
-    axes.set_title(kind.replace(", ", "\n"), fontsize=8, y=1)
+    axes.set_title(kind.replace(", ", "\n"), fontsize=8)
 
 
 def _legend(figure: Figure, styles: dict[str, Style]) -> None:

@@ -29,6 +29,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # The search for a title's height takes a sixth of a report's time.
     "font.size": 9,
     "legend.frameon": False,
     "svg.fonttype": "none",

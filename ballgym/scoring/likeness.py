@@ -68,7 +68,7 @@ def _score_choices(
         score = replace(score, notes=tuple(notes))
 
         if people.has_timed_choices:
-            # Agents with the same conditions and effects share one fit of the baseline.
+            # Agents with the same conditions and effects share the baseline, which is slow to fit.
             design = repr(
                 [response.condition, *response.conditions, *response.effects, response.centres]
             )

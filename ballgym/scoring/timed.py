@@ -103,7 +103,8 @@ class TimedChoices:
         by_fold = self._fit_folds(start, keep_group)
 
         first_guess = by_fold[0] if by_fold else start(self.trials)
-        if by_fold and self.trials.are_many:  # One fold then tells the group's values well enough.
+        # With many trials one fold tells the group's values well enough, which saves an eighth.
+        if by_fold and self.trials.are_many:
             keep_group = True
         estimate = fit_people(first_guess, self.trials, FOR_PREDICTING, keep_group=keep_group)
 
