@@ -15,7 +15,7 @@ from ballgym.errors import InputError, check_count, check_number
 from ballgym.files import check_format_version
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tables.writing import csv_text
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.hyperparameters import Recipe, check_algo, check_recipe
 from ballgym_agents.recipes import default_recipe, default_steps, why_cannot_play

@@ -8,14 +8,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ballgym.catalogue import all_tasks
 from ballgym.commands.inputs import ReadingKeywords
 from ballgym.envs.settings import ENV_KEYWORDS
 from ballgym.errors import InputError, as_whole, check_choice, check_count, naming
 from ballgym.evaluation.running import EPISODES, MAX_EPISODES
 from ballgym.files import check_format_version, read_toml
 from ballgym.papers.datasets import datasets
-from ballgym.physics.model import PRESETS
+from ballgym.tasks.models import PRESETS
+from ballgym.tasks.registry import all_tasks
 from ballgym_agents.hyperparameters import HYPERPARAMETERS
 
 FORMAT_VERSION = 1

@@ -69,7 +69,7 @@ class Job:
 
 def run_identity(run: Run) -> str:
     """Return a digest of all that a policy depends on, alike for a planned and a stored run."""
-    choices = run.choices() | {"steps": run.steps}
+    choices: dict[str, Any] = run.choices() | {"steps": run.steps}
     model = choices["model"]
     model.pop("fitted_to", None)  # It changes no policy, and runs of 0.1.0 do not record it.
     if "unstored" in model:

@@ -23,7 +23,7 @@ from ballgym.scoring.respondent import Respondent
 from ballgym.sweeps.jobs import EvaluationPlan, Job
 from ballgym.sweeps.own_code import user_defined_parts
 from ballgym.sweeps.store import Files
-from ballgym.tasks.base import register_task
+from ballgym.tasks.registry import register_task
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.regret import rivals, standing
@@ -35,7 +35,7 @@ Learner = Callable[[Settings, int], AgentLike]
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
 _COSTS_IN_A_RANGE = 3
-# The seeds and algorithms of a setting share their rivals, which take as long as a short run.
+# The seeds and algorithms of a setting share their rivals, which take a tenth as long as a run.
 _cached_rivals = lru_cache(_COSTS_IN_A_RANGE)(rivals)
 
 
