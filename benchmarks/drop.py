@@ -3,8 +3,7 @@
 import sys
 import tempfile
 import time
-
-import numpy as np
+from functools import partial
 
 import ballgym
 from ballgym.cli.own_code import import_file
@@ -12,66 +11,76 @@ from ballgym.results import number, with_span
 from benchmarks.common import HERE, describe_machine, table
 from benchmarks.question import ppo
 
-GAIN, ONCE = "log_likelihood_gain", "one simulation"
+GAIN = "log_likelihood_gain"
+ONE_SIMULATION = "one simulation"
+
+
+def cpu_seconds(work):
+    began = time.process_time()
+    work()
+    return time.process_time() - began
 
 
 def speed():
-    """Each rate is the best of five. pymunk's spaces are built beforehand, and used again."""
-    stimuli, example = ballgym.load_people("sosa2025").stimuli, HERE / "examples/pymunk_model.py"
-    fall, world_of = import_file(example).fall, import_file(example).world_of
-    scenes = [(row, world_of(row)) for row in stimuli.to_frame().itertuples()]
-
-    def rate(count, work):
-        began = time.process_time()
-        work()
-        return count * len(scenes) / (time.process_time() - began)
+    """Print rollouts a second, as the best of five. pymunk's spaces are built beforehand."""
+    stimuli = ballgym.load_people("sosa2025").stimuli
+    example = import_file(HERE / "examples/pymunk_model.py")
+    scenes = [(row, example.world_of(row)) for row in stimuli.to_frame().itertuples()]
 
     def in_pymunk():
-        return [fall(row, world, (0, row.gravity)) for row, world in scenes]
+        for row, world in scenes:
+            example.fall(row, world, (0, row.gravity))
 
-    rounds = [
-        (rate(1, in_pymunk), rate(5000, lambda: ballgym.simulate(stimuli, 5000))) for _ in range(5)
-    ]
-    theirs, ours = np.max(rounds, axis=0)
-    table(["pymunk", "ballgym", "ratio"], [[f"{x:,.0f}" for x in (theirs, ours, ours / theirs)]])
+    def in_ballgym():
+        ballgym.simulate(stimuli, 5000)
+
+    theirs = len(scenes) / min(cpu_seconds(in_pymunk) for _ in range(5))
+    ours = 5000 * len(scenes) / min(cpu_seconds(in_ballgym) for _ in range(5))
+    rates = [f"{rate:,.0f}" for rate in (theirs, ours, ours / theirs)]
+    table(["pymunk", "ballgym", "ratio"], [rates])
 
 
 def training():
-    """A default `train`, after a short run has compiled what it needs."""
+    """Print the time of a default `train`, after a short run has compiled what it needs."""
     rows = []
     for task in ("hole", "drop"):
-        for options in ({"steps": 20_000}, {}):
-            with tempfile.TemporaryDirectory() as folder:
-                began = time.process_time()
-                ballgym.train(folder, task=task, **options)
-        rows.append([task, round(time.process_time() - began)])
+        with tempfile.TemporaryDirectory() as folder:
+            ballgym.train(f"{folder}/short", task=task, steps=20_000)
+            seconds = cpu_seconds(partial(ballgym.train, f"{folder}/default", task=task))
+        rows.append([task, round(seconds)])
     table(["task", "CPU seconds"], rows)
 
 
-def cells(measures, once):
-    lead = measures[GAIN] - once[GAIN]
-    likeness = [number(measures[n].value) if n in measures else "" for n in ("choice_r", "rt_r")]
-    return [number(measures[GAIN].value), with_span(lead.value, lead.interval, "+"), *likeness]
+def cells(measures, of_one_simulation):
+    """Return a model's gain, its lead over one simulation, and its two correlations."""
+    lead = measures[GAIN] - of_one_simulation[GAIN]
+    row = [number(measures[GAIN].value), with_span(lead.value, lead.interval, "+")]
+    for name in ("choice_r", "rt_r"):
+        row.append(number(measures[name].value) if name in measures else "")
+    return row
 
 
 def question():
+    """Print each experiment's fit, and how other stopping rules compare with it."""
     for experiment in (1, 2):
         people = ballgym.load_people("sosa2025", where={"experiment": experiment})
         began = time.process_time()
         fit = ballgym.fit(people)
-        print(
-            f"Experiment {experiment}, in {time.process_time() - began:.0f} CPU seconds.\n{fit}\n"
-        )
+        seconds = time.process_time() - began
+        print(f"Experiment {experiment}, in {seconds:.0f} CPU seconds.\n{fit}\n")
+
         # The model was settled on every second scene, from the first. These are the others.
-        ours, theirs = fit.held_out.predictions[1::2], people.means[1::2]
-        print(
-            "On the other scenes:", {n: ours[n].corr(theirs[n]) for n in ("p_yes", "rt_ms")}, "\n"
-        )
-        agents = ["sprt:2", "sprt:3", ppo("drop", 0.01)]
-        named = ballgym.fit(people, rules=["fixed:1", *agents]).rivals
-        rows = {"the fit": fit.held_out.statistics} | named | fit.rivals
-        headers = ["model", "gain", "minus one simulation", "choice r", "RT r"]
-        table(headers, ([name, *cells(each, fit.rivals[ONCE])] for name, each in rows.items()))
+        predicted = fit.held_out.predictions[1::2]
+        observed = people.means[1::2]
+        correlations = {name: predicted[name].corr(observed[name]) for name in ("p_yes", "rt_ms")}
+        print("On the other scenes:", correlations, "\n")
+
+        agents = ["fixed:1", "sprt:2", "sprt:3", ppo("drop", 0.01)]
+        named = ballgym.fit(people, rules=agents).rivals
+        models = {"the fit": fit.held_out.statistics} | named | fit.rivals
+        baseline = fit.rivals[ONE_SIMULATION]
+        rows = [[name, *cells(measures, baseline)] for name, measures in models.items()]
+        table(["model", "gain", "minus one simulation", "choice r", "RT r"], rows)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pandas as pd
 
 import ballgym
 from ballgym.papers.smith2017 import SOURCE
-from ballgym.physics.model import PRESETS
+from ballgym.tasks.models import PRESETS
 from benchmarks.common import table
 
 AUTHORS = PRESETS["smith2017"]
@@ -16,11 +16,11 @@ GRID = {"heading_kappa": (3, 10, 20, 50), "bounce_kappa": (3, 10, 25), "horizon_
 
 
 def means_of_half(parity):
-    """Every other group, in the order of their names. Without single trials, a score is quick."""
+    """Return people's means on every other group. Without single trials, a score is quick."""
     stimuli = ballgym.read_stimuli(SOURCE.folder() / "stimuli.csv")
     trials = pd.read_csv(SOURCE.folder() / "responses.csv")
-    own = trials["stimulus"].isin(stimuli.stimulus[stimuli.group_index % 2 == parity])
-    return replace(ballgym.load_people(trials[own], stimuli), responses=None)
+    in_half = trials["stimulus"].isin(stimuli.stimulus[stimuli.group_index % 2 == parity])
+    return replace(ballgym.load_people(trials[in_half], stimuli), responses=None)
 
 
 def likeness(agent, people, model, repeats=None):
@@ -29,12 +29,14 @@ def likeness(agent, people, model, repeats=None):
 
 
 def main():
-    if (file := SOURCE.folder() / "authors_model.csv").is_file():  # It is no part of the download.
+    file = SOURCE.folder() / "authors_model.csv"
+    if file.is_file():  # It is no part of the download.
         theirs = pd.read_csv(file, index_col="stimulus")
         ours = ballgym.simulate("smith2017", model=AUTHORS, n=5000).set_index("stimulus")
         table(["beside the authors'", "r"], ours.corrwith(theirs, drop=True).round(3).items())
 
-    choosing, other = means_of_half(0), means_of_half(1)
+    choosing = means_of_half(0)
+    other = means_of_half(1)
     rows = []
     for values in product(*GRID.values()):
         model = replace(AUTHORS, **dict(zip(GRID, values, strict=True)))

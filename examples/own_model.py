@@ -18,12 +18,14 @@ class NoBounces(ballgym.Model):
     heading_sd_deg: float = ballgym.parameter(5.0, low=0, high=40)
 
     def sample(self, stimuli, n, rng):
+        # Each array has a row for each stimulus, and so broadcasts over the n samples.
         ball = {name: column.to_numpy()[:, None] for name, column in stimuli.items()}
-        heading, seen_px = np.radians(ball["heading_deg"]), ball["speed"] * ball["visible_s"]
+        heading = np.radians(ball["heading_deg"])
+        seen_px = ball["speed"] * ball["visible_s"]
         x = ball["start_x"] + seen_px * np.cos(heading)
         y = ball["start_y"] + seen_px * np.sin(heading)
 
-        shape = len(stimuli), n
+        shape = (len(stimuli), n)
         heading = heading + np.radians(self.heading_sd_deg) * rng.standard_normal(shape)
         distance = abs(x - ball["wall_x"]) / np.maximum(abs(np.cos(heading)), 0.1)
         end_y = y + distance * np.sin(heading) + self.position_sd * rng.standard_normal(shape)
@@ -43,4 +45,4 @@ if __name__ == "__main__":
 
     # Noisy physics is fitted beside it, on the same folds.
     for rival, measures in fit.rivals.items():
-        print(rival, {name: round(each.value, 2) for name, each in measures.items()})
+        print(rival, {name: round(measure.value, 2) for name, measure in measures.items()})

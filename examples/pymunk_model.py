@@ -13,15 +13,23 @@ import pymunk
 
 import ballgym
 
-STEP_S, HORIZON_S = 1 / 60, 12
+STEP_S = 1 / 60
+HORIZON_S = 12
+YES = 1
+NO = -1
+UNDECIDED = 0
 
 
 def world_of(scene):
-    """A space that holds the lines of one row of the stimuli, and the body of its ball."""
-    space, body = pymunk.Space(), pymunk.Body(mass=1, moment=scene.inertia)
-    space.damping, space.iterations, space.collision_slop = scene.damping, 20, 0.8
+    """Return a space with the lines of one row of the stimuli, and the body of its ball."""
+    space = pymunk.Space()
+    space.damping = scene.damping
+    space.iterations = 20
+    space.collision_slop = 0.8
+    body = pymunk.Body(mass=1, moment=scene.inertia)
     ball = pymunk.Circle(body, scene.radius)
-    ball.elasticity, ball.friction = scene.elasticity, scene.friction
+    ball.elasticity = scene.elasticity
+    ball.friction = scene.friction
     space.add(body, ball)
     for x1, y1, x2, y2 in np.array(scene.lines.split(), float).reshape(-1, 4):
         line = pymunk.Segment(space.static_body, (x1, y1), (x2, y2), scene.line_radius)
@@ -31,25 +39,30 @@ def world_of(scene):
 
 
 def gap(x, y, left, top, right, bottom):
+    """Return the distance from a point to a rectangle."""
     return math.hypot(max(left - x, 0, x - right), max(top - y, 0, y - bottom))
 
 
 def fall(scene, world, gravity):
-    """One rollout: its vote, and where the ball is after each step."""
+    """Return one rollout's vote, and where the ball is at first and after each step."""
     space, body = world
-    space.gravity, body.position = gravity, (scene.start_x, scene.start_y)
-    body.velocity, body.angular_velocity = (0, 0), 0
+    space.gravity = gravity
+    body.position = (scene.start_x, scene.start_y)
+    body.velocity = (0, 0)
+    body.angular_velocity = 0
     left, top, right, bottom = map(float, scene.goal.split())
-    path, radius = [body.position], scene.radius
+    radius = scene.radius
+    path = [body.position]
     for _ in range(round(HORIZON_S / STEP_S)):
         space.step(STEP_S)
-        x, y = place = body.position
-        path.append(place)
+        position = body.position
+        path.append(position)
+        x, y = position
         if y + radius > top and gap(x, y, left, top, right, bottom) < radius:
-            return 1, path
+            return YES, path
         if y + radius > scene.floor_y:
-            return -1, path
-    return 0, path
+            return NO, path
+    return UNDECIDED, path
 
 
 @dataclass(frozen=True)
@@ -59,9 +72,11 @@ class UnsureGravity(ballgym.Model):
     lean_sd: float = ballgym.parameter(0.03, low=0, high=0.3)
 
     def sample(self, stimuli, n, rng):
-        votes, paths = [], []
+        votes = []
+        paths = []
         for scene in stimuli.itertuples():
-            leans, world = rng.normal(0, self.lean_sd, n), world_of(scene)
+            world = world_of(scene)
+            leans = rng.normal(0, self.lean_sd, n)
             runs = [fall(scene, world, (lean * scene.gravity, scene.gravity)) for lean in leans]
             votes.append([vote for vote, _ in runs])
             paths.append([path for _, path in runs])

@@ -44,22 +44,32 @@ def in_pymunk(stimuli):
     return np.array([(vote, (len(path) - 1) / 60) for vote, path in runs]).T
 
 
-def random_scenes(count, gravity=(200, 900), radius=(10, 30)):
+def random_scenes(count):
     """Slides that may cross, under constants other than the default ones."""
     between = np.random.default_rng(0).uniform
     middles = between([200, 200], [600, 850], (count, 5, 2))
     reach = between([40, -90], [120, 90], (count, 5, 2))
     sides = np.tile([[10, 0, 10, 990], [790, 0, 790, 990]], (count, 1, 1))
-    lines = np.concatenate([sides, np.dstack([middles - reach, middles + reach])], axis=1)
-    ranges = {"start_x": (250, 550), "radius": radius, "gravity": gravity, "damping": (0.4, 1)}
-    ranges |= {"elasticity": (0, 0.9), "friction": (0, 1.2), "inertia": (1, 200)}
-    columns = {name: between(*span, count) for name, span in ranges.items()}
-    goals = ["250 940 550 980"] * count
-    return DropStimuli(columns | {"start_y": 60, "floor_y": 988, "goal": goals, "lines": lines})
+    slides = np.dstack([middles - reach, middles + reach])
+    return DropStimuli(
+        {
+            "start_x": between(250, 550, count),
+            "radius": between(10, 30, count),
+            "gravity": between(200, 900, count),
+            "damping": between(0.4, 1, count),
+            "elasticity": between(0, 0.9, count),
+            "friction": between(0, 1.2, count),
+            "inertia": between(1, 200, count),
+            "start_y": 60,
+            "floor_y": 988,
+            "goal": ["250 940 550 980"] * count,
+            "lines": np.concatenate([sides, slides], axis=1),
+        }
+    )
 
 
 def test_the_kernel_is_pymunk_under_other_constants():
-    stimuli = random_scenes(300, gravity=(150, 300), radius=(18, 25))  # Hardly a step is shortened.
+    stimuli = random_scenes(300)
     votes, seconds = in_pymunk(stimuli)
     assert 0.2 < (votes == 1).mean() < 0.8
     assert (stimuli.reaches_goal == (votes == 1)).mean() >= 0.97

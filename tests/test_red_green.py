@@ -252,8 +252,8 @@ def test_the_data_are_whole_and_read_as_a_users_are(smith2017_folder):
     assert (len(people.stimuli), people.responses["participant"].nunique()) == (408, 101)
     assert len(people.responses) + sum(people.left_out.values()) == 12_075
     frame = pd.read_csv(smith2017_folder / "responses.csv").replace({"red": "R", "green": "g"})
-    own = ballgym.load_people(frame, smith2017_folder / "stimuli.csv")
-    assert own.fingerprint == people.fingerprint
+    from_files = ballgym.load_people(frame, smith2017_folder / "stimuli.csv")
+    assert from_files.fingerprint == people.fingerprint
 
 
 @dataclass(frozen=True)
@@ -292,6 +292,7 @@ def test_the_optimum_earns_its_value_with_undecided_votes_and_a_time_cost():
     model = replace(TASK.default_model, horizon_s=3)
     env = {"trials": fresh(300), "model": model, "time_cost": 0.004, "max_simulations": 8}
     optimum = load_agent("optimal", **env)
-    earned, sprt = (ballgym.evaluate(each, episodes=60_000, **env) for each in (optimum, "sprt:2"))
+    earned = ballgym.evaluate(optimum, episodes=60_000, **env)
+    sprt = ballgym.evaluate("sprt:2", episodes=60_000, **env)
     assert earned.mean_return.mean == pytest.approx(optimum.value, abs=0.006)
     assert optimum.value > sprt.mean_return.mean + 0.006

@@ -8,13 +8,18 @@ Two rules keep the ball from passing through anything. `_move` shortens a step t
 ball by over half of its radius, and `_block_squeezing` stops a ball that is pressed in any deeper.
 """
 
-import numpy as np
+from typing import TypeAlias
 
-from ballgym.arrays import Floats, Ints, Keys, Records
+import numpy as np
+from numpy.typing import NDArray
+
+from ballgym.arrays import Floats, Keys, Records
 from ballgym.physics.compiling import HALF, ONE, TINY, ZERO, Number, Record, compiled, inlined
 from ballgym.physics.noise import nearly_normal, rotate
 from ballgym.physics.samples import NO, UNDECIDED, YES, use_kernel
 from ballgym.physics.streams import child
+
+Rows: TypeAlias = NDArray[np.uint64]
 
 STEPS_A_SECOND = 60
 MAX_LINES = 256
@@ -85,7 +90,7 @@ def blank_scenes(count: int, most_lines: int) -> Records:
 
 
 @compiled
-def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> Floats:
+def roll_out(scenes: Records, rows: Rows, keys: Keys, noise: Floats, out: Records) -> Floats:
     """For each job j, run the rollout `keys[j]` of `scenes[rows[j]]` into `out[j]`.
 
     Return the x at which each ends. This kernel does not use the noise table.
@@ -122,7 +127,13 @@ def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Record
     return end_x
 
 
-use_kernel(roll_out, "lines")
+@compiled
+def _draw(scenes: Records, rows: Rows, keys: Keys, noise: Floats, out: Records) -> None:
+    """Call `roll_out`. An env then shares its machine code with the design of fresh scenes."""
+    roll_out(scenes, rows, keys, noise, out)
+
+
+use_kernel(_draw, "lines")
 
 
 @compiled

@@ -180,8 +180,9 @@ def _has_rising_times(scene: Scene) -> bool:
 
 def _is_well_formed(shape: Any, shape_class: type[Rectangle | Segment]) -> bool:
     """Return whether a shape has this class's fields: finite single numbers, and then a colour."""
-    if not np.iterable(shape) or len(shape) != len(shape_class._fields):
+    parts = list(shape) if np.iterable(shape) else []
+    if len(parts) != len(shape_class._fields):
         return False
-    *numbers, colour = shape
+    *numbers, colour = parts
     are_single = all(np.shape(number) == () for number in numbers)
     return are_single and np.shape(colour) == (3,) and bool(np.isfinite(numbers).all())

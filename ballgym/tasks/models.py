@@ -32,7 +32,9 @@ class NoisyPhysics(CompiledModel):
     def sample(self, stimuli: "pd.DataFrame", n: int, rng: np.random.Generator) -> Samples:
         """Run `n` simulations of each stimulus, in the task whose columns the stimuli have."""
         task = task_with(stimuli.columns)
-        table = task.table(stimuli.assign(stimulus=np.arange(len(stimuli)))).check()
+        columns = {str(name): values for name, values in stimuli.items()}
+        # A user's model may repeat a row, so the rows are named anew.
+        table = task.table(columns).named(np.arange(len(stimuli))).check()
         stream = Stream(int(rng.integers(2**63)), "train")
         kernel = kernel_simulator(task, self, table, stream, few=False)
         samples = kernel.samples(stream.keys(Use.SAMPLES, 0, len(table)), n)

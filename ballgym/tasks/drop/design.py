@@ -85,7 +85,7 @@ def _draw_lines(keys: Keys, ball_x: Floats, slide_counts: Ints) -> Floats:
 def _floor_landings(stimuli: DropStimuli) -> Floats:
     """Return the x at which each true ball reaches the floor, or NaN if it ends in another way."""
     kernel = simulator(_BRIEF_AND_EXACT, stimuli)
-    rows = np.arange(len(stimuli))
+    rows = np.arange(len(stimuli), dtype=np.uint64)
     unused_keys = np.zeros(len(stimuli), np.uint64)
     ends = np.empty(len(stimuli), SAMPLE)
     end_x = roll_out(kernel.scenes, rows, unused_keys, kernel.noise, ends)
