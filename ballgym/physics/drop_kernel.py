@@ -31,7 +31,13 @@ _SCENE_FIELDS = [
     *("elasticity", "friction", "inertia", "start_sd", "tilt_sd"),
 ]
 # Each size of record is compiled anew, so there are few.
-_LINE_CAPACITIES = (8, 32, MAX_LINES)
+_SCENE_BY_LINE_CAPACITY = {
+    capacity: np.dtype(
+        [(name, np.float32) for name in _SCENE_FIELDS]
+        + [("line_count", np.int32), ("lines", np.float32, (capacity, 4))]
+    )
+    for capacity in (8, 32, MAX_LINES)
+}
 
 _LANE_COUNT = 64
 _STATE_FIELDS = [
@@ -83,10 +89,8 @@ _DEEPEST_OVERLAP = np.float32(0.6)
 
 def blank_scenes(count: int, most_lines: int) -> Records:
     """Return `count` zeroed records of the kind that `roll_out` takes, with room for the lines."""
-    capacity = min(size for size in _LINE_CAPACITIES if size >= most_lines)
-    fields = [(name, np.float32) for name in _SCENE_FIELDS]
-    lines = ("lines", np.float32, (capacity, 4))
-    return np.zeros(count, [*fields, ("line_count", np.int32), lines])
+    capacity = min(size for size in _SCENE_BY_LINE_CAPACITY if size >= most_lines)
+    return np.zeros(count, _SCENE_BY_LINE_CAPACITY[capacity])
 
 
 @compiled

@@ -70,7 +70,7 @@ def edges(rectangles: Floats, row: Number) -> Edges:
 
 def all_edges(rectangles: Floats) -> Edges:
     """Return an array of (..., 4) as four arrays of (...)."""
-    return Edges(*np.moveaxis(rectangles, -1, 0))
+    return Edges(rectangles[..., 0], rectangles[..., 1], rectangles[..., 2], rectangles[..., 3])
 
 
 @inlined

@@ -34,7 +34,13 @@ _SCENE_FIELDS = [
     "clearance",  # How far the true ball can go in any direction without touching anything.
 ]
 # Each size of record is compiled anew, so there are few.
-_WALL_CAPACITIES = (4, 32, MAX_WALLS)
+_SCENE_BY_WALL_CAPACITY = {
+    capacity: np.dtype(
+        [(name, np.float32) for name in _SCENE_FIELDS]
+        + [("rectangle_count", np.int32), ("rectangles", np.float32, (FIRST_WALL + capacity, 4))]
+    )
+    for capacity in (4, 32, MAX_WALLS)
+}
 
 _LANE_COUNT = 32
 _LANE_FLOATS = [
@@ -72,10 +78,8 @@ _MAX_REDRAWS = 1000
 
 def blank_scenes(count: int, most_walls: int) -> Records:
     """Return `count` zeroed records of the kind that `roll_out` takes, with room for the walls."""
-    capacity = min(size for size in _WALL_CAPACITIES if size >= most_walls)
-    fields = [(name, np.float32) for name in _SCENE_FIELDS]
-    rectangles = ("rectangles", np.float32, (FIRST_WALL + capacity, 4))
-    return np.zeros(count, [*fields, ("rectangle_count", np.int32), rectangles])
+    capacity = min(size for size in _SCENE_BY_WALL_CAPACITY if size >= most_walls)
+    return np.zeros(count, _SCENE_BY_WALL_CAPACITY[capacity])
 
 
 @compiled

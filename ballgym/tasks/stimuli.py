@@ -175,6 +175,8 @@ class Stimuli:
         table = object.__new__(type(self))
         table._columns = columns
         table.extras = extras
+        # Plain attributes are found without `__getattr__`, which a seeded reset calls very often.
+        vars(table).update({name: columns[name] for name in self.schema.keys() & columns})
         return table
 
     def check(self) -> Self:

@@ -40,7 +40,8 @@ def simulator(
     scenes["rectangles"][:, : rectangles.shape[1]] = rectangles
 
     gaps = gap(balls.x[:, None], balls.y[:, None], all_edges(rectangles))
-    nearest = np.minimum(np.nanmin(gaps, axis=1), gap_to_box(balls.x, balls.y, stimuli))
+    # Unlike min, fmin passes over the rows of NaN that pad the walls.
+    nearest = np.minimum(np.fmin.reduce(gaps, axis=1), gap_to_box(balls.x, balls.y, stimuli))
     scenes["clearance"] = nearest - balls.radius
     return KernelSimulator(scenes, model.noise_table(), trace)
 

@@ -218,4 +218,6 @@ def _seen_edges(stimuli: RedGreenStimuli, ball: Ball) -> Floats:
 
 def _clipped(features: Features) -> Features:
     """Return the features within their bounds."""
-    return {name: values.clip(*_SCENE[name]) for name, values in features.items()}
+    low, high = np.array([_SCENE[name] for name in features]).T
+    entries = np.column_stack(list(features.values())).clip(low, high)
+    return dict(zip(features, entries.T, strict=True))
