@@ -36,6 +36,7 @@ USUAL = InternalModel()
 NOISIER = InternalModel(position_sd=45, heading_kappa=30, bounce_kappa=15)
 DRIFTS = {"a": 1.0, "b": 0.5}
 TWO_BLOCKS = """stimuli = "stimuli.csv"
+repeat_paths = {repeat_paths}
 [[block]]
 condition = "a"
 trials = {trials}
@@ -58,7 +59,7 @@ def simulate(seed, first, second, trials=30):
     with tempfile.TemporaryDirectory() as folder:
         ballgym.design(n=STIMULI, out=folder, seed=seed)
         study = Path(folder, "study.toml")
-        study.write_text(TWO_BLOCKS.format(trials=trials))
+        study.write_text(TWO_BLOCKS.format(trials=trials, repeat_paths=str(trials > 30).lower()))
         participants = enrol({"a": first, "b": second}, study, seed=seed)
     people, _ = simulated_study(participants, SPEEDS).run(PEOPLE, 0)
     columns = ["participant", "stimulus", "trial", "condition", "response", "rt_ms"]

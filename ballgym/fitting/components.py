@@ -51,7 +51,7 @@ class Tangent(NamedTuple):
     gradient: Floats
 
     def mean_at(self, changes: Floats, weights: Floats) -> Floats:
-        """Return its weighted mean over stimuli, [draw, ..., condition], at changes [draw, term]."""
+        """Return its mean over stimuli, as [draw, ..., condition], at changes [draw, term]."""
         return self.value @ weights + np.tensordot(changes, self.gradient @ weights, 1)
 
 
@@ -201,7 +201,7 @@ class Component:
         return generator.normal(expected, np.sqrt(variances / trial_counts))
 
     def by_person(self, trials: Trials, cell: Ints) -> PersonSimulations:
-        """Return the simulations in each person and condition, which `cell` gives for each trial."""
+        """Return the simulations in each cell, which is one person in one condition."""
         rows = trials.rows
         counts = np.bincount(cell)
 

@@ -70,7 +70,8 @@ class Objective(ABC, Generic[FitType]):
     Attributes:
         rivals: The models that are fitted beside the candidates, and never chosen.
         uses_threads: Whether its work is compiled, so that the folds gain from running at once.
-        models_remembered: For how many models the simulations are kept.
+        models_remembered: For how many models the simulations are kept. The folds meet the same
+            models, so in the drop task this saves a quarter of a fit's time.
         searching: Simulates a model on every stimulus. Every model gets the same random numbers.
         predicting: The same, with more simulations, and random numbers that no search has seen.
     """

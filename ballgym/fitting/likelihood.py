@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ballgym.arrays import Floats
 from ballgym.fitting.candidates import Candidate
 from ballgym.fitting.noise import ConditionNoise
-from ballgym.fitting.policies import Policy, Values
+from ballgym.fitting.policies import Values
 from ballgym.fitting.trials_fit import Strategy, TrialsFit
 from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
@@ -26,29 +26,24 @@ from ballgym.tasks.stimuli import Stimuli
 WITHOUT_A_RULE = {"regression": rivals.regression, "diffusion": rivals.diffusion}
 
 
-class Endings:
-    """How any policies end under one model. A policy's probabilities are worked out only once.
+class Endings(NamedTuple):
+    """All that decides how any policy ends under one model.
 
     Attributes:
         votes: What one simulation does, in each condition.
         work: As in `Stopping`.
     """
 
-    def __init__(self, votes: Sequence[VoteChances], work: Floats) -> None:
-        self.votes = votes
-        self.work = work
-        self._known: dict[tuple[Policy, int], Floats] = {}
+    votes: Sequence[VoteChances]
+    work: Floats
 
     def stopping(self, strategies: Sequence[Strategy]) -> Stopping:
         """Return what these strategies do on each stimulus."""
-        chances = [list(map(self._chances, strategy, self.votes)) for strategy in strategies]
+        chances = []
+        for strategy in strategies:
+            by_condition = zip(strategy, self.votes, strict=True)
+            chances.append([policy.walk.chances(votes) for policy, votes in by_condition])
         return Stopping.of(chances, self.work)
-
-    def _chances(self, policy: Policy, votes: VoteChances) -> Floats:
-        key = (policy, id(votes))  # Conditions of the same noise share one object.
-        if key not in self._known:
-            self._known[key] = policy.walk.chances(votes)
-        return self._known[key]
 
 
 @dataclass(frozen=True)

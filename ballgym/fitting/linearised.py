@@ -27,7 +27,8 @@ _MODEL_STEP = 0.08
 _MODEL_PRIOR_SD = 0.5  # Both are shares of a parameter's range.
 _NOISE_STEP = 0.1
 _MOST_NOISE_STEPS = 4
-_LEAST_GAIN_OF_A_STEP = 1.0
+_LEAST_GAIN_OF_A_STEP = 2.0
+_OPTIMISM = 2  # A long step is cut short, so its gain may be this many times what it shows.
 
 
 class Direction(NamedTuple):
@@ -121,11 +122,11 @@ def one_step(linearised: PeopleEstimate, trials: Trials) -> PeopleEstimate:
     return fit_people(linearised, trials, tolerance=math.inf)
 
 
-def fit_noise(likelihood: Likelihood, fit: TrialsFit) -> TrialsFit:
+def fit_noise(likelihood: Likelihood, fit: TrialsFit, to_beat: float = -math.inf) -> TrialsFit:
     """Return a fit with the noise of each condition fitted too, by Gauss-Newton steps.
 
-    It stops when the next step would gain little. So a fit that needs no difference in noise comes
-    back as it is.
+    It stops when the next step would gain little, or could not bring the merit up to `to_beat`. So
+    a fit that needs no difference in noise comes back as it is.
     """
     trials = likelihood.trials
     for _ in range(_MOST_NOISE_STEPS):
@@ -137,7 +138,8 @@ def fit_noise(likelihood: Likelihood, fit: TrialsFit) -> TrialsFit:
         contrasts = joint.group[indices]
         covariance = joint.covariance[np.ix_(indices, indices)]
         step = contrasts - fit.noise.contrasts.ravel()
-        if step @ np.linalg.solve(covariance, step) / 2 < _LEAST_GAIN_OF_A_STEP:
+        expected_gain = step @ np.linalg.solve(covariance, step) / 2
+        if expected_gain < _LEAST_GAIN_OF_A_STEP or fit.merit + _OPTIMISM * expected_gain < to_beat:
             break
 
         prior_variance = terms[indices[0]].prior_sd ** 2

@@ -81,11 +81,11 @@ class TrialsObjective(Objective[TrialsFit]):
             best = move_model(likelihood, best)
 
         # Last, the noise may differ by condition, perhaps in place of the rule.
-        noisy = self._fit_unequal_noise(likelihood, [best, *with_one_rule(search)[:1]])
-        if noisy and noisy.merit > best.merit - MARGIN:
+        noisy = self._fit_unequal_noise(likelihood, best, search)
+        if noisy:
             noisy = move_model(likelihood, noisy)
             search = PolicySearch(likelihood, policies, noisy.values, noisy.noise)
-            best = max(best, search.climb(noisy, spread=True), key=lambda option: option.merit)
+            best = search.climb(noisy, spread=True)
         return self._finish(best, trials)
 
     def fit_rival(self, name: str, known: Bools, pilot: TrialsFit) -> TrialsFit:
@@ -214,16 +214,18 @@ class TrialsObjective(Objective[TrialsFit]):
         return Component.of(fit, searching, self._predicting(fit.candidate, trials))
 
     def _fit_unequal_noise(
-        self, likelihood: Likelihood, fits: Sequence[TrialsFit]
+        self, likelihood: Likelihood, best: TrialsFit, search: PolicySearch
     ) -> TrialsFit | None:
-        """Return the best of some fits once their noise differs by condition, if any wants it to."""
-        level = self._level_noise(likelihood.candidate, fits[0].values, likelihood.trials)
+        """Return a fit whose noise differs by condition, if one is better than the `best`."""
+        level = self._level_noise(likelihood.candidate, best.values, likelihood.trials)
         if level is None:
             return None
-        distinct = {fit.hypothesis: fit for fit in reversed(fits)}
-        noisy = [fit_noise(likelihood, replace(fit, noise=level)) for fit in distinct.values()]
-        unequal = [fit for fit in noisy if fit.noise is not level]
-        return max(unequal, key=lambda fit: fit.merit, default=None)
+        starts = [best]
+        if best.hypothesis.changes_rule:
+            starts += with_one_rule(search)[:1]
+        fits = [fit_noise(likelihood, replace(fit, noise=level), best.merit) for fit in starts]
+        noisy = max(fits, key=lambda fit: fit.merit)
+        return noisy if noisy.merit > best.merit else None
 
     def _level_noise(
         self, candidate: Candidate, values: Values, trials: Trials

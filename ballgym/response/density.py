@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from ballgym.arrays import Floats, Records
 from ballgym.physics.compiling import compiled, inlined
@@ -39,13 +38,6 @@ LAPSE = Term("lapse", 0.1, sd=1, scale="logit")
 
 _SMALLEST_RT_NOISE = 0.01  # Times with no noise at all would have an infinite density.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
-
-# A normal distribution that is cut off z SDs below its mean keeps the mass ndtr(z). Interpolating
-# in these tables, in place of an erfc and an exp for every n, halves the time of a density.
-_ROWS_AN_SD = 256
-_CUTS = np.arange(6 * _ROWS_AN_SD) / _ROWS_AN_SD
-_INVERSE_MASS = 1 / ndtr(_CUTS)
-_INVERSE_MILLS_RATIO = _NORMAL_PEAK * np.exp(-(_CUTS**2) / 2) / ndtr(_CUTS)
 
 
 @dataclass(frozen=True)
@@ -246,7 +238,6 @@ def _sum_over_counts(
     log_time = np.log(shifted_ms)
     log_zero = np.log(shift_ms)  # Where a time of 0 lies, once it is shifted.
     value = d_base = d_simulation = d_log_noise = d_log_shift = d_kept = 0.0
-    still_going = 1.0
     for n in range(len(endings)):
         stops = endings[n, 0] + endings[n, 1]
         if stops < NEGLIGIBLE_CHANCE:
@@ -265,12 +256,6 @@ def _sum_over_counts(
         d_log_noise += chance * time.d_log_sd
         d_log_shift += chance * (time.d_x * shift_ms / shifted_ms + time.d_cut)
         d_kept += (if_kept - if_tossed) * time.value
-
-        # Once the median has passed the time, each further n explains the time less well.
-        still_going -= stops
-        is_past = shifted_median > shifted_ms and not timed_out
-        if is_past and still_going * time.value < NEGLIGIBLE_CHANCE * value:
-            break
     d_log_shift += d_base * shift_ms  # The shift moves every median, as the base time does.
     return _CountSums(value, d_base, d_simulation, d_log_noise, d_log_shift, d_kept)
 
@@ -283,7 +268,7 @@ def _truncated_normal(
     inverse_sd = 1 / sd
     z = (x - mean) * inverse_sd
     z_cut = (cut - mean) * inverse_sd
-    inverse_mass = _look_up(_INVERSE_MASS, abs(z_cut))
+    inverse_mass = 2 / math.erfc(z_cut / math.sqrt(2))  # Of the part that is above the cut.
     standard_density = _NORMAL_PEAK * np.exp(-z * z / 2) * inverse_mass
     if beyond:
         value = math.erfc(z / math.sqrt(2)) / 2 * inverse_mass
@@ -293,16 +278,8 @@ def _truncated_normal(
         value = standard_density * inverse_sd
         d_z = -z * value
         d_log_sd = -value
-    d_z_cut = value * _look_up(_INVERSE_MILLS_RATIO, abs(z_cut))
+    d_z_cut = value * _NORMAL_PEAK * np.exp(-z_cut * z_cut / 2) * inverse_mass
     d_log_sd -= d_z * z + d_z_cut * z_cut
     d_x = d_z * inverse_sd
     d_cut = d_z_cut * inverse_sd
     return _TruncatedNormal(value, -d_x - d_cut, d_log_sd, d_x, d_cut)
-
-
-@inlined
-def _look_up(table: Floats, z: float) -> Any:
-    """Return a table's value at `z` SDs, by linear interpolation."""
-    position = min(z * _ROWS_AN_SD, len(table) - 2)
-    row = int(position) if position > 0 else 0  # A NaN must not become an index.
-    return table[row] + (position - row) * (table[row + 1] - table[row])

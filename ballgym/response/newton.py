@@ -151,9 +151,15 @@ def profile_people(sums: GradientSums, people: PersonStep, varying: Ints) -> Pro
 def group_information(estimate: PeopleEstimate, profile: Profile) -> Floats:
     """Return the curvature of the log posterior in the group's free terms, as [free, free]."""
     free = estimate.process.free
-    curvature = np.tensordot(estimate.weights, profile.curvature)
+    curvature = sum_over_people(estimate, profile.curvature)
     information: Floats = curvature[free[:, None], free] + np.diag(estimate.process.prior_precision)
     return information
+
+
+def sum_over_people(estimate: PeopleEstimate, values: Floats) -> Floats:
+    """Sum an array [strategy, person, ...] over people, averaging each over their strategies."""
+    total: Floats = np.einsum("sp,sp...->...", estimate.weights, values)
+    return total
 
 
 def _matvec(matrices: Floats, vectors: Floats) -> Floats:

@@ -129,11 +129,7 @@ class Trials:
 
     def take(self, which: slice | Ints | Bools) -> "Trials":
         """Return some of the trials. People and stimuli keep their numbers."""
-        if isinstance(which, slice):
-            return replace(self, rows=self.rows[which], covariates=self.covariates[which])
-        indices = np.arange(len(self))[which]
-        rows = self.rows.take(indices)
-        return replace(self, rows=rows, covariates=self.covariates.take(indices, axis=0))
+        return replace(self, rows=self.rows[which], covariates=self.covariates[which])
 
     def in_conditions(self, names: Sequence[str], condition: Ints) -> "Trials":
         """Return the same trials in other conditions, given each trial's index into `names`."""
