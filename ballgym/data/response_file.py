@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Bools, Floats, Ints
-from ballgym.catalogue import all_tasks
 from ballgym.data import participants, phases, sittings
 from ballgym.data.answers import response_column
 from ballgym.data.deadlines import (
@@ -35,6 +34,7 @@ from ballgym.tables.cells import folded, label, only_item
 from ballgym.tables.reading import TableSource, read_table
 from ballgym.tables.table import Table
 from ballgym.tasks.base import Task
+from ballgym.tasks.registry import all_tasks
 from ballgym.tasks.stimuli import Stimuli
 
 FORMAT_VERSION = 1

@@ -12,7 +12,8 @@ from ballgym.data.screening import Screening
 from ballgym.errors import InputError
 from ballgym.tables.cells import listed
 from ballgym.tables.table import Objects, Table
-from ballgym.tasks.base import Task, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import get_task
 
 STIMULUS_COLUMNS = "stimulus_columns"
 """The column that holds the trial's row of the stimulus file, as JSON."""

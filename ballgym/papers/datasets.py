@@ -21,7 +21,8 @@ from ballgym.papers import hamrick2015, smith2017, smith_vul2013, sosa2025
 from ballgym.papers.download import Source
 from ballgym.stimulus_file import StimuliLike, read_task_and_stimuli, stimulus_columns
 from ballgym.tables.reading import TableSource
-from ballgym.tasks.base import DEFAULT_TASK, Task, TaskLike, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import DEFAULT_TASK, TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 DataLike = People | TableSource | Sequence[str | PathLike[str]]

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ballgym.data.people import People
 from ballgym.papers.download import Source
-from ballgym.physics.model import PRESETS
-from ballgym.tasks.base import get_task
 from ballgym.tasks.box.stimuli import HOLE_COLUMNS, REQUIRED_COLUMNS, TrialSet
+from ballgym.tasks.models import PRESETS
+from ballgym.tasks.registry import get_task
 
 NAME = "hamrick2015"
 LOG_RT_SD = 0.745

@@ -13,17 +13,13 @@ from ballgym.data.people import People
 from ballgym.errors import InputError
 from ballgym.papers import hamrick2015
 from ballgym.papers.hamrick2015_figures import figure_2, figure_3
-from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, TableBlock, number
 from ballgym.scoring.resampling import correlation
-from ballgym.tasks.box.simulation import (
-    BELIEF_ROLLOUTS,
-    Landings,
-    combine_with_prior,
-    truncated_mass,
-)
+from ballgym.tasks.box.landings import Landings
+from ballgym.tasks.box.simulation import BELIEF_ROLLOUTS, combine_with_prior, truncated_mass
 from ballgym.tasks.box.stimuli import hole_edges
+from ballgym.tasks.models import PRESETS
 from ballgym_agents.built_in import SPRT
 
 TITLE = "Hamrick, Smith, Griffiths & Vul (2015), redone"

@@ -11,7 +11,7 @@ import pandas as pd
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.papers.download import Source, Tables
 from ballgym.papers.timed_choices import read_timed_choices
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 
 TRIALS = "ContainmentData/exp1_data.csv"
 SCENE = "psiturk-rg-cont/templates/trials/{}.json"

@@ -8,11 +8,11 @@ import pandas as pd
 from ballgym.data.people import People
 from ballgym.data.response_file import read_responses, read_rows
 from ballgym.papers.download import Source, Tables
-from ballgym.physics.model import PRESETS
 from ballgym.tables.reading import read_table
-from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import SMITH_VUL_BOX
 from ballgym.tasks.box.stimuli import TrialSet
+from ballgym.tasks.models import PRESETS
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import MAX_BOX_PX
 
 NAME = "smith-vul2013"

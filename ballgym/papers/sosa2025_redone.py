@@ -12,8 +12,8 @@ from ballgym.fitting.policies import LAPSE
 from ballgym.fitting.result import Fit
 from ballgym.papers.datasets import DataLike, load_people
 from ballgym.parameters import parameters_of
-from ballgym.physics.model import DropModel
 from ballgym.results import Block, TableBlock
+from ballgym.tasks.models import DropModel
 
 TITLE = "Sosa, Gershman & Ullman (2025), redone"
 TABLES = ("errors", "likeness", "parameters")
@@ -57,13 +57,16 @@ def rt_error(people: People, predicted_ms: ArrayLike) -> float:
     return float(_Z_VARIANCE * share_unexplained)
 
 
+def _rt_error(fit: Fit) -> float:
+    return rt_error(fit.held_out.people, fit.held_out.predictions["rt_ms"])
+
+
 def _errors_table(fits: dict[int, Fit]) -> TableBlock:
-    first = fits[1].held_out
     second = fits[2].held_out
     choice_errors = second.predictions["p_yes"] - second.people.means["p_yes"]
     ours = {
         "model": f"{_ONE_SIMULATION.name}, held out",
-        "rt_1": rt_error(first.people, first.predictions["rt_ms"]),
+        "rt_1": _rt_error(fits[1]),
         "choices_2": np.mean(choice_errors**2),
     }
     errors = pd.DataFrame([*_PRINTED_ERRORS, ours])
@@ -91,6 +94,3 @@ def _parameters_table(fits: dict[int, Fit]) -> TableBlock:
         for experiment, fit in fits.items()
     )
     return TableBlock("parameters", "Our fits to all the scenes", parameters, digits=2)
-
-
-_rt_error = lambda fit: rt_error(fit.held_out.people, fit.held_out.predictions["rt_ms"])  # noqa

@@ -9,7 +9,7 @@ from ballgym.data.response_file import read_responses, read_rows
 from ballgym.papers.download import Source
 from ballgym.stimulus_file import read_task_and_stimuli
 from ballgym.tables.reading import TableSource
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 
 
 def read_timed_choices(source: Source, folder: Path | None) -> People:

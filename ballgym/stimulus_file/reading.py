@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats
-from ballgym.catalogue import all_tasks, task_with
 from ballgym.errors import InputError, checks_keywords, naming
 from ballgym.physics.streams import Stream
 from ballgym.stimulus_file.lookalikes import refuse_lookalikes
@@ -19,7 +18,8 @@ from ballgym.stimulus_file.scenes import holds_scenes, read_scenes
 from ballgym.tables.cells import find_column, label, listed
 from ballgym.tables.reading import TableSource, read_table
 from ballgym.tables.table import Objects, Table
-from ballgym.tasks.base import Task, TaskLike, get_task, own_stimuli
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import TaskLike, all_tasks, get_task, task_and_table, task_with
 from ballgym.tasks.stimuli import TEXT, Column, Stimuli, numbers_in
 
 StimuliLike = Stimuli | TableSource
@@ -59,11 +59,11 @@ def read_task_and_stimuli(
 ) -> tuple[Task[Any], Stimuli]:
     """Return the checked stimuli of any source, and their task, which they decide if it is None."""
     if isinstance(source, Stimuli):
-        return own_stimuli(source, task)
+        return task_and_table(source, task)
     if isinstance(source, str | PathLike):
         could_be_scenes = task is None or "walls" in task.table.schema
         if could_be_scenes and holds_scenes(Path(source)):
-            return own_stimuli(read_scenes(Path(source)), task)
+            return task_and_table(read_scenes(Path(source)), task)
     elif not isinstance(source, pd.DataFrame):
         source = _frame_of_columns(source, columns or {})
 

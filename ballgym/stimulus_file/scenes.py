@@ -10,7 +10,7 @@ import numpy as np
 from ballgym.errors import InputError, check_choice, check_number, naming
 from ballgym.files import read_toml
 from ballgym.tables.reading import encoding_of
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from ballgym.tasks.stimuli import Stimuli
 
 SHARED_FILE = "scenes.toml"

@@ -6,9 +6,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from ballgym.tables.writing import csv_text as csv_text
-from ballgym.tables.writing import write_csv as write_csv
-
 _INVISIBLE_CHARACTERS = str.maketrans("", "", "\0\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}")
 _MOST_LABELS_LISTED = 12
 
