@@ -1,8 +1,9 @@
 """The default recipes: the hyper-parameters under which each algorithm learns each kind of env.
 
-A recipe starts from its algorithm's base, and each trait of the run then changes a few values. The
-sizes are round numbers, so that a round number of steps is a whole number of updates.
+The sizes are round numbers, so that a round number of steps is a whole number of updates.
 """
+
+from dataclasses import dataclass, field, replace
 
 from ballgym.envs.settings import Settings
 from ballgym_agents.hyperparameters import Recipe, check_algo, check_recipe
@@ -11,20 +12,42 @@ CHEAP_COST = 0.005
 """Under this cost, simulations count as cheap."""
 SHORT_RUN_STEPS = 2_000_000
 TINY_RUN_STEPS = 300_000
-_MANY_SCENES = 5
+_STEPS_PER_SCENE = 500_000
+
+
+@dataclass(frozen=True)
+class _Defaults:
+    """How one algorithm is trained in one kind of env.
+
+    A shorter run makes more updates from each step, which takes longer for each step.
+
+    Attributes:
+        steps: The env steps of a full run.
+        recipe: The recipe of a full run.
+        short: The changes to it for a run of fewer than `SHORT_RUN_STEPS`.
+        tiny: The further changes for a run of fewer than `TINY_RUN_STEPS`.
+    """
+
+    steps: int
+    recipe: Recipe
+    short: Recipe
+    tiny: Recipe = field(default_factory=dict)
+
 
 _SHARED: Recipe = {
     "net_arch": [32, 32],
-    "activation_fn": "Tanh",  # ReLU is quicker, but PPO can then get stuck simulating to the cap.
+    "activation_fn": "Tanh",
     "learning_rate_final_share": 0.01,
     "gamma": 1.0,  # A discount would be a second, hidden cost of simulating.
     "tune_stopping": False,
 }
 
-# The entropy bonus starts high. Otherwise a policy settles on one simulation before it has learnt
-# what more of them would buy.
-_BASE: dict[str, Recipe] = {
-    "ppo": {
+# In PPO and A2C the entropy bonus starts high. Otherwise a policy settles on one simulation before
+# it has learnt what more of them would buy.
+_PPO = _Defaults(
+    steps=6_000_000,
+    recipe={
+        **_SHARED,
         "n_envs": 2000,
         "n_steps": 8,
         "batch_size": 4000,
@@ -34,7 +57,87 @@ _BASE: dict[str, Recipe] = {
         "ent_coef": 0.14,
         "ent_coef_fraction": 0.65,
     },
-    "a2c": {
+    short={
+        "n_envs": 1000,
+        "batch_size": 2000,
+        "n_epochs": 3,
+        "activation_fn": "SiLU",
+        "critic_arch": [32, 32],
+        "gae_lambda": 0.8,
+        "learning_rate": 0.025,
+        "ent_coef_fraction": 0.9,
+    },
+    tiny={
+        "n_envs": 125,
+        "n_steps": 4,
+        "batch_size": 250,
+        "n_epochs": 4,
+        "activation_fn": "Tanh",
+        "net_arch": [16],
+        "critic_arch": [64],
+        "learning_rate": 0.01,
+        "ent_coef": 0.25,
+        "ent_coef_fraction": 0.8,
+        "clip_range": 0.4,
+        "max_grad_norm": 0.1,
+    },
+)
+_PPO_SAMPLES = replace(_PPO, steps=2_000_000, recipe=_PPO.recipe | _PPO.short)
+# A critic's errors outweigh the cost of a cheap simulation, so the advantages rely on it less.
+_PPO_CHEAP = _Defaults(
+    steps=15_000_000,
+    recipe={
+        **_PPO.recipe,
+        "n_envs": 1000,
+        "n_steps": 16,
+        "gae_lambda": 1.0,
+        "critic_arch": [32],
+        "ent_coef": 0.12,
+        "ent_coef_fraction": 0.8,
+        "tune_stopping": True,
+    },
+    short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
+    tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 3, "gae_lambda": 0.9},
+)
+# Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating.
+_PPO_SCENES = _Defaults(
+    steps=3_000_000,
+    recipe={
+        **_PPO.recipe,
+        "n_envs": 625,
+        "n_steps": 16,
+        "batch_size": 2000,
+        "net_arch": [16, 16],
+        "critic_arch": [32],
+        "gae_lambda": 0.9,
+        "learning_rate": 0.01,
+        "ent_coef": 0.03,
+        "ent_coef_fraction": 0.8,
+    },
+    short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
+    tiny={"n_envs": 125, "batch_size": 500, "n_epochs": 4},
+)
+# A Gaussian explores by its width, which the policy learns, so it needs no entropy bonus.
+_PPO_AIM = _Defaults(
+    steps=2_000_000,
+    recipe={
+        **_PPO.recipe,
+        "n_envs": 500,
+        "batch_size": 2000,
+        "n_epochs": 2,
+        "gae_lambda": 0.8,
+        "learning_rate": 0.005,
+        "ent_coef": 0.0,
+        "log_std_init": -0.5,
+    },
+    short={"batch_size": 1000},
+    tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 4},
+)
+
+_A2C = _Defaults(
+    steps=8_000_000,
+    recipe={
+        **_SHARED,
         "n_envs": 250,
         "n_steps": 16,
         "critic_arch": [32],
@@ -43,7 +146,29 @@ _BASE: dict[str, Recipe] = {
         "ent_coef": 0.04,
         "ent_coef_fraction": 0.8,
     },
-    "dqn": {
+    short={"n_envs": 125, "n_steps": 8},
+    tiny={"n_envs": 50, "n_steps": 5},
+)
+_A2C_CHEAP = replace(
+    _A2C,
+    steps=20_000_000,
+    recipe=_A2C.recipe | {"gae_lambda": 1.0, "tune_stopping": True},
+    short={"n_envs": 50, "n_steps": 20},
+    tiny={"n_envs": 25},
+)
+_A2C_SCENES = replace(
+    _A2C, steps=3_000_000, recipe=_A2C.recipe | {"net_arch": [16, 16], "ent_coef": 0.01}
+)
+_A2C_AIM = replace(
+    _A2C,
+    steps=4_000_000,
+    recipe=_A2C.recipe | {"learning_rate": 0.002, "ent_coef": 0.0, "log_std_init": -0.5},
+)
+
+_DQN = _Defaults(
+    steps=7_500_000,
+    recipe={
+        **_SHARED,
         "n_envs": 1000,
         "n_steps": 4,
         "net_arch": [64, 64],
@@ -56,102 +181,79 @@ _BASE: dict[str, Recipe] = {
         "target_update_interval": 40_000,
         "exploration_fraction": 0.1,
         "exploration_final_eps": 0.005,
+        "tune_stopping": True,
     },
-}
+    short={"n_envs": 250, "batch_size": 250, "target_update_interval": 10_000},
+    tiny={"n_envs": 100, "learning_starts": 2000, "target_update_interval": 2500},
+)
+# DQN learns each value from the next one. With ReLU, the values at high counts of votes then grow
+# without bound, far past 1, and the policy always simulates to the cap. Tanh keeps them bounded,
+# and frequent targets carry the value of a late answer back through a long episode.
+_DQN_CHEAP = replace(
+    _DQN,
+    steps=10_000_000,
+    recipe={
+        **_DQN.recipe,
+        "activation_fn": "Tanh",
+        "net_arch": [32, 32],
+        "n_steps": 2,
+        "learning_rate": 0.01,
+        "target_update_interval": 5000,
+        "exploration_fraction": 0.02,
+    },
+    short={"n_envs": 250, "batch_size": 250, "target_update_interval": 2500},
+)
 
-# What each trait changes, in the order in which the changes are made.
-_CHANGES: dict[str, dict[str, Recipe]] = {
+_DEFAULTS: dict[str, dict[str, _Defaults]] = {
     "ppo": {
-        # A critic's errors outweigh the cost of a cheap simulation, so it is relied on less.
-        "cheap": {
-            "n_envs": 1000,
-            "n_steps": 16,
-            "gae_lambda": 1.0,
-            "critic_arch": [32],
-            "ent_coef": 0.12,
-            "ent_coef_fraction": 0.8,
-            "tune_stopping": True,
-        },
-        # More updates make more of each step, though they take longer.
-        "short": {
-            "n_envs": 500,
-            "n_steps": 8,
-            "batch_size": 1000,
-            "n_epochs": 2,
-            "gae_lambda": 0.85,
-        },
-        "tiny": {
-            "n_envs": 125,
-            "n_steps": 4,
-            "batch_size": 250,
-            "n_epochs": 4,
-            "net_arch": [16],
-            "learning_rate": 0.01,
-            "ent_coef": 0.25,
-            "clip_range": 0.4,
-        },
-        "scenes": {"net_arch": [16, 16], "critic_arch": [32], "ent_coef": 0.05},
-        "aim": {
-            "log_std_init": -0.5,
-            "ent_coef": 0.0,
-            "learning_rate": 0.005,
-            "tune_stopping": False,
-        },
+        "aim": _PPO_AIM,
+        "scenes": _PPO_SCENES,
+        "cheap": _PPO_CHEAP,
+        "samples": _PPO_SAMPLES,
+        "any": _PPO,
     },
-    "a2c": {
-        "cheap": {"gae_lambda": 1.0, "tune_stopping": True},
-        "short": {"n_envs": 125, "n_steps": 8},
-        "scenes": {"net_arch": [16, 16]},
-        "aim": {"log_std_init": -0.5, "ent_coef": 0.0, "tune_stopping": False},
-    },
-    "dqn": {
-        # DQN learns each value from the next one. With ReLU, the values at high counts of votes
-        # then grow without bound, far past 1, and the policy always simulates to the cap.
-        "cheap": {
-            "activation_fn": "Tanh",
-            "net_arch": [32, 32],
-            "n_steps": 2,
-            "learning_rate": 0.01,
-            "target_update_interval": 5000,
-            "exploration_fraction": 0.02,
-            "tune_stopping": True,
-        },
-        "short": {"n_envs": 250, "batch_size": 250, "target_update_interval": 10_000},
-    },
+    "a2c": {"aim": _A2C_AIM, "scenes": _A2C_SCENES, "cheap": _A2C_CHEAP, "any": _A2C},
+    "dqn": {"cheap": _DQN_CHEAP, "any": _DQN},
 }
-
-
-def run_traits(steps: int, settings: Settings) -> list[str]:
-    """Return the traits of a run on which its default recipe or steps depend.
-
-    A sweep stores its recipes under these words, in this order, so a new trait goes at the end.
-    """
-    _, highest_cost = settings.cost_range
-    has_trait = {
-        "short": steps < SHORT_RUN_STEPS,
-        "cheap": highest_cost < CHEAP_COST,
-        "range": isinstance(settings.cost, tuple),
-        "tiny": steps < TINY_RUN_STEPS,
-        "scenes": settings.scenes > 1,
-        "many-scenes": settings.scenes >= _MANY_SCENES,
-        "aim": settings.aim,
-    }
-    return [trait for trait, holds in has_trait.items() if holds]
+"""For each algorithm, the defaults for each trait of an env. The first that it has is used."""
 
 
 def default_steps(algo: str, settings: Settings) -> int:
     """Return the number of env steps for which `algo` is trained, unless others are asked for."""
-    return 6_000_000
+    steps = max(_defaults_for(algo, settings).steps, _STEPS_PER_SCENE * settings.scenes)
+    traits = _env_traits(settings)
+    if traits["range"] and not traits["cheap"]:  # There is a policy to learn for each cost.
+        return 2 * steps
+    return steps
 
 
 def default_recipe(algo: str, steps: int, settings: Settings | None = None) -> Recipe:
     """Return the recipe for a run of so many steps, by default in the default env."""
-    traits = run_traits(steps, settings or Settings.of())
-    recipe = _SHARED | _BASE[check_algo(algo)]
-    for trait, changes in _CHANGES[algo].items():
-        if trait in traits:
-            recipe |= changes
+    defaults = _defaults_for(algo, settings or Settings.of())
+    recipe = dict(defaults.recipe)
+    if steps < SHORT_RUN_STEPS:
+        recipe |= defaults.short
+    if steps < TINY_RUN_STEPS:
+        recipe |= defaults.tiny
     return check_recipe(algo, recipe)
+
+
+def run_traits(steps: int, settings: Settings) -> list[str]:
+    """Return words for all that a run's default recipe and steps depend on, but its algorithm.
+
+    A sweep stores its recipes under these words, in this order, so a new one goes at the end.
+    """
+    traits = _env_traits(settings)
+    words = {
+        "short": steps < SHORT_RUN_STEPS,
+        "cheap": traits["cheap"],
+        "range": traits["range"],
+        "tiny": steps < TINY_RUN_STEPS,
+        f"scenes={settings.scenes}": traits["scenes"],
+        "samples": traits["samples"],
+        "aim": traits["aim"],
+    }
+    return [word for word, holds in words.items() if holds]
 
 
 def why_cannot_play(algo: str, settings: Settings) -> str | None:
@@ -162,3 +264,21 @@ def why_cannot_play(algo: str, settings: Settings) -> str | None:
             "continuous; use ppo or a2c."
         )
     return None
+
+
+def _env_traits(settings: Settings) -> dict[str, bool]:
+    _, highest_cost = settings.cost_range
+    return {
+        "aim": settings.aim,
+        "scenes": settings.scenes > 1,
+        "cheap": highest_cost < CHEAP_COST,
+        "range": isinstance(settings.cost, tuple),
+        "samples": settings.observation == "samples",
+        "any": True,
+    }
+
+
+def _defaults_for(algo: str, settings: Settings) -> _Defaults:
+    traits = _env_traits(settings)
+    by_trait = _DEFAULTS[check_algo(algo)]
+    return next(defaults for trait, defaults in by_trait.items() if traits[trait])

@@ -7,6 +7,7 @@ that come out of the run's.
 """
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +23,7 @@ from ballgym_agents.runs import SHIFT, Run
 _SHARE_OF_STEPS = 0.2
 _FEWEST_STEPS = 10_000
 _SHIFTS_TRIED = 8
+_SHIFTS_OF_VALUES = (-0.05, -0.03, -0.02, -0.01, -0.005, 0.0, 0.005, 0.015)
 _ENV_COUNTS = (250, 25, 5)
 _FEWEST_STEPS_PER_ENV = 500
 
@@ -59,12 +61,12 @@ def tune(model: SB3Model, run: Run, episode_length: float) -> None:
     Args:
         episode_length: The mean number of steps in an episode at the end of learning.
     """
-    steps_per_shift = math.ceil((run.steps - model.num_timesteps) / _SHIFTS_TRIED)
+    shifts = _shifts_to_try(model, episode_length)
+    steps_per_shift = math.ceil((run.steps - model.num_timesteps) / len(shifts))
     env_count = _choose_env_count(steps_per_shift)
     steps_per_env = math.ceil(steps_per_shift / env_count)
     env = QuietVecEnv(env_count, run.settings, "tune")
 
-    shifts = _shifts_to_try(model, run, episode_length)
     returns = []
     for shift in shifts:
         set_shift(model, shift)
@@ -89,13 +91,13 @@ def _choose_env_count(steps: int) -> int:
     return 1
 
 
-def _shifts_to_try(model: SB3Model, run: Run, episode_length: float) -> list[float]:
-    """Return an even grid of shifts, in the units of the model's outputs."""
-    if isinstance(model, DQN):  # Its outputs are returns.
-        low, high = (-0.05, 0.02)
-    else:  # They are log odds, and those of stopping are about 1 to the episode's length.
-        low, high = (-3 - math.log(episode_length), 1)
-    return [float(shift) for shift in np.linspace(low, high, _SHIFTS_TRIED)]
+def _shifts_to_try(model: SB3Model, episode_length: float) -> Sequence[float]:
+    """Return the grid of shifts, rising, in the units of the model's outputs."""
+    if isinstance(model, DQN):
+        return _SHIFTS_OF_VALUES
+    # The outputs are log odds, and those of stopping are about 1 to the episode's length.
+    lowest = -3 - math.log(episode_length)
+    return [float(shift) for shift in np.linspace(lowest, 1, _SHIFTS_TRIED)]
 
 
 @torch.no_grad()
