@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from ballgym.envs.settings import EnvKeywords, Settings
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.evaluation.player import Player
+from ballgym_agents.adapters import for_raw_env
 from ballgym_agents.baselines import tuned_rule
 from ballgym_agents.fitted_agent import FittedAgent
 from ballgym_agents.loading import AgentLike, OpenedAgent, TunedName, open_agent
@@ -60,13 +61,16 @@ def player_for(opened: OpenedAgent, tuning: Tuning, *, stochastic: bool = False)
 def load_agent(agent: AgentLike, seed: int = 0, **env: Unpack[EnvKeywords]) -> Any:
     """Return the agent that a name or a path stands for.
 
-    `wald` is tuned, and an optimum is solved, for these env keywords.
+    Its `predict` is ready for an env with these keywords, for which a rule such as `wald` is tuned
+    and an optimum is solved.
     """
     opened = open_agent(agent)
     lineup = line_up([opened], env, seed)
+    (player,) = lineup.players
+    loaded = player.agent
     if isinstance(opened.agent, FittedAgent):  # It keeps its file, even if that holds one rule.
-        return opened.agent.for_settings(lineup.settings)
-    return lineup.players[0].agent
+        loaded = opened.agent.for_settings(lineup.settings)
+    return for_raw_env(loaded, player, lineup.settings)
 
 
 def _check_cost(opened: OpenedAgent, settings: Settings) -> None:

@@ -21,6 +21,8 @@ from ballgym_agents.networks import Network, open_policy
 from ballgym_agents.rule_names import named_rule
 from ballgym_agents.rules import PlaceRule, Rule
 from ballgym_agents.runs import Run
+from ballgym_agents.spaces import views_of_spaces
+from ballgym_agents.view_rules import ViewRule
 
 AgentLike: TypeAlias = Agent | type[Rule] | Run | ModelFile | str | PathLike[str]
 Agents = Iterable[AgentLike] | Mapping[str, AgentLike]
@@ -147,16 +149,29 @@ def _as_agent(given: Any) -> Agent:
 
 
 def _open_object(agent: Agent, name: str) -> OpenedAgent:
-    remembered: dict[str, Any] = {}
+    remembered = _keywords_of_spaces(agent)
     task = _task_of(agent)
     if task is not None:
         remembered["task"] = task
-    if isinstance(agent, Network):  # Its spaces tell this.
+    if isinstance(agent, Network | ViewRule):
         remembered["scenes"] = agent.scenes
     if isinstance(agent, FittedAgent):
         remembered["model"] = agent.model
         return OpenedAgent(name, agent, remembered, model_file=agent.file)
     return OpenedAgent(name, agent, remembered)
+
+
+def _keywords_of_spaces(agent: Agent) -> dict[str, Any]:
+    """Return the task and the number of scenes, as far as an agent's spaces tell them."""
+    if isinstance(getattr(agent, "observation", None), str):  # That says more than its spaces do.
+        return {}
+    views = views_of_spaces(agent)
+    keywords = {}
+    for name in ("task", "scenes"):
+        values = {getattr(view, name) for view in views}
+        if len(values) == 1:
+            keywords[name] = values.pop()
+    return keywords
 
 
 def _task_of(agent: Agent) -> Task[Any] | None:

@@ -62,6 +62,20 @@ class Optimum(VoteRule):
         return self._table[state].astype(float)
 
 
+class _IgnoringUndecided(Optimum):
+    """Acts as the optimum would if no simulation had been undecided."""
+
+    def _look_up(self, yes: Ints, no: Ints, n: Ints) -> Floats:
+        return super()._look_up(yes, no, yes + no)
+
+
+def loss_from_ignoring_undecided(mdp: VoteMDP) -> float:
+    """Return how much less the optimum earns if it takes undecided simulations to tell nothing."""
+    rule = _IgnoringUndecided(mdp)
+    (earned,) = mdp.expected_returns([rule])
+    return rule.value - earned
+
+
 @dataclass(frozen=True, eq=False)
 class TrialKinds:
     """Sorts trials by how hard they look. A kind is a level of each of the task's `difficulty`.

@@ -8,8 +8,9 @@ from ballgym.arrays import Bools, Floats, Ints, Records
 from ballgym.envs.pool import POOL_SIZE, make_simulator
 from ballgym.envs.settings import Settings
 from ballgym.envs.steps import effort_cost
+from ballgym.physics.samples import lands_between
 from ballgym.physics.streams import Stream, Use
-from ballgym.tasks.stimuli import episode_trials
+from ballgym.tasks.stimuli import Stimuli, episode_trials
 from ballgym_agents.rules import PlaceRule
 
 _MOST_SAMPLES = 1 << 23
@@ -28,6 +29,8 @@ class PlaceEpisodes:
     Attributes:
         earned: What an answer earns before the flat cost of its samples, as [samples, episode].
         errors: The standard error of the samples' mean in px, as [samples, episode].
+        means: The samples' mean, from -1 at the top to 1 at the bottom, as [samples, episode].
+        target_sizes: The range in px of the places that catch each episode's ball.
         edges: The standard errors that lie between the levels, as [samples, edge].
         levels: The level of each of `errors`.
     """
@@ -35,7 +38,16 @@ class PlaceEpisodes:
     def __init__(self, settings: Settings, seed: int) -> None:
         self.task = settings.task
         self.cost = settings.single_cost
-        self.earned, self.errors = _run_to_the_cap(settings, Stream(seed, "tune"))
+        stream = Stream(seed, "tune")
+        count = min(POOL_SIZE, _MOST_SAMPLES // settings.max_simulations)
+        trials = episode_trials(settings.trials, stream, 0, count)
+        self.earned, self.errors, self.means = _run_to_the_cap(settings, trials, stream)
+
+        low, high = self.task.answer.target(trials)
+        extent = self.task.answer.extent(trials)
+        self.target_sizes = (high - low).astype(np.float32)
+        self._low = (2 * low / extent - 1).astype(np.float32)
+        self._high = (2 * high / extent - 1).astype(np.float32)
 
         episodes = self.errors.shape[1]
         ranks = np.arange(1, _LEVELS) * episodes // _LEVELS
@@ -52,37 +64,53 @@ class PlaceEpisodes:
         other.cost = cost
         return other
 
+    def with_errors(self, errors: Floats) -> "PlaceEpisodes":
+        """Return the same episodes, in which `mean_return` shows a rule these errors."""
+        other = copy(self)
+        other.errors = errors
+        return other
+
+    def aimed_at(self, places: Floats) -> "PlaceEpisodes":
+        """Return the same episodes, with the paddle at these places and not at the `means`."""
+        other = copy(self)
+        other.earned = self.earned - self.is_caught(self.means) + self.is_caught(places)
+        return other
+
+    def is_caught(self, places: Floats) -> Bools:
+        """Return whether a paddle at each place catches the ball. The last axis is the episode."""
+        return np.asarray(lands_between(places, self._low, self._high))
+
     def returns_by_count(self) -> Floats:
         """Return the mean return from always answering after 0, 1, 2, ... samples."""
         counts = np.arange(len(self.earned))
         returns: Floats = self.earned.mean(axis=1, dtype=float) - self.cost * counts
         return returns
 
-    def mean_return(self, rule: PlaceRule) -> float:
-        """Return the mean return in these episodes of a rule that leaves nothing to chance."""
+    def stopping_counts(self, rule: PlaceRule) -> Ints:
+        """Return each episode's number of samples, under a rule that leaves nothing to chance."""
         cap = len(self.earned) - 1
-        episodes = self.earned.shape[1]
-        under_way = np.arange(episodes)
-        total = 0.0
-        for n in range(cap + 1):
+        stopped_at = np.full(self.earned.shape[1], cap)
+        under_way = np.arange(len(stopped_at))
+        for n in range(cap):
             counts = np.full(len(under_way), n)
-            stops = np.asarray(rule.stop(counts, self.errors[n, under_way])) | (n == cap)
-            ended = under_way[stops]
-            total += self.earned[n, ended].sum(dtype=float) - self.cost * n * len(ended)
+            stops = np.asarray(rule.stop(counts, self.errors[n, under_way]))
+            stopped_at[under_way[stops]] = n
             under_way = under_way[~stops]
-        return float(total / episodes)
+        return stopped_at
+
+    def mean_return(self, rule: PlaceRule) -> float:
+        """Return the mean return of such a rule in these episodes."""
+        counts = self.stopping_counts(rule)
+        earned = self.earned[counts, np.arange(len(counts))]
+        return float(earned.mean(dtype=float) - self.cost * counts.mean())
 
 
-def _run_to_the_cap(settings: Settings, stream: Stream) -> tuple[Floats, Floats]:
-    """Return what an answer earns, and the standard error, each as [samples, episode]."""
+def _run_to_the_cap(settings: Settings, trials: Stimuli, stream: Stream) -> Floats:
+    """Return what an answer earns, the standard error and the mean, each as [samples, episode]."""
     cap = settings.max_simulations
-    trials = episode_trials(settings.trials, stream, 0, min(POOL_SIZE, _MOST_SAMPLES // cap))
+    extents = settings.task.answer.extent(trials)[:, np.newaxis]
     rows = np.arange(len(trials))[:, np.newaxis]
     counts = np.arange(1, cap + 1)
-
-    # With no sample there is no answer, and nothing is earned.
-    earned = np.zeros((cap + 1, len(trials)), np.float32)
-    errors = np.zeros((cap + 1, len(trials)), np.float32)
 
     def follow(samples: Records, part: slice) -> Floats:
         ends = samples["end_y"].astype(float)
@@ -91,13 +119,16 @@ def _run_to_the_cap(settings: Settings, stream: Stream) -> tuple[Floats, Floats]
         efforts = effort_cost(settings, samples["bounces"], samples["duration_s"])
         is_caught = settings.task.answer.is_right(trials, rows[part], means)
         standard_errors = np.sqrt(variances / np.maximum(counts - 1, 1))
-        return np.stack([is_caught - efforts.cumsum(axis=1), standard_errors], 1, dtype=np.float32)
+        earned = is_caught - efforts.cumsum(axis=1)
+        places = 2 * means / extents[part] - 1
+        return np.stack([earned, standard_errors, places], 1, dtype=np.float32)
 
     keys = stream.keys(Use.SAMPLES, 0, len(trials))
     followed = make_simulator(settings, trials, stream).reduce(keys, cap, follow)
-    earned[1:] = followed[:, 0].T
-    errors[1:] = followed[:, 1].T
-    return earned, errors
+    tables = np.zeros((3, cap + 1, len(trials)), np.float32)
+    tables[:, 1:] = followed.transpose(1, 2, 0)
+    tables[2, 0] = np.nan  # With no sample there is no paddle, and nothing is earned.
+    return tables
 
 
 class PlaceOptimum(PlaceRule):

@@ -11,17 +11,24 @@ from ballgym.arrays import Floats, Ints
 from ballgym.envs.settings import Settings
 from ballgym.evaluation.player import Agent, Player
 from ballgym.evaluation.policies import ActionProbabilities
+from ballgym_agents.built_in import FixedN
 from ballgym_agents.fitted_agent import FittedAgent
 from ballgym_agents.networks import Network, SampledAims
 from ballgym_agents.rules import Rule
 from ballgym_agents.runs import SHIFT
 from ballgym_agents.sb3_checks import is_from_sb3
+from ballgym_agents.scene_rules import FixedPerScene
 from ballgym_agents.spaces import view_for
+from ballgym_agents.view_rules import ViewRule
 
 
 def make_player(name: str, agent: Agent, settings: Settings, *, stochastic: bool = False) -> Player:
     """Return the agent as a player, or refuse it if it was not made for these settings."""
+    if isinstance(agent, FixedN) and settings.scenes > 1:
+        agent = FixedPerScene(settings, agent.count)
     view = view_for(name, agent, settings)
+    if isinstance(agent, ViewRule):
+        return Player(name, agent.up_to(settings.max_simulations), view)
     if isinstance(agent, Rule):
         rule = agent.for_settings(settings)
         return Player(name, rule, view, _policies_of([rule]))

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ballgym.envs.observations import View
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.evaluation.returns import Evaluation
@@ -28,15 +29,20 @@ class Rivals:
 
     Attributes:
         best_rule: The simple rule that earned most on the "tune" episodes.
-        baseline: The best symmetric SPRT or, if the answer is a place, the best fixed-N.
+        baseline: The best symmetric SPRT or, if the answer is a place, the best fixed-N. With
+            several scenes it is the best simple rule.
         wald: Wald's test, in a two-choice task.
         target: The optimum that the policy cannot beat.
+        on_the_evidence: If there is no such optimum, the one that sees only the evidence.
+        note: A sentence that says so, if no optimum is known for what the policy sees or does.
     """
 
     best_rule: Evaluation | None = None
     baseline: Evaluation | None = None
     wald: Evaluation | None = None
     target: Evaluation | None = None
+    on_the_evidence: Evaluation | None = None
+    note: str = ""
 
 
 @one_blas_thread()
@@ -45,7 +51,8 @@ def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Riva
     baselines = tuned_baselines(Tuning(settings, seed))
     optimum = _upper_bound(baselines, settings)
     wald = next((rule for rule in baselines.rules if rule.name == "wald"), None)
-    wanted = [baselines.best_rule, baselines.reference, wald, optimum]
+    lesser = None if optimum else baselines.optimum_for(View(settings.task, "evidence"))
+    wanted = [baselines.best_rule, baselines.reference, wald, optimum, lesser]
     players = {baseline.name: baseline.player for baseline in wanted if baseline}
     evaluations = evaluate_all(list(players.values()), settings, episodes, stream)
     by_name = {evaluation.player.name: evaluation for evaluation in evaluations}
@@ -54,21 +61,19 @@ def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Riva
         baseline=by_name[baselines.reference.name],
         wald=by_name.get("wald"),
         target=by_name[optimum.name] if optimum else None,
+        on_the_evidence=by_name[lesser.name] if lesser else None,
+        note=baselines.describe_missing_optima([View.of(settings)]),
     )
 
 
 def _upper_bound(baselines: Baselines, settings: Settings) -> Baseline | None:
     """Return the optimum that no policy with these settings can beat, if there is one."""
-    # A policy that sees only the latest vote can at best count the votes for itself.
-    observation = "evidence" if settings.observation == "latest" else settings.observation
     # Unlike a run, an optimum cannot learn a file's stimuli, or their one answer, by heart.
-    can_learn_by_heart = observation != "evidence" and isinstance(settings.trials, Stimuli)
+    sees_the_trial = settings.observation not in ("evidence", "latest")
+    can_learn_by_heart = sees_the_trial and isinstance(settings.trials, Stimuli)
     if can_learn_by_heart or have_one_answer(settings.task, settings.trials):
         return None
-    for optimum in baselines.optima:
-        if optimum.optimum_for == observation:
-            return optimum
-    return None
+    return baselines.optimum_for(View.of(settings))
 
 
 def standing(evaluation: Evaluation, against: Rivals) -> dict[str, Any]:
@@ -127,6 +132,7 @@ def _closing_table(trained: Evaluation, against: Rivals) -> pd.DataFrame:
     if against.baseline is not against.best_rule:
         by_role["baseline"] = against.baseline
     by_role["optimum"] = against.target
+    by_role["optimum on the evidence"] = against.on_the_evidence
     rows = [
         (evaluation.player.name, role, evaluation.mean_return.mean, evaluation.simulations)
         for role, evaluation in by_role.items()
@@ -143,4 +149,4 @@ def _describe_leads(trained: Evaluation, against: Rivals) -> str:
     if against.target is not None:
         regret = against.target.minus(trained)
         sentences.append(f"Its regret is {regret.mean:.4f} ± {regret.se:.4f}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, against.note]).strip()

@@ -23,6 +23,7 @@ _AGENTS_FOR = {
     ChoiceAnswer: "sprt:2, fixed:5, wald or optimal",
     PlaceAnswer: "fixed:5, precision:35,7 or optimal",
 }
+_AGENTS_FOR_SCENES = "fixed:5, msprt or msprt:active"
 _NAMES_FOR_PIXELS = ("pixels", "image", "rgb", "rgb_array")
 
 
@@ -45,7 +46,7 @@ def view_for(name: str, agent: Any, settings: Settings) -> View:
     if view is None:
         raise InputError(
             f"{name} was made for scenes={views[0].scenes}, and scenes is {settings.scenes}; "
-            "change the agent or --scenes."
+            f"change --scenes, or {suggest_agents(task, settings.scenes)}."
         )
 
     action_space = getattr(agent, "action_space", None)
@@ -76,6 +77,16 @@ def views_that_fit(
         and _has_bounds(view, low, high)
         and _takes_actions(view, action_space)
     ]
+
+
+def views_of_spaces(agent: Any) -> list[View]:
+    """Return the views that fit an agent's `observation_space` and `action_space`, if any do."""
+    space = getattr(agent, "observation_space", None)
+    if space is None:
+        return []
+    low = np.asarray(getattr(space, "low", ()))
+    high = np.asarray(getattr(space, "high", ()))
+    return views_that_fit(low, high, getattr(agent, "action_space", None))
 
 
 def tasks_that_show(observations: Floats, can_read: Callable[[View], bool]) -> list[Task[Any]]:
@@ -112,9 +123,10 @@ def check_wanted_observation(player: Player, wanted: str) -> None:
         )
 
 
-def suggest_agents(task: Task[Any]) -> str:
+def suggest_agents(task: Task[Any], scenes: int = 1) -> str:
     """Return the part of an error message that names some agents of a task."""
-    return f"give an agent that can play it, such as {_AGENTS_FOR[type(task.answer)]}"
+    agents = _AGENTS_FOR_SCENES if scenes > 1 else _AGENTS_FOR[type(task.answer)]
+    return f"give an agent that can play it, such as {agents}"
 
 
 def wants_pixels(name: object) -> InputError:
@@ -152,9 +164,7 @@ def _stated_views(name: str, agent: Any, settings: Settings) -> Sequence[View]:
     if space is None:
         return [View(settings.task, settings.observation, False, settings.scenes, settings.aim)]
 
-    low = np.asarray(getattr(space, "low", ()))
-    high = np.asarray(getattr(space, "high", ()))
-    views = views_that_fit(low, high, getattr(agent, "action_space", None))
+    views = views_of_spaces(agent)
     if not views:
         raise InputError(
             f"{name} was trained on observations of shape {space.shape}, with bounds or actions "

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Settings
+from ballgym.physics.streams import Stream
 from ballgym.tasks.base import ChoiceTask, Task, has_own
 from ballgym.tasks.stimuli import Stimuli, TrialSource, same_trials
 from ballgym_agents.built_in import FEWEST_SAMPLES, SPRT, FixedN, FixedSamples, Precision
 from ballgym_agents.place_optimum import PlaceEpisodes
-from ballgym_agents.rules import Rule, VoteRule
+from ballgym_agents.rules import BatchAgent, VoteRule
+from ballgym_agents.scene_model import SceneModel
 from ballgym_agents.vote_mdp import VoteMDP
 
 _THRESHOLDS = range(1, 13)
@@ -58,6 +61,8 @@ class Tuning:
     seed: int
     design: str | None = None
     source: "Tuning | None" = field(default=None, repr=False)
+    _pools: dict[str, Pool] = field(default_factory=dict, init=False, repr=False)
+    _found: dict[object, "Tuned"] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def trials(self) -> TrialSource:
@@ -72,6 +77,26 @@ class Tuning:
     def at_cost(self, cost: float) -> "Tuning":
         """Return the same episodes with another cost of a simulation."""
         return Tuning(self.settings.replace(cost=cost), self.seed, self.design, source=self)
+
+    def best(self, tune: Callable[["Tuning"], "Tuned"]) -> "Tuned":
+        """Return what a tuning function finds here. It is run once, however often it is wanted."""
+        if tune not in self._found:
+            self._found[tune] = tune(self)
+        return self._found[tune]
+
+    def pool(self, observation: str) -> Pool:
+        """Return the episodes themselves, for a rule with this observation to play."""
+        if observation not in self._pools:
+            settings = replace(self.settings.seeing(observation), trials=self.trials)
+            self._pools[observation] = Pool(settings, Stream(self.seed, "tune"))
+        return self._pools[observation]
+
+    @cached_property
+    def scene_model(self) -> SceneModel:
+        """The tallied votes of one scene among several. They hold at any cost."""
+        if self.source is not None:
+            return self.source.scene_model
+        return SceneModel(replace(self.settings, trials=self.trials), self.seed)
 
     @cached_property
     def vote_mdp(self) -> VoteMDP:
@@ -91,7 +116,7 @@ class Tuning:
 class Tuned(NamedTuple):
     """A rule, and its mean return on the "tune" episodes."""
 
-    rule: Rule
+    rule: BatchAgent
     value: float
 
 
@@ -121,21 +146,26 @@ def best_fixed_samples(tuning: Tuning) -> Tuned:
 
 
 def best_precision(tuning: Tuning) -> Tuned:
-    """Return the best precision rule, by hill climbing from near the best fixed number."""
-    episodes = tuning.place_episodes
+    """Return the best precision rule."""
+    return Tuned(*best_precision_in(tuning.place_episodes))
+
+
+def best_precision_in(episodes: PlaceEpisodes) -> tuple[Precision, float]:
+    """Return the best precision rule and its return, by hill climbing from the best fixed-N."""
 
     def rule_at(point: tuple[int, ...]) -> Precision:
         steps, minimum = point
         return Precision(steps * _PRECISION_STEP_PX, minimum)
 
+    @cache
     def value_at(point: tuple[int, ...]) -> float:
         return episodes.mean_return(rule_at(point))
 
     best_count = int(episodes.returns_by_count().argmax())
     start = (_FIRST_PRECISION_STEP, max(best_count - 1, FEWEST_SAMPLES))
-    minimums = range(FEWEST_SAMPLES, max(tuning.settings.max_simulations, FEWEST_SAMPLES) + 1)
-    best = _hill_climb(value_at, start, [_PRECISION_STEPS, minimums])
-    return Tuned(rule_at(best), value_at(best))
+    minimums = range(FEWEST_SAMPLES, max(len(episodes.earned) - 1, FEWEST_SAMPLES) + 1)
+    best = hill_climb(value_at, start, [_PRECISION_STEPS, minimums])
+    return rule_at(best), value_at(best)
 
 
 def _best_of(rules: Sequence[VoteRule], mdp: VoteMDP) -> Tuned:
@@ -144,12 +174,15 @@ def _best_of(rules: Sequence[VoteRule], mdp: VoteMDP) -> Tuned:
     return Tuned(rules[best], values[best])
 
 
-def _hill_climb(
-    value_at: Callable[[tuple[int, ...]], float], start: tuple[int, ...], ranges: Sequence[range]
+def hill_climb(
+    value_at: Callable[[tuple[int, ...]], float],
+    start: tuple[int, ...],
+    ranges: Sequence[range],
+    strides: Sequence[int] = (4, 2, 1),
 ) -> tuple[int, ...]:
     """Move to the best neighbour until none is better. Long strides go first, to cross dips."""
     point = start
-    for stride in (4, 2, 1):
+    for stride in strides:
         while True:
             best = max(_neighbours(point, stride, ranges), key=value_at)
             if best == point:

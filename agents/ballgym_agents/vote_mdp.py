@@ -20,10 +20,10 @@ from ballgym.tasks.base import ChoiceTask, has_own
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.rules import VoteRule, walk_rules
 
-_FEWEST_SAMPLES = 64
+FEWEST_SAMPLES_A_BATCH = 64
 _FEWEST_TRIALS = 1 << 14
 _MOST_REPEATS = 2000
-_CAP_WITH_UNDECIDED = 100
+CAP_WITH_UNDECIDED = 100
 
 
 class State(NamedTuple):
@@ -89,15 +89,20 @@ class VoteMDP:
     An episode's votes are then like draws from its trial's batch without replacement, which follow
     the multivariate hypergeometric distribution. That makes every value unbiased, however small the
     batches are.
+
+    Args:
+        with_mirror_images: Whether each trial also counts with its answers swapped, if the task
+            shows people mirror images.
     """
 
-    def __init__(self, settings: Settings, seed: int) -> None:
+    def __init__(self, settings: Settings, seed: int, *, with_mirror_images: bool = True) -> None:
         assert isinstance(settings.task, ChoiceTask)
         self.settings = settings
         self.task = settings.task
         self.cost = settings.single_cost
+        self._is_mirrored = with_mirror_images and has_own(self.task, "mirror")
         self._stream = Stream(seed, "tune")
-        self._batch_size = max(_FEWEST_SAMPLES, settings.max_simulations)
+        self._batch_size = max(FEWEST_SAMPLES_A_BATCH, settings.max_simulations)
 
         batches = self._batches_wanted()
         if isinstance(settings.trials, Stimuli):
@@ -109,10 +114,10 @@ class VoteMDP:
 
         votes = self._tallies.yes + self._tallies.no
         self.has_undecided = bool((votes < self._batch_size).any())
-        if self.has_undecided and settings.max_simulations > _CAP_WITH_UNDECIDED:
+        if self.has_undecided and settings.max_simulations > CAP_WITH_UNDECIDED:
             raise InputError(
                 f"max_simulations is {settings.max_simulations}; with undecided simulations, "
-                f"rules are tuned and the optimum solved for up to {_CAP_WITH_UNDECIDED}."
+                f"rules are tuned and the optimum solved for up to {CAP_WITH_UNDECIDED}."
             )
         self.payoffs = self.payoffs_of(np.ones(len(self._trials)))
 
@@ -120,6 +125,12 @@ class VoteMDP:
         """Return the same trials, with another price on a simulation."""
         other = copy(self)
         other.cost = cost
+        return other
+
+    def with_payoffs(self, payoffs: Payoffs) -> "VoteMDP":
+        """Return the same problem with other payoffs, such as those of reweighted trials."""
+        other = copy(self)
+        other.payoffs = payoffs
         return other
 
     def expected_return(self, stops: Walk) -> float:
@@ -147,11 +158,16 @@ class VoteMDP:
         """What the "trajectory" observation shows of each trial."""
         return trial_features(self.settings.seeing("trajectory"), self._trials, self._stream)
 
+    def payoffs_given(self, *, yes_is_right: bool) -> Payoffs:
+        """Return the payoffs among the trials that have one answer, which must not be mirrored."""
+        chosen = self.task.answer.is_yes(self._trials) == yes_is_right
+        return self.payoffs_of(chosen * len(chosen) / max(chosen.sum(), 1))
+
     def payoffs_of(self, share: Floats) -> Payoffs:
         """Return the payoffs if each trial counts by its `share`."""
         tallies = self._tallies
         weights = share.repeat(self._repeats) / len(tallies.yes)
-        if has_own(self.task, "mirror"):
+        if self._is_mirrored:
             tallies = tallies.with_mirror_images()
             weights = np.tile(weights, 2) / 2
 
@@ -170,7 +186,7 @@ class VoteMDP:
     def _batches_wanted(self) -> int:
         """Return the task's number of tuning trials, or fewer if a high cap makes batches large."""
         usual = self.task.physics.tuning_trials
-        at_the_same_work = usual * _FEWEST_SAMPLES // self._batch_size
+        at_the_same_work = usual * FEWEST_SAMPLES_A_BATCH // self._batch_size
         return max(at_the_same_work, min(usual, _FEWEST_TRIALS))
 
     def _simulate(self) -> _Tallies:
