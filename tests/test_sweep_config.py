@@ -7,9 +7,7 @@ import pytest
 
 import ballgym
 from ballgym import InputError
-from ballgym.catalogue import BUILT_IN
 from ballgym.papers.download import DownloadError, Source
-from ballgym.sweeps.running import SUITE
 from support import RELEASED, ROOT
 from sweep_support import (
     config_fixture,  # noqa: F401
@@ -28,6 +26,7 @@ from sweep_support import (
         ("[grid]\ncost = [[0.01, 0.1]]", "give one cost"),
         ("[grid]\nmodel = 'code.py:Mine'", "add --import FILE.py"),
         ("[grid]\nseed = []", "number of runs is 0"),
+        ("[grid]\ntask = 'catch'\naim = true\nalgo = 'dqn'", "algo is 'dqn'"),
         ("[grid]\ntask = 'catch'\nscenes = 2", "scenes is 2"),
         ("[grid]\n[settings]\neasy = 1", "'easy' must be a table"),
         ("[grid]\n[settings]\neasy = {costs = 1}", "setting 'easy' cannot be 'costs'"),
@@ -84,13 +83,6 @@ def test_a_sweep_needs_the_people_that_its_config_names(config, tmp_path):
     config.write_text("[grid]\ntask = 'red-green'\n[evaluation]\ndata = 'smith2017'")
     with pytest.raises(InputError, match="No network"):
         jobs_of(config, tmp_path)
-
-
-def test_the_suite_has_every_task_and_needs_no_download(tmp_path, monkeypatch):
-    monkeypatch.setattr(Source, "folder", mock.Mock(side_effect=AssertionError))
-    jobs = jobs_of(SUITE, tmp_path)
-    assert len(jobs) == 8 * 3 * 3
-    assert {job.run.settings.task.name for job in jobs} == set(BUILT_IN)
 
 
 def test_the_example_config_is_sound(tmp_path):

@@ -99,15 +99,15 @@ def test_the_summary_has_each_settings_mean_and_its_t_interval_over_seeds():
     assert one_seed == pytest.approx([0.5, np.nan, np.nan], nan_ok=True)
 
 
-@pytest.mark.parametrize("sd_of_seeds", [0.0001, 0.0004, 0.004])
-def test_the_interval_of_regret_holds_although_all_seeds_meet_the_same_episodes(
-    sd_of_seeds, monkeypatch
-):
-    monkeypatch.setattr(summary, "_figures", lambda *_: [])
-    rng = np.random.default_rng(0)
-    studies = 2000
-    regrets = rng.normal(0, sd_of_seeds, (studies, 3)) + rng.normal(0, 0.0004, (studies, 1))
-    table = pd.DataFrame({"setting": np.arange(studies).repeat(3), "regret": regrets.ravel()})
-    table = table.assign(algo="ppo", minus_target_se=0.0004)
-    means = summary.summarise(table, ["algo", "setting"])[0].data
-    assert ((means["regret_low"] < 0) & (means["regret_high"] > 0)).mean() > 0.935
+def test_the_interval_of_simulations_stays_between_zero_and_the_cap():
+    table = pd.DataFrame({"seed": [0, 1, 2], "simulations": [1.0, 2.0, 9.0]})
+    table = table.assign(algo="ppo", setting="any", max_simulations=10, minus_target_se=None)
+    (means,) = summary.summarise(table, ["algo", "setting", "seed"])
+    assert list(means.shown["simulations"]) == ["4.000 [0.000, 10.000]"]
+
+
+def test_the_interval_of_regret_allows_for_the_episodes_that_all_seeds_share():
+    table = pd.DataFrame({"seed": [0, 1, 2]})
+    table = table.assign(algo="ppo", setting="any", regret=0.1, minus_target_se=0.01)
+    means = summary.summarise(table, ["algo", "setting", "seed"])[0]
+    assert list(means.shown["regret"]) == ["0.1000 [0.0804, 0.1196]"]

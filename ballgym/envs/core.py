@@ -12,6 +12,7 @@ from ballgym.envs.observations import View
 from ballgym.envs.pool import Pool
 from ballgym.envs.settings import Settings
 from ballgym.envs.state import CONSTANTS, OUTCOME, SLOT, TALLY, TARGET
+from ballgym.envs.step_count import COUNTER
 from ballgym.physics.compiling import bound, map_slices
 from ballgym.physics.streams import Stream
 
@@ -135,6 +136,7 @@ class Episodes:
             waiting = sum(self._on_all_cores(self._act, numbers))
         if waiting == steps.BAD_ACTION:
             self.actions.check_numbers(numbers)
+        COUNTER.steps[0] += self.count
         if waiting:
             self._begin_marked_slots()
 

@@ -101,7 +101,8 @@ def run_jobs(
             capacity = watcher.count_workers() + _MOST_QUEUED_JOBS
             while waiting and len(running) < capacity:
                 # The job leaves the queue only once it is submitted, so that an error loses none.
-                future = _submit(client, waiting[0], stored_files(waiting[0]))
+                job = waiting[0]
+                future = _submit(client, job, stored_files(job), priority=len(waiting))
                 running[future] = waiting.popleft()
             for future in list(running):
                 outcome = _fetch(future)
@@ -114,10 +115,14 @@ def run_jobs(
             yield job, JobOutcome(error=str(error))
 
 
-def _submit(client: Any, job: Job, files: Files) -> Any:
-    """Send a job to the cluster with any code of the user's, and return its future."""
+def _submit(client: Any, job: Job, files: Files, priority: int) -> Any:
+    """Send a job to the cluster with any code of the user's, and return its future.
+
+    The priorities keep the jobs in order, so that a worker tunes each setting's rivals once.
+    """
     packed_job = pack(job, user_defined_parts(job.run.settings))
-    return client.submit(do_job, packed_job, files, ballgym.__version__, pure=False)
+    version = ballgym.__version__
+    return client.submit(do_job, packed_job, files, version, pure=False, priority=priority)
 
 
 def _fetch(future: Any) -> Any:

@@ -44,17 +44,24 @@ class Job:
     Attributes:
         labels: The columns that say which run this is, in the table of results.
         fingerprint: A digest of what the user's code does in the env, or "" if there is none.
+        obstacle: Why its algorithm cannot play in its env, or None if it can.
     """
 
     run: Run
     evaluation: EvaluationPlan
     labels: dict[str, Any]
     fingerprint: str
+    obstacle: str | None = None
 
     @cached_property
     def identity(self) -> str:
         """The identity of its run."""
         return run_identity(self.run)
+
+    @property
+    def is_in_suite(self) -> bool:
+        """Whether it is a run of the benchmark suite."""
+        return "suite_version" in self.labels
 
     @property
     def name(self) -> str:

@@ -1,11 +1,13 @@
 """The figures of a sweep's report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, NullFormatter
 from matplotlib.transforms import Affine2D
 
 from ballgym.scoring import figures
@@ -20,6 +22,11 @@ COST_LABELS = {
 }
 RT_FLOOR = "rt_r_bounces_only"
 """The RT r that the true counts of bounces give with no agent at all."""
+
+_LINEAR_REGRET = 0.01
+"""The regret up to which the scale of the suite's plot is linear."""
+_RULE_STYLE: dict[str, Any] = {"color": figures.GREY, "linestyle": "--", "linewidth": 1}
+_OVERRUN_STYLE: dict[str, Any] = {"color": "black", "marker": "x", "markersize": 9, "ls": ""}
 
 _SETTING_WIDTH = 0.6
 """The share of the space between two settings over which one setting's points are spread."""
@@ -56,10 +63,57 @@ def regret_by_setting(series: Series) -> Figure:
     return figure
 
 
+def regret_against_steps(panels: Mapping[str, pd.DataFrame], learners: Sequence[str]) -> Figure:
+    """Return a figure of each learner's regret against the env steps that it took.
+
+    Args:
+        panels: A row for each learner and budget, by the title of their panel.
+    """
+    entries = pd.concat(panels.values())
+    steps = entries["steps_taken"][entries["steps_taken"] > 0]
+    step_limits = (1, 10) if steps.empty else (steps.min() / 2, steps.max() * 2)
+    styles = {learner: _learner_style(index) for index, learner in enumerate(learners)}
+    with figures.house_style():
+        figure, grid = figures.panels(len(panels), size=(3, 2.6), share=True)
+        for axes, (title, rows) in zip(grid, panels.items(), strict=True):
+            axes.set(title=title, xscale="log", xlim=step_limits)
+            axes.set_yscale("symlog", linthresh=_LINEAR_REGRET)
+            _draw_learners(axes, rows[rows["steps_taken"] > 0], styles)
+            axes.axhline(0, color="black", linewidth=0.5)
+            axes.axhline(rows["best_rule_regret"].mean(), **_RULE_STYLE)
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.yaxis.set_major_formatter("{x:g}")
+        figures.label_all(figure, "env steps", "regret")
+
+        handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
+        handles.append(Line2D([], [], label="best simple rule", **_RULE_STYLE))
+        if entries["overrun"].any():
+            handles.append(Line2D([], [], label="over budget", **_OVERRUN_STYLE))
+        figure.legend(handles=handles, loc="outside upper center", ncols=2 * min(len(grid), 4))
+    return figure
+
+
+def _learner_style(index: int) -> dict[str, Any]:
+    return {
+        "color": figures.COLOURS[index % len(figures.COLOURS)],
+        "marker": figures.MARKERS[index % len(figures.MARKERS)],
+    }
+
+
+def _draw_learners(axes: Axes, rows: pd.DataFrame, styles: Mapping[str, dict[str, Any]]) -> None:
+    """Draw a line through each learner's budgets, and cross out the points that are over budget."""
+    for learner, points in rows.sort_values("steps_taken").groupby("learner"):
+        _draw_intervals(axes, points, "steps_taken", "regret", **styles[str(learner)])
+    overruns = rows[rows["overrun"]]
+    axes.plot(overruns["steps_taken"], overruns["regret"], zorder=3, **_OVERRUN_STYLE)
+
+
 def _draw_intervals(axes: Axes, rows: pd.DataFrame, x: str, measure: str, **style: Any) -> None:
     """Draw a measure's means against the column `x`, each with its interval."""
-    half_widths = rows[f"{measure}_high"] - rows[measure]
-    axes.errorbar(rows[x], rows[measure], half_widths, markersize=4, capsize=3, **style)
+    below = rows[measure] - rows[f"{measure}_low"]
+    above = rows[f"{measure}_high"] - rows[measure]
+    axes.errorbar(rows[x], rows[measure], [below, above], markersize=4, capsize=3, **style)
 
 
 def _draw_rt_floor(axes: Axes, series: Series) -> None:

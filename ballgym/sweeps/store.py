@@ -1,5 +1,6 @@
 """A sweep's folder: the recipes that it began with, and its runs with their figures."""
 
+import json
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -13,10 +14,11 @@ from ballgym.sweeps import records
 from ballgym.sweeps.jobs import Job, run_identity
 from ballgym_agents.hyperparameters import Recipe
 from ballgym_agents.recipes import default_recipe, default_steps, run_traits
-from ballgym_agents.runs import RUN_FILES, Run, version_1_defaults
+from ballgym_agents.runs import RECORD_FILE, RUN_FILES, Run, version_1_defaults
 
 _RUNS_FOLDER = "runs"
 _FINGERPRINT_FILE = "fingerprint.txt"
+_FIRST_FORMAT_TO_COUNT_TUNING = 3
 
 Files = dict[str, bytes]
 """The contents of a run's files, by name."""
@@ -101,6 +103,14 @@ class Store:
         if result.get("evaluation") != job.evaluation.record:
             return None
         return dict(result["figures"])
+
+    def steps_taken(self, job: Job) -> int | None:
+        """Return all the env steps of the job's stored run, or None if some went uncounted."""
+        record = json.loads((self.folder_of(job) / RECORD_FILE).read_bytes())
+        counts_tuning = record["format_version"] >= _FIRST_FORMAT_TO_COUNT_TUNING
+        if job.run.recipe.get("tune_stopping") and not counts_tuning:
+            return None
+        return int(record["steps_done"])
 
     def add_run(self, job: Job, files: Files) -> None:
         """Store a newly trained run. Its folder appears whole or not at all."""

@@ -1,14 +1,13 @@
 """A sweep's results, by named setting or against cost, with intervals over seeds."""
 
-from typing import Any
+import math
 
-import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ballgym.results import Z_95, Block, FigureBlock, TableBlock, number, with_span
+from ballgym.results import Block, FigureBlock, TableBlock, number
 from ballgym.scoring.measures import COLUMN_LABELS
-from ballgym.sweeps import plots
+from ballgym.sweeps import intervals, plots
+from ballgym.sweeps.intervals import SeedMean, mean_over_seeds
 
 _RETURN_LABELS = {
     "regret": "regret",
@@ -20,15 +19,25 @@ _RETURN_LABELS = {
 _LABELS = _RETURN_LABELS | COLUMN_LABELS
 """The header of each measure that is averaged over seeds, in the order of the table."""
 
-_INTERVAL_NOTE = "Means over seeds, with 95% t intervals where there are two seeds or more."
+_LIMITS = {
+    "return": (-math.inf, 1.0),
+    "choice_r": (-1.0, 1.0),
+    "rt_r": (-1.0, 1.0),
+    "rt_r_within_bounces": (-1.0, 1.0),
+    "mean_r": (-1.0, 1.0),
+    "sd_r": (-1.0, 1.0),
+}
+"""The values that a measure can have, beyond which no interval reaches."""
+
 _TERMS_NOTE = (
     "The best rule is the simple rule that earns most. The baseline is the best symmetric SPRT or, "
     "for a place, the best fixed-N. Regret is the optimum's lead, and its interval also allows for "
     "the chance in the episodes."
 )
-_IN_SAMPLE_NOTES = {
+_CAVEATS = {
     "in_sample": "Runs trained on a stimulus file are evaluated on it, and may know it by heart.",
     "human_in_sample": "Some fits to people are in-sample; results.csv says which.",
+    "overrun": "A run that is over budget took more env steps than its `steps`.",
 }
 
 
@@ -47,20 +56,28 @@ def summarise(table: pd.DataFrame, labels: list[str]) -> list[Block]:
     table = table.astype(dict.fromkeys([*measures, "minus_target_se"], float))
     # Named settings keep the config's order, and costs rise.
     groups = table.groupby([axis, *series_labels], sort=axis != "setting", dropna=False)
+    has_overruns = "overrun" in table and table["overrun"].any()
 
-    means = groups.size().to_frame("seeds")
-    text = means.copy()
-    for measure in measures:
-        mean = groups[measure].mean()
-        half_width = _half_width(groups, measure)
-        means[measure] = mean
-        means[f"{measure}_low"] = mean - half_width
-        means[f"{measure}_high"] = mean + half_width
-        if measure == "minus_best_rule":
-            means["best_rule"] = text["best rule"] = groups["best_rule"].first()
-        text[_LABELS[measure]] = _format_cells(measure, mean, half_width)
-    means = means.reset_index()
-    text = text.reset_index().astype(str)
+    records = []
+    lines = []
+    for keys, runs in groups:
+        record = dict(zip([axis, *series_labels], keys, strict=True))
+        record["seeds"] = len(runs)
+        line = {name: str(value) for name, value in record.items()}
+        for measure in measures:
+            mean = _mean_of(runs, measure)
+            record |= mean.columns(measure)
+            if measure == "minus_best_rule":
+                record["best_rule"] = runs["best_rule"].iloc[0]
+                line["best rule"] = str(record["best_rule"])
+            line[_LABELS[measure]] = _format_cell(measure, mean)
+        if has_overruns:
+            record["overrun"] = runs["overrun"].any()
+            line["over budget"] = "yes" if record["overrun"] else ""
+        records.append(record)
+        lines.append(line)
+    means = pd.DataFrame(records)
+    text = pd.DataFrame(lines)
 
     summary = TableBlock("summary", "Each setting over its seeds", means, text, _note(table))
     series_names = text[series_labels].agg(", ".join, axis=1)
@@ -89,31 +106,27 @@ def _series_labels(table: pd.DataFrame, labels: list[str], axis: str) -> list[st
     return ["algo", *(label for label in varying if label not in ("seed", axis))]
 
 
-def _half_width(groups: Any, measure: str) -> Any:
-    """Return half the width of each group's 95% Student's t interval over its seeds."""
-    values = groups[measure]
-    half_width = values.sem() * stats.t.ppf(0.975, values.count() - 1)
+def _mean_of(runs: pd.DataFrame, measure: str) -> SeedMean:
+    """Return a measure's mean over runs that differ only in their seeds."""
     if measure == "regret":
-        # All seeds meet the same episodes, so more seeds do not shrink the episodes' error.
-        return np.hypot(half_width, Z_95 * groups["minus_target_se"].mean())
-    return half_width
+        return mean_over_seeds(runs[measure], shared_error=runs["minus_target_se"].mean())
+    if measure == "simulations":
+        cap = float(runs["max_simulations"].max())
+        return mean_over_seeds(runs[measure], limits=(0.0, cap))
+    return mean_over_seeds(runs[measure], limits=_LIMITS.get(measure, (-math.inf, math.inf)))
 
 
-def _format_cells(measure: str, means: Any, half_widths: Any) -> list[str]:
-    """Return each mean with its interval, as the table shows it."""
+def _format_cell(measure: str, mean: SeedMean) -> str:
+    """Return a mean with its interval, as the table shows it."""
     if measure == plots.RT_FLOOR:  # It depends on no policy, so it is the same for all seeds.
-        return [number(mean) for mean in means]
-    digits = 4 if measure == "regret" else 3
-    return [
-        with_span(mean, (mean - half_width, mean + half_width), digits=digits)
-        for mean, half_width in zip(means, half_widths, strict=True)
-    ]
+        return number(mean.mean)
+    return mean.text(digits=4 if measure == "regret" else 3)
 
 
 def _note(table: pd.DataFrame) -> str:
-    """Return the note under the table, which says so if any figure is in-sample."""
-    sentences = [_INTERVAL_NOTE, _TERMS_NOTE]
-    for column, sentence in _IN_SAMPLE_NOTES.items():
+    """Return the note under the table, which says so if any figure is in-sample or over budget."""
+    sentences = [intervals.NOTE, _TERMS_NOTE]
+    for column, sentence in _CAVEATS.items():
         if column in table and table[column].any():
             sentences.append(sentence)
     return " ".join(sentences)
@@ -125,7 +138,7 @@ def _figures(series: plots.Series, axis: str, measures: list[str]) -> list[Figur
         if "regret" not in measures:
             return []
         figure = plots.regret_by_setting(series)
-        return [FigureBlock("regret", "Regret in each setting", figure, _INTERVAL_NOTE)]
+        return [FigureBlock("regret", "Regret in each setting", figure, intervals.NOTE)]
 
     blocks = []
     for name, title, labels in [
@@ -135,5 +148,5 @@ def _figures(series: plots.Series, axis: str, measures: list[str]) -> list[Figur
         shown = {measure: label for measure, label in labels.items() if measure in measures}
         if shown:
             figure = plots.against_cost(series, axis, shown)
-            blocks.append(FigureBlock(name, title, figure, _INTERVAL_NOTE))
+            blocks.append(FigureBlock(name, title, figure, intervals.NOTE))
     return blocks

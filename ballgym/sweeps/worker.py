@@ -3,7 +3,6 @@
 import pickle
 import tempfile
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -28,9 +27,6 @@ from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.regret import rivals, standing
 from ballgym_agents.runs import Run
-
-Learner = Callable[[Settings, int], AgentLike]
-"""A user's function that trains an agent for an env's settings, with a seed."""
 
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
 _ONE_RUN_AT_A_TIME = threading.Lock()
@@ -84,15 +80,6 @@ def do_job(packed_job: bytes, stored_files: Files, callers_version: str) -> JobO
     except Exception as error:  # Whatever befalls one run, the others go on.
         outcome.error = describe_error(error)
     return outcome
-
-
-def do_learners_job(job: Job, learner: Learner) -> JobOutcome:
-    """Call a user's learner in this process, and evaluate the agent that it returns."""
-    try:
-        agent = learner(job.run.settings, job.run.seed)
-        return JobOutcome(figures=evaluate(job.run, job.evaluation, agent))
-    except Exception as error:
-        return JobOutcome(error=describe_error(error))
 
 
 def _train(run: Run, folder: Path) -> Files:
