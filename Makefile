@@ -67,3 +67,4 @@ pictures: $(READY)
 	$(BIN)/ballgym watch precision:35,7 --seed 9 --episodes 1 --scale 0.8 --overwrite --out docs/images/catch.gif
 	$(BIN)/ballgym watch sprt:3 --task red-green --seed 4 --episodes 2 --overwrite --out docs/images/red-green.gif
 	$(BIN)/ballgym watch sprt:2 --task drop --seed 3 --episodes 1 --scale 0.8 --overwrite --out docs/images/drop.gif
+	$(BIN)/ballgym watch msprt:active --scenes 8 --cost 0.004 --max-simulations 100 --seed 14 --episodes 1 --overwrite --out docs/images/scenes.gif

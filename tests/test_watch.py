@@ -14,6 +14,7 @@ from ballgym.envs.settings import Settings
 from ballgym.evaluation.player import Player
 from ballgym.render import animation
 from ballgym.render.canvas import Canvas
+from ballgym.render.scene_grid import RIGHT
 from ballgym.render.timeline import timeline_of
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
@@ -97,3 +98,15 @@ def test_an_mp4_lasts_for_the_whole_episode(tmp_path, cli):
 
 def test_another_kind_of_film_is_refused(tmp_path, cli):
     assert ".gif or .mp4" in cli.error("watch", "sprt:1", "--out", tmp_path / "film.avi")
+
+
+def test_a_film_shows_two_agents_among_several_scenes(tmp_path, cli):
+    film = tmp_path / "scenes.gif"
+    cli("watch", "fixed:0", "fixed:1", "--scenes", 3, "--out", film, *SMALL_FILM)
+    with Image.open(film) as gif:
+        gif.seek(gif.n_frames - 1)
+        last_frame = np.array(gif.convert("RGB"), int)
+    is_right_scene = (abs(last_frame - RIGHT) < 16).all(axis=2)
+    left_picture, right_picture = np.hsplit(is_right_scene, 2)
+    assert left_picture.sum() > 200
+    assert right_picture.sum() > 200
