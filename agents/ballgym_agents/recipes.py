@@ -6,6 +6,7 @@ The sizes are round numbers, so that a round number of steps is a whole number o
 from dataclasses import dataclass, field, replace
 
 from ballgym.envs.settings import Settings
+from ballgym.tasks.base import PlaceTask
 from ballgym_agents.hyperparameters import Recipe, check_algo, check_recipe
 
 CHEAP_COST = 0.005
@@ -83,6 +84,14 @@ _PPO = _Defaults(
     },
 )
 _PPO_SAMPLES = replace(_PPO, steps=2_000_000, recipe=_PPO.recipe | _PPO.short)
+# One more sample of a place changes little, so the policy stays unsure when to stop, and needs
+# that tuned.
+_PPO_PLACE = _Defaults(
+    steps=7_500_000,
+    recipe=_PPO.recipe | {"tune_stopping": True},
+    short={"n_envs": 500, "batch_size": 1000},
+    tiny={"n_envs": 250, "batch_size": 500, "n_epochs": 2},
+)
 # A critic's errors outweigh the cost of a cheap simulation, so the advantages rely on it less.
 _PPO_CHEAP = _Defaults(
     steps=15_000_000,
@@ -156,6 +165,7 @@ _A2C_CHEAP = replace(
     short={"n_envs": 50, "n_steps": 20},
     tiny={"n_envs": 25},
 )
+_A2C_PLACE = replace(_A2C, steps=10_000_000, recipe=_A2C.recipe | {"tune_stopping": True})
 _A2C_SCENES = replace(
     _A2C, steps=3_000_000, recipe=_A2C.recipe | {"net_arch": [16, 16], "ent_coef": 0.01}
 )
@@ -209,10 +219,17 @@ _DEFAULTS: dict[str, dict[str, _Defaults]] = {
         "aim": _PPO_AIM,
         "scenes": _PPO_SCENES,
         "cheap": _PPO_CHEAP,
+        "place": _PPO_PLACE,
         "samples": _PPO_SAMPLES,
         "any": _PPO,
     },
-    "a2c": {"aim": _A2C_AIM, "scenes": _A2C_SCENES, "cheap": _A2C_CHEAP, "any": _A2C},
+    "a2c": {
+        "aim": _A2C_AIM,
+        "scenes": _A2C_SCENES,
+        "cheap": _A2C_CHEAP,
+        "place": _A2C_PLACE,
+        "any": _A2C,
+    },
     "dqn": {"cheap": _DQN_CHEAP, "any": _DQN},
 }
 """For each algorithm, the defaults for each trait of an env. The first that it has is used."""
@@ -239,7 +256,7 @@ def default_recipe(algo: str, steps: int, settings: Settings | None = None) -> R
 
 
 def run_traits(steps: int, settings: Settings) -> list[str]:
-    """Return words for all that a run's default recipe and steps depend on, but its algorithm.
+    """Return words for what a run's defaults depend on, apart from its algorithm and task.
 
     A sweep stores its recipes under these words, in this order, so a new one goes at the end.
     """
@@ -273,6 +290,7 @@ def _env_traits(settings: Settings) -> dict[str, bool]:
         "scenes": settings.scenes > 1,
         "cheap": highest_cost < CHEAP_COST,
         "range": isinstance(settings.cost, tuple),
+        "place": isinstance(settings.task, PlaceTask),
         "samples": settings.observation == "samples",
         "any": True,
     }

@@ -25,7 +25,7 @@ _FEWEST_STEPS = 10_000
 _SHIFTS_TRIED = 8
 _SHIFTS_OF_VALUES = (-0.05, -0.03, -0.02, -0.01, -0.005, 0.0, 0.005, 0.015)
 _ENV_COUNTS = (250, 25, 5)
-_FEWEST_STEPS_PER_ENV = 500
+_FEWEST_EPISODES_PER_ENV = 10
 
 
 def steps_to_reserve(run: Run) -> int:
@@ -63,7 +63,7 @@ def tune(model: SB3Model, run: Run, episode_length: float) -> None:
     """
     shifts = _shifts_to_try(model, episode_length)
     steps_per_shift = math.ceil((run.steps - model.num_timesteps) / len(shifts))
-    env_count = _choose_env_count(steps_per_shift)
+    env_count = _choose_env_count(steps_per_shift / episode_length)
     steps_per_env = math.ceil(steps_per_shift / env_count)
     env = QuietVecEnv(env_count, run.settings, "tune")
 
@@ -83,10 +83,10 @@ def _last_biases(model: SB3Model) -> torch.Tensor:
     return biases
 
 
-def _choose_env_count(steps: int) -> int:
-    """Return the most envs that each get many episodes' steps, since unfinished ones are lost."""
+def _choose_env_count(episodes: float) -> int:
+    """Return the most envs that each get many episodes, since each loses its unfinished one."""
     for env_count in _ENV_COUNTS:
-        if steps >= env_count * _FEWEST_STEPS_PER_ENV:
+        if episodes >= env_count * _FEWEST_EPISODES_PER_ENV:
             return env_count
     return 1
 
@@ -96,8 +96,8 @@ def _shifts_to_try(model: SB3Model, episode_length: float) -> Sequence[float]:
     if isinstance(model, DQN):
         return _SHIFTS_OF_VALUES
     # The outputs are log odds, and those of stopping are about 1 to the episode's length.
-    lowest = -3 - math.log(episode_length)
-    return [float(shift) for shift in np.linspace(lowest, 1, _SHIFTS_TRIED)]
+    lowest = -1 - math.log(episode_length)
+    return [float(shift) for shift in np.linspace(lowest, 0.5, _SHIFTS_TRIED)]
 
 
 @torch.no_grad()
