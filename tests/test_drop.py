@@ -1,7 +1,6 @@
 """The drop task: its kernel against pymunk, its stimuli, its design, its pictures and its data."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from ballgym import DropModel, InputError
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.papers.download import as_csv, digest_of
 from ballgym.papers.sosa2025 import SOURCE
-from ballgym.papers.sosa2025_redone import _rt_error
+from ballgym.papers.sosa2025_redone import rt_error
 from ballgym.physics.noise import nearly_normal
 from ballgym.physics.streams import Stream, Use
 from ballgym.render.canvas import BALL, Canvas
@@ -104,10 +103,9 @@ def test_a_lean_towards_yes_gains_nothing_where_yes_is_always_right(folder):
 
 def test_the_error_in_rt_runs_from_nothing_to_the_authors_variance(folder):
     people = ballgym.load_people("sosa2025", where={"experiment": 1})
-    perfect, flat = (
-        _rt_error(SimpleNamespace(held_out=SimpleNamespace(people=people, predictions=table)))
-        for table in (people.means, people.means.assign(rt_ms=people.means["rt_ms"].mean()))
-    )
+    times = people.means["rt_ms"]
+    perfect = rt_error(people, times)
+    flat = rt_error(people, 0 * times + times.mean())
     assert (perfect, flat) == pytest.approx((0, 0.237), abs=0.01)
 
 

@@ -101,3 +101,12 @@ def test_a_fast_ball_bounces_on_time_and_to_the_height_that_its_elasticity_gives
     bounce = np.argmax(np.diff(heights) < 0)
     assert scene.times[bounce] == pytest.approx(np.sqrt(2 * 8000 / 5000), abs=0.02)
     assert 8250 - heights[bounce:].min() == pytest.approx(0.5**2 * 8000, rel=0.03)
+
+
+@pytest.mark.parametrize("friction", [0, 1, 100])
+def test_a_perfectly_elastic_ball_in_a_wedge_does_not_speed_up_without_end(friction):
+    wedge = [4900, 200, 5003, 3000, 5003, 3000, 5110, 200]
+    numbers = {"gravity": 5000, "radius": 3, "damping": 1, "elasticity": 1, "friction": friction}
+    samples = simulator(NOISY, tall_scene(wedge, **numbers)).samples(KEY, 20)
+    free_fall_speed = np.sqrt(2 * 5000 * 11_000)
+    assert (samples["path_px"] < free_fall_speed * samples["duration_s"]).all()

@@ -8,7 +8,7 @@ import pytest
 
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile, Samples, parameter
-from ballgym.evaluation import returns
+from ballgym.evaluation import running
 from support import drawn, example
 
 NoBounces = example("own_model.py").NoBounces
@@ -16,7 +16,7 @@ NoBounces = example("own_model.py").NoBounces
 
 def test_a_models_samples_are_the_same_in_any_batch(monkeypatch):
     in_one_batch = ballgym.evaluate("fixed:12", model=NoBounces, episodes=3000).episodes
-    monkeypatch.setattr(returns, "_SLOTS", 7)
+    monkeypatch.setattr(running, "_SLOTS", 7)
     in_small_batches = ballgym.evaluate("fixed:12", model=NoBounces, episodes=600).episodes
     assert (in_small_batches == in_one_batch[:600]).all()
 

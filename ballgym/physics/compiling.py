@@ -122,16 +122,6 @@ def _compiled_where(*_: Any) -> Callable[..., Any]:
     return lambda condition, if_true, if_false: if_true if condition else if_false
 
 
-@inlined
-def smaller(a: Number, b: Number) -> Number:
-    return min(a, b)
-
-
-@inlined
-def larger(a: Number, b: Number) -> Number:
-    return max(a, b)
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_: Any, array: Any, row: Any) -> Any:
     """In compiled code, start loading a record of a contiguous array that will be needed soon."""

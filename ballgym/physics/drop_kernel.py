@@ -49,6 +49,7 @@ _STATE_FIELDS = [
     "clearance",  # How far it can go before it touches a line, the goal or the floor.
     "dt",  # The length of the last step. This is 1, unless the step was shortened.
     "tilt",  # The standard normal draw that tilts the next bounce.
+    "top_speed",  # That of a free fall from well above the start to the floor.
     "rim_mass",  # The effective mass that a push along the rim meets.
     *("rest_x", "rest_y", "rest_steps"),  # Where the ball has stayed put, and for how long.
     *("steps", "part_step"),  # The clock. One float32 could not add a tiny step to a long time.
@@ -79,6 +80,7 @@ _OVERLAP_UNDONE = np.float32(0.1)
 _SLOWEST_BOUNCE = np.float32(20 / STEPS_A_SECOND)
 _REST_PX = np.float32(1)
 _REST_STEPS = np.float32(STEPS_A_SECOND)
+_SPARE_FALL_PX = np.float32(1000)
 _SOLVER_ITERATIONS = 3
 # Steps in open air skip the search for contacts, which makes the kernel several times faster.
 _MOST_STEPS_PER_PASS = 10
@@ -183,6 +185,8 @@ def _launch(lanes: Record, lines: Records, lane: int, job: int, scene: Record, k
     lanes.friction[lane] = scene.friction
     lanes.start_sd[lane] = scene.start_sd
     lanes.tilt_sd[lane] = scene.tilt_sd
+    longest_fall = abs(scene.floor_y - lanes.y[lane]) + _SPARE_FALL_PX
+    lanes.top_speed[lane] = np.sqrt(2 * scene.gravity * longest_fall)
     lanes.rim_mass[lane] = scene.inertia / (scene.inertia + scene.radius * scene.radius)
 
     lanes.vx[lane] = lanes.vy[lane] = lanes.spin[lane] = ZERO
@@ -243,9 +247,11 @@ def _move(lanes: Record, used: int, most_steps: Number) -> None:
     radius. If one step would, then its `dt` is shortened.
     """
     for lane in range(used):
-        vx = lanes.vx[lane]
-        vy = lanes.vy[lane]
-        spin = lanes.spin[lane]
+        # Elastic contacts can add energy. With no limit, the steps would shorten without end.
+        top_speed = lanes.top_speed[lane]
+        vx = _clip(lanes.vx[lane], -top_speed, top_speed)
+        vy = _clip(lanes.vy[lane], -top_speed, top_speed)
+        spin = _clip(lanes.spin[lane], -top_speed - top_speed, top_speed + top_speed)
         escape_vx = lanes.escape_vx[lane]
         escape_vy = lanes.escape_vy[lane]
         gravity = lanes.gravity[lane]
