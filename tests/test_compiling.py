@@ -101,7 +101,7 @@ def test_a_terminal_is_told_once_of_real_compiling(
     assert [first_compile, second_compile, cache_hit] == lines
 
 
-@pytest.mark.parametrize("observation", ["trajectory", "scene"])
+@pytest.mark.parametrize("observation", ["trajectory", "scene", "samples"])
 @pytest.mark.parametrize(
     ("task", "trials"), [("hole", None), ("catch", None), ("catch", "smith-vul2013")]
 )
@@ -116,9 +116,11 @@ def test_the_compiled_rows_are_those_of_the_tasks_methods(task, trials, observat
 
     quick = rows()
     monkeypatch.setattr(type(settings.task), "physics", settings.task.physics._replace(filler=None))
-    plain, width = rows(), len(settings.task.observations[observation])
-    fields = [("scene", name) for name in plain.dtype["scene"].names]
+    plain, width = rows(), len(settings.task.observations.get(observation, ()))
+    fields = [("kernel_input", name) for name in plain.dtype["kernel_input"].names]
     used = ["low", "high"] if task == "hole" else ["low", "high", "extent"]
+    if observation == "samples":
+        used += ["zone_centre", "zone_size"]
     for part, name in fields + [("target", name) for name in used]:
         np.testing.assert_allclose(quick[part][name], plain[part][name], rtol=1e-6)
     np.testing.assert_allclose(quick["features"][:, :width], plain["features"][:, :width], 1e-6)

@@ -87,6 +87,22 @@ def test_every_entry_has_a_name_of_its_own(env_id, keywords):
     assert env.observation_space.shape == (len(set(env.unwrapped.observation_names)),)
 
 
+@pytest.mark.parametrize(("env_id", "keywords"), VARIANTS)
+def test_a_simulation_changes_what_every_env_shows(env_id, keywords):
+    env, before = started(env_id, 20, **keywords)
+    after = env.step(np.zeros_like(env.action_space.sample()))[0]
+    assert (after != before).any(axis=1).all()
+
+
+def test_a_feature_cannot_take_the_name_of_an_entry_of_the_evidence():
+    class Clashing(type(TASKS["mylab/Fence-v0"])):
+        def observe(self, stimuli):
+            return {"undecided": np.zeros(len(stimuli))}
+
+    with pytest.raises(ballgym.InputError, match="entry called 'undecided'"):
+        View(Clashing(), "trajectory").scene_bounds  # noqa: B018
+
+
 @for_every_env
 @pytest.mark.parametrize("clone", CLONES)
 def test_a_copy_of_an_env_goes_on_as_its_original_does(env_id, clone):

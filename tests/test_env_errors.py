@@ -34,7 +34,7 @@ def test_a_bad_keyword_names_its_value_and_the_fix(env_id, keyword, message):
     ("env_id", "keywords", "message"),
     [
         (CATCH, {"scenes": 3}, "scenes is 3, and the catch task"),
-        (CATCH, {"observation": "latest"}, "'latest'.* the catch task has no votes"),
+        (CATCH, {"observation": "latest"}, "catch task's observation cannot be 'latest'"),
         (CATCH, {"aim": True, "observation": "trajectory"}, "an agent that aims sees 'samples'"),
         (HOLE, {"aim": True}, "the hole task has no paddle"),
         (HOLE, {"observation": "latest", "scenes": 2}, "'latest', which is for one scene"),

@@ -50,11 +50,13 @@ class Actions(ABC):
 
     Attributes:
         kind: The number by which the compiled step knows this class.
+        tracks_landings: Whether the response is made from where the simulations ended.
     """
 
     answer: Answer
     scenes: int = 1
     kind: ClassVar[int]
+    tracks_landings: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -168,6 +170,7 @@ class PaddleAtMean(Actions):
     """Action 0 simulates, and 1 puts the paddle at the mean of the samples."""
 
     kind = _PADDLE_AT_MEAN
+    tracks_landings = True
 
     @property
     def meanings(self) -> tuple[str, ...]:

@@ -41,7 +41,8 @@ class _Keyword:
 class EnvBase:
     """Holds an env's settings, its episode core and its viewer.
 
-    Each env keyword can be read as an attribute, and the three prices can be set.
+    Each env keyword can be read as an attribute, and the three prices can be set unless `cost` is
+    a range.
     """
 
     task = _Keyword()

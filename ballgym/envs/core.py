@@ -47,9 +47,9 @@ class Episodes:
         self.slots = np.zeros(count, SLOT)
         self.tallies = np.zeros(cells, TALLY)
         self.targets = np.zeros(cells, TARGET)
-        self._kernel_scenes = np.zeros(cells, pool.trials.dtype["scene"])
+        self._kernel_inputs = np.zeros(cells, pool.trials.dtype["kernel_input"])
         self._constants = np.zeros(1, CONSTANTS)
-        self._beginning = np.zeros(count, bool)
+        self._to_begin = np.zeros(count, bool)
         self._bind_compiled_functions()
         self._set_constants()
         self.configure(pool.settings)
@@ -62,13 +62,14 @@ class Episodes:
             self.slots,
             self.tallies.reshape(-1),
             self.targets.reshape(-1),
-            self._kernel_scenes.reshape(-1),
+            self._kernel_inputs.reshape(-1),
             self.observations.reshape(self.tallies.size, -1),
             self.pool.trials,
         )
-        for_acting = (self.pool.noise, self.last_step, self._beginning)
+        for_acting = (self.pool.noise, self.last_step, self._to_begin)
+        # `rest` has examples of the arguments that each call adds: actions, `start` and `stop`.
         self._act = bound(steps.act, *shared, *for_acting, rest=(np.zeros(0, np.int64), 0, 0))
-        self._begin = bound(steps.begin, *shared, self._beginning, rest=(0, 0))
+        self._begin = bound(steps.begin, *shared, self._to_begin, rest=(0, 0))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_act": None, "_begin": None}  # They hold the original's arrays.
@@ -89,7 +90,7 @@ class Episodes:
         constants["action_count"] = len(self.actions.meanings)
         constants["evidence_kind"] = view.evidence.kind
         constants["evidence_size"] = view.evidence.size
-        constants["tracks_landings"] = view.evidence.tracks_landings
+        constants["tracks_landings"] = view.evidence.tracks_landings or self.actions.tracks_landings
         constants["feature_count"] = len(view.features)
         constants["shows_cost"] = view.shows_cost
         constants["tie"] = view.task.answer.tie
@@ -135,20 +136,21 @@ class Episodes:
             self.actions.check_numbers(numbers)  # No thread may start if another would refuse.
             waiting = sum(self._on_all_cores(self._act, numbers))
         if waiting == steps.BAD_ACTION:
-            self.actions.check_numbers(numbers)
+            self.actions.check_numbers(numbers)  # It raises an error that names the action.
+        COUNTER.steps[0] += self.count
         COUNTER.steps[0] += self.count
         if waiting:
             self._begin_marked_slots()
 
     def _feed_samples(self, numbers: Ints) -> None:
-        """Put the next sample of a model that runs in Python where a kernel's scene would be."""
+        """Put the next sample of a model that runs in Python where a kernel's input would be."""
         assert self.pool.feed is not None
         scene_count = self.pool.settings.scenes
         scenes = numbers % scene_count  # For an action that answers, any scene will do.
         cells = (np.arange(self.count), scenes)
         trial_numbers = self.slots["episode"] * scene_count + scenes
         sample_numbers = self.tallies["samples"][cells]
-        self._kernel_scenes[cells] = self.pool.feed.samples(trial_numbers, sample_numbers)
+        self._kernel_inputs[cells] = self.pool.feed.samples(trial_numbers, sample_numbers)
 
     def begin_next(self) -> None:
         """Begin the next episode, now, in each slot whose episode is over."""
@@ -156,7 +158,7 @@ class Episodes:
 
     def abandon(self, which: Bools | None = None) -> None:
         """Leave the present episode and begin the next, in all slots or where `which` is true."""
-        self._beginning[:] = True if which is None else which
+        self._to_begin[:] = True if which is None else which
         self._begin_marked_slots()
 
     def _begin_marked_slots(self) -> None:

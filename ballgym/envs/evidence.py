@@ -1,8 +1,14 @@
 """The kinds of evidence: what an agent sees of its own simulations.
 
 The evidence opens every observation. Each kind is a class, which names its entries, bounds them and
-reads them back, and a function beside it, with which the compiled step writes them. To add a kind,
-write those two, and name them in `show_evidence` and `_KINDS` at the end of this file.
+reads them back, and a function beside it, with which the compiled step writes them. To add a kind:
+
+1. Write those two. The function writes the entries in the order of the class's `bounds`.
+2. Give it a number below, and name it in `show_evidence` and `_KINDS` at the end of this file.
+3. If it needs a new statistic of the samples, add that to `TALLY` in `state.py`, and to
+   `_add_to_tally` and `_reset_tally` in `steps.py`.
+
+The envs then offer it, and `tests/test_env_contract.py` checks it in every task that has it.
 """
 
 import math
@@ -22,10 +28,12 @@ from ballgym.tasks.stimuli import MAX_BOX_PX
 
 # Networks learn best from entries of about unit size, so counts and distances are scaled down.
 VOTES_PER_UNIT = 5
+_LEAD_PER_UNIT = 3
 PX_PER_UNIT = 50
 LANDING_PX_PER_UNIT = 100
 
 _COUNT_BOUNDS = (0, SIMULATION_LIMIT / VOTES_PER_UNIT)
+_LEAD_BOUNDS = (-SIMULATION_LIMIT / 2, SIMULATION_LIMIT / 2)  # A round bound, with room to spare.
 _SPREAD_BOUNDS = (0, MAX_BOX_PX / PX_PER_UNIT)
 _MOST_LANDING_UNITS = MAX_BOX_PX / LANDING_PX_PER_UNIT
 _MOST_PLACE = 2.0  # The box runs from -1 to 1, and a user's model may land outside it.
@@ -44,11 +52,13 @@ class Evidence(ABC):
     Attributes:
         kind: The number by which the compiled step knows this class.
         tracks_landings: Whether it needs to know where each simulation ended.
+        needs_zone: Whether it needs the task's `landing_zone`, such as the hole.
     """
 
     answer: Answer
     kind: ClassVar[int]
     tracks_landings: ClassVar[bool] = False
+    needs_zone: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -80,7 +90,7 @@ def _spread_px(tally: Any) -> float:
     """Return the standard deviation of the landings, or 0 until there are two."""
     if tally.samples < 2:
         return 0.0
-    return math.sqrt(tally.squared_deviations / (tally.samples - 1))
+    return min(math.sqrt(tally.squared_deviations / (tally.samples - 1)), MAX_BOX_PX)
 
 
 # Votes: the evidence of a two-choice task.
@@ -107,7 +117,7 @@ class VoteEvidence(Evidence):
         bounds: Bounds = {
             f"votes_{yes}": _COUNT_BOUNDS,
             f"votes_{no}": _COUNT_BOUNDS,
-            "net_votes": (-SIMULATION_LIMIT / 2, SIMULATION_LIMIT / 2),
+            "net_votes": _LEAD_BOUNDS,
             f"share_{yes}": (-2, 2),
         }
         if self.answer.shows_undecided:
@@ -135,9 +145,10 @@ class VoteEvidence(Evidence):
         return self.read(observations).simulations
 
     def encode(self, votes: Votes) -> Floats:
-        """Return the entries that an env shows for these votes, with a row for each."""
-        entries = np.empty((VoteEvidence(self.answer).size, len(votes.yes)), np.float32)
-        _show_votes(entries, len(entries), votes.yes, votes.no, votes.simulations)
+        """Return the entries in which an env shows these votes, with a row for each."""
+        size = _UNDECIDED_ENTRY + 1 if self.answer.shows_undecided else _UNDECIDED_ENTRY
+        entries = np.empty((size, len(votes.yes)), np.float32)
+        _show_votes(entries, size, votes.yes, votes.no, votes.simulations)
         return entries.T
 
 
@@ -145,7 +156,7 @@ class VoteEvidence(Evidence):
 def _show_votes(entries: Floats, size: int, yes: Any, no: Any, simulations: Any) -> None:
     entries[_YES_ENTRY] = yes * (1 / VOTES_PER_UNIT)
     entries[_NO_ENTRY] = no * (1 / VOTES_PER_UNIT)
-    entries[_LEAD_ENTRY] = (yes - no) * (1 / 3)
+    entries[_LEAD_ENTRY] = (yes - no) * (1 / _LEAD_PER_UNIT)
     share_of_yes = (yes + 1) / (yes + no + 2)  # Laplace's rule, which needs no votes to be defined.
     entries[_SHARE_ENTRY] = 4 * share_of_yes - 2
     if size > _UNDECIDED_ENTRY:
@@ -179,6 +190,7 @@ class VotesAndLandings(VoteEvidence):
 
     kind = _VOTES_AND_LANDINGS
     tracks_landings = True
+    needs_zone = True
 
     @property
     def bounds(self) -> Bounds:
@@ -322,6 +334,7 @@ class PlaceLandings(SpreadAndPlace):
     """The spread, the mean and then the size of the target: "samples" in the catch task."""
 
     kind = _PLACE_LANDINGS
+    needs_zone = True
 
     @property
     def bounds(self) -> Bounds:
@@ -359,7 +372,15 @@ _KINDS: dict[type[Answer], dict[str, type[Evidence]]] = {
     ChoiceAnswer: {"evidence": VoteEvidence, "samples": VotesAndLandings, "latest": LatestVote},
     PlaceAnswer: {"evidence": SpreadEvidence, "samples": PlaceLandings, "scene": SpreadAndPlace},
 }
-"""For each kind of answer, the evidence in each observation. Any other has that of "evidence"."""
+"""For each kind of answer, the evidence in each observation.
+
+A task's other observations, such as "trajectory", open with that of "evidence".
+"""
+
+
+def evidence_only_observations(answer: Answer) -> list[str]:
+    """Return the names of the observations that show nothing of the trial, for this answer."""
+    return [name for name in _KINDS[type(answer)] if name != "scene"]
 
 
 def evidence_for(answer: Answer, observation: str) -> Evidence:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys, Records
+from ballgym.envs.evidence import evidence_for
 from ballgym.envs.settings import Settings
 from ballgym.envs.state import SIMULATION_LIMIT
 from ballgym.errors import InputError
@@ -19,11 +20,11 @@ from ballgym.tasks.stimuli import Stimuli
 
 _TILE_TRIALS = 512
 _TILE_SAMPLES = 8
-_TILES_A_BLOCK = 128
-assert _TILES_A_BLOCK * _TILE_SAMPLES >= SIMULATION_LIMIT
+_TILES_A_STACK = 128
+assert _TILES_A_STACK * _TILE_SAMPLES >= SIMULATION_LIMIT
 
-# The cache is direct-mapped: each tile has one place in it. With these two numbers, the first seven
-# tiles of every block in a whole pool have different places.
+# The cache is direct-mapped: each tile has one place in it. With these two numbers, a whole pool's
+# tiles have different places up to 56 samples deep, which is more than the default cap.
 _CACHE_PLACES = 2039
 _PLACES_BETWEEN_DEPTHS = 291
 
@@ -40,9 +41,12 @@ class SampleFeed:
     """Draws a Python model's samples ahead of the steps that ask for them.
 
     A call of a model costs far more than a step, so samples are drawn in *tiles*, each of 512
-    trials by 8 samples, and kept in a cache. The tiles of the same trials are a *block*. Each tile
-    has its own generator, so a sample follows from its trial and its number alone, as a kernel's
-    does.
+    trials by 8 samples, and kept in a cache. Each tile has its own generator, so a sample
+    follows from its trial and its number alone, as a kernel's does.
+
+    The tiles of the same trials form a *stack*. The tile at *depth* 0 of it holds their first 8
+    samples, the one at depth 1 their next 8, and so on. Each time that the pool's trials come
+    again is a new *lap*, with new stacks.
 
     Args:
         first_trial: The number of the pool's first trial.
@@ -63,10 +67,10 @@ class SampleFeed:
         self._pool_trials = pool_trials
         self._stimuli = stimuli
         self._key = stream.keys(Use.SAMPLES, first_trial, 1)
-        self._blocks_in_pool = math.ceil(pool_trials / _TILE_TRIALS)
+        self._stacks_in_pool = math.ceil(pool_trials / _TILE_TRIALS)
         self._cache = np.empty((_CACHE_PLACES, _TILE_TRIALS, _TILE_SAMPLES), SAMPLE)
         self._cached_tiles = np.full(_CACHE_PLACES, -1)
-        self._block_simulator = lru_cache(256)(self._make_block_simulator)
+        self._stack_simulator = lru_cache(256)(self._make_stack_simulator)
         self._tile_paths = lru_cache(16)(self._draw_paths)
 
     def samples(self, trials: Ints, numbers: Ints) -> Records:
@@ -92,17 +96,19 @@ class SampleFeed:
 
     def _locate(self, trials: Ints, numbers: Ints) -> _Address:
         lap, pool_row = np.divmod(trials - self._first_trial, self._pool_trials)
-        block, row = np.divmod(pool_row, _TILE_TRIALS)
+        stack, row = np.divmod(pool_row, _TILE_TRIALS)
         depth, column = np.divmod(numbers, _TILE_SAMPLES)
-        tile = (lap * self._blocks_in_pool + block) * _TILES_A_BLOCK + depth
+        tile = (lap * self._stacks_in_pool + stack) * _TILES_A_STACK + depth
         return _Address(tile, row, column)
 
     def _draw_samples(self, tile: int) -> Records:
         samples = self._tile_simulator(tile).draw(self._tile_key(tile), _TILE_SAMPLES)
-        if self._settings.observation == "samples" and np.isnan(samples["end_y"]).any():
+        evidence = evidence_for(self._settings.task.answer, self._settings.observation)
+        if evidence.tracks_landings and np.isnan(samples["end_y"]).any():
             raise InputError(
-                f"observation is 'samples', and the model {type(self._settings.model).__name__} "
-                "does not say where its simulations land; return end_y, or use another observation."
+                f"The model {type(self._settings.model).__name__} does not say where its "
+                f"simulations land, which {self._settings.observation!r} shows; return end_y, or "
+                "use another observation."
             )
         place = _cache_place(tile)
         self._cache[place, : len(samples)] = samples
@@ -116,24 +122,24 @@ class SampleFeed:
         return np.uint64(child(self._key, np.array([tile]))[0])
 
     def _tile_simulator(self, tile: int) -> ModelSimulator:
-        return self._block_simulator(tile // _TILES_A_BLOCK % self._blocks_in_pool)
+        return self._stack_simulator(tile // _TILES_A_STACK % self._stacks_in_pool)
 
-    def _make_block_simulator(self, block: int) -> ModelSimulator:
-        row = block * _TILE_TRIALS
+    def _make_stack_simulator(self, stack: int) -> ModelSimulator:
+        row = stack * _TILE_TRIALS
         stimuli = self._stimuli(row, min(_TILE_TRIALS, self._pool_trials - row))
         return ModelSimulator(self._settings.model, self._settings.task, stimuli)
 
 
 def _cache_place(tiles: Any) -> Any:
-    block, depth = divmod(tiles, _TILES_A_BLOCK)
-    return (block + depth * _PLACES_BETWEEN_DEPTHS) % _CACHE_PLACES
+    stack, depth = divmod(tiles, _TILES_A_STACK)
+    return (stack + depth * _PLACES_BETWEEN_DEPTHS) % _CACHE_PLACES
 
 
 @compiled
 def _hand_over(samples: Records, rows: Ints, keys: Keys, noise: Floats, out: Records) -> None:
-    """Act as the kernel of a Python model, whose samples the core has put in place of scenes."""
+    """Act as the kernel of a Python model, whose samples the core has put in place of inputs."""
     for job in range(len(keys)):
         out[job] = samples[rows[job]]
 
 
-use_kernel(_hand_over, "vote")
+use_kernel(_hand_over, field="vote")  # Of all kernel inputs, only samples have this field.

@@ -18,6 +18,7 @@ from ballgym.envs.evidence import Evidence, SpreadEvidence, VoteEvidence, Votes,
 from ballgym.envs.settings import COST_LIMIT, LOWEST_COST_IN_A_RANGE, Settings
 from ballgym.envs.steps import cost_entry
 from ballgym.envs.variants import variants_of
+from ballgym.errors import InputError
 from ballgym.tasks.base import Bounds, Task
 from ballgym.tasks.registry import all_tasks
 
@@ -65,10 +66,14 @@ class View:
     @cached_property
     def scene_bounds(self) -> Bounds:
         """All the entries of one scene, with their bounds."""
-        bounds = self.evidence.bounds | self.features
-        if self.shows_cost:
-            bounds["log_cost"] = _COST_BOUNDS
-        return bounds
+        cost: Bounds = {"log_cost": _COST_BOUNDS} if self.shows_cost else {}
+        for name in self.features:
+            if name in self.evidence.bounds or name in cost:
+                raise InputError(
+                    f"The {self.task} task observes an entry called {name!r}, which the env "
+                    "has already; give it another name."
+                )
+        return self.evidence.bounds | self.features | cost
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.envs import lineups
+from ballgym.envs.evidence import evidence_for
 from ballgym.envs.feed import SampleFeed
 from ballgym.envs.settings import Settings
 from ballgym.envs.state import TARGET
@@ -64,10 +65,11 @@ class Pool:
     """The trials of the episodes from `first_episode` on, which are drawn as they are needed.
 
     Attributes:
-        trials: A record for each scene of each episode. It holds the `scene` as the task's kernel
-            takes it, the `target` that judges an answer, and the `features` that an agent sees.
+        trials: A record for each scene of each episode. It holds the `kernel_input`, the `target`
+            that judges an answer, and the `features` that an agent sees.
         size: The number of episodes. After so many, the trials come again with fresh samples.
-        noise: The table from which the kernel draws the model's noise.
+        noise: The table from which the kernel draws the model's noise. It depends on the model
+            alone, so it is the same for every trial and every stream.
     """
 
     def __init__(self, settings: Settings, stream: Stream, first_episode: int = 0) -> None:
@@ -77,16 +79,16 @@ class Pool:
         self._filler = self._find_filler()
         self.restart(stream)
 
-        record = self._example_record().dtype
+        record_type = self._example_record().dtype
         self._block = self._episodes_drawn_together()
-        self.size = self._choose_size(record.itemsize)
-        self.trials: Records = np.empty(self.size * settings.scenes, record)
-        self._has_no_kernel = record["scene"] == SAMPLE
+        self.size = self._choose_size(record_type.itemsize)
+        self.trials: Records = np.empty(self.size * settings.scenes, record_type)
+        self._needs_feed = record_type["kernel_input"] == SAMPLE
 
     def _find_filler(self) -> RowFiller | None:
         """Return the task's compiled way of writing records, if it has one for these settings."""
         settings = self.settings
-        if settings.scenes > 1 or settings.observation == "samples":
+        if settings.scenes > 1:  # A filler cannot choose trials by their answers.
             return None
         return row_filler(settings.task, settings.model, settings.trials, settings.observation)
 
@@ -127,7 +129,7 @@ class Pool:
     @cached_property
     def feed(self) -> SampleFeed | None:
         """What supplies the samples of a model that has no kernel."""
-        if not self._has_no_kernel:
+        if not self._needs_feed:
             return None
         first_trial = self.first_episode * self.settings.scenes
         return SampleFeed(self.settings, self.stream, first_trial, len(self.trials), self.stimuli)
@@ -181,24 +183,24 @@ class Pool:
         task = self.settings.task
         model_at_work = make_simulator(self.settings, trials, self.stream)
         if isinstance(model_at_work, KernelSimulator):
-            kernel_scenes = model_at_work.scenes
+            kernel_inputs = model_at_work.scenes
             self.noise = model_at_work.noise
         else:
-            kernel_scenes = np.zeros(len(trials), SAMPLE)  # The feed puts each sample there.
+            kernel_inputs = np.zeros(len(trials), SAMPLE)  # The feed puts each sample there.
         seen = trial_features(self.settings, trials, self.stream, first_trial)
 
         fields = [
-            ("scene", kernel_scenes.dtype),
+            ("kernel_input", kernel_inputs.dtype),
             ("target", TARGET),
             ("features", np.float32, (max(seen.shape[1], _FEWEST_FEATURES),)),
         ]
         records = np.zeros(len(trials), np.dtype(fields, align=True))
-        records["scene"] = kernel_scenes
+        records["kernel_input"] = kernel_inputs
         records["features"][:, : seen.shape[1]] = seen
         targets = records["target"]
         targets["low"], targets["high"] = task.answer.target(trials)
         targets["extent"] = task.answer.extent(trials)
-        if self.settings.observation == "samples":
+        if evidence_for(task.answer, self.settings.observation).needs_zone:
             top, bottom = task.landing_zone(trials)  # type: ignore[misc]
             targets["zone_centre"] = (top + bottom) / 2
             targets["zone_size"] = bottom - top

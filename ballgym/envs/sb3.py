@@ -175,7 +175,10 @@ class BallVecEnv(EnvBase, VecEnv):
 
 
 class QuietVecEnv(BallVecEnv):
-    """Gives no infos. A dict for each env takes longer to make and to read than its step does."""
+    """The env of `train`, which neither reads nor writes infos, so that all share one empty dict.
+
+    A dict for each env takes longer to make and to read than its step does.
+    """
 
     def _infos(self, ended: Ints) -> list[dict[str, Any]]:
         return [{}] * self.num_envs

@@ -38,7 +38,7 @@ def take_snapshot(core: Episodes, index: int, earlier: Sequence[np.void] = ()) -
     slot = core.slots[index]
     history = np.array([*earlier, slot], SLOT)
     trials = _prepare_trials(core.pool, core.pool.stream, int(slot["row"]))
-    scenes = tuple(_snapshot_scene(core, index, *numbered) for numbered in enumerate(trials))
+    scenes = tuple(_snapshot_scene(core, index, scene, trial) for scene, trial in enumerate(trials))
     outcome = core.last_step[index]
     answer = None
     if slot["over"]:
@@ -83,7 +83,10 @@ def _snapshot_scene(core: Episodes, index: int, scene: int, trial: _Trial) -> Sn
 
 
 def _with_aims(snapshot: Snapshot, aims_y: list[float]) -> Snapshot:
-    """Return the snapshot with the last aim after its last simulation, and so on backwards."""
+    """Return the snapshot with an aim for each of its latest simulations.
+
+    `render` knows only the present aim, so the two lists are matched from their ends.
+    """
     simulations = list(snapshot.simulations)
     for back in range(1, min(len(simulations), len(aims_y)) + 1):
         simulations[-back] = replace(simulations[-back], aim_y=aims_y[-back])

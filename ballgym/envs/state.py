@@ -28,9 +28,9 @@ CONSTANTS = np.dtype(
         ("high_cost", np.float64),
         ("bounce_cost", np.float64),
         ("time_cost", np.float64),
-        ("tie", np.float64),
+        ("tie", np.float64),  # The probability of yes when level votes must decide.
         ("shows_cost", np.bool_),
-        ("tracks_landings", np.bool_),
+        ("tracks_landings", np.bool_),  # Whether the tallies keep mean_y and its deviations.
     ],
     align=True,
 )

@@ -40,19 +40,19 @@ def act(
     slots: Records,
     tallies: Records,
     targets: Records,
-    kernel_scenes: Records,
+    kernel_inputs: Records,
     observations: Floats,
     pool: Records,
     noise: Floats,
     outcomes: Records,
-    waiting: Bools,
+    to_begin: Bools,
     actions: Ints,
     start: int,
     stop: int,
 ) -> int:
     """Take an action in each slot from `start` to `stop`, and write its outcome.
 
-    A slot whose episode is already over takes none, and is marked in `waiting`. Returns how many
+    A slot whose episode is already over takes none, and is marked in `to_begin`. Returns how many
     such slots there are, or `BAD_ACTION` without changing any episode.
     """
     constants = constant_records[0]
@@ -76,7 +76,7 @@ def act(
         simulation_count += simulates
         answering[answer_count] = index
         answer_count += ~simulates & ~slot.over
-        waiting[index] = slot.over
+        to_begin[index] = slot.over
         waiting_count += slot.over
     if invalid_count:
         return BAD_ACTION
@@ -90,7 +90,7 @@ def act(
             tally = tallies[simulated_cells[job]]
             keys[job] = child(tally.key, tally.samples)
         samples = np.empty(simulation_count, SAMPLE)
-        run_kernel(kernel_scenes, simulated_cells, keys, noise, samples)
+        run_kernel(kernel_inputs, simulated_cells, keys, noise, samples)
         for job in range(simulation_count):
             index = simulating[job]
             cell = simulated_cells[job]
@@ -112,14 +112,14 @@ def begin(
     slots: Records,
     tallies: Records,
     targets: Records,
-    kernel_scenes: Records,
+    kernel_inputs: Records,
     observations: Floats,
     pool: Records,
-    chosen: Bools,
+    to_begin: Bools,
     start: int,
     stop: int,
 ) -> int:
-    """Begin the next episode in the `chosen` slots from `start` to `stop`.
+    """Begin the next episode in each slot from `start` to `stop` that `to_begin` marks.
 
     Returns the number of the latest episode that was begun.
     """
@@ -128,7 +128,7 @@ def begin(
     beginning_count = 0
     for index in range(start, stop):  # With no `if`, as in `act`.
         beginning[beginning_count] = index
-        beginning_count += chosen[index]
+        beginning_count += to_begin[index]
 
     latest = 0
     for job in range(beginning_count):
@@ -139,7 +139,7 @@ def begin(
         for scene in range(constants.scenes):
             cell = np.uint64(index * constants.scenes + scene)
             trial = pool[np.uint64(slot.row * constants.scenes + scene)]
-            kernel_scenes[cell] = trial.scene
+            kernel_inputs[cell] = trial.kernel_input
             targets[cell] = trial.target
             _reset_tally(tallies[cell], slot.episode * constants.scenes + scene, constants)
             _show_scene(observations, cell, tallies, targets, constants)
@@ -208,10 +208,8 @@ def _end_episode(
 ) -> None:
     slot = slots[index]
     first_cell = np.int64(index) * constants.scenes
-    last_cell = first_cell + constants.scenes
-    response, is_right = respond(
-        action, slot, tallies[first_cell:last_cell], targets[first_cell:last_cell], constants
-    )
+    cells = slice(first_cell, first_cell + constants.scenes)
+    response, is_right = respond(action, slot, tallies[cells], targets[cells], constants)
     slot.over = True
     outcome = outcomes[index]
     outcome.reward = is_right

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
+from ballgym.envs.evidence import evidence_for, evidence_only_observations
 from ballgym.errors import InputError, check_choice, check_count
 from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
 
 MAX_SCENES = 16
-
-_EVIDENCE_ONLY = ("samples", "latest")
-"""The observations that show nothing of the trial, and so that no task has to list."""
 
 
 class Variant(NamedTuple):
@@ -31,7 +29,9 @@ def check_variant(task: Task[Any], observation: object, scenes: object, aim: obj
     if observation is None:
         observation = "samples" if aim else "trajectory"
     variant = Variant(
-        observation=check_choice("observation", observation, _observation_names(task)),
+        observation=check_choice(
+            f"the {task} task's observation", observation, _observation_names(task)
+        ),
         scenes=check_count("scenes", scenes, 1, MAX_SCENES),
         aim=aim,
     )
@@ -51,14 +51,13 @@ def variants_of(task: Task[Any], most_scenes: int = MAX_SCENES) -> Iterator[Vari
 
 
 def _observation_names(task: Task[Any]) -> list[str]:
-    return [*task.observations, *_EVIDENCE_ONLY]
+    return list(dict.fromkeys([*task.observations, *evidence_only_observations(task.answer)]))
 
 
 def _find_fault(task: Task[Any], variant: Variant) -> str | None:
     """Return why the task has no such variant, or None if it has."""
-    has_two_answers = isinstance(task, ChoiceTask)
     has_landing_zone = type(task).landing_zone is not Task.landing_zone
-    if variant.scenes > 1 and not has_two_answers:
+    if variant.scenes > 1 and not isinstance(task, ChoiceTask):
         return (
             f"scenes is {variant.scenes}, and the {task} task has no yes or no to look for; use a "
             "task with two answers, or leave out scenes."
@@ -70,15 +69,10 @@ def _find_fault(task: Task[Any], variant: Variant) -> str | None:
             f"observation is {variant.observation!r}, and an agent that aims sees 'samples', since "
             "it needs to know where they landed and must not see the path; leave out observation."
         )
-    if variant.observation == "samples" and not has_landing_zone:
+    if evidence_for(task.answer, variant.observation).needs_zone and not has_landing_zone:
         return (
-            f"observation is 'samples', and the {task} task has no line on which simulations land; "
-            "use the hole or the catch task, or another observation."
-        )
-    if variant.observation == "latest" and not has_two_answers:
-        return (
-            f"observation is 'latest', which shows a vote, and the {task} task has no votes; use a "
-            "task with two answers, or another observation."
+            f"observation is {variant.observation!r}, and the {task} task has no line on which "
+            "simulations land; use the hole or the catch task, or another observation."
         )
     if variant.observation == "latest" and variant.scenes > 1:
         return f"observation is 'latest', which is for one scene, and scenes is {variant.scenes}."

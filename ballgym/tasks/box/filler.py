@@ -60,7 +60,7 @@ def _fill_rows(
         row = rows[index]
         trial = trials[index]
         flight = flight_of(trial)
-        set_launch(row.scene, trial, flight, settings)
+        set_launch(row.kernel_input, trial, flight, settings)
 
         true_y = ball_after(flight, path_length(flight)).y
         target = row.target
@@ -68,8 +68,14 @@ def _fill_rows(
         if has_hole:
             hole_top, hole_bottom = hole_edges(trial, 0.0)
             target.low = target.high = lands_between(true_y, hole_top, hole_bottom)
+            target.zone_centre = trial.hole_y
+            target.zone_size = hole_bottom - hole_top
         else:
-            target.low, target.high = catch_edges(trial, true_y)
+            lowest, highest = catch_edges(trial, true_y)
+            target.low = lowest
+            target.high = highest
+            target.zone_centre = true_y
+            target.zone_size = highest - lowest
 
         size = trial.hole_size if has_hole else trial.paddle_size
         key = child(roots[Use.PERCEPTS.value], first_episode + index)
