@@ -59,6 +59,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.red_green
 	$(BIN)/python -m benchmarks.drop
 	$(BIN)/python -m benchmarks.recovery
+	$(BIN)/python -m benchmarks.conditions
 	$(BIN)/python -m benchmarks.design
 	$(BIN)/python -m benchmarks.study
 

@@ -25,12 +25,13 @@ PEOPLE_FOR_PYDDM = ("e1p001", "e1p002")
 
 
 def timed(work, *arguments, **keywords):
-    """The result, and the CPU seconds that it took."""
+    """Return a call's result, and the CPU seconds that it took."""
     started = time.process_time()
     return work(*arguments, **keywords), time.process_time() - started
 
 
 def whole():
+    """Print the default fit to smith2017, and store its model file."""
     ballgym.score("sprt:2", "smith2017")  # Compiles.
     fit, seconds = timed(ballgym.fit, "smith2017")
     RUNS.mkdir(parents=True, exist_ok=True)
@@ -39,7 +40,9 @@ def whole():
     print((RUNS / "smith2017/rivals.csv").read_text(), fit.policies, fit.chosen_by_fold)
     print(f"{fit}\n\nThe whole fit took {seconds:.0f} CPU seconds.\n")
 
-    people, answered = fit.held_out.people, fit.held_out.trials.dropna()
+    # The response model was settled on every second group, from the first. These are the others.
+    people = fit.held_out.people
+    answered = fit.held_out.trials.dropna()
     groups = people.stimuli.group
     set_aside = np.isin(groups, np.unique(groups)[1::2])
     by_stimulus = answered.groupby("stimulus_index")["log_likelihood_gain"].agg(["sum", "size"])
@@ -48,7 +51,7 @@ def whole():
 
 
 def single_fit(people, rival=None):
-    """One fit to all the trials, with the default model's noise: SPRT's, or then a rival's."""
+    """Return the CPU seconds of one fit of SPRT, or of a rival, with the noise held."""
     noise = field_values(people.task.default_model)
     (candidate,) = choose_candidates(default_candidates(people), people, ["sprt"], None, noise)
     objective = TrialsObjective(TimedChoices(people, people.task, 0, ballgym.Response(), 2.5))
@@ -58,7 +61,7 @@ def single_fit(people, rival=None):
 
 
 def beside_pyddm():
-    """PyDDM at its defaults, one person at a time. It is handed the model's log odds."""
+    """Time PyDDM at its defaults, one person at a time. It is handed the model's log odds."""
     import pyddm
 
     people = ballgym.load_people(smith2017.SOURCE.folder(), where={"participant": PEOPLE_FOR_PYDDM})
@@ -70,7 +73,7 @@ def beside_pyddm():
         .assign(log_odds=lambda rows: rows["stimulus"].map(log_odds))
     )
     theirs = 0
-    for _, own in frame.groupby("participant_id"):
+    for _, trials in frame.groupby("participant_id"):
         model = pyddm.gddm(
             drift=lambda gain, log_odds: gain * log_odds,
             bound="bound",
@@ -80,26 +83,26 @@ def beside_pyddm():
             T_dur=2.6,
         )
         sample = pyddm.Sample.from_pandas_dataframe(
-            own[["rt", "choice", "log_odds"]], "rt", "choice"
+            trials[["rt", "choice", "log_odds"]], "rt", "choice"
         )
         theirs += timed(model.fit, sample, verbose=False)[1]
     single_fit(people, "diffusion")  # Compiles.
-    rows = {
+    seconds_by_fit = {
+        "PyDDM": theirs,
         "SPRT, with its rollouts": single_fit(people),
         "diffusion": single_fit(people, "diffusion"),
     }
-    table(
-        [f"one fit to {len(frame)} trials", "CPU seconds", "times PyDDM's speed"],
-        [(name, f"{s:.2f}", f"{theirs / s:.0f}") for name, s in ({"PyDDM": theirs} | rows).items()],
-    )
+    rows = [
+        (name, f"{seconds:.2f}", f"{theirs / seconds:.0f}")
+        for name, seconds in seconds_by_fit.items()
+    ]
+    table([f"one fit to {len(frame)} trials", "CPU seconds", "times PyDDM's speed"], rows)
 
 
 def scaling():
-    """Simulated people who answer 120 of smith2017's stimuli each."""
-    vary, response = (
-        {"base_ms": 0.4, "simulation_ms": 0.3},
-        {"beta_ms": [200, 50, 1, 1], "lapse": 0.2},
-    )
+    """Time a score and a fit of ever more simulated people, who answer 120 stimuli each."""
+    vary = {"base_ms": 0.4, "simulation_ms": 0.3}
+    response = {"beta_ms": [200, 50, 1, 1], "lapse": 0.2}
     stimuli = smith2017.SOURCE.people().stimuli.take(np.arange(120) * 408 // 120)
     rows = []
     for count in (10, 100, 1000, 3334):
@@ -107,10 +110,8 @@ def scaling():
             "sprt:2", stimuli, participants=count, vary=vary, response=response, deadline=2.5
         )
         people = ballgym.load_people(made_up.responses, stimuli)
-        scoring, fitting = (
-            timed(ballgym.score, "sprt:2", people)[1],
-            "",
-        )
+        _, scoring = timed(ballgym.score, "sprt:2", people)
+        fitting = ""
         megabytes = ""
         if count <= 1000:
             fitting = f"{single_fit(people):.1f}"
@@ -125,5 +126,6 @@ def scaling():
 
 if __name__ == "__main__":
     describe_machine()
-    for name in sys.argv[1:] or ["whole", "beside_pyddm", "scaling"]:
-        globals()[name]()
+    for part in (whole, beside_pyddm, scaling):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

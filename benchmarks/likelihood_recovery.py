@@ -11,7 +11,8 @@ from ballgym.parameters import field_values
 from ballgym_agents import VoteRule
 from benchmarks.common import describe_machine, table
 
-STUDIES, PEOPLE = 5, 12
+STUDIES = 5
+PEOPLE = 12
 RESPONSE = {"beta_ms": [400, 80, 30], "rt_noise": 0.3, "lapse": 0.05}
 SPEEDS = {"base_ms": 0.3, "simulation_ms": 0.3}
 STIMULI = ballgym.load_people().stimuli
@@ -28,16 +29,18 @@ class Collapsing(VoteRule):
 
 
 def diffusing(seed):
-    """Random walks in steps of 1 ms, whose drift follows the log odds of a vote."""
-    generator, votes = np.random.default_rng(seed), ballgym.simulate(HALF, 2000)
+    """Return the trials of random walks in steps of 1 ms, whose drift follows the log odds of a vote."""
+    generator = np.random.default_rng(seed)
+    votes = ballgym.simulate(HALF, 2000)
     log_odds = np.log((votes["p_in"] + 0.01) / (1.01 - votes["p_in"])).to_numpy()
     gain, bound, delay = generator.lognormal(np.log([0.8, 0.8, 500]), 0.2, (PEOPLE, 3)).T[..., None]
     place, steps = np.zeros((2, PEOPLE, len(HALF)))
-    while (going := abs(place) < bound).any():
+    while (abs(place) < bound).any():
+        going = abs(place) < bound
         place += going * (gain * log_odds / 1000 + generator.normal(0, 1000**-0.5, place.shape))
         steps += going
     columns = {
-        "participant": np.repeat([f"simulated-{each}" for each in range(PEOPLE)], len(HALF)),
+        "participant": np.repeat([f"simulated-{number}" for number in range(PEOPLE)], len(HALF)),
         "stimulus": np.tile(HALF.stimulus, PEOPLE),
         "response": (place > 0).astype(int).ravel(),
         "rt_ms": (steps + delay + generator.uniform(-100, 100, place.shape)).ravel(),
@@ -46,9 +49,10 @@ def diffusing(seed):
 
 
 def confusion():
-    """The winner is the account with the highest held-out likelihood. The noise is known."""
+    """Print which process best predicts each process's data, with the noise known."""
     makers = {"sprt": "sprt:2", "fixed": "fixed:3", "Collapsing": Collapsing(), "diffusion": None}
-    noise, rows = field_values(ballgym.InternalModel()), []
+    noise = field_values(ballgym.InternalModel())
+    rows = []
     for truth, agent in makers.items():
         wins = Counter()
         for seed in range(STUDIES):

@@ -13,6 +13,7 @@ RULES = ("fixed:1", "fixed:4", "sprt:1", "sprt:2", "sprt:3", "capped:3,6")
 
 
 def ppo(task, cost):
+    """Return the folder of a PPO run on the evidence, which is trained if it is not there."""
     folder = RUNS / f"question-{task}-{cost}"
     if not folder.exists():
         ballgym.train(folder, task=task, cost=cost, observation="evidence", progress=True)
@@ -20,16 +21,17 @@ def ppo(task, cost):
 
 
 def implied_cost(score):
-    """What one simulation's time cost these people, as a share of what a right answer gained them.
+    """Return one simulation's ms, and their cost as a share of what a right answer gained.
 
     A right answer earned 100 points, falling to 0 from 0.3 s to 2 s, and a wrong one lost 10.
     A simulation's time is that of this agent's fit. Where a person lapses, deciding gains nothing.
     """
-    people, trials, own = score.people, score.trials.dropna(), score.tables["participants"]
+    people = score.people
+    trials = score.trials.dropna()
     right = trials["response"] == people.task.truth(people.stimuli)[trials["stimulus_index"]]
     points = 100 * (1 - (trials["rt_ms"] - 300) / 1700).clip(0, 1)
     points_a_ms = 100 / 1700 * (right & trials["rt_ms"].between(300, 2000)).mean()
-    stake = (points.mean() + 10) * (1 - own["lapse"].mean())
+    stake = (points.mean() + 10) * (1 - score.tables["participants"]["lapse"].mean())
     # Within one stimulus, the model's times rise with its simulations by the time that one takes.
     draws = score.draws[["simulations", "rt_ms"]].astype(float)
     draws -= draws.groupby(score.draws["stimulus_index"]).transform("mean")
@@ -42,6 +44,7 @@ def simulations(score):
 
 
 def red_green():
+    """Print each agent's gain on smith2017."""
     scores = {f"`{name}`": ballgym.score(name, "smith2017") for name in RULES}
     scores |= {f"`optimal`, {c}": ballgym.score("optimal", "smith2017", cost=c) for c in COSTS}
     scores |= {f"PPO, {c}": ballgym.score(ppo("red-green", c), "smith2017") for c in TRAINED_AT}
@@ -58,6 +61,7 @@ def red_green():
 
 
 def when_unsure():
+    """Print simulations and times in thirds of the trials, by the fitted model's certainty."""
     score = ballgym.score(FITTED, "smith2017")
     certainty = abs(score.predictions["p_red"].to_numpy() - 0.5)
     cuts = np.quantile(certainty[score.trials["stimulus_index"]], [1 / 3, 2 / 3])
@@ -67,13 +71,15 @@ def when_unsure():
 
     columns = [
         by_third(score.draws, "simulations").mean().round(1),
-        *(by_third(each, "rt_ms").median().round() for each in (score.draws, score.trials)),
+        by_third(score.draws, "rt_ms").median().round(),
+        by_third(score.trials, "rt_ms").median().round(),
     ]
     thirds = ["least sure", "middle", "most sure"]
     table(["third", "simulations", "model, ms", "people, ms"], zip(thirds, *columns, strict=True))
 
 
 def hole():
+    """Print each agent's correlations with the 2015 means."""
     scores = {f"`{name}`": ballgym.score(name) for name in ("sprt:1", "sprt:2", "sprt:3")}
     scores |= {
         f"`optimal`, {c}": ballgym.score("optimal", cost=c) for c in (0.004, 0.01, 0.02, 0.05)

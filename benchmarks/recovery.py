@@ -19,26 +19,24 @@ BETAS = {"b0": 684, "b1": 46, "b2": 64}
 
 
 def recovered(threshold, seed):
-    """What `fit` reports as its parameters. Its six held-out folds do not affect them."""
+    """Return what `fit` reports as its parameters, which its folds do not affect."""
     policy = {"threshold_in": threshold, "threshold_miss": threshold}
     agent = ballgym.ModelFile(MODEL, policy, {"beta_ms": list(BETAS.values())})
     simulated = ballgym.export(agent, participants=40, rt_noise=hamrick2015.LOG_RT_SD, seed=seed)
     fitter = means_objective(ballgym.load_people(simulated.responses, simulated.stimuli), seed)
     (fits,) = fitter.fit_parts(HOLE, [np.ones(len(simulated.stimuli), bool)])
     found = fitter.parameters(best_of(fits))
-    right = {
-        name: policy.items() <= each.items()
-        for name, each in {"right": found, "right as SPRT": fitter.parameters(fits["SPRT"])}.items()
-    }
-    return found | dict(zip(BETAS, found["beta_ms"], strict=True)) | right
+    found |= zip(BETAS, found["beta_ms"], strict=True)
+    found["right"] = policy.items() <= found.items()
+    found["right as SPRT"] = policy.items() <= fitter.parameters(fits["SPRT"]).items()
+    return found
 
 
 @one_blas_thread()
 def main():
     describe_machine()
-    truth = BETAS | {
-        n: getattr(MODEL, n) for n in ["edge_tolerance", *(each.name for each in NOISE)]
-    }
+    names = ["edge_tolerance", *(noise.name for noise in NOISE)]
+    truth = BETAS | {name: getattr(MODEL, name) for name in names}
     for threshold in (2, 3):
         fits = pd.DataFrame(recovered(threshold, seed) for seed in range(STUDIES))
         counts = fits[["right", "right as SPRT"]].sum().to_dict()
@@ -46,9 +44,9 @@ def main():
         spread = fits[list(truth)].quantile([0.5, 0, 1]).map("{:,.0f}".format)
         table(
             ["parameter", "true", "median", "lowest", "highest"],
-            [(n, f"{v:,.0f}", *spread[n]) for n, v in truth.items()],
+            [(name, f"{value:,.0f}", *spread[name]) for name, value in truth.items()],
         )
-        as_sds = pd.DataFrame({each.name: fits[each.name] ** each.power for each in NOISE})
+        as_sds = pd.DataFrame({noise.name: fits[noise.name] ** noise.power for noise in NOISE})
         table(["r of the noises' SDs", *as_sds], as_sds.corr().round(2).reset_index().to_numpy())
 
 

@@ -48,7 +48,8 @@ PROCESSES = {
 }
 # Midpoints and widths of steps that grow, out to where only stray presses are left.
 EDGES = np.append(np.linspace(0, 2, 2001), np.geomspace(2, 1e6, 2000)[1:])
-TIMES, WIDTHS = (EDGES[1:] + EDGES[:-1]) / 2, np.diff(EDGES)
+TIMES = (EDGES[1:] + EDGES[:-1]) / 2
+WIDTHS = np.diff(EDGES)
 
 
 def values_near_the_start(process, seed):
@@ -68,47 +69,55 @@ def test_densities_integrate_to_one_and_a_time_out_is_the_mass_beyond(name, seed
     process = PROCESSES[name]
     values = values_near_the_start(process, seed)
 
-    def height(answer, seconds):
+    def likelihood(answer, seconds):
         return np.exp(process.log_likelihood(trials(stimulus, answer, seconds), values).value)
 
-    mass = (height(0, TIMES) + height(1, TIMES)) * WIDTHS
+    mass = (likelihood(0, TIMES) + likelihood(1, TIMES)) * WIDTHS
     assert mass.sum() == pytest.approx(1, abs=1e-3)
     # The regression's time-outs leave out its terms that depend on the answer.
     values[:, [term.name in ("agreement", "yes") for term in process.terms]] = 0
-    late = ((height(0, TIMES) + height(1, TIMES)) * WIDTHS)[TIMES > 1]
-    assert height(TIMED_OUT, [1.0])[0] == pytest.approx(late.sum(), abs=1e-3)
+    late = ((likelihood(0, TIMES) + likelihood(1, TIMES)) * WIDTHS)[TIMES > 1]
+    assert likelihood(TIMED_OUT, [1.0])[0] == pytest.approx(late.sum(), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", PROCESSES)
 @settings(max_examples=10)
 @given(seed=st.integers(0, 10**6))
-def test_slopes_are_those_of_the_log_likelihood(name, seed):
-    process, generator = PROCESSES[name], np.random.default_rng(seed)
+def test_the_gradient_is_that_of_the_log_likelihood(name, seed):
+    process = PROCESSES[name]
+    generator = np.random.default_rng(seed)
     stimulus, answer = generator.integers(3, size=(2, 50))
     rows = trials(stimulus, answer, generator.uniform(0.01, 2, 50))
     values = values_near_the_start(process, seed)
-    slopes = process.log_likelihood(rows, values).gradient
+    gradient = process.log_likelihood(rows, values).gradient
     for index, step in enumerate(1e-6 * np.eye(len(process.terms))):
         if process.terms[index].name != "stray_ms":
             change = (
                 process.log_likelihood(rows, values + step).value
                 - process.log_likelihood(rows, values - step).value
             )
-            np.testing.assert_allclose(slopes[:, index], change / 2e-6, rtol=0.01, atol=0.01)
+            np.testing.assert_allclose(gradient[:, index], change / 2e-6, rtol=0.01, atol=0.01)
 
 
-def test_draws_follow_the_density_with_lapses_strays_a_shift_and_two_policies():
+@pytest.fixture
+def process():
+    """A rule's process with many lapses and strays, a long shift, and an effect."""
     held = {"stray": 0.2, "lapse": 0.3, "lapse_per_bounce": 0.1, "shift_ms": 900, "still": 0.4}
-    process = STOPPING.process([t.held_at(held.get(t.name, t.value)) for t in TERMS])
+    return STOPPING.process([term.held_at(held.get(term.name, term.value)) for term in TERMS])
+
+
+def test_draws_of_two_strategies_follow_the_density(process):
     group = Group(STOPPING, PeopleEstimate.first(process, 1, [0.3, 0.7]))
     drawn = group.draw(trials(np.ones(200_000, int)), np.random.default_rng(0))
     limits = np.array([20, 100, 300, 600, 1000, 2000, 5000, 1e9])
-    for answer, own in drawn.groupby("response"):
-        shares = (own["rt_ms"].to_numpy()[:, None] < limits).sum(axis=0) / len(drawn)
+    for answer, presses in drawn.groupby("response"):
+        shares = (presses["rt_ms"].to_numpy()[:, None] < limits).sum(axis=0) / len(drawn)
         np.testing.assert_allclose(
             shares, share_by(group, limits, trials(1, answer, TIMES)), atol=0.003
         )
 
+
+def test_a_stimuluss_means_are_those_of_its_draws(process):
     alone = Group(
         Stopping(ENDINGS[:1], WORK), PeopleEstimate.first(replace(process, strategies=1), 1)
     )
@@ -126,7 +135,8 @@ def test_the_density_matches_episodes_of_the_real_env_with_undecided_simulations
     (behaviour,) = observe([respondent], agents.settings, shown, 0, repeats=20_000)
     assert 0.1 < behaviour.votes.undecided[0] < 0.9
 
-    env, endings = gymnasium.make("ballgym/RedGreen-v0", **keywords), []
+    env = gymnasium.make("ballgym/RedGreen-v0", **keywords)
+    endings = []
     seen, _ = env.reset(seed=1)
     while len(endings) < 2000:
         action = int(agents.players[0].agent.predict(seen)[0])
@@ -156,7 +166,8 @@ def test_the_diffusion_is_pyddms(drift, bound):
         dt=0.0005,
         T_dur=3,
     )
-    solved, times = model.solve(), model.t_domain()[1:]
+    solved = model.solve()
+    times = model.t_domain()[1:]
     theirs = (solved.pdf("correct") + solved.pdf("error"))[1:]
     inputs = np.zeros(len(times), DIFFUSION_INPUTS)
     inputs["strength"] = drift * bound

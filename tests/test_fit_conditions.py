@@ -88,7 +88,9 @@ def bonus_and_load():
 def test_the_summary_begins_with_what_each_condition_did(bonus_and_load):
     load, bonus = bonus_and_load.summary.split(". ")[:2]
     added_ms = re.match(r"Compared with control, load added (\d+) \[.*\] ms to the base time", load)
-    added = re.fullmatch(r"Compared with control, bonus added (\S+) \[.*\] simulations a trial", bonus)
+    added = re.fullmatch(
+        r"Compared with control, bonus added (\S+) \[.*\] simulations a trial", bonus
+    )
     assert float(added_ms[1]) == pytest.approx(250, abs=50)
     assert float(added[1]) == pytest.approx(2.7, abs=0.7)
 
@@ -162,7 +164,9 @@ def test_an_effect_is_refused_where_the_rule_follows_its_column():
 
 def test_an_effect_is_not_blamed_for_a_change_in_the_other_time():
     trials = pd.concat([block("easy"), block("loaded", base_ms=700, seed=1)])
-    fit = ballgym.fit(trials, STIMULI, rules="sprt:2", fixed=HELD, effects="simulation_ms ~ condition")
+    fit = ballgym.fit(
+        trials, STIMULI, rules="sprt:2", fixed=HELD, effects="simulation_ms ~ condition"
+    )
     low, high = fit.intervals["simulation_ms ~ condition=loaded"]
     assert low < 0 < high
     assert fit.parameters["base_ms ~ condition=loaded"] == pytest.approx(np.log(700 / 400), abs=0.1)

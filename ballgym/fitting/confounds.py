@@ -38,7 +38,7 @@ def _are_in_a_fixed_order(pair: pd.DataFrame) -> bool:
     blocks = 0
     in_order = pair.dropna(subset="trial").sort_values("trial")
     for _, conditions in in_order.groupby("person")["condition_index"]:
-        changes = np.count_nonzero(np.diff(conditions))
+        changes = int(np.count_nonzero(np.diff(conditions)))
         if changes:
             first_conditions.add(conditions.iloc[0])
             trials += len(conditions)

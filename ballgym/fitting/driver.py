@@ -121,7 +121,9 @@ class Objective(ABC, Generic[FitType]):
         """Return how well each fold's fit predicts the stimuli that it held out."""
         return self.score([self.predict(fit) for fit in by_fold]).ranking
 
-    def score(self, tables: Sequence[pd.DataFrame], beta_ms: object = None) -> Score:
+    def score(
+        self, tables: Sequence[pd.DataFrame], beta_ms: Sequence[float] | None = None
+    ) -> Score:
         """Score each fold's predictions, or one table for all folds, against people's means."""
         return self._scorer.of_folds(tables, beta_ms)
 

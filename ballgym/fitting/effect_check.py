@@ -66,7 +66,8 @@ def missing_formulas(objective: TrialsObjective, candidates: Sequence[Candidate]
 def _levels(table: pd.DataFrame, factors: Sequence[Factor]) -> Ints:
     """Number each row by its label in a column, or by its half of a column of numbers."""
     if factors[0].label is not None:
-        values = sum(number * factor.values(table) for number, factor in enumerate(factors, 1))
+        indicators = np.array([factor.values(table) for factor in factors])
+        values = np.arange(1.0, len(factors) + 1) @ indicators
     else:
         values = factors[0].values(table)
         if len(np.unique(values)) > _MOST_LEVELS:

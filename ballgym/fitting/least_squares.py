@@ -40,9 +40,12 @@ def minimise(
     def values_of(point: Floats) -> Values:
         return start | values_at(free, point - 1)
 
+    def residuals_at(point: Floats) -> Floats:
+        return residuals(values_of(point))
+
     units = [parameter.unit(start[parameter.name]) for parameter in free]
     result = least_squares(
-        lambda point: residuals(values_of(point)),
+        residuals_at,
         1 + np.clip(units, 0.01, 0.99),
         bounds=(1, 2),
         diff_step=[_difference_step(parameter, rough) for parameter in free],

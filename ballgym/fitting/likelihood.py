@@ -23,7 +23,10 @@ from ballgym.scoring.behaviour import work_of
 from ballgym.tasks.base import ChoiceTask, has_own
 from ballgym.tasks.stimuli import Stimuli
 
-WITHOUT_A_RULE = {"regression": rivals.regression, "diffusion": rivals.diffusion}
+WITHOUT_A_RULE: dict[str, Callable[..., Process]] = {
+    "regression": rivals.regression,
+    "diffusion": rivals.diffusion,
+}
 
 
 class Endings(NamedTuple):

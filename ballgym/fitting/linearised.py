@@ -19,7 +19,7 @@ from ballgym.fitting.trials_fit import TrialsFit
 from ballgym.response.estimate import PeopleEstimate
 from ballgym.response.hierarchy import fit_people
 from ballgym.response.process import Density
-from ballgym.response.records import float_fields, with_fields
+from ballgym.response.records import field_names, float_fields, with_fields
 from ballgym.response.terms import Term, slope_term
 from ballgym.response.trials import Trials
 
@@ -90,7 +90,7 @@ def linearise(fit: TrialsFit, directions: Sequence[Direction]) -> PeopleEstimate
     """Return a fit's estimate, with the terms of these directions after its own."""
     estimate = fit.estimate
     process = estimate.process
-    inputs = float_fields(*(process.inputs.names or ()), *(way.name for way in directions))
+    inputs = float_fields(*field_names(process.inputs), *(way.name for way in directions))
     lows = [way.low.stopping(fit.strategies) for way in directions]
     highs = [way.high.stopping(fit.strategies) for way in directions]
 

@@ -126,7 +126,7 @@ class _Problem:
         squares = np.array([self.squares(policies, values) for values in starts])  # [start, policy]
         points = []
         for index in np.argsort(squares.min(axis=0), kind="stable")[:_MOST_POLISHED]:
-            points.append(self.polish(policies[index], starts[squares[:, index].argmin()]))
+            points.append(self.polish(policies[index], starts[int(squares[:, index].argmin())]))
         if len(policies) == 1 and len(starts) > 1:  # A lone policy gets its second-best start too.
             points.append(self.polish(policies[0], starts[np.argsort(squares[:, 0])[1]]))
         return min(points, key=lambda point: point.squares)
@@ -137,7 +137,7 @@ class _Problem:
             return best
         squares = self.squares(policies, best.values)
         if squares.min() < best.squares * (1 - 1e-6):
-            return self.polish(policies[squares.argmin()], best.values)
+            return self.polish(policies[int(squares.argmin())], best.values)
         return best
 
 
@@ -380,7 +380,9 @@ class PlaceMeans(MeansObjective):
         sd = _paddle_sd(sample_sd, fit.policy, fit.values)
         return pd.DataFrame({"stimulus": self.people.stimuli.stimulus, "mean_y": mean, "sd_y": sd})
 
-    def score(self, tables: Sequence[pd.DataFrame], beta_ms: object = None) -> Score:
+    def score(
+        self, tables: Sequence[pd.DataFrame], beta_ms: Sequence[float] | None = None
+    ) -> Score:
         return score_places(self.people, stitch(tables, self.folds), self.seed)
 
 

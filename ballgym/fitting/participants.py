@@ -1,6 +1,7 @@
 """What the posterior says of each person: their policy, and how much they simulate."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ def participant_rows(
         ]
     )
     policies = _policy_probabilities(mixture, weights, condition)
-    likeliest = policies.idxmax()
+    likeliest: list[Any] = policies.idxmax().tolist()
     descriptions = {policy: describe(policy) for policy in set(likeliest)}
 
     columns = [

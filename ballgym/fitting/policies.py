@@ -180,7 +180,7 @@ def rule_kind(task: Task[Any]) -> RuleKind:
     return _KINDS[type(task.answer)]
 
 
-def stops_of(rules: Sequence[Rule], settings: Settings) -> Sequence[Walk | Averaging]:
+def stops_of(rules: Sequence[Any], settings: Settings) -> Sequence[Walk | Averaging]:
     """Return the `Policy.stops` of each of some rules of one class."""
     a_few = rules[:: len(rules) // 4 + 1]
     if any(rule.tosses_coins(times=20) for rule in a_few):

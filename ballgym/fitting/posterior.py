@@ -173,7 +173,7 @@ class Posterior:
     def _parameters(self, commonest: Policy) -> Values:
         """Return the values of the model, the commonest policy, and the response model."""
         fit = self.best.fit
-        parameters = fit.values | self._describe(commonest)
+        parameters: Values = fit.values | self._describe(commonest)
         values = fit.estimate.process.natural(fit.estimate.group)
         for term in fit.estimate.process.terms:
             if term.free and not term.contrast_of:

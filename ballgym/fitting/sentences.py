@@ -12,7 +12,7 @@ import pandas as pd
 from ballgym.data.people import People
 from ballgym.fitting.measures import NOISE, ORDER, RULE, SIMULATIONS, STIMULI, SURE
 from ballgym.response.density import PRACTICE, TIME
-from ballgym.response.effects import SHARES, Effect, Factor
+from ballgym.response.effects import Effect, Factor
 from ballgym.results import number, with_span
 from ballgym.scoring.measures import LABELS
 from ballgym.scoring.score import Score
@@ -101,13 +101,18 @@ _CONFOUNDED_CAUSES = {
     ORDER: "warming up, practice or tiredness",
     STIMULI: "a difference between their stimuli",
 }
+# For each parameter, how a sentence on its effect begins, and the words for a rise and a fall.
 _SUBJECTS = {
-    TIME: "Answers were",
-    "base_ms": "The base time (the time not spent simulating) was",
-    "simulation_ms": "Each simulation was",
-    "lapse": "The odds of a guess were",
-    "stray": "The odds of a stray press were",
-    "rt_noise": "The scatter of the times was",
+    TIME: ("Answers were", "slower", "quicker"),
+    "base_ms": ("The base time (the time not spent simulating) was", "longer", "shorter"),
+    "simulation_ms": ("Each simulation was", "slower", "quicker"),
+    "per_bounce": ("The time of a simulated bounce was", "longer", "shorter"),
+    "per_second": ("The time of a simulated second was", "longer", "shorter"),
+    "shift_ms": ("The shift of the times was", "larger", "smaller"),
+    "rt_noise": ("The scatter of the times was", "larger", "smaller"),
+    "lapse": ("The odds of a guess were", "higher", "lower"),
+    "lapse_per_bounce": ("The odds of a guess at each bounce were", "higher", "lower"),
+    "stray": ("The odds of a stray press were", "higher", "lower"),
 }
 _BLAMED = 0.5
 _WIDEST_LAPSE_CONTRAST = 2
@@ -240,15 +245,7 @@ class ConditionFindings:
 def on_effect(name: str, slope: float, interval: Sequence[float], people: People) -> str:
     """Return an effect as a percentage, such as "1.3% slower for each year of age"."""
     effect = Effect.named(name)
-    subject = _SUBJECTS.get(effect.parameter, f"{effect.parameter} was")
-    more, less = ("higher", "lower")
-    if effect.parameter in (TIME, "simulation_ms"):
-        more, less = ("slower", "quicker")
-    elif effect.parameter.endswith("_ms"):
-        more, less = ("longer", "shorter")
-    elif effect.parameter in SHARES and effect.parameter not in _SUBJECTS:
-        subject = f"The odds of {effect.parameter} were"
-
+    subject, more, less = _SUBJECTS[effect.parameter]
     factors = effect.factors
     per_step = math.log(2) if factors == [Factor(PRACTICE)] else 1
     percent, low, high = (100 * math.expm1(min(per_step * x, 50)) for x in (slope, *interval))
@@ -257,10 +254,9 @@ def on_effect(name: str, slope: float, interval: Sequence[float], people: People
     if low <= 0 <= high:
         ends = f"from {number(-low, digits)}% {less} to {number(high, digits)}% {more}"
         return f"{subject} not clearly different {step}: {ends}."
-    if percent < 0:
-        percent, low, high, more = -percent, -high, -low, less
-    amount = f"{number(percent, digits)}% [{number(low, digits)}%, {number(high, digits)}%]"
-    return f"{subject} {amount} {more} {step}."
+    smallest, largest = sorted([abs(low), abs(high)])
+    ends = f"[{number(smallest, digits)}%, {number(largest, digits)}%]"
+    return f"{subject} {number(abs(percent), digits)}% {ends} {more if low > 0 else less} {step}."
 
 
 def _step_of(factors: Sequence[Factor], people: People) -> str:

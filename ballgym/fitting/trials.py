@@ -162,6 +162,11 @@ class TrialsObjective(Objective[TrialsFit]):
         note = horizon_note(self.predicting(chosen.model).undecided.mean())
         if note:
             score = replace(score, notes=(*score.notes, note))
+        if chosen.noise:
+            note = (
+                "The model file has one noise for all the conditions, although this fit's differs."
+            )
+            score = replace(score, notes=(*score.notes, note))
         return posterior.result(score, self.policies(chosen.candidate, chosen), self._reference)
 
     def weigh(self, candidates: Sequence[Candidate]) -> Posterior:

@@ -48,7 +48,7 @@ class ClusterEvidence(NamedTuple):
         return cls(
             estimate.log_evidence,
             estimate.person_evidence,
-            np.bincount(group, by_trial),
+            np.bincount(group, by_trial).astype(float),
             by_trial,
             np.bincount(trials.rows["person"], minlength=trials.people),
             np.bincount(group),
@@ -115,7 +115,7 @@ def robust_covariance(
     # The contrasts are widened apart from the other terms, whose many noisy variances would
     # otherwise leak into the test of a difference.
     excesses = [bread @ excess @ bread for excess in (person_excess, group_excess)]
-    clusters = [np.count_nonzero(sizes) for sizes in (person_sizes, group_sizes)]
+    clusters = [int(np.count_nonzero(sizes)) for sizes in (person_sizes, group_sizes)]
     is_contrast = np.array([bool(process.terms[index].contrast_of) for index in free], bool)
     stretch = np.eye(len(covariance))
     for members in (is_contrast, ~is_contrast):

@@ -16,7 +16,7 @@ from ballgym.arrays import Floats, Records
 from ballgym.physics.compiling import compiled, inlined
 from ballgym.response.mean_times import NEGLIGIBLE_CHANCE, varies
 from ballgym.response.process import STRAY_INPUTS, Density, Process
-from ballgym.response.records import as_matrix, as_records, float_fields
+from ballgym.response.records import as_matrix, as_records, field_names, float_fields
 from ballgym.response.terms import Term
 from ballgym.response.timing import median_ms, one_simulation_ms
 from ballgym.response.trials import TIMED_OUT, Trials
@@ -29,7 +29,7 @@ TIME_INPUTS = (TIME, "base_ms", "rt_noise", "shift_ms")
 _RULE_INPUTS = ("lapse", "simulation_ms", "per_bounce", "per_second", "lapse_per_bounce")
 INPUTS = float_fields(*TIME_INPUTS, *_RULE_INPUTS, *STRAY_INPUTS)
 """Each is the log of a time, a weight or an SD, or the log odds of a share."""
-PARAMETERS = tuple(name for name in INPUTS.names or () if name != TIME)
+PARAMETERS = tuple(name for name in field_names(INPUTS) if name != TIME)
 BY_CONDITION = ("base_ms", "simulation_ms", "lapse", "rt_noise")
 """The parameters of the response model that a fit lets differ by condition."""
 WORK = float_fields("bounces", "seconds", "true_bounces")

@@ -18,7 +18,7 @@ from ballgym.response.terms import EFFECT_SD, Term
 from ballgym.response.trials import TIMED_OUT, Trials
 from ballgym.tables.cells import folded
 
-SHARES = ("lapse", "lapse_per_bounce", "stray")
+_SHARES = ("lapse", "lapse_per_bounce", "stray")
 """The parameters whose effects add to their log odds. Effects on the others add to their logs."""
 
 _SD_BETWEEN_PEOPLE = 0.2
@@ -149,5 +149,5 @@ def _term(name: str, effect: Effect, values: Floats, trials: Trials) -> Term:
         free=varies,
         acts_on=effect.parameter,
         covariate=effect.covariate,
-        prior_sd=EFFECT_SD["logit" if effect.parameter in SHARES else "log"] * per_step,
+        prior_sd=EFFECT_SD["logit" if effect.parameter in _SHARES else "log"] * per_step,
     )

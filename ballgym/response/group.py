@@ -114,7 +114,7 @@ class Group:
 
         def mean_in_each_cell(shares: Floats) -> Floats:
             by_condition = np.resize(np.average(shares, 0, weights), process.conditions)
-            return by_condition[condition]
+            return np.asarray(by_condition[condition])
 
         lapse = 1 - mean_in_each_cell((1 - people["lapse"]) * (1 - people["stray"]))
         lapse_per_bounce = mean_in_each_cell(people["lapse_per_bounce"])

@@ -191,8 +191,9 @@ class _Damping:
         grown = np.minimum(self._step_size * 1.3, 1)
         self._step_size = np.where(overshot, self._step_size * 0.6, grown)
         longest = abs(newton_step).max(axis=-1, keepdims=True, initial=_LONGEST_STEP)
-        self._last_step = newton_step * self._step_size * _LONGEST_STEP / longest
-        return self._last_step
+        step: Floats = newton_step * self._step_size * _LONGEST_STEP / longest
+        self._last_step = step
+        return step
 
 
 def _step_offsets(estimate: PeopleEstimate, varying: Ints, step: Floats) -> PeopleEstimate:

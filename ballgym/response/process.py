@@ -13,7 +13,7 @@ import numpy as np
 
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined, map_slices
-from ballgym.response.records import as_matrix, as_records
+from ballgym.response.records import as_matrix, as_records, field_names
 from ballgym.response.terms import Term
 from ballgym.response.trials import TIMED_OUT, Trials
 
@@ -115,7 +115,7 @@ class Process:
 
     def inputs_of(self, trials: Trials, values: Floats) -> Records:
         """Return each trial's inputs on their unbounded scales, from values [person, term]."""
-        inputs = np.zeros((len(trials), len(self.inputs)))
+        inputs = np.zeros((len(trials), len(field_names(self.inputs))))
         _sum_terms(trials.rows, values, self._design_matrix(trials), inputs)
         return as_records(inputs, self.inputs)
 
@@ -170,7 +170,7 @@ class Process:
         return np.array([self._input_column(term.acts_on or term.name) for term in self.terms])
 
     def _input_column(self, name: str) -> int:
-        return (self.inputs.names or ()).index(name)
+        return field_names(self.inputs).index(name)
 
 
 @inlined

@@ -15,7 +15,7 @@ from ballgym.arrays import Floats, Ints, Records
 from ballgym.response.density import INPUTS, LAPSE, TIME, TIME_INPUTS, WORK, Stopping, time_terms
 from ballgym.response.diffusion import DIFFUSION_INPUTS, time_density
 from ballgym.response.process import STRAY_INPUTS, Density, Process
-from ballgym.response.records import as_matrix, as_records, float_fields, with_fields
+from ballgym.response.records import as_matrix, as_records, field_names, float_fields, with_fields
 from ballgym.response.terms import Term, slope_term
 from ballgym.response.trials import TIMED_OUT, Trials
 
@@ -133,7 +133,7 @@ def _process(
 def _coin(trials: Trials, stimuli: int) -> Stopping:
     """Return the rule that tosses a coin at once, which leaves only a person's own times."""
     chances = np.full((trials.condition_count, stimuli, 1, 2), 0.5)
-    return Stopping([chances], np.zeros((stimuli, len(WORK))))
+    return Stopping([chances], np.zeros((stimuli, len(field_names(WORK)))))
 
 
 def _time_effects(trials: Trials) -> list[Term]:
