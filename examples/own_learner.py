@@ -6,17 +6,17 @@ import numpy as np
 import ballgym
 from ballgym.envs.observations import read_votes
 
-ENVS = 2048
-STEPS_PER_ENV = 500
+ENVS = 500
 ACTIONS = 3
 EXPLORATION = 0.5  # The share of actions that are chosen at random.
-FORGETTING = 0.99  # Old targets count for less, since they came from worse values.
+MEMORY = 0.2  # The share of the run over which old targets fade. They came from worse values.
 
 
 class QTable:
     """The value of each action, for each count of votes for yes and for no."""
 
-    def __init__(self, max_simulations):
+    def __init__(self, max_simulations, forgetting):
+        self.forgetting = forgetting
         shape = (max_simulations + 1, max_simulations + 1, ACTIONS)
         self.values = np.zeros(shape)
         self.visits = np.zeros(shape)
@@ -35,19 +35,24 @@ class QTable:
         """Move each action's value to the running mean of its targets."""
         yes, no = read_votes(observations)
         cells = (yes, no, actions)
-        self.visits *= FORGETTING
+        self.visits *= self.forgetting
         np.add.at(self.visits, cells, 1)
         np.add.at(self.values, cells, (targets - self.values[cells]) / self.visits[cells])
 
 
-def q_learning(settings, seed):
-    """Return a table that is trained for one of the suite's settings, with one seed."""
-    table = QTable(settings.max_simulations)
+def q_learning(settings, seed, budget):
+    """Return a table that is trained for `budget` env steps, or None to decline the setting."""
+    sees_one_tally = settings.observation == "evidence" and settings.scenes == 1
+    if not sees_one_tally or settings.task.name == "catch":
+        return None
+
+    rounds = budget // ENVS
+    table = QTable(settings.max_simulations, forgetting=np.exp(-1 / (MEMORY * rounds)))
     rng = np.random.default_rng(seed)
     env = gymnasium.make_vec(settings.task.env_id, ENVS, **settings.keywords())
     observations, _ = env.reset(seed=seed)
     playing = np.ones(ENVS, bool)
-    for _ in range(STEPS_PER_ENV):
+    for _ in range(rounds):
         greedy, _ = table.predict(observations)
         explores = rng.random(ENVS) < EXPLORATION
         actions = np.where(explores, rng.integers(ACTIONS, size=ENVS), greedy)
@@ -60,6 +65,6 @@ def q_learning(settings, seed):
 
 
 if __name__ == "__main__":
-    # With "algo": ["ppo"], PPO is trained too, and has the row above.
-    grid = {"setting": ["hole"], "algo": []}
+    # With "algo": ["ppo"], PPO is trained too, and stands beside the table.
+    grid = {"setting": ["hole", "catch"], "steps": [100_000, 1_000_000], "algo": []}
     print(ballgym.sweep("suite", "runs/suite", grid=grid, agents={"q-table": q_learning}))

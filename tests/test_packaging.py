@@ -13,7 +13,7 @@ EXAMPLES = {
     "one_episode.py": r"the answer earned [01]\.0",
     "own_agent.py": r"choice r 0\.8\d",
     "own_data.py": r"sprt:3: RT r 0\.9",
-    "own_learner.py": r"hole +q-table +3 +0\.0[0-3]",
+    "own_learner.py": r"q-table +0\.\d+ \[.*\] +0\.0[0-3]",
     "own_model.py": r"(?s)sprt with NoBounces.*sprt with noisy physics",
     "own_rule.py": r"(?s)candidate is Collapsing.*other candidate, sprt, is.*slope",
     "own_task.py": r"(?s)votes_over.*optimum on the evidence",
