@@ -138,7 +138,6 @@ class Episodes:
         if waiting == steps.BAD_ACTION:
             self.actions.check_numbers(numbers)  # It raises an error that names the action.
         COUNTER.steps[0] += self.count
-        COUNTER.steps[0] += self.count
         if waiting:
             self._begin_marked_slots()
 
