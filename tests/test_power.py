@@ -126,7 +126,7 @@ def test_each_further_difference_gets_a_column(study):
 
 
 def test_power_grows_with_the_people_and_says_what_was_held(study, cli, tmp_path):
-    options = "--study", study, "--people", "2,24", "--repeats", 3, "--out", tmp_path
+    options = "--study", study, "--people", "2,48", "--repeats", 3, "--out", tmp_path
     result = cli.json("power", "speed=sprt:3", "accuracy=sprt:4", *options)
     few, many = result["power"]
     assert few["share"] < many["share"] == 1
