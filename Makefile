@@ -53,6 +53,8 @@ bench: $(READY) $(PEERS)/.installed
 
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
+	$(BIN)/ballgym sweep suite --out runs/benchmarks/learning
+	$(BIN)/python -m benchmarks.suite_intervals
 	$(BIN)/python -m benchmarks.likelihood
 	$(BIN)/python -m benchmarks.question
 	$(BIN)/python -m benchmarks.likelihood_recovery
