@@ -290,6 +290,6 @@ def tuned_rule(name: str, tuning: Tuning) -> BatchAgent:
             return tuning.best(kind.tune).rule
     scenes = f" with {settings.scenes} scenes" if settings.scenes > 1 else ""
     raise InputError(
-        f"{name} cannot play the {settings.task} task{scenes}, since it needs {_NEEDS[name]}; "
+        f"{name} cannot play the {settings.task} task{scenes}; it needs {_NEEDS[name]}, so "
         f"{suggest_agents(settings.task, settings.scenes)}."
     )

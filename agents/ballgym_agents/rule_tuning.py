@@ -1,6 +1,5 @@
 """Finding the best rule of each kind for several scenes, for "samples" and for aiming."""
 
-
 import numpy as np
 
 from ballgym_agents.built_in import Precision

@@ -42,6 +42,20 @@ def implied_task(agents: Sequence[OpenedAgent], given: Mapping[str, Any]) -> Tas
     return None
 
 
+def refuse_several_scenes(agents: Sequence[OpenedAgent], given: Mapping[str, Any]) -> None:
+    """Refuse several scenes, and agents that were made for them, in a command about people."""
+    reason = "there are no data from people on several scenes, and no model of their responses"
+    for agent in agents:
+        scenes = agent.remembered.get("scenes", 1)
+        if scenes != 1:
+            raise InputError(
+                f"{agent.name} was made for {scenes} scenes, and {reason}; give an agent for one "
+                "scene, or use compare with no data for its return."
+            )
+    if given.get("scenes", 1) != 1:
+        raise InputError(f"scenes is {given['scenes']}, and {reason}; leave out scenes.")
+
+
 def with_stimuli(
     agents: Sequence[OpenedAgent],
     given: Mapping[str, Any],
@@ -54,6 +68,7 @@ def with_stimuli(
     A user's own stimuli become the trials, unless trials are given. A data set's stimuli bring
     the `design` that they were drawn from, unless trials are given or remembered.
     """
+    refuse_several_scenes(agents, given)
     keywords = {**given, "task": task}
     if design is None:
         keywords.setdefault("trials", stimuli)

@@ -15,9 +15,8 @@ from ballgym.envs.core import Episodes
 from ballgym_agents.tuning import Tuned, Tuning
 from ballgym_agents.view_rules import ConfidenceRule
 
-_EPISODES = 1 << 14
-_EPISODES_OF_ONE_SCENE = 1 << 15
-_MOST_STEPS = 1 << 22
+_MOST_EPISODES = 1 << 16
+_MOST_STEPS = 1 << 21
 _DEADLINES = 12
 _THRESHOLDS = 2000
 _RANGE_OF_THRESHOLDS = 1e4
@@ -42,8 +41,7 @@ def play_unstopped(rule: ConfidenceRule, tuning: Tuning) -> Unstopped:
     horizon = settings.max_simulations
     if settings.single_cost * horizon > 1:
         horizon = math.ceil(1 / settings.single_cost)
-    wanted = _EPISODES if settings.scenes > 1 else _EPISODES_OF_ONE_SCENE
-    count = min(wanted, _MOST_STEPS // horizon)
+    count = min(_MOST_EPISODES, _MOST_STEPS // horizon)
 
     core = Episodes(tuning.pool(rule.observation), count, rule.view)
     right_answers = _right_answers(core)

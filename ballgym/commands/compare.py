@@ -90,7 +90,8 @@ def compare(
     with progress_bar("Comparing", 3, show=progress) as advance:
         lineup = line_up(opened, human.keywords, seed, stochastic=stochastic)
         settings = lineup.settings
-        baselines = tuned_baselines(lineup.tuning)
+        views = [player.view for player in lineup.players]
+        baselines = tuned_baselines(lineup.tuning, views)
         entrants = _entrants(opened, _are_typed(agents), lineup, baselines)
         respondents = [Respondent.of(entrant.player, response) for entrant in entrants]
         advance(1)
@@ -117,13 +118,19 @@ def compare(
         )
         for index, entrant in enumerate(entrants)
     ]
-    notes = [*human.notes, _tuning_note(lineup), _horizon_note(settings, seed)]
+    notes = [
+        baselines.describe_missing_optima([baselines.best_rule.player.view, *views]),
+        *human.notes,
+        _tuning_note(lineup),
+        _horizon_note(settings, seed),
+    ]
+    references = [baselines.reference, *baselines.rules, *baselines.optima]
     return Comparison(
         settings,
         episodes,
         seed,
         rows,
-        references=[baseline.name for baseline in (*baselines.rules, *baselines.optima)],
+        references=list(dict.fromkeys(baseline.name for baseline in references)),
         notes=[note for note in notes if note],
         best_rule=baselines.best_rule.name,
         optima=[baseline.name for baseline in baselines.optima],
@@ -140,11 +147,11 @@ def _human_data(
     given = env_keywords(keywords)
     task = implied_task(agents, given)
     if data is None and stimuli is None:
-        if task is not None and not datasets(task):
-            return _HumanData(None, given)
         remembered = [agent.remembered.get("scenes", 1) for agent in agents]
         if given.get("scenes", max(remembered, default=1)) != 1:
             return _HumanData(None, given, ("There are no data from people with several scenes.",))
+        if task is not None and not datasets(task):
+            return _HumanData(None, given)
     try:
         people = people_for(agents, data, stimuli, keywords)
     except DownloadError as error:

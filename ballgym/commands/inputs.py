@@ -9,7 +9,12 @@ from ballgym.papers.datasets import DataLike, load_people, load_stimuli
 from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import OpenedAgent
-from ballgym_agents.shared_settings import implied_task, refuse_unused_trials, with_stimuli
+from ballgym_agents.shared_settings import (
+    implied_task,
+    refuse_several_scenes,
+    refuse_unused_trials,
+    with_stimuli,
+)
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -35,6 +40,7 @@ def people_for(
 ) -> People:
     """Return the people that are named, or else those of the agents' task."""
     given = env_keywords(keywords)
+    refuse_several_scenes(agents, given)
     task = implied_task(agents, given)
     if task is None and data is None and "trials" in given:
         task, _ = load_trials(given["trials"])
@@ -46,6 +52,7 @@ def stimuli_for(
     agents: Sequence[OpenedAgent], given: Mapping[str, Any], stimuli: StimuliLike
 ) -> tuple[Stimuli, dict[str, Any]]:
     """Return the only stimuli that the agents are to be run on, and the env keywords for that."""
+    refuse_several_scenes(agents, given)
     task, shown = load_stimuli(stimuli, implied_task(agents, given))
     design = stimuli if isinstance(stimuli, str) and stimuli in task.designs else None
     refuse_unused_trials(agents, given, task, shown, design)

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Records
+from ballgym.envs.pool import episode_stimuli
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
+from ballgym.evaluation.episode_table import Played, episode_table
 from ballgym.evaluation.player import Player
 from ballgym.physics.streams import Stream
 from ballgym.results import Block, Result, TableBlock
 from ballgym.tasks.stimuli import same_trials
 
-_PAIRED_SETTINGS = ("task", "cost", "bounce_cost", "time_cost", "model")
+_PAIRED_SETTINGS = ("task", "cost", "bounce_cost", "time_cost", "model", "scenes")
 
 
 class Estimate(NamedTuple):
@@ -38,12 +40,16 @@ class Evaluation(Result):
     `cost`. It also has the evidence at the answer: the votes `yes` and `no` and, if the agent sees
     where simulations land, their `mean_y` and its `standard_error` in px. With several scenes, that
     is the evidence of the scene that was picked.
+
+    `scenes` is a record array with the shape (episodes, scenes). It has each scene's number of
+    `simulations`, and its votes `yes` and `no`.
     """
 
     player: Player
     settings: Settings
     stream: Stream
     episodes: Records
+    scenes: Records
 
     @property
     def returns(self) -> Floats:
@@ -83,8 +89,20 @@ class Evaluation(Result):
         title = (
             f"{self.player.title}: {len(self.episodes):,} episodes of the {self.settings.task} task"
         )
+        if self.settings.scenes > 1:
+            title += f" with {self.settings.scenes} scenes"
         note = "In-sample: it was trained on these stimuli." if self.in_sample else ""
         return [TableBlock("evaluation", title, pd.DataFrame([row]), note=note, digits=4)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a DataFrame with a row for each episode.
+
+        It has the stimulus's columns, the truth, the evidence, and then `answer`, `correct`,
+        `simulations`, `bounces`, `cost` and `return`. With several scenes, a column about one scene
+        ends in its number, and `true_scene` and `answer` are such numbers.
+        """
+        trials = episode_stimuli(self.settings, self.stream, 0, len(self.episodes))
+        return episode_table(Played(self.player.view, trials, self.episodes, self.scenes))
 
     def minus(self, other: "Evaluation") -> Estimate:
         """Return the paired difference in return from another agent on the same episodes."""

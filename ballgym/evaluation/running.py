@@ -32,6 +32,7 @@ _EPISODE = np.dtype(
         ("standard_error", np.float32),
     ]
 )
+_SCENE = np.dtype([("simulations", np.int16), ("yes", np.int16), ("no", np.int16)])
 
 
 def evaluate_all(
@@ -40,27 +41,32 @@ def evaluate_all(
     """Run each player on the stream's first episodes, with the observation that it was made for."""
     check_count("episodes", episodes, 2, MAX_EPISODES)
     records = {player: np.empty(episodes, _EPISODE) for player in players}
+    scenes = {player: np.empty((episodes, settings.scenes), _SCENE) for player in players}
     for observation, group in _by_pool(players).items():
         pool_settings = settings.seeing(observation)
         first = 0
         while first < episodes:  # A pool repeats its trials, so each block needs a new one.
             pool = Pool(pool_settings, stream, first)
+            block = slice(first, first + pool.size)
             for player in group:
-                _record(player, pool, records[player][first : first + pool.size])
+                _record(player, pool, records[player][block], scenes[player][block])
             first += pool.size
 
     evaluations = []
     for player in players:
         player_settings = settings.seeing(player.view.observation, aim=player.view.aim)
-        evaluations.append(Evaluation(player, player_settings, stream, records[player]))
+        evaluations.append(
+            Evaluation(player, player_settings, stream, records[player], scenes[player])
+        )
     return evaluations
 
 
 def evaluate_on(player: Player, pool: Pool, episodes: int) -> Evaluation:
     """Run one player on the first episodes of a pool, which can then serve again."""
     records = np.empty(episodes, _EPISODE)
-    _record(player, pool, records)
-    return Evaluation(player, pool.settings, pool.stream, records)
+    scenes = np.empty((episodes, pool.settings.scenes), _SCENE)
+    _record(player, pool, records, scenes)
+    return Evaluation(player, pool.settings, pool.stream, records, scenes)
 
 
 def _by_pool(players: Sequence[Player]) -> dict[str, list[Player]]:
@@ -79,22 +85,20 @@ def _by_pool(players: Sequence[Player]) -> dict[str, list[Player]]:
     return groups
 
 
-def _record(player: Player, pool: Pool, records: Records) -> None:
-    """Fill `records` with the pool's first episodes.
+def _record(player: Player, pool: Pool, records: Records, scenes: Records) -> None:
+    """Fill `records` and `scenes` with the pool's first episodes.
 
     It waits for the slowest of them. To take the first that end would favour short episodes.
     """
     core = Episodes(pool, min(_SLOTS, len(records)), player.view)
     outcomes = np.empty(len(records), OUTCOME)
-    tallies = np.empty(len(records), TALLY)
+    tallies = np.empty(scenes.shape, TALLY)
     is_done = np.zeros(core.count, bool)
     for ended in play(player, core):
         slots = ended[~is_done[ended]]
         rows = core.slots["episode"][slots] - pool.first_episode
-        last_steps = core.last_step.take(slots)
-        scenes = last_steps["response"].astype(np.int64) if core.view.scenes > 1 else 0
-        outcomes.put(rows, last_steps)
-        tallies.put(rows, core.tallies.take(slots * core.view.scenes + scenes))
+        outcomes.put(rows, core.last_step.take(slots))
+        tallies[rows] = core.tallies.take(slots, axis=0)
         records["cost"][rows] = core.slots["spent"][slots]
         is_done[slots] = rows + core.count >= len(records)
         if is_done.all():
@@ -105,10 +109,16 @@ def _record(player: Player, pool: Pool, records: Records) -> None:
 
     for name in ("correct", "simulations", "bounces", "response"):
         records[name] = outcomes[name]
-    records["yes"] = tallies["yes"]
-    records["no"] = tallies["no"]
-    samples = tallies["samples"].astype(float)
+    scenes["simulations"] = tallies["samples"]
+    scenes["yes"] = tallies["yes"]
+    scenes["no"] = tallies["no"]
+
+    picked = outcomes["response"].astype(np.int64) if core.view.scenes > 1 else 0
+    answered = tallies.take(np.arange(len(records)) * core.view.scenes + picked)
+    records["yes"] = answered["yes"]
+    records["no"] = answered["no"]
+    samples = answered["samples"].astype(float)
     has_landings = core.view.evidence.tracks_landings
-    variance_of_mean = tallies["squared_deviations"] / np.maximum(samples * (samples - 1), 1)
-    records["mean_y"] = tallies["mean_y"] if has_landings else 0
+    variance_of_mean = answered["squared_deviations"] / np.maximum(samples * (samples - 1), 1)
+    records["mean_y"] = answered["mean_y"] if has_landings else 0
     records["standard_error"] = np.sqrt(variance_of_mean) if has_landings else 0

@@ -105,7 +105,27 @@ class StandardError(Scale):
         return [Side("place", -1)], np.zeros(len(evaluation.episodes), int)
 
 
-_SCALES = (MarginOfLandings(), LeadOfVotes(), StandardError())
+class LeadOfThePick(Scale):
+    """How far the picked scene is ahead of the best of the others, in votes for yes minus no."""
+
+    def label(self, view: View) -> str:
+        return "lead of the pick over the next scene, in net votes"
+
+    def applies(self, view: View) -> bool:
+        return view.scenes > 1
+
+    def evidence(self, evaluation: Evaluation) -> Floats:
+        net_votes = evaluation.scenes["yes"].astype(float) - evaluation.scenes["no"]
+        picks = evaluation.episodes["response"][:, np.newaxis]
+        is_picked = np.arange(evaluation.settings.scenes) == picks
+        lead: Floats = net_votes[is_picked] - np.where(is_picked, -np.inf, net_votes).max(axis=1)
+        return lead
+
+    def sides(self, evaluation: Evaluation) -> tuple[list[Side], Ints]:
+        return [Side("pick", 1)], np.zeros(len(evaluation.episodes), int)
+
+
+_SCALES = (MarginOfLandings(), LeadOfVotes(), StandardError(), LeadOfThePick())
 """An agent is measured on the first that applies to it, and is left out if none does."""
 
 

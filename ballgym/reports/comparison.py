@@ -10,6 +10,7 @@ import pandas as pd
 from ballgym.data.people import People
 from ballgym.envs.settings import Settings
 from ballgym.evaluation.returns import Estimate
+from ballgym.reports.allocation import allocation_table
 from ballgym.reports.boundaries import boundary_table
 from ballgym.reports.difficulty import difficulty_for, difficulty_table
 from ballgym.reports.row import Row
@@ -40,7 +41,8 @@ class Comparison(Result):
 
     Attributes:
         references: The baselines from which the JSON gives paired differences. The first is the
-            best symmetric SPRT or, for the catch task, the best fixed-N.
+            best symmetric SPRT, or in the catch task the best fixed-N, or with several scenes the
+            best simple rule.
         notes: What a reader must know, such as why there is no likeness to people.
         best_rule: The simple rule that earned most on the "tune" episodes.
         optima: The names of the optima.
@@ -97,8 +99,17 @@ class Comparison(Result):
         """
         return difficulty_table(self.shown_rows, self.settings, self.seed, self._trial_kinds)
 
+    @cached_property
+    def allocation(self) -> pd.DataFrame:
+        """With several scenes, how each agent divides its simulations. With one, it is empty.
+
+        `right_scene`, `closest_rival` and `the_rest` are shares of its simulations. The closest
+        rival is the wrong scene whose simulations most often vote yes.
+        """
+        return allocation_table([row.evaluation for row in self.shown_rows])
+
     def plots(self) -> dict[str, "Figure"]:
-        """Return matplotlib figures of `boundaries` and `difficulty`, by name."""
+        """Return matplotlib figures of `allocation`, `boundaries` and `difficulty`, by name."""
         return {block.name: block.figure for block in self.plot_blocks()}
 
     def plot_blocks(self) -> list[FigureBlock]:
@@ -106,13 +117,19 @@ class Comparison(Result):
         from ballgym.reports import policy_figures  # matplotlib is slow to load.
 
         is_split = self._trial_kinds is not None
+        rule = "wald" if "wald" in self.references else self.best_rule
+        agents = [row.name for row in self.rows if not row.is_baseline]
+        if self[self.best_rule].player.view.observation == "samples" and self.best_rule != rule:
+            agents.append(self.best_rule)  # It sees more than Wald's test, so both are drawn.
         cast = policy_figures.Cast(
-            agents=[row.name for row in self.rows if not row.is_baseline],
-            reference=self.references[0],
-            rule="wald" if "wald" in self.references else self.best_rule,
+            agents=agents,
+            reference="msprt" if "msprt" in self.references else self.references[0],
+            rule=rule,
             optimum="optimal:informed" if is_split else next(iter(self.optima), None),
         )
         blocks = []
+        if not self.allocation.empty:
+            blocks.append(policy_figures.allocation_figure(self.allocation, self.settings.scenes))
         if not self.boundaries.empty:
             blocks.append(policy_figures.boundary_figure(self.boundaries, cast))
         measure = difficulty_for(self.settings)
@@ -171,6 +188,7 @@ class Comparison(Result):
             "agent": row.name,
             "role": row.role,
             "sees": evaluation.settings.observation,
+            "aims": evaluation.settings.aim,
             "in_sample": evaluation.in_sample,
             "return": mean_return.mean,
             "return_se": mean_return.se,
@@ -223,7 +241,7 @@ def _line(comparison: Comparison, row: Row, measures: list[str], intervals: bool
     line = {
         "agent": f"{row.name} *" if row.in_sample_because else row.name,
         "role": row.role,
-        "sees": evaluation.settings.observation,
+        "sees": evaluation.settings.observation + (", aims" if evaluation.settings.aim else ""),
         "return": _estimate_cell(evaluation.mean_return, intervals),
     }
     for rival in (comparison.best_rule, comparison.references[0]):

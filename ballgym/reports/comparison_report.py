@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from ballgym.reports.agent_figures import accuracy_against_effort, learning_curves
+from ballgym.reports.allocation import allocation_block
 from ballgym.reports.comparison import Comparison, leaderboard
 from ballgym.reports.cost_curves import cost_curves
 from ballgym.reports.html import write_page
@@ -13,9 +14,10 @@ from ballgym.scoring.figures import house_style
 
 TITLE = "When to stop simulating"
 
-_TABLES = ("leaderboard", "boundaries", "difficulty", "by_cost", "predictions")
+_TABLES = ("leaderboard", "allocation", "boundaries", "difficulty", "by_cost", "predictions")
 _FIGURES = (
     "accuracy",
+    "allocation",
     "boundaries",
     "difficulty",
     "difficulty_by_kind",
@@ -39,8 +41,12 @@ def write_report(
     """Write `report.html`, with its tables as CSV and its figures as SVG, and return its path."""
     blocks: list[Block] = [leaderboard(comparison, intervals=True)]
     tables = {"boundaries": comparison.boundaries, "difficulty": comparison.difficulty}
+    tables = {name: table for name, table in tables.items() if not table.empty}
+    scenes = comparison.settings.scenes
     with house_style():
         blocks.append(accuracy_against_effort(comparison.shown_rows))
+        if scenes > 1:
+            blocks.append(allocation_block(comparison.allocation, scenes))
         blocks += comparison.plot_blocks()
         blocks += cost_curves(comparison)
         if any(row.run for row in comparison.rows):

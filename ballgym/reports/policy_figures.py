@@ -1,4 +1,4 @@
-"""Figures of what policies learned: where they stop, and what they do on harder trials."""
+"""Figures of what policies learned: what they simulate, where they stop, and on which trials."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from ballgym.reports.allocation import PARTS
 from ballgym.reports.difficulty import PEOPLE
 from ballgym.reports.trial_kinds import ALL
 from ballgym.results import FigureBlock
@@ -18,6 +19,11 @@ from ballgym.scoring.figures import COLOURS, GREY, MARKERS, house_style, label_a
 
 Style = dict[str, Any]
 """The keywords of `Axes.plot` for one agent's lines."""
+
+_PART_COLOURS = (COLOURS[0], COLOURS[4], "#CFCFCF")
+_PART_TEXT_COLOURS = ("white", "black", "black")
+_NARROWEST_LABELLED = 0.06
+"""A part of a bar gets its label if it is this share of the longest bar."""
 
 _RAREST_STOP = 0.001
 _RAREST_STOP_WITHIN_A_KIND = 0.005
@@ -53,6 +59,31 @@ class Cast(NamedTuple):
 
 
 @house_style()
+def allocation_figure(table: pd.DataFrame, scenes: int) -> FigureBlock:
+    """Return a bar for each agent's simulations, divided among the parts of the line-up."""
+    figure, (axes,) = panels(1, size=(6, 0.7 + 0.34 * len(table)))
+    simulations = table["simulations"]
+    narrowest = _NARROWEST_LABELLED * simulations.max()
+    labels = PARTS | {"the_rest": f"the other {scenes - 2}"}
+    left = simulations * 0
+    for index, part in enumerate(list(PARTS)[:scenes]):  # Two scenes leave no rest.
+        shares = table[part].fillna(0)
+        widths = shares * simulations
+        bars = axes.barh(
+            table.index, widths, 0.7, left, color=_PART_COLOURS[index], label=labels[part]
+        )
+        texts = shares.map("{:.0%}".format).where(widths > narrowest, "")
+        axes.bar_label(bars, texts, label_type="center", color=_PART_TEXT_COLOURS[index])
+        left = left + widths
+    axes.set_yticks(table.index, [short(name) for name in table["agent"]])
+    axes.invert_yaxis()
+    axes.set_xlabel("mean simulations an episode")
+    figure.legend(loc="outside upper center", ncols=len(PARTS))
+    note = "The closest rival is the wrong scene whose simulations most often vote yes."
+    return FigureBlock("allocation", "What each agent simulates", figure, note)
+
+
+@house_style()
 def boundary_figure(table: pd.DataFrame, cast: Cast) -> FigureBlock:
     """Return the overlaid stopping boundaries, with a panel for each kind of evidence and trial."""
     styles = cast.styles()
@@ -82,7 +113,7 @@ def boundary_figure(table: pd.DataFrame, cast: Cast) -> FigureBlock:
     _legend(figure, styles)
     note = (
         "A point is the weakest evidence on which an agent gives an answer, after so many "
-        "simulations. With two choices, the upper line is for yes and the lower for no, and the "
+        "simulations. With two answers, the upper line is for yes and the lower for no, and the "
         "agent goes on between them. The rarest endings are left out."
     )
     return FigureBlock("boundaries", "Stopping boundaries", figure, note)
