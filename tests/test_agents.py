@@ -100,7 +100,7 @@ def test_an_agent_is_matched_by_its_actions_as_well_as_by_the_width_of_its_obser
     )
     assert load_agent(agent, scenes=2) is agent
     with pytest.raises(InputError, match="made for scenes=2, and scenes is 1"):
-        load_agent(agent, observation="samples")
+        load_agent(agent, observation="samples", scenes=1)
 
 
 def test_a_table_is_refused_as_a_table(tmp_path):

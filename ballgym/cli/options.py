@@ -15,8 +15,9 @@ PEOPLE = "Human data"
 RESPONSE = "The response model"
 
 AGENT_HELP = (
-    "A rule such as sprt:2, wald, fixed:5 or precision:35,7; optimal or optimal:informed; "
-    "FILE.py:Class; or the path of a run, an SB3 zip or a model file."
+    "A rule such as sprt:2, wald, fixed:5, precision:35,7, msprt, msprt:active, margin or shrink; "
+    "optimal or optimal:informed; FILE.py:Class; or the path of a run, an SB3 zip or a model "
+    "file."
 )
 STIMULI_HELP = "A stimulus file, or the name of a data set."
 

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import ballgym
 from ballgym.cli.groups import EnvOptions, PeopleOptions, ResponseOptions
@@ -89,6 +89,7 @@ def fit(
     deadline: Deadline = None,
     model: Model = None,
     task: Task = None,
+    scenes: Annotated[int, Option(hidden=True)] = 1,  # It is there to be refused with a reason.
     report: Annotated[Path | None, option("A folder for a report with figures.")] = None,
     out: Annotated[Path | None, option("The model file to write.")] = None,
     seed: Seed = 0,
@@ -110,6 +111,7 @@ def fit(
                 effects=effects or [],
                 deadline=deadline,
                 task=resolve(task),
+                scenes=scenes,
                 seed=seed,
                 progress=True,
                 **given(reference=reference),

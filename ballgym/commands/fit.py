@@ -21,6 +21,7 @@ from ballgym.scoring.timed import TimedChoices, refuse_untimed
 from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.base import ChoiceTask, TaskLike
 from ballgym.threads import one_blas_thread
+from ballgym_agents.shared_settings import refuse_several_scenes
 
 MAX_GROUPS = 5000
 
@@ -39,6 +40,7 @@ def fit(
     effects: Sequence[str] | str = (),
     deadline: float | None = None,
     task: TaskLike | None = None,
+    scenes: int = 1,
     seed: int = 0,
     progress: bool = False,
     **reading: Unpack[ReadingKeywords],
@@ -61,7 +63,9 @@ def fit(
         effects: Formulas such as "base_ms ~ load * age", which let a parameter of the response
             model follow columns of the data.
         deadline: The seconds that people had to answer, if the data do not say.
+        scenes: It must be 1, since people answer one scene at a time.
     """
+    refuse_several_scenes([], {"scenes": scenes})
     people = load_people(data, stimuli, task=task, **reading)
     _check_size(people)
     if not isinstance(fixed, Mapping | None):

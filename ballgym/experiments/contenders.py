@@ -15,6 +15,7 @@ from ballgym.scoring.respondent import Respondent, stated_response
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, OpenedAgent, open_agent
+from ballgym_agents.shared_settings import refuse_several_scenes
 
 AgentOrModel = AgentLike | Model | type[Model]
 
@@ -82,6 +83,7 @@ def _borrowed(response: Response | None) -> Response:
 def _statement_of(given: AgentOrModel) -> _Statement:
     agent, model_keywords = _agent_and_model(given)
     opened = open_agent(agent)
+    refuse_several_scenes([opened], {})
     response = stated_response(opened.name, opened.agent, opened.model_file)
     return _Statement(
         name=contender_name(given),

@@ -33,6 +33,7 @@ from ballgym.response.model import ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour
 from ballgym.tasks.base import ChoiceTask
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
+from ballgym_agents.shared_settings import refuse_several_scenes
 
 _MOST_CHOSEN = 1000
 _RANDOM_PAIRS = 200
@@ -68,6 +69,7 @@ def design(
         response: The RT coefficients and lapses of both, in place of any that they bring.
         trials: The design that generates the candidates. By default it is the task's first.
     """
+    refuse_several_scenes([], env)
     trials = cast("str | None", env.get("trials"))
     if (agent is None) != (rival is None):
         raise InputError("One agent is named; give two to tell apart, or none for a plain set.")

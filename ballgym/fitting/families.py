@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from ballgym_agents.lineup import player_for
 from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.rule_names import SHORT_NAMES, rule_class
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule
-from ballgym_agents.shared_settings import shared_settings
+from ballgym_agents.shared_settings import refuse_several_scenes, shared_settings
 from ballgym_agents.tuning import Tuning
 
 RuleLike = AgentLike
@@ -146,7 +146,7 @@ class TunedFamily(Family):
         if not isinstance(tuning.settings.task, ChoiceTask):
             raise InputError(f"fit has {self.name} as a family for two choices only.")
         costs = [fixed["cost"]] if "cost" in fixed else _COSTS
-        rules = [tuned_rule(self._agent, tuning.at_cost(cost)) for cost in costs]
+        rules = [cast(Rule, tuned_rule(self._agent, tuning.at_cost(cost))) for cost in costs]
         stops = stops_of(rules, tuning.settings)
         return [
             Policy({"cost": cost}, rule, its_stops)
@@ -160,6 +160,7 @@ class OneAgent(Family):
     def __init__(self, agent: AgentLike) -> None:
         self._agent = agent
         opened = open_agent(agent)
+        refuse_several_scenes([opened], {})
         self.name = opened.title
         self.needs_pilot = opened.is_tuned
         self._cost_range = opened.cost_range

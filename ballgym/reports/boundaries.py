@@ -1,7 +1,7 @@
 """Stopping boundaries: the evidence on which agents answer, after each number of simulations.
 
 Each kind of evidence is measured by one `Scale`. To add a kind, write its class and list it in
-`_SCALES`. The table and its figure need no other change.
+`_scales`. The table and its figure need no other change.
 """
 
 from abc import ABC, abstractmethod
@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from ballgym.arrays import Floats, Ints
-from ballgym.envs.evidence import SpreadEvidence, VotesAndLandings
+from ballgym.envs.evidence import SpreadEvidence, Votes, VotesAndLandings
 from ballgym.envs.observations import View
 from ballgym.envs.pool import episode_stimuli
 from ballgym.evaluation.returns import Evaluation
 from ballgym.reports.trial_kinds import Part, all_trials, split_by_kind
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.optimum import TrialKinds
+from ballgym_agents.tuning import Tuning
 
 COLUMNS = ["agent", "kind", "evidence", "answer", "simulations", "boundary", "share"]
 _WEAKEST_SHARE = 0.1
@@ -105,28 +106,33 @@ class StandardError(Scale):
         return [Side("place", -1)], np.zeros(len(evaluation.episodes), int)
 
 
-class LeadOfThePick(Scale):
-    """How far the picked scene is ahead of the best of the others, in votes for yes minus no."""
+class PosteriorOfThePick(Scale):
+    """The probability that the picked scene is the right one, given the votes on all of them."""
+
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
 
     def label(self, view: View) -> str:
-        return "lead of the pick over the next scene, in net votes"
+        return "probability that the pick is right"
 
     def applies(self, view: View) -> bool:
-        return view.scenes > 1
+        # An agent that sees where simulations land knows more than the votes say.
+        return view.scenes > 1 and not view.evidence.tracks_landings
 
     def evidence(self, evaluation: Evaluation) -> Floats:
-        net_votes = evaluation.scenes["yes"].astype(float) - evaluation.scenes["no"]
-        picks = evaluation.episodes["response"][:, np.newaxis]
-        is_picked = np.arange(evaluation.settings.scenes) == picks
-        lead: Floats = net_votes[is_picked] - np.where(is_picked, -np.inf, net_votes).max(axis=1)
-        return lead
+        model = self._tuning.scene_model
+        tallies = [evaluation.scenes[name].astype(np.int64) for name in Votes._fields]
+        posterior = model.posterior(model.locate(Votes(*tallies)))
+        picks = evaluation.episodes["response"].astype(np.int64)
+        return posterior[np.arange(len(picks)), picks].astype(float)
 
     def sides(self, evaluation: Evaluation) -> tuple[list[Side], Ints]:
         return [Side("pick", 1)], np.zeros(len(evaluation.episodes), int)
 
 
-_SCALES = (MarginOfLandings(), LeadOfVotes(), StandardError(), LeadOfThePick())
-"""An agent is measured on the first that applies to it, and is left out if none does."""
+def _scales(tuning: Tuning) -> list[Scale]:
+    """Return the scales. An agent is measured on the first that applies, or else is left out."""
+    return [MarginOfLandings(), LeadOfVotes(), StandardError(), PosteriorOfThePick(tuning)]
 
 
 def boundary_table(evaluations: Sequence[Evaluation], kinds: TrialKinds | None) -> pd.DataFrame:
@@ -135,9 +141,10 @@ def boundary_table(evaluations: Sequence[Evaluation], kinds: TrialKinds | None) 
     parts = [all_trials(len(first.episodes))]
     if kinds is not None:
         parts += split_by_kind(kinds, first.settings, _trials_of(first))
+    scales = _scales(Tuning(first.settings, first.stream.seed))
     tables = []
     for evaluation in evaluations:
-        scale = next((scale for scale in _SCALES if scale.applies(evaluation.player.view)), None)
+        scale = next((scale for scale in scales if scale.applies(evaluation.player.view)), None)
         if scale is not None:
             tables.append(_boundaries_of(evaluation, scale, parts))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)

@@ -117,13 +117,13 @@ class Comparison(Result):
         from ballgym.reports import policy_figures  # matplotlib is slow to load.
 
         is_split = self._trial_kinds is not None
-        rule = "wald" if "wald" in self.references else self.best_rule
+        rule = self._first_of("wald", "msprt:active", self.best_rule)
         agents = [row.name for row in self.rows if not row.is_baseline]
-        if self[self.best_rule].player.view.observation == "samples" and self.best_rule != rule:
-            agents.append(self.best_rule)  # It sees more than Wald's test, so both are drawn.
+        if self.best_rule == "margin" and rule != "margin":
+            agents.append("margin")  # It sees more than the rule on votes, so both are drawn.
         cast = policy_figures.Cast(
             agents=agents,
-            reference="msprt" if "msprt" in self.references else self.references[0],
+            reference=self._first_of("msprt", self.references[0]),
             rule=rule,
             optimum="optimal:informed" if is_split else next(iter(self.optima), None),
         )
@@ -140,6 +140,10 @@ class Comparison(Result):
             if is_split:
                 blocks.append(policy_figures.difficulty_figure_by_kind(*arguments))
         return blocks
+
+    def _first_of(self, *names: str) -> str:
+        """Return the first of these names that is a baseline's."""
+        return next(name for name in names if name in self.references)
 
     @property
     def _trial_kinds(self) -> TrialKinds | None:

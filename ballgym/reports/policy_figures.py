@@ -64,13 +64,12 @@ def allocation_figure(table: pd.DataFrame, scenes: int) -> FigureBlock:
     figure, (axes,) = panels(1, size=(6, 0.7 + 0.34 * len(table)))
     simulations = table["simulations"]
     narrowest = _NARROWEST_LABELLED * simulations.max()
-    labels = PARTS | {"the_rest": f"the other {scenes - 2}"}
     left = simulations * 0
     for index, part in enumerate(list(PARTS)[:scenes]):  # Two scenes leave no rest.
         shares = table[part].fillna(0)
         widths = shares * simulations
         bars = axes.barh(
-            table.index, widths, 0.7, left, color=_PART_COLOURS[index], label=labels[part]
+            table.index, widths, 0.7, left, color=_PART_COLOURS[index], label=PARTS[part]
         )
         texts = shares.map("{:.0%}".format).where(widths > narrowest, "")
         axes.bar_label(bars, texts, label_type="center", color=_PART_TEXT_COLOURS[index])
@@ -99,8 +98,9 @@ def boundary_figure(table: pd.DataFrame, cast: Cast) -> FigureBlock:
         axes.axhline(0, color=GREY, linewidth=0.5, zorder=0)
         for (agent, _), line in rows.groupby(["agent", "answer"], sort=False):
             axes.plot(line["simulations"], line["boundary"], **styles[str(agent)])
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        are_counts = bool((rows["boundary"] % 1 == 0).all())
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=are_counts, steps=[1, 2, 5, 10]))
         if is_split:
             _title(axes, str(kind))
         if not has_one_scale:

@@ -228,8 +228,7 @@ def observe_choices(
     """Do as `observe` does, in a two-choice task."""
     task = settings.task
     assert isinstance(task, ChoiceTask)
-    if settings.scenes > 1:
-        raise InputError("People see one scene at a time, so leave out --scenes here.")
+    assert settings.scenes == 1
     repeats = _checked_repeats(repeats, stimuli)
     settings = settings.replace(trials=stimuli)
     stream = Stream(seed, "evaluate")
