@@ -144,7 +144,7 @@ class _Sequences(NamedTuple):
     @classmethod
     def of(cls, payoffs: Payoffs, cost: float, depth: int) -> "_Sequences":
         """Return the sequences of a scene with these payoffs, which are tallied to `depth`."""
-        undecided, yes, no = np.indices(payoffs.probability.shape, sparse=True)
+        undecided, yes, no = np.ix_(*(np.arange(size) for size in payoffs.probability.shape))
         votes = yes + no
         simulations = votes + undecided
         # Of all the orders of a state's counts, these have their votes in the given order and end
@@ -192,7 +192,7 @@ class _Picking:
         """Return the probability of the votes on one or two scenes, if the answer in each is no."""
         probability = self._if_no.probability
         if len(states) == 1:
-            return probability[states[0]]
+            return np.asarray(probability[states[0]])
         first, second = states
         independent = probability[first] * probability[second]
         # A file's stimuli are drawn without replacement, so one stimulus cannot cast both.

@@ -80,42 +80,57 @@ class Player:
             return self.trained_on.shares_any_with(trials)
         return False
 
-    def act(self, core: Episodes, state: Any, starts: Bools) -> tuple[Any, Any]:
-        """Return the action for each slot, and the agent's state for the next step."""
+    def act(
+        self, core: Episodes, state: Any, starts: Bools, is_idle: Bools | None = None
+    ) -> tuple[Any, Any]:
+        """Return the action for each slot, and the agent's state for the next step.
+
+        A policy is not asked about the slots that `is_idle` marks, which answer at once. With many
+        scenes most slots wait for the longest episodes, so this halves a network's time.
+        """
         if not self.policies:
             deterministic = not self.stochastic
             result = self.agent.predict(core.observations.copy(), state, starts, deterministic)
             return result[0], result[1]
 
-        simulations = core.slots["samples"].astype(np.int64)
-        by_policy = [policy(core.observations, simulations) for policy in self.policies]
+        busy = slice(None) if is_idle is None or not is_idle.any() else np.flatnonzero(~is_idle)
+        episodes = core.slots["episode"][busy]
+        simulations = core.slots["samples"][busy].astype(np.int64)
+        by_policy = [policy(core.observations[busy], simulations) for policy in self.policies]
         probabilities = by_policy[0]
         if len(by_policy) > 1:
-            episode_draws = _draws(core, np.full(core.count, _POLICY_DRAW))
+            episode_draws = _draws(core, episodes, np.full(len(episodes), _POLICY_DRAW))
             probabilities = mix(by_policy, self.shares, episode_draws)
-        return sample_categorical(probabilities, _draws(core, simulations)), None
+        last_answer = probabilities.shape[1] - 1
+        actions = np.full(core.count, last_answer)
+        actions[busy] = sample_categorical(probabilities, _draws(core, episodes, simulations))
+        return actions, None
 
 
-def _draws(core: Episodes, numbers: Ints) -> Floats:
-    """Return a uniform number for each slot, which depends only on its episode and `numbers`."""
-    episode_keys = child(core.pool.stream.root(Use.ACTIONS), core.slots["episode"])
+def _draws(core: Episodes, episodes: Ints, numbers: Ints) -> Floats:
+    """Return a uniform number for each episode, which depends only on it and on `numbers`."""
+    episode_keys = child(core.pool.stream.root(Use.ACTIONS), episodes)
     draws: Floats = uniform(child(episode_keys, numbers))
     return draws
 
 
 def play(
-    player: Player, core: Episodes, overhear: Callable[[Floats, Any], None] | None = None
+    player: Player,
+    core: Episodes,
+    overhear: Callable[[Floats, Any], None] | None = None,
+    is_idle: Bools | None = None,
 ) -> Iterator[Ints]:
     """Play without end, and yield the slots whose episodes have ended before their next begin.
 
-    `overhear` is called with each batch of observations and the actions that were chosen.
+    `overhear` is called with each batch of observations and the actions that were chosen. The
+    caller may mark slots in `is_idle` as it goes, once it has no use for their episodes.
     """
     if player.stochastic and hasattr(player.agent, "set_random_seed"):  # As SB3's models have.
         player.agent.set_random_seed(core.pool.stream.seed % 2**32)
     state = None
     starts = np.ones(core.count, bool)
     while True:
-        actions, state = player.act(core, state, starts)
+        actions, state = player.act(core, state, starts, is_idle)
         if overhear:
             overhear(core.observations, actions)
         core.step(actions)

@@ -94,7 +94,7 @@ def _record(player: Player, pool: Pool, records: Records, scenes: Records) -> No
     outcomes = np.empty(len(records), OUTCOME)
     tallies = np.empty(scenes.shape, TALLY)
     is_done = np.zeros(core.count, bool)
-    for ended in play(player, core):
+    for ended in play(player, core, is_idle=is_done):
         slots = ended[~is_done[ended]]
         rows = core.slots["episode"][slots] - pool.first_episode
         outcomes.put(rows, core.last_step.take(slots))

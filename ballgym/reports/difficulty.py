@@ -83,7 +83,8 @@ class ProbabilityOfYes(Difficulty):
         return votes.yes + task.answer.tie * votes.undecided
 
     def bins(self, values: Floats, count: int) -> Ints:
-        return np.minimum((values * count).astype(int), count - 1)
+        bins: Ints = np.minimum((values * count).astype(int), count - 1)
+        return bins
 
 
 class SpreadOfLandings(Difficulty):
