@@ -129,10 +129,10 @@ _PPO_SCENES = _Defaults(
 )
 # A Gaussian explores by its width, which the policy learns, so it needs no entropy bonus.
 _PPO_AIM = _Defaults(
-    steps=2_000_000,
+    steps=4_000_000,
     recipe={
         **_PPO.recipe,
-        "n_envs": 500,
+        "n_envs": 1000,
         "batch_size": 2000,
         "n_epochs": 2,
         "gae_lambda": 0.8,
@@ -140,7 +140,7 @@ _PPO_AIM = _Defaults(
         "ent_coef": 0.0,
         "log_std_init": -0.5,
     },
-    short={"batch_size": 1000},
+    short={"n_envs": 500, "batch_size": 1000},
     tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 4},
 )
 
