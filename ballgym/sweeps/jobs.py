@@ -66,12 +66,14 @@ class Job:
     @property
     def name(self) -> str:
         """The name of the run's folder, if it has none yet."""
-        settings = self.run.settings
-        lowest_cost, _ = settings.cost_range
+        run = self.run
+        if self.is_in_suite:
+            description = f"{self.labels['setting']}-steps{run.steps}"
+        else:
+            lowest_cost, _ = run.settings.cost_range
+            description = f"{run.settings.observation}-cost{lowest_cost:g}"
         key = digest(self.identity + self.fingerprint) if self.fingerprint else self.identity
-        return (
-            f"{self.run.algo}-{settings.observation}-cost{lowest_cost:g}-seed{self.run.seed}-{key}"
-        )
+        return f"{run.algo}-{description}-seed{run.seed}-{key}"
 
 
 def run_identity(run: Run) -> str:

@@ -1,7 +1,7 @@
 """The user's own learners: telling each its budget, counting its steps, and evaluating it."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,18 +47,17 @@ class Learners:
         if learners.keys() & HYPERPARAMETERS or not all(map(callable, learners.values())):
             raise InputError("agents must be functions, with other names than ppo, a2c and dqn.")
         self._calls = {name: _plan_call(name, learner) for name, learner in learners.items()}
+        self._rows: dict[str, RunRow] = {}
         self.names = list(learners)
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[RunRow]:
-        """Call each job's learner in this process, and yield the row of its run."""
-        rows: dict[str, RunRow] = {}
-        for job in jobs:
-            call = self._calls[job.run.algo]
-            # A learner that is not told its budget would do the same at each.
-            key = job.identity if call.takes_budget else run_identity(replace(job.run, steps=0))
-            if key not in rows:
-                rows[key] = _train_and_evaluate(job, call)
-            yield replace(rows[key], job=job)
+    def run(self, job: Job) -> RunRow:
+        """Call the job's learner in this process, and return the row of its run."""
+        call = self._calls[job.run.algo]
+        # A learner that is not told its budget would do the same at each.
+        key = job.identity if call.takes_budget else run_identity(replace(job.run, steps=0))
+        if key not in self._rows:
+            self._rows[key] = _train_and_evaluate(job, call)
+        return replace(self._rows[key], job=job)
 
 
 def _plan_call(name: str, learner: Learner) -> _Call:

@@ -124,18 +124,16 @@ def sweep(
     with claim_report(folder, "A sweep", _REPORT_FILES, replaceable_files):
         store = Store(folder)
         jobs = read_jobs(config_path, seed, store.defaults, grid, learners.names)
-        learners_jobs = [job for job in jobs if job.run.algo in learners.names]
         built_in_jobs = [job for job in jobs if job.run.algo not in learners.names]
         stored_jobs = {job.identity: job for job in built_in_jobs if not job.obstacle}.values()
         untrained = [job for job in stored_jobs if not store.find_trained(job)]
         unevaluated = [job for job in stored_jobs if store.figures(job) is None]
         errors = _run_on_cluster(unevaluated, store, scheduler, workers, wait_s, progress)
 
-        rows_by_job = {id(job): _stored_row(job, store, errors) for job in built_in_jobs}
-        for row in _run_learners(learners, learners_jobs, progress):
-            rows_by_job[id(row.job)] = row
-        rows = [rows_by_job[id(job)] for job in jobs]
-
+        rows = [
+            learners.run(job) if job.run.algo in learners.names else _stored_row(job, store, errors)
+            for job in jobs
+        ]
         table = pd.DataFrame([row.columns() for row in rows if row.status is Status.PLAYED])
         not_played = sat_out_table(rows)
         failures = {
@@ -187,17 +185,6 @@ def _run_on_cluster(
                 store.add_figures(job, outcome.figures)
             advance(1)
     return errors
-
-
-def _run_learners(learners: Learners, jobs: list[Job], progress: bool) -> list[RunRow]:
-    if not jobs:
-        return []
-    rows = []
-    with progress_bar("Your learners", len(jobs), show=progress) as advance:
-        for row in learners.run(jobs):
-            rows.append(row)
-            advance(1)
-    return rows
 
 
 def _stored_row(job: Job, store: Store, errors: Mapping[str, str]) -> RunRow:
