@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import ballgym
-from ballgym.fitting.candidates import NOISE
+from ballgym.fitting.candidates import PHYSICS_NOISES
 from ballgym.fitting.driver import best_of
 from ballgym.fitting.means import means_objective
 from ballgym.papers import hamrick2015
@@ -35,7 +35,7 @@ def recovered(threshold, seed):
 @one_blas_thread()
 def main():
     describe_machine()
-    names = ["edge_tolerance", *(noise.name for noise in NOISE)]
+    names = ["edge_tolerance", *(noise.name for noise in PHYSICS_NOISES)]
     truth = BETAS | {name: getattr(MODEL, name) for name in names}
     for threshold in (2, 3):
         fits = pd.DataFrame(recovered(threshold, seed) for seed in range(STUDIES))
@@ -46,7 +46,9 @@ def main():
             ["parameter", "true", "median", "lowest", "highest"],
             [(name, f"{value:,.0f}", *spread[name]) for name, value in truth.items()],
         )
-        as_sds = pd.DataFrame({noise.name: fits[noise.name] ** noise.power for noise in NOISE})
+        as_sds = pd.DataFrame(
+            {noise.name: fits[noise.name] ** noise.power for noise in PHYSICS_NOISES}
+        )
         table(["r of the noises' SDs", *as_sds], as_sds.corr().round(2).reset_index().to_numpy())
 
 

@@ -49,10 +49,10 @@ def evidence(by_trial):
     return ClusterEvidence(
         total=by_trial.sum(),
         by_person=by_trial.sum(axis=1),
-        by_group=by_trial.sum(axis=0),
+        by_stimulus=by_trial.sum(axis=0),
         by_trial=by_trial.ravel(),
         person_sizes=np.full(PEOPLE, STIMULI),
-        group_sizes=np.full(STIMULI, PEOPLE),
+        stimulus_sizes=np.full(STIMULI, PEOPLE),
     )
 
 

@@ -177,3 +177,9 @@ def test_the_diffusion_is_pyddms(drift, bound):
     ours = time_density(Trials.of(0, 0, 0, times).rows, inputs)
     np.testing.assert_allclose(ours.value, theirs, atol=0.01 * theirs.max())
     assert solved.prob("correct") == pytest.approx(1 / (1 + np.exp(-drift * bound)), abs=0.005)
+
+
+def test_a_sample_of_many_trials_has_both_of_two_alternating_conditions():
+    person, place = np.indices((60, 1000))
+    sample = Trials.of(person, place // 2, condition=place % 2).sample()
+    assert sample.rows["condition"].mean() == pytest.approx(0.5, abs=0.02)

@@ -1,5 +1,7 @@
 """Fitting each stimulus's means."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -137,3 +139,11 @@ def test_the_2015_paper_comes_back(tmp_path, cli):
             row["plotted points"], abs=0.015 if row["printed"] < 1 else 10
         )
     assert {path.stem for path in tmp_path.glob("*.svg")} == {"figure_2", "figure_3"}
+
+
+def test_one_missing_mean_time_does_not_drop_the_other_times():
+    people = ballgym.load_people()
+    rt_ms = people.means["rt_ms"].mask(people.means.index == 0)
+    with_a_gap = replace(people, means=people.means.assign(rt_ms=rt_ms))
+    whole = fit_to_all(people, ["sprt"], **NOISE)
+    assert fit_to_all(with_a_gap, ["sprt"], **NOISE).bic == pytest.approx(whole.bic, rel=0.02)

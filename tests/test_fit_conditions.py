@@ -189,3 +189,11 @@ def test_a_tuned_rule_is_not_tuned_on_stimuli_that_all_have_one_answer(rule):
     fit = fit_to_all(people, [rule], cost=0.01, **HELD)
     (policy,) = fit.hypothesis.centre
     assert policy.walk.n.min() > 0
+
+
+def test_an_effect_does_not_depend_on_its_columns_unit():
+    trials = block("only")
+    seconds = np.random.default_rng(0).uniform(0, 0.004, len(trials))
+    trials = trials.assign(lag=seconds, rt_ms=trials["rt_ms"] * np.exp(200 * seconds))
+    fit = ballgym.fit(trials, STIMULI, rules="sprt:2", fixed=HELD, effects="rt_ms ~ lag")
+    assert fit.parameters["rt_ms ~ lag"] == pytest.approx(200, rel=0.15)

@@ -14,7 +14,7 @@ from ballgym.response.density import PARAMETERS, PRACTICE
 from ballgym.response.model import Response
 from ballgym.tasks.base import Task
 
-NOISE = parameters_of(InternalModel)
+PHYSICS_NOISES = parameters_of(InternalModel)
 """The four noises of the built-in physics."""
 
 _RESPONSE_FIELDS = ("beta_ms", "lapse", "lapse_per_bounce", "motor_sd")
@@ -93,7 +93,7 @@ class Candidate:
             return replace(self, model=model, free=(*parameters_of(model), *of_response))
         # A model of the same class keeps its free parameters, but for those that it turns off.
         off = {name for name, value in field_values(model).items() if value is None}
-        if "prior_sd" in off:
+        if "prior_sd" in off:  # `sd_scale` only weighs the samples against the prior.
             off.add("sd_scale")
         free = tuple(parameter for parameter in self.free if parameter.name not in off)
         return replace(self, model=model, free=free)

@@ -86,12 +86,17 @@ class Component:
     def of(cls, fit: TrialsFit, searching: Likelihood, predicting: Likelihood) -> "Component":
         """Return the component of a fit that was finished with the `predicting` rollouts."""
         trials = predicting.trials
-        groups = predicting.stimuli.group_index
+        clusters = predicting.stimuli.group_index
         directions = [*model_directions(searching, fit), *noise_directions(predicting, fit)]
+
+        # `here` is the fit, with the model's terms added. `joint` is one step on, at their common
+        # peak, so it has the posterior's mean, covariance and evidence. But the linearised density
+        # holds only `here`, so whatever needs single trials is worked out there.
         here = linearise(fit, directions) if directions else fit.estimate
         joint = one_step(here, trials) if directions else here
-        joint = replace(joint, covariance=robust_covariance(here, joint.covariance, trials, groups))
-        evidence = ClusterEvidence.of(fit.estimate, trials, groups)
+        covariance = robust_covariance(here, joint.covariance, trials, clusters)
+        joint = replace(joint, covariance=covariance)
+        evidence = ClusterEvidence.of(fit.estimate, trials, clusters)
 
         endings = predicting.endings(fit.values, fit.noise)
         is_yes = predicting.task.answer.is_yes(predicting.stimuli)
@@ -130,7 +135,7 @@ class Component:
         That weight is the set's prior, times the Bayes factor for all other contrasts being 0.
         """
         may_differ = self.may_differ
-        of_the_rule = [RULE] if self.fit.hypothesis.changes_rule else []
+        of_the_rule = [RULE] if self.fit.hypothesis.changes_policy else []
         log_weights = {}
         for count in range(len(may_differ) + 1):
             for differing in combinations(may_differ, count):
@@ -152,7 +157,7 @@ class Component:
         covariance = self.joint.covariance[np.ix_(indices, indices)]
         prior_variances = [self.joint.process.terms[index].prior_sd ** 2 for index in indices]
         squared_distance = mean @ np.linalg.solve(covariance, mean)
-        log_narrowing = np.linalg.slogdet(covariance / prior_variances).logabsdet
+        log_narrowing = np.linalg.slogdet(covariance).logabsdet - np.log(prior_variances).sum()
         return float(-(squared_distance + log_narrowing) / 2)
 
     def draws(self, count: int, trials: Trials, generator: np.random.Generator) -> pd.DataFrame:
@@ -192,6 +197,7 @@ class Component:
     ) -> Floats:
         """Draw the mean simulations that these people ran, as [draw, condition]."""
         joint = self.joint
+        # The shares' posterior is a Dirichlet, whose counts are the people plus the prior's own.
         followers = joint.weights.sum(axis=1) + PEOPLE_BEHIND_SHARES * joint.expected_shares
         shares = generator.dirichlet(followers, len(changes))
         by_strategy = self.simulations.mean_at(changes, shown)

@@ -53,7 +53,7 @@ FitType = TypeVar("FitType", bound=Fitted)
 
 
 class Rollouts(NamedTuple):
-    """How many simulations are run during a search, and for the predictions of its result."""
+    """How many rollouts are run during a search, and for the predictions of its result."""
 
     searching: int
     predicting: int

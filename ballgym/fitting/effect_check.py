@@ -19,7 +19,7 @@ from ballgym.fitting.trials import TrialsObjective
 from ballgym.response.density import PRACTICE
 from ballgym.response.effects import Effect, Factor, practice
 
-_LIKELY = 0.8
+_LIKELY = 0.5
 _TIMES = ("base_ms", "simulation_ms")
 _MOST_LEVELS = 3
 _WORDS = {RULE: "the stopping rule", NOISE: "the noise of the simulations"}
@@ -46,7 +46,7 @@ def missing_formulas(objective: TrialsObjective, candidates: Sequence[Candidate]
     trials = timed.trials.take(is_used).in_conditions((), np.zeros(len(table), int))
     candidate = next(candidate for candidate in candidates if candidate.eligible)
     model = objective.fit_trials(candidate, trials, None).model
-    candidate = replace(candidate, model=model, free=())
+    candidate = replace(candidate, model=model)
 
     formulas = []
     for column in columns:
@@ -57,9 +57,10 @@ def missing_formulas(objective: TrialsObjective, candidates: Sequence[Candidate]
         mixture = Mixture(objective.components(candidate, split), split, timed.seed)
         _refuse_other_causes(mixture, column, is_labelled=Factor(column) not in factors)
         named = {effect.parameter for effect in effects if _is_main_effect(effect, column)}
-        for parameter in _TIMES:
-            if parameter not in named and mixture.probability_of(parameter) > _LIKELY:
-                formulas.append(f"{parameter} ~ `{column}`")
+        unnamed = [parameter for parameter in _TIMES if parameter not in named]
+        # A change of rule looks much like one of time, so the two count together here.
+        if unnamed and mixture.probability_of(RULE, NOISE, *unnamed) > _LIKELY:
+            formulas.append(f"{max(unnamed, key=mixture.probability_of)} ~ `{column}`")
     return formulas
 
 

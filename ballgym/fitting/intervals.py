@@ -63,6 +63,7 @@ class ParameterIntervals:
             if lowest == highest:
                 continue
             low, high = _span(name, plausible)
+            # Only the top is a limit of the search. The bottom, such as a threshold of 1, is real.
             self.add(
                 name,
                 *_span(name, [*plausible, *followed]),

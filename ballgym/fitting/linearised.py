@@ -28,7 +28,7 @@ _MODEL_PRIOR_SD = 0.5  # Both are shares of a parameter's range.
 _NOISE_STEP = 0.1
 _MOST_NOISE_STEPS = 4
 _LEAST_GAIN_OF_A_STEP = 2.0
-_OPTIMISM = 2  # A long step is cut short, so its gain may be this many times what it shows.
+_OPTIMISM = 2  # `fit_people` caps a step's length, so the full gain may be this much larger.
 
 
 class Direction(NamedTuple):
@@ -119,6 +119,7 @@ def linearise(fit: TrialsFit, directions: Sequence[Direction]) -> PeopleEstimate
 
 def one_step(linearised: PeopleEstimate, trials: Trials) -> PeopleEstimate:
     """Return the estimate after one Gauss-Newton step, with its evidence and its covariance."""
+    # Any result is within an infinite tolerance, so the fit stops after its first iteration.
     return fit_people(linearised, trials, tolerance=math.inf)
 
 

@@ -113,7 +113,7 @@ class _Problem:
         return _Point(policy, minimum.values, minimum.squares)
 
     def screen(self, policies: Sequence[Policy], starts: Sequence[Values]) -> list[Policy]:
-        """Return the policies that do best at a few of the starts, of which the last is one.
+        """Return the policies that do best at a few starts: the last, the pilot's, and some others.
 
         Trying only these at every start saves about a third of a fit's time.
         """
@@ -285,12 +285,13 @@ class ChoiceMeans(MeansObjective):
         counts = people.means["count"].to_numpy(float)[known]
         shares = people.means[self.task.answer.mean_column].to_numpy(float)[known]
         rt_ms = people.times_within(known)[known]
-        is_timed = bool(np.isfinite(rt_ms).all() and np.ptp(rt_ms) > 0)
+        has_time = np.isfinite(rt_ms)
+        is_timed = len(np.unique(rt_ms[has_time])) > 1
         covariates = covariates_of(people)[known]
         true_bounces = people.stimuli.true_bounces[known]
         weights = np.sqrt(counts / counts.mean())
         choice_weights = weights / (shares.std() or 1)
-        time_weights = weights / rt_ms.std() if is_timed else weights
+        time_weights = weights / rt_ms[has_time].std() if is_timed else weights
 
         def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
             votes = VoteChances(*simulated)
@@ -311,7 +312,8 @@ class ChoiceMeans(MeansObjective):
                 steps=_GAUSS_NEWTON_STEPS_IN_A_SEARCH,
                 held=values.get("beta_ms"),
             )
-            return np.concatenate([choice_errors, (times.rt_ms - rt_ms) * time_weights])
+            time_errors = (times.rt_ms - rt_ms) * time_weights
+            return np.concatenate([choice_errors, time_errors[has_time]])
 
         return residuals
 

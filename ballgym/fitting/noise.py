@@ -10,14 +10,14 @@ of a vote for yes, in two ways, and the likelihood needs no rollouts for each co
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from ballgym.arrays import Floats
 from ballgym.fitting.candidates import Candidate, scaled_noise
-from ballgym.parameters import Parameter, parameters_of
+from ballgym.parameters import Parameter, field_values, parameters_of
 from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
 
@@ -47,7 +47,7 @@ class ConditionNoise:
     penalty: float = 0.0
 
     @classmethod
-    def level(
+    def equal(
         cls,
         candidate: Candidate,
         model: Model,
@@ -55,14 +55,14 @@ class ConditionNoise:
         simulate: Callable[[Model], VoteChances],
     ) -> "ConditionNoise | None":
         """Return the same noise in all conditions, or None if a fit is not to let it differ."""
-        noises = free_noises(candidate)
-        if conditions < 2 or not noises:
+        noises = _free_noises(candidate)
+        if conditions < 2 or is_noise_held(candidate):
             return None
 
         def log_odds_at(factor: float) -> Floats:
             scaled = scaled_noise(model, noises, factor)
             values = {noise.name: noise.value(noise.unit(scaled[noise.name])) for noise in noises}
-            return _log_odds(simulate(replace(model, **values)))  # type: ignore[type-var]
+            return _log_odds(simulate(candidate.model_at(field_values(model) | values)))
 
         rise = log_odds_at(_DIFFERENCE_FACTOR) - log_odds_at(1 / _DIFFERENCE_FACTOR)
         gradient = rise / (2 * np.log(_DIFFERENCE_FACTOR))
@@ -81,8 +81,15 @@ class ConditionNoise:
         return results
 
 
-def free_noises(candidate: Candidate) -> list[Parameter]:
-    """Return the model's noises that are not held: those with sd, kappa or noise in their names."""
+def is_noise_held(candidate: Candidate) -> bool:
+    """Return whether a model's noises are all fixed. If it names none, all parameters count."""
+    declared = [parameter.name for parameter in parameters_of(candidate.model)]
+    noises = [name for name in declared if _NOISE_NAME.search(name)] or declared
+    return bool(noises) and all(name in candidate.fixed for name in noises)
+
+
+def _free_noises(candidate: Candidate) -> list[Parameter]:
+    """Return the parameters that "noise in physics" scales: those named sd, kappa or noise."""
     return [
         parameter
         for parameter in parameters_of(candidate.model)

@@ -145,7 +145,8 @@ def walks_of(rules: Sequence[Any], settings: Settings, undecided: bool | None = 
         undecided = can_be_undecided(settings)
     walks = walk_rules(rules, settings.max_simulations, task.answer.tie, undecided=undecided)
     if has_own(task, "mirror"):  # People saw the two answers swapped at random.
-        return [walk.blind(walk) for walk in walks]
+        # A rule for votes sees nothing else, so on the mirrored stimuli its walk is the same one.
+        return [walk.blind(mirrored=walk) for walk in walks]
     return walks
 
 

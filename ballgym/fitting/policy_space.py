@@ -9,6 +9,7 @@ from ballgym.arrays import Floats
 from ballgym.fitting.policies import Policy
 from ballgym.physics.samples import VoteChances
 
+_YES = 1  # Endings are [stimulus, simulations, answer], with no before yes.
 _PROBES = 16
 _NEIGHBOURS = 4
 _SMALLEST_STEP = np.log(1.2)
@@ -49,6 +50,7 @@ class PolicySpace:
             if policy.walk.signature not in self._by_signature:
                 self._by_signature[policy.walk.signature] = policy
                 self._traits[policy] = _traits_of(policy, self._votes)
+                self._next.clear()  # A step may now lead to the new policy.
         self._policies = list(self._traits)
         self._profiles = np.array([traits.profile for traits in self._traits.values()])
         return tuple(self._by_signature[policy.walk.signature] for policy in policies)
@@ -60,7 +62,8 @@ class PolicySpace:
     def nearest(self, policy: Policy) -> list[Policy]:
         """Return the few other policies that are most like this one."""
         ranked = np.argsort(self._distances(policy), kind="stable")
-        return [self._policies[index] for index in ranked[1 : 1 + _NEIGHBOURS]]
+        closest = [self._policies[index] for index in ranked[: 1 + _NEIGHBOURS]]
+        return [other for other in closest if other is not policy][:_NEIGHBOURS]
 
     def step(self, policy: Policy, steps: int) -> Policy:
         """Return the policy so many steps up, or down if negative, or the last one that there is.
@@ -77,7 +80,8 @@ class PolicySpace:
 
     def diverse(self, count: int) -> list[Policy]:
         """Return the most central policy, and then others by farthest-point sampling."""
-        table = np.array([np.r_[traits] for traits in self._traits.values()])
+        summaries = [(traits.log_simulations, traits.bias) for traits in self._traits.values()]
+        table = np.hstack([summaries, self._profiles])
         from_centre = ((table - table.mean(axis=0)) ** 2).sum(axis=1)
         chosen = [self._policies[from_centre.argmin()]]
         for _ in range(count - 1):
@@ -104,20 +108,23 @@ class PolicySpace:
 def _traits_of(policy: Policy, votes: VoteChances) -> _Traits:
     by_lead = np.argsort(votes.yes - votes.no, kind="stable")
     probes = by_lead[np.linspace(0, len(by_lead) - 1, _PROBES).astype(int)]
-    if policy.walk.owner is None:
+    sees_only_votes = policy.walk.owner is None
+    if sees_only_votes:
         # One more stimulus is made up, whose votes are a fair coin's.
         with_coin = VoteChances(*(np.append(column[probes], 0.5) for column in votes))
         endings = policy.walk.chances(with_coin)
-        bias = float(endings[-1, :, 1].sum())
+        bias = float(endings[-1, :, _YES].sum())
         endings = endings[:-1]
     else:  # It sees the stimulus, so it has no behaviour on one that is made up.
         endings = policy.walk.chances(votes)[probes]
         bias = 0.0
 
-    says_yes = endings[..., 1].sum(axis=1)
+    says_yes = endings[..., _YES].sum(axis=1)
     by_count = endings.sum(axis=2)
     counts = np.arange(by_count.shape[1])
     mean_log = by_count @ np.log1p(counts)
     sd_log = np.sqrt(abs(by_count @ np.log1p(counts) ** 2 - mean_log**2))
     profile = np.concatenate([_WEIGHT_OF_ANSWERS * says_yes, mean_log, sd_log])
-    return _Traits(float(np.log((by_count @ counts).mean() + 0.1)), bias, profile)
+    # The 0.1 keeps the log finite for a policy that never simulates.
+    log_simulations = float(np.log((by_count @ counts).mean() + 0.1))
+    return _Traits(log_simulations, bias, profile)

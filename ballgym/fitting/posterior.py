@@ -32,6 +32,7 @@ _ALWAYS_LISTED = (NOTHING, RULE, "simulation_ms", "base_ms")
 _LEAST_LISTED = 0.002
 _LEAST_SHARE_FOLLOWED = 0.05
 _LEAST_RELIABILITY = 1 / 3
+# The widest interval that still says something: a factor of 20, a share of 0.3, an effect of 1.
 _WIDEST_IDENTIFIED = {"log": math.log(20), "logit": 0.3, "linear": 1.0}
 
 
@@ -196,6 +197,7 @@ class Posterior:
             if share > _LEAST_SHARE_FOLLOWED:
                 followed.append(policy)
         followed += [policy for centre in self._credible_centres for policy in centre]
+        # One condition stands for all, or a real difference between them would look like doubt.
         plausible = [centre[0] for centre in self._credible_centres]
         found.add_rule(fit.candidate.family.parameters, followed, plausible, family)
 

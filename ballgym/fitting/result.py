@@ -212,21 +212,15 @@ class Fit(Result):
         return findings
 
     def _on_the_rule(self) -> list[str]:
-        opening = f"The chosen candidate is {self.chosen}"
         if self.policies is None:
-            return [f"{opening}, and its policy is {self.policy}."]
-        opening = f"The best-fitting kind of stopping rule is {self.chosen}"
-        if len(self.rules) > 1:
-            opening += f" (probability {sentences.probability(self.rules[self.chosen])})"
+            return [f"The chosen candidate is {self.chosen}, and its policy is {self.policy}."]
+        said = [sentences.on_families(self.chosen, self.rules)]
         if self.conditions is not None:
             by_condition = self.conditions.set_index("condition")["policy"].to_dict()
-            return [f"{opening}.", sentences.on_policies(by_condition)]
+            return [*said, sentences.on_policies(by_condition)]
         count = with_span(self.parameters[SIMULATIONS], self.intervals[SIMULATIONS], digits=1)
         policy = sentences.explained(self.policy)
-        return [
-            f"{opening}.",
-            f"People stop most like {policy}, after {count} simulations a trial.",
-        ]
+        return [*said, f"People run {count} simulations a trial, and stop most like {policy}."]
 
     def _on_held_out_stimuli(self) -> list[str]:
         score = self.held_out

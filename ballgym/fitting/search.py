@@ -48,6 +48,12 @@ class PolicySearch:
         self._endings = likelihood.endings(values, noise)
         self._fits: dict[Hypothesis, TrialsFit] = {}
 
+    def add(self, policies: Sequence[Policy]) -> None:
+        """Add policies to choose among. The prior is then shared out anew, over all of them."""
+        self.space.add(policies)
+        for hypothesis, fit in self._fits.items():
+            self._fits[hypothesis] = replace(fit, log_prior=self._log_prior(hypothesis))
+
     def climb(
         self, start: TrialsFit | None = None, *, spread: bool = False, margin: float = 0
     ) -> TrialsFit:
@@ -133,7 +139,7 @@ class PolicySearch:
         first, *others = hypothesis.centre
         prior = _PRIOR_OF_A_SPREAD if hypothesis.spread else 1 - _PRIOR_OF_A_SPREAD
         prior /= len(self.space)
-        if hypothesis.changes_rule:
+        if hypothesis.changes_policy:
             prior *= _PRIOR_OF_A_CHANGE
             # Half of the prior is on every policy, and half on those near the first condition's.
             near = {self.space.step(first, steps) for steps in _LIKELY_CHANGES} - {first}
@@ -149,18 +155,23 @@ class PolicySearch:
     ) -> PeopleEstimate:
         """Return the parent's values, changed so that people think about as long as they did.
 
-        Starting from there saves two fifths of a search's time.
+        `blank` is the new hypothesis's estimate before any fit. Starting from the parent's values
+        instead saves two fifths of a search's time.
         """
         old = parent.estimate
         if hypothesis == parent.hypothesis and len(old.shares) == len(blank.shares):
             return replace(old, process=blank.process)
 
+        # Twice as many simulations should each take half as long. `slowing` is that change in the
+        # log of `simulation_ms`, for each condition.
         log_counts_before = self.space.log_simulations(parent.hypothesis.centre)
         log_counts_after = self.space.log_simulations(hypothesis.centre)
-        slowing = _TIME_KEPT * (log_counts_before - log_counts_after)  # [condition]
-        if hypothesis.spread:  # When the centre moves in every condition, people need not.
+        slowing = _TIME_KEPT * (log_counts_before - log_counts_after)
+        if hypothesis.spread:
+            # If the centre steps up in every condition, people can keep their policies by lying a
+            # step lower from it. So the part of the change that all conditions share is dropped.
             slowing -= slowing[abs(slowing).argmin()]
-        group = old.group.copy()
+        group = old.group.copy()  # [term], on unbounded scales.
         for index, term in enumerate(blank.process.terms):
             if term.free and term.name == "simulation_ms":
                 group[index] += slowing.mean()
@@ -177,10 +188,10 @@ class PolicySearch:
         centre = hypothesis.centre
         centres = [self._moved(centre, -1), self._moved(centre, 1)]
         centres += [self._everywhere(policy) for policy in centre]
-        if not hypothesis.changes_rule:
+        if not hypothesis.changes_policy:
             centres += [self._everywhere(policy) for policy in self.space.nearest(centre[0])]
         if len(centre) > 1:
-            if not hypothesis.changes_rule:
+            if not hypothesis.changes_policy:
                 centres += self._pulled_apart(centre)
             centres += self._with_one_condition_changed(hypothesis)
         for neighbour in centres:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ballgym.data.people import People
@@ -115,6 +116,7 @@ _SUBJECTS = {
     "stray": ("The odds of a stray press were", "higher", "lower"),
 }
 _BLAMED = 0.5
+_STEEPEST_SLOPE = 3
 _WIDEST_LAPSE_CONTRAST = 2
 """A contrast of lapses says nothing if its interval is this many times as wide as either rate."""
 
@@ -205,14 +207,15 @@ class ConditionFindings:
                 difference, low, high = self._contrast(measure, name)
                 if difference >= 0:
                     amount = with_span(difference, (low, high), digits=wording.digits)
-                    changes.append(wording.rise.format(amount))
+                    change = wording.rise.format(amount)
                 else:
                     amount = with_span(-difference, (-high, -low), digits=wording.digits)
-                    changes.append(wording.fall.format(amount))
+                    change = wording.fall.format(amount)
+                changes.append(f"probably {change}" if low < 0 < high else change)
         if not changes:
             return f"Compared with {self.reference}, {name} made no one change that is clear."
-        verb = "seemingly " if self.confounded_with else ""
-        return f"Compared with {self.reference}, {name} {verb}{', and '.join(changes)}."
+        subject = f"{name} (or what came with it)" if self.confounded_with else name
+        return f"Compared with {self.reference}, {subject} {', and '.join(changes)}."
 
     def _blamed_measures(self) -> list[str]:
         return [
@@ -239,18 +242,17 @@ class ConditionFindings:
         parts = [f"{probability(self.causes[cause])} for {things[cause]}" for cause in likely]
         if len(likely) < len(ranked):
             parts.append("under 0.10 for anything else")
-        return f"The probability of being part of that difference is {listed(parts)}."
+        return f"Taking each cause in turn, the probability that it differs is {listed(parts)}."
 
 
 def on_effect(name: str, slope: float, interval: Sequence[float], people: People) -> str:
     """Return an effect as a percentage, such as "1.3% slower for each year of age"."""
     effect = Effect.named(name)
     subject, more, less = _SUBJECTS[effect.parameter]
-    factors = effect.factors
-    per_step = math.log(2) if factors == [Factor(PRACTICE)] else 1
-    percent, low, high = (100 * math.expm1(min(per_step * x, 50)) for x in (slope, *interval))
+    size, step = _step_of(effect.factors, slope, people)
+    percent, low, high = 100 * np.expm1(size * np.array([slope, *interval]))
+    # The larger end gets two significant digits.
     digits = max(0, 1 - math.floor(math.log10(max(abs(low), abs(high), 1e-9))))
-    step = _step_of(factors, people)
     if low <= 0 <= high:
         ends = f"from {number(-low, digits)}% {less} to {number(high, digits)}% {more}"
         return f"{subject} not clearly different {step}: {ends}."
@@ -259,19 +261,35 @@ def on_effect(name: str, slope: float, interval: Sequence[float], people: People
     return f"{subject} {number(abs(percent), digits)}% {ends} {more if low > 0 else less} {step}."
 
 
-def _step_of(factors: Sequence[Factor], people: People) -> str:
-    """Return the change in a covariate that an effect is the effect of."""
+def _step_of(factors: Sequence[Factor], slope: float, people: People) -> tuple[float, str]:
+    """Return the change in a covariate for which its effect is stated, as a size and in words."""
+    column, label = factors[0]
+    if len(factors) == 1 and label is not None:
+        return 1, f"when {column} was {label} than when it was {people.labels(column)[0]}"
+    if factors == [Factor(PRACTICE)]:
+        return math.log(2), "for each doubling of the trials done"
+
+    what = column
     if len(factors) > 1:
         names = [str(factor).replace("=", " being ") for factor in factors]
-        return f"for each unit of the interaction of {listed(names)}, beyond their separate effects"
-    (factor,) = factors
-    if factor.label is not None:
-        first = people.labels(factor.column)[0]
-        return f"when {factor.column} was {factor.label} than when it was {first}"
-    if factor.column == PRACTICE:
-        return "for each doubling of the trials done"
-    unit = "year" if folded(factor.column) == "age" else "unit"
-    return f"for each {unit} of {factor.column}"
+        what = f"the interaction of {listed(names)}, beyond their separate effects"
+    if abs(slope) > _STEEPEST_SLOPE:  # A whole unit would be far beyond the data.
+        size = 10.0 ** -math.ceil(math.log10(abs(slope)))
+        return size, f"for each {size:g} of {what}"
+    return 1, f"for each {'year' if folded(what) == 'age' else 'unit'} of {what}"
+
+
+def on_families(chosen: str, probabilities: Mapping[str, float]) -> str:
+    """Return a sentence on which kind of rule fitted best, and whether the data settle that."""
+    if probabilities[chosen] > SURE:
+        return f"The best-fitting kind of stopping rule is {chosen}."
+    ranked = sorted(probabilities, key=lambda name: -probabilities[name])
+    shown = [name for name in ranked if probabilities[name] >= 0.01 or name == chosen]
+    parts = [f"{probability(probabilities[name])} for {name}" for name in shown]
+    return (
+        f"The best-fitting kind of stopping rule is {chosen}, but the data do not settle that. "
+        f"Estimates are averaged over the kinds, whose probabilities are {listed(parts)}."
+    )
 
 
 def on_policies(by_condition: Mapping[Any, str]) -> str:
@@ -280,9 +298,9 @@ def on_policies(by_condition: Mapping[Any, str]) -> str:
     for condition, policy in by_condition.items():
         conditions.setdefault(policy, []).append(condition)
     if len(conditions) == 1:
-        return f"People stop most like {explained(next(iter(conditions)))} in every condition."
+        return f"In the best fit, people stop like {explained(*conditions)} in every condition."
     parts = [f"like {explained(policy)} in {listed(names)}" for policy, names in conditions.items()]
-    return f"People stop most {', and '.join(parts)}."
+    return f"In the best fit, people stop {', and '.join(parts)}."
 
 
 def explained(policy: str) -> str:

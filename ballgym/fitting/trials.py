@@ -20,7 +20,7 @@ from ballgym.fitting.posterior import Posterior
 from ballgym.fitting.result import Fit, Measures
 from ballgym.fitting.search import PolicySearch
 from ballgym.fitting.trials_fit import TrialsFit
-from ballgym.fitting.weighing import MARGIN, likely_fits, with_one_rule, within_tempered_margin
+from ballgym.fitting.weighing import MARGIN, likely_fits, with_one_policy, within_tempered_margin
 from ballgym.physics.samples import horizon_note
 from ballgym.response.density import BY_CONDITION
 from ballgym.response.estimate import PeopleEstimate
@@ -58,35 +58,44 @@ class TrialsObjective(Objective[TrialsFit]):
     def fit_trials(
         self, candidate: Candidate, trials: Trials, pilot: TrialsFit | None
     ) -> TrialsFit:
-        """Fit a candidate by coordinate ascent, between the policies and the model's parameters."""
+        """Fit a candidate by coordinate ascent, between the policies and the model's parameters.
+
+        A search holds the model still, so each time that the model moves, a new search begins.
+        """
         likelihood = self._searching(candidate, trials.sample())
         policies = self.policies(candidate, pilot)
 
-        # First everyone follows one strategy, and the model moves under it.
+        # 1. Find one strategy for everyone, and move the model under it.
         start = _starting_values(candidate, pilot)
         search = PolicySearch(likelihood, policies, start)
-        fit = search.climb()
-        fit = move_model(likelihood, fit, far_points(fit) if pilot else candidate.starts())
-        if fit.values != start:
-            search = PolicySearch(likelihood, policies, fit.values)
-            search.climb(fit)
+        first = search.climb()
+        moved = move_model(likelihood, first, far_points(first) if pilot else candidate.starts())
+        if moved.values != start:
+            search = PolicySearch(likelihood, policies, moved.values)
+            search.climb(moved)  # The search remembers its fits, and goes on from them below.
 
-        # Then a rule's continuous parameters are refined, and people may differ in their policies.
-        settings = self.settings.replace(model=fit.model)
-        for radius in REFINING_RADII:
-            for policy in dict.fromkeys(search.climb().hypothesis.centre):
-                search.space.add(candidate.family.near(policy, radius, settings, candidate.fixed))
+        # 2. Refine the rule's continuous parameters, and let people differ in their policies.
+        self._refine(search, moved)
         best = search.climb(spread=True)
-        if best.hypothesis != fit.hypothesis:
+        if best.hypothesis != moved.hypothesis:
             best = move_model(likelihood, best)
 
-        # Last, the noise may differ by condition, perhaps in place of the rule.
+        # 3. Let the noise differ by condition, perhaps in place of the policy.
         noisy = self._fit_unequal_noise(likelihood, best, search)
         if noisy:
             noisy = move_model(likelihood, noisy)
-            search = PolicySearch(likelihood, policies, noisy.values, noisy.noise)
-            best = search.climb(noisy, spread=True)
+            noisy_search = PolicySearch(likelihood, policies, noisy.values, noisy.noise)
+            best = noisy_search.climb(noisy, spread=True)
         return self._finish(best, trials)
+
+    def _refine(self, search: PolicySearch, fit: TrialsFit) -> None:
+        """Give a search more policies, in ever smaller regions around its best ones."""
+        candidate = fit.candidate
+        settings = self.settings.replace(model=fit.model)
+        for radius in REFINING_RADII:
+            best = search.climb()
+            for policy in dict.fromkeys(best.hypothesis.centre):
+                search.add(candidate.family.near(policy, radius, settings, candidate.fixed))
 
     def fit_rival(self, name: str, known: Bools, pilot: TrialsFit) -> TrialsFit:
         # A rival has its own values of the pilot's model, and nothing fixed but that model's.
@@ -187,7 +196,7 @@ class TrialsObjective(Objective[TrialsFit]):
         policies = self.policies(candidate, fit)
         values = _starting_values(candidate, fit)
         noise = fit.noise if fit else None
-        noise = noise or self._level_noise(candidate, values, trials)
+        noise = noise or self._equal_noise(candidate, values, trials)
         if fit and trials.are_many:
             fit = replace(fit, estimate=fit.estimate.for_people(likelihood.trials.people))
         search = PolicySearch(likelihood, policies, values, noise)
@@ -210,7 +219,7 @@ class TrialsObjective(Objective[TrialsFit]):
         # A candidate that only tempering brings within the margin is stood for by its best fit.
         likelihood = self._predicting(chosen.candidate, trials)
         for fit in within_tempered_margin(likelihood, chosen, behind):
-            noise = fit.noise or self._level_noise(fit.candidate, fit.values, trials)
+            noise = fit.noise or self._equal_noise(fit.candidate, fit.values, trials)
             components.append(self._component(replace(fit, noise=noise), trials))
         return Posterior(components, self.timed, chosen.candidate)
 
@@ -222,21 +231,21 @@ class TrialsObjective(Objective[TrialsFit]):
         self, likelihood: Likelihood, best: TrialsFit, search: PolicySearch
     ) -> TrialsFit | None:
         """Return a fit whose noise differs by condition, if one is better than the `best`."""
-        level = self._level_noise(likelihood.candidate, best.values, likelihood.trials)
-        if level is None:
+        equal = self._equal_noise(likelihood.candidate, best.values, likelihood.trials)
+        if equal is None:
             return None
         starts = [best]
-        if best.hypothesis.changes_rule:
-            starts += with_one_rule(search)[:1]
-        fits = [fit_noise(likelihood, replace(fit, noise=level), best.merit) for fit in starts]
+        if best.hypothesis.changes_policy:
+            starts += with_one_policy(search)[:1]
+        fits = [fit_noise(likelihood, replace(fit, noise=equal), best.merit) for fit in starts]
         noisy = max(fits, key=lambda fit: fit.merit)
         return noisy if noisy.merit > best.merit else None
 
-    def _level_noise(
+    def _equal_noise(
         self, candidate: Candidate, values: Values, trials: Trials
     ) -> ConditionNoise | None:
         model = candidate.model_at(values)
-        return ConditionNoise.level(candidate, model, trials.condition_count, self.searching)
+        return ConditionNoise.equal(candidate, model, trials.condition_count, self.searching)
 
     def _finish(self, fit: TrialsFit, trials: Trials) -> TrialsFit:
         """Return a search's fit, fitted closely to all the trials on new rollouts."""

@@ -24,7 +24,7 @@ class Hypothesis(NamedTuple):
     spread: bool = False
 
     @property
-    def changes_rule(self) -> bool:
+    def changes_policy(self) -> bool:
         """Whether the policy differs between conditions."""
         return len(set(self.centre)) > 1
 

@@ -1,4 +1,9 @@
-"""Choosing the hypotheses that are likely enough to be components of the posterior."""
+"""Choosing the hypotheses that are likely enough to be components of the posterior.
+
+A lead in evidence may rest on a few stimuli or people, and then another sample could reverse it.
+*Tempering* divides each lead by a number that grows with that risk (`ClusterEvidence.temperature`),
+which brings back some hypotheses that seemed far behind.
+"""
 
 from collections.abc import Sequence
 
@@ -16,9 +21,10 @@ from ballgym.response.clustering import ClusterEvidence
 MARGIN = 5
 """A hypothesis that is so many nats behind the best has no say in a probability or an interval."""
 
-_RUNNERS_UP_TEMPERED = 12
-_MOST_RUNNERS_UP = 4
-_WITH_ONE_RULE = 2
+# Of the hypotheses beyond the margin, so many are examined, and at most so many of those are kept.
+_RUNNERS_UP_EXAMINED = 12
+_RUNNERS_UP_KEPT = 4
+_KEPT_WITH_ONE_POLICY = 2
 
 
 def likely_fits(
@@ -32,10 +38,10 @@ def likely_fits(
     fits = _worth_weighing(likelihood, search)
     if best.noise and best.noise.contrasts.any():
         # A search under unequal noises would miss the hypotheses that explain the data without.
-        level = ConditionNoise(best.noise.physics_gradient, np.zeros_like(best.noise.contrasts))
-        search = PolicySearch(likelihood, policies, best.values, level)
+        equal = ConditionNoise(best.noise.physics_gradient, np.zeros_like(best.noise.contrasts))
+        search = PolicySearch(likelihood, policies, best.values, equal)
         search.climb(best, spread=True)
-        fits += search.ranked(MARGIN)[:_MOST_RUNNERS_UP]
+        fits += search.ranked(MARGIN)[:_RUNNERS_UP_KEPT]
 
     distinct: dict[Hypothesis, TrialsFit] = {}
     for fit in fits:
@@ -43,19 +49,21 @@ def likely_fits(
     return [fit_noise(likelihood, fit) for fit in distinct.values()]
 
 
-def with_one_rule(search: PolicySearch) -> list[TrialsFit]:
+def with_one_policy(search: PolicySearch) -> list[TrialsFit]:
     """Return a search's best fits among those whose policy is the same in every condition."""
-    return [fit for fit in search.ranked() if not fit.hypothesis.changes_rule][:_WITH_ONE_RULE]
+    return [fit for fit in search.ranked() if not fit.hypothesis.changes_policy][
+        :_KEPT_WITH_ONE_POLICY
+    ]
 
 
 def _worth_weighing(likelihood: Likelihood, search: PolicySearch) -> list[TrialsFit]:
     """Return the fits within the margin, and those that tempering or noise may bring in."""
     ranked = search.ranked()
     within = search.ranked(MARGIN)
-    runners_up = ranked[len(within) :][:_RUNNERS_UP_TEMPERED]
-    more = within_tempered_margin(likelihood, ranked[0], runners_up)[:_MOST_RUNNERS_UP]
+    runners_up = ranked[len(within) :][:_RUNNERS_UP_EXAMINED]
+    more = within_tempered_margin(likelihood, ranked[0], runners_up)[:_RUNNERS_UP_KEPT]
     if likelihood.trials.conditions:
-        more += with_one_rule(search)
+        more += with_one_policy(search)
     # The search may have given these up before they were finished.
     seen = {fit.hypothesis for fit in within}
     unfinished = {fit.hypothesis: fit for fit in more if fit.hypothesis not in seen}
@@ -65,10 +73,13 @@ def _worth_weighing(likelihood: Likelihood, search: PolicySearch) -> list[Trials
 def within_tempered_margin(
     likelihood: Likelihood, best: TrialsFit, others: Sequence[TrialsFit]
 ) -> list[TrialsFit]:
-    """Return the `others` that are within `MARGIN` of the best once tempered, likeliest first."""
-    groups = likelihood.stimuli.group_index
+    """Return the `others` that are within `MARGIN` of the best once tempered, likeliest first.
+
+    This only screens them, so it leaves out the small penalty for unequal noise. `Mixture` has it.
+    """
+    clusters = likelihood.stimuli.group_index
     fits = [best, *others]
-    evidence = [ClusterEvidence.of(fit.estimate, likelihood.trials, groups) for fit in fits]
+    evidence = [ClusterEvidence.of(fit.estimate, likelihood.trials, clusters) for fit in fits]
     best_score, *scores = tempered(evidence) + [fit.log_prior for fit in fits]
     order = np.argsort(scores)[::-1]
     return [others[index] for index in order if scores[index] > best_score - MARGIN]

@@ -1,7 +1,7 @@
 """The models of people that `fit` chooses among by default, in the tasks of the papers."""
 
 from ballgym.data.people import People
-from ballgym.fitting.candidates import NOISE, Candidate, usual_candidates
+from ballgym.fitting.candidates import PHYSICS_NOISES, Candidate, usual_candidates
 from ballgym.fitting.families import Family, OneAgent, RuleClass, TunedFamily
 from ballgym.fitting.policies import LAPSE, MOTOR_SD
 from ballgym.parameters import Parameter
@@ -28,7 +28,7 @@ def _hole_candidate(
     name: str, family: Family, *more: Parameter, model: InternalModel = _PHYSICS
 ) -> Candidate:
     """Return a candidate that fits the four noises, the edge tolerance, and any `more`."""
-    return Candidate(name, model, (*NOISE, EDGE_TOLERANCE, *more), family, _TOLERANCES)
+    return Candidate(name, model, (*PHYSICS_NOISES, EDGE_TOLERANCE, *more), family, _TOLERANCES)
 
 
 HOLE = [
@@ -44,11 +44,13 @@ HOLE = [
     Candidate(
         "the paper's model, refitted",
         _PAPERS_MODEL,
-        (*NOISE, PRIOR_SD, SD_SCALE),
+        (*PHYSICS_NOISES, PRIOR_SD, SD_SCALE),
         RuleClass(SymmetricSPRT),
     ),
 ]
-SMITH_VUL = Candidate("the paper's model, refitted", _WITH_PRIOR, (*NOISE, PRIOR_SD), _ONE_SAMPLE)
+SMITH_VUL = Candidate(
+    "the paper's model, refitted", _WITH_PRIOR, (*PHYSICS_NOISES, PRIOR_SD), _ONE_SAMPLE
+)
 
 
 def default_candidates(people: People) -> list[Candidate]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ballgym.arrays import Bools
 from ballgym.data.people import People
 from ballgym.errors import InputError
-from ballgym.fitting.candidates import NOISE, Candidate
+from ballgym.fitting.candidates import PHYSICS_NOISES, Candidate
 from ballgym.fitting.means import means_objective
 from ballgym.papers.candidates import PRIOR_SD, SMITH_VUL
 from ballgym.papers.datasets import DataLike, load_people
@@ -45,7 +45,7 @@ _PRINTED_GAINS = {
 
 def _physical_model(name: str, **noise_switched_off: Any) -> Candidate:
     """Return the paper's model without some kinds of noise. The other kinds are fitted."""
-    free = [parameter for parameter in NOISE if parameter.name not in noise_switched_off]
+    free = [parameter for parameter in PHYSICS_NOISES if parameter.name not in noise_switched_off]
     model = replace(SMITH_VUL.model, **noise_switched_off)  # type: ignore[type-var]
     return replace(SMITH_VUL, name=name, model=model, free=(*free, PRIOR_SD))
 

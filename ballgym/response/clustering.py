@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eigh
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Bools, Floats, Ints
 from ballgym.response.estimate import PeopleEstimate
 from ballgym.response.newton import (
     GradientSums,
@@ -30,28 +30,28 @@ from ballgym.response.trials import Trials
 class ClusterEvidence(NamedTuple):
     """A fit's log evidence, and the parts of it that belong to each person, stimulus and trial.
 
-    `by_group` is for each group of stimuli. `group_sizes` and `person_sizes` count their trials.
+    Variants of one stimulus count as one. `person_sizes` and `stimulus_sizes` count the trials.
     """
 
     total: float
     by_person: Floats
-    by_group: Floats
+    by_stimulus: Floats
     by_trial: Floats
     person_sizes: Ints
-    group_sizes: Ints
+    stimulus_sizes: Ints
 
     @classmethod
-    def of(cls, estimate: PeopleEstimate, trials: Trials, groups: Ints) -> "ClusterEvidence":
-        """Return that of a fit to these trials. `groups` has the group of each stimulus."""
+    def of(cls, estimate: PeopleEstimate, trials: Trials, clusters: Ints) -> "ClusterEvidence":
+        """Return that of a fit to these trials. `clusters` has the cluster of each stimulus."""
         by_trial = estimate.predict(trials)
-        group = groups[trials.rows["stimulus"]]
+        cluster = clusters[trials.rows["stimulus"]]
         return cls(
-            estimate.log_evidence,
-            estimate.person_evidence,
-            np.bincount(group, by_trial).astype(float),
-            by_trial,
-            np.bincount(trials.rows["person"], minlength=trials.people),
-            np.bincount(group),
+            total=estimate.log_evidence,
+            by_person=estimate.person_evidence,
+            by_stimulus=np.bincount(cluster, by_trial).astype(float),
+            by_trial=by_trial,
+            person_sizes=np.bincount(trials.rows["person"], minlength=trials.people),
+            stimulus_sizes=np.bincount(cluster),
         )
 
     def temperature(self, other: "ClusterEvidence") -> float:
@@ -62,10 +62,10 @@ class ClusterEvidence(NamedTuple):
         over that excess, with MacKay's (1992) probit approximation, divides the log odds by this.
         """
         by_person = _variance_of_sum(self.by_person - other.by_person, self.person_sizes)
-        by_group = _variance_of_sum(self.by_group - other.by_group, self.group_sizes)
+        by_stimulus = _variance_of_sum(self.by_stimulus - other.by_stimulus, self.stimulus_sizes)
         by_trial = len(self.by_trial) * float(np.var(self.by_trial - other.by_trial))
         # Both clusterings count the trials' own variance (Cameron, Gelbach & Miller, 2011).
-        variance = max(by_person + by_group - by_trial, by_person, by_group)
+        variance = max(by_person + by_stimulus - by_trial, by_person, by_stimulus)
         excess = max(variance - 2 * abs(self.total - other.total), 0)
         return float(np.sqrt(1 + np.pi / 8 * excess))
 
@@ -81,48 +81,61 @@ def _centred(sums: Floats, sizes: Ints) -> Floats:
     return centred
 
 
-def robust_covariance(
-    estimate: PeopleEstimate, covariance: Floats, trials: Trials, groups: Ints
-) -> Floats:
-    """Widen a posterior covariance by a sandwich estimator with two-way clusters (equation 9).
+class _Excess(NamedTuple):
+    """What one kind of cluster adds to a covariance, and how many clusters that was measured on."""
 
-    The sandwich can only widen it. With few clusters, a narrower result would mostly be luck.
+    covariance: Floats
+    clusters: int
+
+
+def robust_covariance(
+    estimate: PeopleEstimate, covariance: Floats, trials: Trials, clusters: Ints
+) -> Floats:
+    """Widen a posterior covariance C by a sandwich estimator with two-way clusters (equation 9).
+
+    If the log-likelihood's gradient were off by g, the fitted values would be off by C @ g. So if
+    the gradient's variance between clusters is greater by E than the model expects, the values'
+    covariance is greater by C @ E @ C, which is the "sandwich".
 
     Args:
         estimate: A fit to the trials, at which the gradients are taken.
-        covariance: [term, term]: the posterior covariance of the group's values.
-        groups: [stimulus]: its group. Variants of one stimulus are one cluster.
+        covariance: [term, term]: the posterior covariance of `estimate.group`.
+        clusters: [stimulus]: its cluster. Variants of one stimulus share one.
     """
     process = estimate.process
     free = process.free
+    free_covariance = covariance[np.ix_(free, free)]
     varying = varying_terms(estimate, trials)
     sums = sum_by_person(estimate, trials)
     profile = profile_people(sums, person_step(estimate, sums, varying), varying)
     information = group_information(estimate, profile)
 
-    # How much more the gradient varies between clusters than the model expects.
-    person_sizes = np.bincount(trials.rows["person"], minlength=trials.people)
-    by_person = _sums_by_person(estimate, profile)
-    bread = covariance[np.ix_(free, free)]
-    expected = np.linalg.inv(bread) - np.diag(process.prior_precision)
-    person_excess = _jackknife_variance(by_person, person_sizes, free, information) - expected
+    def excess(by_cluster: GradientSums, cluster_of_trial: Ints, expected: Floats) -> _Excess:
+        sizes = np.bincount(cluster_of_trial, minlength=len(by_cluster.gradient))
+        measured = _jackknife_variance(by_cluster, sizes, free, information)
+        sandwich = free_covariance @ (measured - expected) @ free_covariance
+        return _Excess(sandwich, int(np.count_nonzero(sizes)))
 
-    by_group = _sums_by_group(estimate, profile, varying, trials, groups)
-    group_sizes = np.bincount(groups[trials.rows["stimulus"]], minlength=len(by_group.gradient))
-    expected = by_group.curvature.sum(axis=0)[np.ix_(free, free)]
-    group_excess = _jackknife_variance(by_group, group_sizes, free, information) - expected
+    # The model already lets people differ. So between them it expects a variance as large as all
+    # that the data say of the values, which is the posterior's precision less the prior's.
+    expected_of_people = np.linalg.inv(free_covariance) - np.diag(process.prior_precision)
+    of_people = excess(
+        _sums_by_person(estimate, profile), trials.rows["person"], expected_of_people
+    )
+
+    # It takes a stimulus's trials as independent. So there it expects only their own variances.
+    by_stimulus = _sums_by_stimulus(estimate, profile, varying, trials, clusters)
+    expected_of_stimuli = by_stimulus.curvature.sum(axis=0)[np.ix_(free, free)]
+    of_stimuli = excess(by_stimulus, clusters[trials.rows["stimulus"]], expected_of_stimuli)
 
     # The contrasts are widened apart from the other terms, whose many noisy variances would
     # otherwise leak into the test of a difference.
-    excesses = [bread @ excess @ bread for excess in (person_excess, group_excess)]
-    clusters = [int(np.count_nonzero(sizes)) for sizes in (person_sizes, group_sizes)]
     is_contrast = np.array([bool(process.terms[index].contrast_of) for index in free], bool)
     stretch = np.eye(len(covariance))
     for members in (is_contrast, ~is_contrast):
         if members.any():
-            block = np.ix_(members, members)
-            block_stretch = _stretch(bread[block], [excess[block] for excess in excesses], clusters)
-            stretch[np.ix_(free[members], free[members])] = block_stretch
+            block = _stretch(free_covariance, [of_people, of_stimuli], members)
+            stretch[np.ix_(free[members], free[members])] = block
     return stretch @ covariance @ stretch.T
 
 
@@ -133,15 +146,15 @@ def _sums_by_person(estimate: PeopleEstimate, profile: Profile) -> GradientSums:
     return GradientSums(estimate.person_evidence, gradient, curvature)
 
 
-def _sums_by_group(
-    estimate: PeopleEstimate, profile: Profile, varying: Ints, trials: Trials, groups: Ints
+def _sums_by_stimulus(
+    estimate: PeopleEstimate, profile: Profile, varying: Ints, trials: Trials, clusters: Ints
 ) -> GradientSums:
-    """Return the sums, for each group of stimuli, of the trials' efficient scores.
+    """Return the sums, for each cluster of stimuli, of the trials' efficient scores.
 
     A trial's efficient score is its gradient, less the part that its person's offsets absorb.
     """
     process = estimate.process
-    sums = GradientSums.zeros((groups.max() + 1,), len(process.terms))
+    sums = GradientSums.zeros((clusters.max() + 1,), len(process.terms))
     for part in in_parts(trials):
         person = part.rows["person"]
         scores = np.zeros((len(part), len(process.terms)))
@@ -151,7 +164,7 @@ def _sums_by_group(
             for offset, term in enumerate(varying):
                 absorbed += gradient[:, term, None] * profile.compensation[strategy, person, offset]
             scores += weights[person, None] * (gradient - absorbed)
-        add_trials(np.zeros(len(part)), scores, groups[part.rows["stimulus"]], sums)
+        add_trials(np.zeros(len(part)), scores, clusters[part.rows["stimulus"]], sums)
     return sums
 
 
@@ -159,7 +172,7 @@ def _jackknife_variance(sums: GradientSums, sizes: Ints, free: Ints, information
     """Return the variance of the total gradient, as [free, free], from each cluster's sums.
 
     A fit bends towards each cluster, and so hides part of its gradient. One Newton step with the
-    cluster left out undoes that: this is the jackknife, or CR3, form of the sandwich's filling.
+    cluster left out undoes that, as a jackknife does. `information` is the whole fit's curvature.
     """
     gradients = _centred(sums.gradient[:, free], sizes)
     without_cluster = information - sums.curvature[:, free[:, None], free]
@@ -169,19 +182,23 @@ def _jackknife_variance(sums: GradientSums, sizes: Ints, free: Ints, information
     return variance
 
 
-def _stretch(covariance: Floats, excesses: Sequence[Floats], clusters: Sequence[int]) -> Floats:
-    """Return the matrix A for which A @ covariance @ A.T adds the positive part of each excess.
+def _stretch(covariance: Floats, excesses: Sequence[_Excess], members: Bools) -> Floats:
+    """Return the A for which A @ C @ A.T is C plus the excesses. C is a block of `covariance`.
 
-    An excess is estimated from so many `clusters`. Even if it is truly 0, its eigenvalues scatter
-    with an SD of sqrt(dimensions / clusters), so they are soft-thresholded by that much.
+    It works in whitened units, in which C is the identity, so that an eigenvalue of an excess is
+    the share by which a variance grows. Even where the true excess is 0, those eigenvalues scatter
+    with an SD of sqrt(dimensions / clusters). Only what is above that counts, so nothing narrows.
     """
-    root = np.linalg.cholesky(covariance)
+    block = np.ix_(members, members)
+    dimensions = int(members.sum())
+    root = np.linalg.cholesky(covariance[block])
     whiten = np.linalg.inv(root)
-    design_effect = np.eye(len(covariance))
-    for excess, count in zip(excesses, clusters, strict=True):
-        values, axes = eigh(whiten @ excess @ whiten.T)
-        scatter = np.sqrt(len(covariance) / count)
-        design_effect += (axes * (values - scatter).clip(0)) @ axes.T
-    values, axes = eigh(design_effect)
-    stretch: Floats = root @ (axes * np.sqrt(values)) @ axes.T @ whiten
+    widened = np.eye(dimensions)
+    for excess in excesses:
+        growths, axes = eigh(whiten @ excess.covariance[block] @ whiten.T)
+        scatter = np.sqrt(dimensions / excess.clusters)
+        widened += (axes * (growths - scatter).clip(0)) @ axes.T
+    variances, axes = eigh(widened)
+    square_root = (axes * np.sqrt(variances)) @ axes.T
+    stretch: Floats = root @ square_root @ whiten
     return stretch

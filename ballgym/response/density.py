@@ -22,13 +22,16 @@ from ballgym.response.timing import median_ms, one_simulation_ms
 from ballgym.response.trials import TIMED_OUT, Trials
 
 TIME = "rt_ms"
-"""The input that multiplies the whole time."""
+"""The input that is the log of a factor on the whole time. Formulas name it like the column."""
 PRACTICE = "practice"
 TIME_INPUTS = (TIME, "base_ms", "rt_noise", "shift_ms")
 """The inputs that a time has even with no simulation."""
 _RULE_INPUTS = ("lapse", "simulation_ms", "per_bounce", "per_second", "lapse_per_bounce")
 INPUTS = float_fields(*TIME_INPUTS, *_RULE_INPUTS, *STRAY_INPUTS)
-"""Each is the log of a time, a weight or an SD, or the log odds of a share."""
+"""Each is the log of a time, a weight or an SD, or the log odds of a share.
+
+In this package, `inputs` are always on those scales, and `parameters` are their exponentials.
+"""
 PARAMETERS = tuple(name for name in field_names(INPUTS) if name != TIME)
 BY_CONDITION = ("base_ms", "simulation_ms", "lapse", "rt_noise")
 """The parameters of the response model that a fit lets differ by condition."""
@@ -94,6 +97,8 @@ class Stopping:
         """Return the response model's parameters, with starting values that suit these trials."""
         simulations = max(float(self.simulations()[0].mean()), 1)
         work = self.work_records
+        # At the start, an average stimulus's bounces add 30% to a simulation, as do its seconds.
+        # Its true bounces cause 2% of lapses. Simulating takes about 30% of the median time.
         work_terms = {
             "bounces": Term("per_bounce", 0.3 / (work["bounces"].mean() + 1e-9)),
             "seconds": Term("per_second", 0.3 / (work["seconds"].mean() + 1e-9)),
@@ -278,8 +283,12 @@ def _truncated_normal(
         value = standard_density * inverse_sd
         d_z = -z * value
         d_log_sd = -value
+    # Raising the cut leaves less mass, which is then scaled up by more.
     d_z_cut = value * _NORMAL_PEAK * np.exp(-z_cut * z_cut / 2) * inverse_mass
-    d_log_sd -= d_z * z + d_z_cut * z_cut
+
+    # The chain rule, through z and z_cut. Both fall as the mean rises, and shrink as the SD grows.
     d_x = d_z * inverse_sd
     d_cut = d_z_cut * inverse_sd
-    return _TruncatedNormal(value, -d_x - d_cut, d_log_sd, d_x, d_cut)
+    d_mean = -(d_x + d_cut)
+    d_log_sd -= d_z * z + d_z_cut * z_cut
+    return _TruncatedNormal(value=value, d_mean=d_mean, d_log_sd=d_log_sd, d_x=d_x, d_cut=d_cut)

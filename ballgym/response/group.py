@@ -38,7 +38,11 @@ class Group:
         return Group(self.stopping, estimate)
 
     def draw(self, trials: Trials, generator: np.random.Generator) -> pd.DataFrame:
-        """Return a random `response`, `rt_ms` and number of `simulations` for each trial."""
+        """Return a random `response`, `rt_ms` and number of `simulations` for each trial.
+
+        Where a person's strategy is uncertain, it is drawn anew for each trial, so that the draws
+        follow `PeopleEstimate.predict`. `newcomers` have one strategy for certain.
+        """
         estimate = self.estimate
         cumulative = estimate.weights.cumsum(axis=0)[:-1, trials.rows["person"]]
         strategies = (cumulative <= generator.random(len(trials))).sum(axis=0)
@@ -58,7 +62,10 @@ class Group:
         return pd.DataFrame({"response": responses, "rt_ms": rt_ms, "simulations": simulations})
 
     def by_stimulus(self, trials: Trials) -> StimulusMeans:
-        """Return the means of each strategy's typical follower, mixed, in trials like these."""
+        """Return the means of each strategy's typical follower, mixed, in trials like these.
+
+        Every stimulus must be among the trials.
+        """
         cells, counts = _mean_trial_of_each_cell(trials, len(self.stopping.work))
         says_yes = np.zeros(len(cells))
         simulations = np.zeros(len(cells))
@@ -110,15 +117,17 @@ class Group:
         endings = self.stopping.chances[strategy][condition, cells.rows["stimulus"]]
 
         # Lapses are skewed between people, so their mean is taken of the shares, not the log odds.
-        people = process.natural(values[:, None], np.arange(process.conditions))
+        by_person = process.natural(values[:, None], np.arange(process.conditions))
 
         def mean_in_each_cell(shares: Floats) -> Floats:
-            by_condition = np.resize(np.average(shares, 0, weights), process.conditions)
+            """Average [person, condition], or [person, 1] if the conditions share a value."""
+            by_condition = np.broadcast_to(np.average(shares, 0, weights), process.conditions)
             return np.asarray(by_condition[condition])
 
-        lapse = 1 - mean_in_each_cell((1 - people["lapse"]) * (1 - people["stray"]))
-        lapse_per_bounce = mean_in_each_cell(people["lapse_per_bounce"])
-        kept = kept_share(lapse, lapse_per_bounce, work["true_bounces"])
+        # A stray press is a coin's toss, just as a lapse is.
+        tossed = 1 - mean_in_each_cell((1 - by_person["lapse"]) * (1 - by_person["stray"]))
+        lapse_per_bounce = mean_in_each_cell(by_person["lapse_per_bounce"])
+        kept = kept_share(tossed, lapse_per_bounce, work["true_bounces"])
         rule_says_yes = endings[..., 1].sum(axis=1)
 
         by_count = endings.sum(axis=2)
@@ -136,7 +145,15 @@ def _mean_trial_of_each_cell(trials: Trials, stimuli: int) -> tuple[Trials, Floa
     counts = np.bincount(cell)
     used = np.flatnonzero(counts)
     condition, stimulus = np.divmod(used, stimuli)
-    means = [np.bincount(cell, column)[used] / counts[used] for column in trials.covariates.T]
+    means = []
+    for column in trials.covariates.T:
+        # People's mean times have each person's own speed removed, and with it any effect of what
+        # differs only between people, such as age. The same is removed here.
+        person_means = (
+            pd.Series(column, dtype=float).groupby(trials.rows["person"]).transform("mean")
+        )
+        within_people = column - person_means.to_numpy() + column.mean(dtype=float)
+        means.append(np.bincount(cell, within_people)[used] / counts[used])
     covariates = np.stack(means, axis=1, dtype=np.float32)
     cells = Trials.of(0, stimulus, condition=condition)
     return replace(cells, covariates=covariates, names=trials.names), counts[used].astype(float)

@@ -36,9 +36,11 @@ _TRIALS_FOR_A_PERSON = 5000
 _MOST_ITERATIONS = 80
 _FLAT_ITERATIONS = 4
 _SHARE_ITERATIONS = 3
-_LONGEST_STEP = 0.7
-_MOST_GAIN_COUNTED = 3.0
-_MOST_MISSING_INFORMATION = 0.9
+_LONGEST_STEP = 0.7  # In a log, so no step does more than double or halve a parameter.
+_STEP_SHRINKS = 0.6
+_STEP_GROWS = 1.3
+_MOST_GROUP_GAIN_COUNTED = 3.0  # Nats. Further from the peak, a quadratic cannot be trusted.
+_MOST_MISSING_INFORMATION = 0.9  # Louis's identity is approximate, and could leave none at all.
 
 # Far from the peak, the quadratic underrates what is left to gain, by up to about these factors.
 _OPTIMISM_FOR_A_GROUP = 3
@@ -89,23 +91,31 @@ def _fit_group(
     varying = varying_terms(estimate, trials)
     if trials.are_few_each:
         estimate = replace(estimate, offsets=np.zeros_like(estimate.offsets))
-    person_damping = _Damping()
-    group_damping = _Damping()
+    process = estimate.process
+    person_damping = _Damping(process.step_scales[varying])
+    group_damping = _Damping(process.step_scales[process.free])
     history: list[float] = []
     for _ in range(_MOST_ITERATIONS):
+        # The trials are visited once. Every update below rests on these same derivatives.
         sums = sum_by_person(estimate, trials)
         people = person_step(estimate, sums, varying)
         profile = profile_people(sums, people, varying)
-        estimate = replace(estimate, evidence=people.evidence)
-        people_gain = float((estimate.weights * people.expected_gain).sum())
 
+        # 1. Who follows which strategy, and so the strategies' shares.
+        estimate = replace(estimate, evidence=people.evidence)
+        people_gain = float(sum_over_people(estimate, people.expected_gain))
+        estimate = _update_shares(estimate)
+
+        # 2. The group's values. That completes this iteration's log evidence.
         old_group = estimate.group
-        estimate, group_gain = _step_group(_update_shares(estimate), profile, group_damping)
+        estimate, group_gain = _step_group(estimate, profile, group_damping)
         history.append(estimate.log_evidence)
 
-        # The people's steps were worked out for the old group, so they make up for its move.
+        # 3. People's offsets. Their steps assumed the old group, so they make up for its move.
         step = people.step - profile.compensation @ (estimate.group - old_group)
         estimate = _step_offsets(estimate, varying, person_damping(step, people.gradient))
+
+        # 4. The covariance between people.
         estimate, between_gain = _update_between(estimate, varying, people.covariance)
 
         expected_gain = people_gain + group_gain + between_gain
@@ -123,7 +133,7 @@ def _fit_offsets(estimate: PeopleEstimate, trials: Trials, tolerance_nats: float
     On a long file that saves two fifths of a score's time.
     """
     varying = np.flatnonzero(estimate.between.diagonal())
-    damping = _Damping()
+    damping = _Damping(estimate.process.step_scales[varying])
     active = np.ones(estimate.evidence.shape, bool)
     last_evidence = np.full(estimate.evidence.shape, np.inf)
     for _ in range(_MOST_ITERATIONS):
@@ -181,16 +191,18 @@ class _Damping:
     Each vector along the last axis has its own step size, so one person does not slow the others.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, scales: Floats) -> None:
+        self._scales = scales
         self._step_size: Floats = np.ones(1)
         self._last_step: Floats = np.zeros(1)
 
     def __call__(self, newton_step: Floats, gradient: Floats) -> Floats:
-        """Return the step to take, no entry of which is over `_LONGEST_STEP`."""
+        """Return the step to take, no entry of which is over `_LONGEST_STEP` times its scale."""
         overshot = (gradient * self._last_step).sum(axis=-1, keepdims=True) < 0
-        grown = np.minimum(self._step_size * 1.3, 1)
-        self._step_size = np.where(overshot, self._step_size * 0.6, grown)
-        longest = abs(newton_step).max(axis=-1, keepdims=True, initial=_LONGEST_STEP)
+        grown = np.minimum(self._step_size * _STEP_GROWS, 1)
+        self._step_size = np.where(overshot, self._step_size * _STEP_SHRINKS, grown)
+        lengths = abs(newton_step) / self._scales
+        longest = lengths.max(axis=-1, keepdims=True, initial=_LONGEST_STEP)
         step: Floats = newton_step * self._step_size * _LONGEST_STEP / longest
         self._last_step = step
         return step
@@ -231,7 +243,7 @@ def _step_group(
 
     log_prior = -process.prior_precision @ from_prior**2 / 2
     log_occam_factor = -slogdet(information / process.prior_precision).logabsdet / 2
-    rise_to_peak = min(expected_gain, _MOST_GAIN_COUNTED)
+    rise_to_peak = min(expected_gain, _MOST_GROUP_GAIN_COUNTED)
     penalty = -float(log_prior + log_occam_factor + rise_to_peak)
     return replace(estimate, group=group, penalty=penalty), expected_gain
 
@@ -247,7 +259,7 @@ def _update_between(
     block = np.ix_(varying, varying)
     old = estimate.between[block]
     offsets = estimate.offsets[..., varying]
-    people = offsets.shape[1] + PEOPLE_BEHIND_SDS
+    head_count = offsets.shape[1] + PEOPLE_BEHIND_SDS
     guessed_variances = [estimate.process.terms[index].sd ** 2 for index in varying]
 
     # The expected sum of squares has a part that is seen in the offsets, and their uncertainty.
@@ -257,14 +269,17 @@ def _update_between(
     squares = seen + uncertain
 
     # MacKay divides the seen part by the number of people whose offsets the data determine.
-    determined = np.maximum(people - uncertain.diagonal() / old.diagonal(), PEOPLE_BEHIND_SDS)
+    determined = np.maximum(head_count - uncertain.diagonal() / old.diagonal(), PEOPLE_BEHIND_SDS)
     variances = seen.diagonal() / determined
     scale = np.sqrt(variances / squares.diagonal())
     between = estimate.between.copy()
     between[block] = squares * np.outer(scale, scale)
 
-    gradient = squares @ inv(old) - people * np.eye(len(varying))
-    expected_gain = float(np.trace(gradient @ gradient) / people / 4)
+    # With N people, the log evidence of a covariance S is -(N log det S + trace(squares / S)) / 2.
+    # Its gradient in relative changes of S is `surplus` / 2 and its curvature is N / 2, so a Newton
+    # step gains the squared gradient over twice the curvature.
+    surplus = squares @ inv(old) - head_count * np.eye(len(varying))
+    expected_gain = float(np.trace(surplus @ surplus) / (4 * head_count))
     return replace(estimate, between=between), expected_gain
 
 
@@ -278,9 +293,10 @@ def _group_covariance(estimate: PeopleEstimate, profile: Profile) -> Floats:
     mean_gradient = (estimate.weights[..., None] * profile.gradient).sum(axis=0)
     deviations = (profile.gradient - mean_gradient)[..., free]
     missing = np.einsum("sp,spi,spj->ij", estimate.weights, deviations, deviations)
-    # Along these axes the complete information is 1, so the shares can be kept under it.
-    missing_shares, axes = eigh(missing, group_information(estimate, profile))
-    variances = 1 / (1 - missing_shares.clip(0, _MOST_MISSING_INFORMATION))
+    # This generalised eigenproblem finds axes along which the complete information is 1. Each
+    # eigenvalue is the fraction of it that is missing, which can then be kept under 1.
+    fractions, axes = eigh(missing, group_information(estimate, profile))
+    variances = 1 / (1 - fractions.clip(0, _MOST_MISSING_INFORMATION))
     covariance = np.zeros_like(estimate.between)
     covariance[np.ix_(free, free)] = (axes * variances) @ axes.T
     return covariance

@@ -43,6 +43,8 @@ def fit_mean_times(
     The method is Gauss-Newton for weighted least squares, with no coefficient under 0. Doubling
     every coefficient doubles a mean time, so by Euler's theorem that time equals its gradient
     times the coefficients. Each step is therefore one non-negative linear regression on gradients.
+    It gives the coefficients' new values, but only the changes in the effects. The times that are
+    returned are the last regression's, which equal the model's own once the steps have converged.
 
     Args:
         by_count: [stimulus, simulations]: the probability of each number of simulations.
@@ -67,7 +69,7 @@ def fit_mean_times(
         gradient = _gradient(by_count, features, covariates[:, :0], beta_ms, effects)
         return MeanTimes(beta_ms, effects, gradient @ beta_ms)
 
-    # What never varies cannot be told from the coefficient before it, which takes its time.
+    # A measure that never varies is left out. An earlier coefficient then accounts for its ms.
     simulations = by_count @ np.arange(by_count.shape[1])
     for index, measure in enumerate([simulations, *work.T]):
         if not varies(measure[known]):

@@ -13,7 +13,7 @@ from ballgym.response.density import BY_CONDITION, PRACTICE, Stopping
 from ballgym.response.estimate import PeopleEstimate
 from ballgym.response.terms import Term
 from ballgym.response.timing import Timing
-from ballgym.response.trials import Trials
+from ballgym.response.trials import IN_CONDITION, Trials
 
 RT_NOISE = 0.3
 """The `rt_noise` of simulated people whose response model gives none."""
@@ -83,6 +83,7 @@ class Response:
         if self.beta_ms is not None:
             if np.shape(self.beta_ms) not in ((3,), (4,)):
                 raise InputError(f"beta_ms is {self.beta_ms!r}; give three or four numbers, in ms.")
+            # Stored files may have negative coefficients. Scoring fits those anew.
             betas = tuple(check_number("beta_ms", beta, -(10**9), 10**9) for beta in self.beta_ms)
             object.__setattr__(self, "beta_ms", betas)
 
@@ -199,8 +200,9 @@ class Response:
 
     def _values_by_condition(self, trials: Trials, terms: Sequence[Term]) -> list[dict[str, float]]:
         """Return `values` in each of the trials' conditions, or once if they do not differ."""
-        known = [name for name in trials.conditions if name in self.conditions]
-        responses = [self.in_condition(name) for name in known] or [self]
+        responses = [self]
+        if self.conditions and trials.conditions:
+            responses = [self.in_condition(name) for name in trials.conditions]
         defaults = {}
         if self.is_whole:
             defaults = {term.name: 0.0 for term in terms} | {"stray_ms": _DEFAULT_STRAY_MS}
@@ -208,10 +210,10 @@ class Response:
 
     def _held_contrasts(self, term: Term, by_condition: list[float], trials: Trials) -> list[Term]:
         """Return a held term's contrasts, if it differs by condition or people's contrasts do."""
-        people_differ = any(name.startswith(f"{term.name} in ") for name in self.sd)
+        people_differ = any(name.startswith(term.name + IN_CONDITION) for name in self.sd)
         if len(set(by_condition)) == 1 and not people_differ:
             return []
-        values = np.resize(by_condition, trials.condition_count)
+        values = np.broadcast_to(by_condition, trials.condition_count)
         return [
             replace(contrast, value=values[contrast.condition] - values[0], free=False)
             for contrast in trials.contrasts([term])
@@ -220,8 +222,9 @@ class Response:
     def between(self, terms: Sequence[Term], *, guessed: bool) -> Floats:
         """Return the covariance between people, as [term, term].
 
-        An SD that it does not give is 0. If `guessed`, it is the term's own guess instead, when it
-        gives no SD at all, and always for practice.
+        It has the SDs of `sd`, and 0 for every other term. With `guessed`, there are two
+        exceptions, which get `Term.sd`. One is every term, if `sd` is empty. The other is practice,
+        which a model that was fitted to unordered trials could not have measured.
         """
         between = np.zeros((len(terms), len(terms)))
         for index, term in enumerate(terms):
@@ -233,7 +236,7 @@ class Response:
         targets = []
         for index, name in enumerate(self.sd):
             # Trials that have no conditions have no use for the SD of a contrast.
-            if name in names or " in " not in name:
+            if name in names or IN_CONDITION not in name:
                 sources.append(index)
                 targets.append(names.index(check_choice("a parameter with an SD", name, names)))
         sds = np.array(list(self.sd.values()))

@@ -18,7 +18,7 @@ from ballgym.response.trials import Trials
 TRIALS_AT_ONCE = 65_536
 """How many trials' gradients are in memory at a time."""
 
-_MOST_GAIN_COUNTED = 1.0
+_MOST_PERSON_GAIN_COUNTED = 1.0  # Nats. One person's log posterior is far from quadratic.
 
 
 class GradientSums(NamedTuple):
@@ -135,7 +135,7 @@ def person_step(estimate: PeopleEstimate, sums: GradientSums, varying: Ints) -> 
     log_prior = np.vecdot(prior_gradient, offsets) / 2
     log_occam_factor = slogdet(covariance @ prior_precision).logabsdet / 2
     # The peak is one step away. Its extra height is counted as far as a quadratic can be trusted.
-    rise_to_peak = np.minimum(expected_gain, _MOST_GAIN_COUNTED)
+    rise_to_peak = np.minimum(expected_gain, _MOST_PERSON_GAIN_COUNTED)
     evidence = sums.log_likelihood + log_prior + log_occam_factor + rise_to_peak
     return PersonStep(gradient, covariance, step, expected_gain, evidence)
 

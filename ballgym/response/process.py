@@ -14,7 +14,7 @@ import numpy as np
 from ballgym.arrays import Floats, Ints, Records
 from ballgym.physics.compiling import compiled, inlined, map_slices
 from ballgym.response.records import as_matrix, as_records, field_names
-from ballgym.response.terms import Term
+from ballgym.response.terms import WEAK_PRIOR_SD, Term
 from ballgym.response.trials import TIMED_OUT, Trials
 
 STRAY_INPUTS = ("stray", "stray_ms")
@@ -99,6 +99,11 @@ class Process:
     def prior_precision(self) -> Floats:
         """[free term]: one over the variance of its prior."""
         return np.array([self.terms[index].prior_sd ** -2.0 for index in self.free])
+
+    @cached_property
+    def step_scales(self) -> Floats:
+        """[term]: how long a fit's steps may be. It is over 1 for effects of very small numbers."""
+        return np.array([max(term.prior_sd / WEAK_PRIOR_SD, 1) for term in self.terms])
 
     def natural(self, values: Floats, condition: int | Ints | None = None) -> dict[str, Any]:
         """Return each parameter in its natural units, from unbounded values [..., term].

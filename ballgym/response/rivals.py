@@ -1,7 +1,8 @@
 """Models with no stopping rule, against which a rule is measured.
 
 They have the rule's lapses, stray presses and covariates, and may use the same simulations. Each
-pairs a density of the time with a logistic choice, whose log odds are `evidence` times `gain`.
+pairs a density of the time with a logistic choice, whose log odds are the stimulus's `drive`
+towards yes, times the person's `sensitivity`.
 """
 
 from collections.abc import Callable
@@ -19,10 +20,10 @@ from ballgym.response.records import as_matrix, as_records, field_names, float_f
 from ballgym.response.terms import Term, slope_term
 from ballgym.response.trials import TIMED_OUT, Trials
 
-_CHOICE_INPUTS = ("evidence", "gain", "lapse", *STRAY_INPUTS)
-_REGRESSION_INPUTS = float_fields(*_CHOICE_INPUTS, *TIME_INPUTS)
-_DIFFUSION_INPUTS = float_fields(*_CHOICE_INPUTS, TIME, "bound_ms", "delay", "delay_range_ms")
-_BY_CONDITION = ("base_ms", "rt_noise", "gain", "lapse", "bound_ms", "delay")
+_CHOICE_INPUTS = ("drive", "sensitivity", "lapse", *STRAY_INPUTS)
+_WITH_LOGNORMAL = float_fields(*_CHOICE_INPUTS, *TIME_INPUTS)
+_WITH_DIFFUSION = float_fields(*_CHOICE_INPUTS, TIME, "bound_ms", "delay", "delay_range_ms")
+_BY_CONDITION = ("base_ms", "rt_noise", "sensitivity", "lapse", "bound_ms", "delay")
 _SIGN_OF_ANSWER = np.array([-1, 1, 0])  # Of no, yes and a time-out.
 _SMALLEST_CHANCE = 0.01
 
@@ -37,10 +38,10 @@ def people_only(trials: Trials, true_bounces: Ints, *, symmetric: bool) -> Proce
     if symmetric:
         return _coin(trials, len(true_bounces)).process(_with_contrasts(terms, trials))
     terms += [
-        Term("gain", 1).held_at(1),
+        Term("sensitivity", 1).held_at(1),
         LAPSE.held_at(0),
-        slope_term("bias", "evidence", 1, sd=0.3),
-        slope_term("bias_true_bounces", "evidence", np.log1p(true_bounces)),
+        slope_term("bias", "drive", 1, sd=0.3),
+        slope_term("bias_true_bounces", "drive", np.log1p(true_bounces)),
     ]
     return _lognormal_process(terms, trials, len(true_bounces))
 
@@ -71,7 +72,8 @@ def regression(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) 
 def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -> Process:
     """Return a diffusion whose drift follows the votes, and whose bound and delay follow the work.
 
-    The bounds are `sqrt(bound_ms)` apart, and the drift times that is the log odds of the choice.
+    `bound_ms` is the squared distance between the bounds, which is a time since the noise is 1 per
+    ms. The drift times that distance is the log odds of the choice.
     The delay is uniform over `delay_range_ms`. It may be negative, since people can start to decide
     before the clock starts. The arguments are those of `regression`.
     """
@@ -82,6 +84,7 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
     terms += _choice_terms(votes, work, symmetric)
     terms.append(Term("bound_ms", 3 * median, sd=0.4))
     terms.append(Term("delay_range_ms", 0.5 * median, sd=0.4))
+    # The delay's terms are in units of the median time, which their features turn into ms.
     terms.append(Term("delay", 0.3, sd=0.3, scale="linear", feature=median))
     for name, feature in features.items():
         terms.append(slope_term(f"bound_{name}", "bound_ms", feature))
@@ -91,18 +94,18 @@ def diffusion(trials: Trials, votes: Floats, work: Floats, *, symmetric: bool) -
         terms.append(
             replace(term, name=f"delay_{term.name}", sd=0, acts_on="delay", feature=median)
         )
-    return _process(terms, _DIFFUSION_INPUTS, _diffusion_density, trials, len(votes))
+    return _process(terms, _WITH_DIFFUSION, _diffusion_density, trials, len(votes))
 
 
 def _diffusion_density(rows: Records, inputs: Records, strategy: int) -> Density:
-    gain = np.exp(inputs["gain"])
+    sensitivity = np.exp(inputs["sensitivity"])
     time_inputs = with_fields(inputs, DIFFUSION_INPUTS)
-    time_inputs["strength"] = inputs["evidence"] * gain
+    time_inputs["strength"] = inputs["drive"] * sensitivity
     time = time_density(rows, time_inputs)
 
     gradient = with_fields(time.gradient, inputs.dtype)
-    gradient["evidence"] = time.gradient["strength"] * gain
-    gradient["gain"] = time.gradient["strength"] * time_inputs["strength"]
+    gradient["drive"] = time.gradient["strength"] * sensitivity
+    gradient["sensitivity"] = time.gradient["strength"] * time_inputs["strength"]
     coin = np.where(rows["answer"] == TIMED_OUT, 1, 0.5)
     return _with_choice(rows, inputs, _scaled(Density(time.value, gradient), coin))
 
@@ -117,7 +120,7 @@ def _lognormal_process(terms: list[Term], trials: Trials, stimuli: int) -> Proce
         gradient = with_fields(time.gradient, inputs.dtype)
         return _with_choice(rows, inputs, Density(time.value, gradient))
 
-    return _process(terms, _REGRESSION_INPUTS, density, trials, stimuli)
+    return _process(terms, _WITH_LOGNORMAL, density, trials, stimuli)
 
 
 def _process(
@@ -139,7 +142,7 @@ def _coin(trials: Trials, stimuli: int) -> Stopping:
 def _time_effects(trials: Trials) -> list[Term]:
     """Return one effect of each covariate on the whole time, since a rival lacks our parameters."""
     by_covariate = {}
-    for term in reversed(trials.effects):
+    for term in reversed(trials.effects):  # So the first effect of a covariate is the one kept.
         by_covariate[term.covariate] = replace(term, acts_on=TIME)
     return list(by_covariate.values())
 
@@ -150,36 +153,36 @@ def _with_contrasts(terms: list[Term], trials: Trials) -> tuple[Term, ...]:
 
 
 def _choice_terms(votes: Floats, work: Floats, symmetric: bool) -> list[Term]:
-    """Return the terms of a choice whose evidence mixes the votes' lead with their log odds."""
+    """Return the terms of a choice whose drive mixes the votes' lead with their log odds."""
     no, yes = votes.T
     lead = yes - no
     log_odds = np.log((yes + _SMALLEST_CHANCE) / (no + _SMALLEST_CHANCE))
     terms = [
-        slope_term("lead", "evidence", lead).held_at(1),
+        slope_term("lead", "drive", lead).held_at(1),
         # Near an even split the log odds are twice the lead, so this term only bends the ends.
-        slope_term("log_odds", "evidence", log_odds - 2 * lead),
+        slope_term("log_odds", "drive", log_odds - 2 * lead),
     ]
     if not symmetric:
-        terms.append(slope_term("bias", "evidence", 1, sd=0.1))
-    terms.append(Term("gain", 2.5, sd=0.3))
+        terms.append(slope_term("bias", "drive", 1, sd=0.1))
+    terms.append(Term("sensitivity", 2.5, sd=0.3))
     for name, feature in _work_features(votes, work).items():
-        terms.append(slope_term(f"gain_{name}", "gain", feature))
+        terms.append(slope_term(f"sensitivity_{name}", "sensitivity", feature))
     return [*terms, LAPSE]
 
 
 def _with_choice(rows: Records, inputs: Records, with_coin: Density) -> Density:
     """Put a logistic choice with lapses in place of the fair coin in a density."""
-    signed_gain = _SIGN_OF_ANSWER[rows["answer"]] * np.exp(inputs["gain"])
+    signed_sensitivity = _SIGN_OF_ANSWER[rows["answer"]] * np.exp(inputs["sensitivity"])
     lapse = expit(inputs["lapse"])
-    intended = expit(inputs["evidence"] * signed_gain)
+    intended = expit(inputs["drive"] * signed_sensitivity)
     chance = (1 - lapse) * intended + lapse / 2
     result = _scaled(with_coin, 2 * chance)
 
     # The product rule adds the derivatives of `chance`, times the density of the time alone.
     of_time = 2 * with_coin.value
-    d_evidence = of_time * (1 - lapse) * intended * (1 - intended) * signed_gain
-    result.gradient["evidence"] += d_evidence
-    result.gradient["gain"] += d_evidence * inputs["evidence"]
+    d_drive = of_time * (1 - lapse) * intended * (1 - intended) * signed_sensitivity
+    result.gradient["drive"] += d_drive
+    result.gradient["sensitivity"] += d_drive * inputs["drive"]
     result.gradient["lapse"] += of_time * (0.5 - intended) * lapse * (1 - lapse)
     return result
 

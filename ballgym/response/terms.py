@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from ballgym.errors import check_number
 
+WEAK_PRIOR_SD = 2.0
 EFFECT_SD = {"log": 0.5, "logit": 1.5, "linear": 0.5}
 """The prior SD of an effect on a parameter, by that parameter's scale."""
 
@@ -45,7 +46,7 @@ class Term:
     acts_on: str = ""
     feature: ArrayLike = 1.0
     covariate: str = ""
-    prior_sd: float = 2.0
+    prior_sd: float = WEAK_PRIOR_SD
     contrast_of: str = ""
     condition: int = 0
 

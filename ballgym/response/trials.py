@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from ballgym.arrays import Bools, Floats, Ints, Records
 from ballgym.response.terms import EFFECT_SD, Term
 
+IN_CONDITION = " in "
+"""It joins a parameter and a condition in the name of a contrast, as in "base_ms in speed"."""
 TIMED_OUT = 2
 TRIAL = np.dtype(
     [
@@ -140,13 +142,15 @@ class Trials:
     def sample(self) -> "Trials":
         """Return enough trials to estimate the group's parameters: all, unless they `are_many`.
 
-        The sample is systematic: evenly spaced trials of evenly spaced people, numbered afresh.
+        It is a random sample, always the same, of the trials of some people, numbered afresh.
         """
         if not self.are_many:
             return self
         people = self._sample_of_people()
         their_trials = np.flatnonzero(np.isin(self.rows["person"], people))
-        sample = self.take(np.unique(_evenly_spaced(their_trials, _SAMPLE_SIZE)))
+        # Evenly spaced trials could all be of one condition, where conditions alternate.
+        shuffled = np.random.default_rng(0).permutation(their_trials)
+        sample = self.take(np.sort(shuffled[:_SAMPLE_SIZE]))
         sample.rows["person"] = np.searchsorted(people, sample.rows["person"])
         return replace(sample, people=len(people))
 
@@ -171,7 +175,7 @@ class Trials:
                 varies = term.name.endswith("_ms") and self.are_within_people
                 contrast = replace(
                     term,
-                    name=f"{term.name} in {self.conditions[condition]}",
+                    name=f"{term.name}{IN_CONDITION}{self.conditions[condition]}",
                     value=0.0,
                     sd=_CONTRAST_SD_BETWEEN_PEOPLE if varies else 0.0,
                     scale="linear",
