@@ -103,7 +103,8 @@ class Response:
         for name, value in (*self.effects.items(), *self.centres.items()):
             check_number(f"the effect or centre of {name}", value, -(10**15), 10**15)
         for name, value in self.sd.items():
-            check_number(f"the SD of {name}", value, 0, 10)
+            is_effect = " ~ " in name  # Its size depends on its column's unit.
+            check_number(f"the SD of {name}", value, 0, 10**15 if is_effect else 10)
         for share in self.shares:
             check_number("a share", share, 0, 1)
         if self.shares and not any(self.shares):
