@@ -68,6 +68,13 @@ def test_at_a_high_cost_shrink_beats_the_optimum_that_must_use_the_mean():
     assert "No optimum is known for an agent that aims" in str(comparison)
 
 
+def test_when_one_sample_is_all_that_pays_shrink_takes_one_and_pulls_it():
+    env = {"task": "catch", "cost": 0.2, "max_simulations": 4, "episodes": 5000}
+    shrink = ballgym.evaluate("shrink", **env)
+    assert shrink.simulations == 1
+    assert shrink.minus(ballgym.evaluate("fixed:1", **env)).mean > 0.03
+
+
 def test_shrink_earns_on_fresh_episodes_what_it_earned_in_tuning():
     rule, value = tune_shrink(Tuning(Settings.of(**QUICK_CATCH), seed=0))
     evaluation = ballgym.evaluate(rule, episodes=50_000, **QUICK_CATCH)

@@ -7,6 +7,7 @@ from ballgym.envs.actions import AimedPaddle
 from ballgym.envs.evidence import LANDING_PX_PER_UNIT, PlaceLandings
 from ballgym.envs.settings import Settings
 from ballgym_agents.built_in import Precision
+from ballgym_agents.rules import PlaceRule
 from ballgym_agents.view_rules import ViewRule
 
 
@@ -39,9 +40,10 @@ class PaddleMargin(ViewRule):
 
 
 class Shrink(ViewRule):
-    """Stops as a precision rule does, and aims between the samples' mean and the centre.
+    """Stops as a simple rule does, and aims between the samples' mean and the centre.
 
     Attributes:
+        stopping: The rule that decides when it answers.
         pull: The weight of the centre, in samples. After n samples, the paddle is moved the share
             pull / (n + pull) of the way from their mean to the centre.
     """
@@ -49,9 +51,9 @@ class Shrink(ViewRule):
     observation = "samples"
     aim = True
 
-    def __init__(self, settings: Settings, precision: Precision, pull: float) -> None:
+    def __init__(self, settings: Settings, stopping: PlaceRule, pull: float) -> None:
         super().__init__(settings)
-        self.precision = precision
+        self.stopping = stopping
         self.pull = pull
 
     def __repr__(self) -> str:
@@ -60,7 +62,7 @@ class Shrink(ViewRule):
     def choose(self, scenes: Floats) -> Floats:
         observations = scenes[:, 0]
         spread = PlaceLandings.read(observations)
-        stops = self.precision.stop(spread.simulations, spread.standard_error)
+        stops = self.stopping.stop(spread.simulations, spread.standard_error)
         places = shrunk(PlaceLandings.read_place(observations), spread.simulations, self.pull)
         return AimedPaddle.encode(stops, places)
 

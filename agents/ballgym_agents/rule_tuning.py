@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ballgym_agents.built_in import Precision
+from ballgym_agents.built_in import FixedSamples
 from ballgym_agents.margin import Margin, SceneMargin
 from ballgym_agents.paddle_rules import PaddleMargin, Shrink, shrunk
+from ballgym_agents.place_optimum import PlaceEpisodes
+from ballgym_agents.rules import PlaceRule
 from ballgym_agents.scene_optimum import SceneOptimum, depth_to_solve
 from ballgym_agents.scene_rules import MSPRT, ActiveMSPRT, FixedPerScene
 from ballgym_agents.thresholds import best_threshold, play_unstopped
@@ -57,22 +59,32 @@ def tune_paddle_margin(tuning: Tuning) -> Tuned:
 
 
 def tune_shrink(tuning: Tuning) -> Tuned:
-    """Return the best `shrink`, by tuning its pull and its precision rule in turn."""
+    """Return the best `shrink`, by tuning its stopping rule, its pull, and that rule again."""
     episodes = tuning.place_episodes
+    stopping, _ = _best_stopping(episodes)
+    pull = _best_pull(episodes, stopping)
     counts = np.arange(len(episodes.means))[:, np.newaxis]
+    stopping, value = _best_stopping(episodes.aimed_at(shrunk(episodes.means, counts, pull)))
+    return Tuned(Shrink(tuning.settings, stopping, pull), value)
 
-    def best_pull(precision: Precision) -> float:
-        stops = episodes.stopping_counts(precision)
-        means = episodes.means[stops, np.arange(len(stops))]
 
-        def share_caught(point: tuple[int, ...]) -> float:
-            (steps,) = point
-            return float(episodes.is_caught(shrunk(means, stops, steps * _PULL_STEP)).mean())
+def _best_stopping(episodes: PlaceEpisodes) -> tuple[PlaceRule, float]:
+    """Return the better of the precision rule and fixed-N, which alone can stop at one sample."""
+    precision, value = best_precision_in(episodes)
+    by_count = episodes.returns_by_count()
+    if by_count.max() > value:
+        return FixedSamples(int(by_count.argmax())), float(by_count.max())
+    return precision, value
 
-        (steps,) = hill_climb(share_caught, (_FIRST_PULL_STEP,), [_PULL_STEPS])
-        return round(steps * _PULL_STEP, 2)
 
-    precision, _ = best_precision_in(episodes)
-    pull = best_pull(precision)
-    precision, value = best_precision_in(episodes.aimed_at(shrunk(episodes.means, counts, pull)))
-    return Tuned(Shrink(tuning.settings, precision, pull), value)
+def _best_pull(episodes: PlaceEpisodes, stopping: PlaceRule) -> float:
+    """Return the pull that catches the most balls under a stopping rule, by hill climbing."""
+    counts = episodes.stopping_counts(stopping)
+    means = episodes.means[counts, np.arange(len(counts))]
+
+    def share_caught(point: tuple[int, ...]) -> float:
+        (steps,) = point
+        return float(episodes.is_caught(shrunk(means, counts, steps * _PULL_STEP)).mean())
+
+    (steps,) = hill_climb(share_caught, (_FIRST_PULL_STEP,), [_PULL_STEPS])
+    return round(steps * _PULL_STEP, 2)

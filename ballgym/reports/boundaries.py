@@ -18,6 +18,7 @@ from ballgym.envs.pool import episode_stimuli
 from ballgym.evaluation.returns import Evaluation
 from ballgym.reports.trial_kinds import Part, all_trials, split_by_kind
 from ballgym.tasks.stimuli import Stimuli
+from ballgym_agents.built_in import FEWEST_SAMPLES
 from ballgym_agents.optimum import TrialKinds
 from ballgym_agents.tuning import Tuning
 
@@ -100,7 +101,9 @@ class StandardError(Scale):
         return isinstance(view.evidence, SpreadEvidence)
 
     def evidence(self, evaluation: Evaluation) -> Floats:
-        return evaluation.episodes["standard_error"].astype(float)
+        episodes = evaluation.episodes
+        has_a_spread = episodes["simulations"] >= FEWEST_SAMPLES
+        return np.where(has_a_spread, episodes["standard_error"].astype(float), np.nan)
 
     def sides(self, evaluation: Evaluation) -> tuple[list[Side], Ints]:
         return [Side("place", -1)], np.zeros(len(evaluation.episodes), int)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from ballgym.data.people import People
+from ballgym.envs.observations import View
 from ballgym.evaluation.running import evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.reports.comparison import Comparison
@@ -80,7 +81,7 @@ def _records(
 ) -> list[dict[str, Any]]:
     """Return the table's rows at one cost: the trained policies', and then the baselines'."""
     settings = tuning.settings
-    lines = trained + _baseline_lines(tuning)
+    lines = trained + _baseline_lines(tuning, [line.respondent.player.view for line in trained])
     respondents = [line.respondent for line in lines]
     players = [respondent.player for respondent in respondents]
     evaluations = evaluate_all(players, settings, episodes, Stream(tuning.seed, "evaluate"))
@@ -102,11 +103,13 @@ def _records(
     return records
 
 
-def _baseline_lines(tuning: Tuning) -> list[_Line]:
-    baselines = tuned_baselines(tuning)
+def _baseline_lines(tuning: Tuning, views: list[View]) -> list[_Line]:
+    baselines = tuned_baselines(tuning, views)
     best = baselines.best_rule
     lines = [_Line(Respondent.of(best.player), "best simple rule", best.name)]
-    for baseline in (baselines.reference, *baselines.optima):
+    # With several scenes, the reference is always the best simple rule.
+    references = [baselines.reference] if tuning.settings.scenes == 1 else []
+    for baseline in (*references, *baselines.optima):
         lines.append(_Line(Respondent.of(baseline.player), baseline.role, baseline.name))
     return lines
 
