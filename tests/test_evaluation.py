@@ -69,3 +69,10 @@ def test_a_shorter_evaluation_is_the_start_of_a_longer_one(episodes):
     short = ballgym.evaluate("sprt:4", episodes=episodes).episodes
     long = ballgym.evaluate("sprt:4", episodes=9000).episodes
     assert (short == long[:episodes]).all()
+
+
+def test_the_command_gives_the_figures_of_the_function(cli):
+    printed = cli.json("evaluate", "msprt", "--scenes", 2, "--episodes", 500, "--seed", 3)
+    evaluation = ballgym.evaluate("msprt", scenes=2, episodes=500, seed=3)
+    assert printed["return"] == evaluation.mean_return.mean
+    assert printed["env"]["scenes"] == 2

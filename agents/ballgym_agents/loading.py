@@ -197,8 +197,9 @@ def _keywords_of_run(run: Run) -> dict[str, Any]:
 
 
 def _name_of(agent: Agent) -> str:
+    """Return the agent's own text if that is one line, and otherwise the name of its class."""
     has_text = type(agent).__repr__ is not object.__repr__
-    return str(agent) if has_text else type(agent).__name__
+    return str(agent) if has_text and "\n" not in str(agent) else type(agent).__name__
 
 
 def _table_is_no_agent(subject: str) -> InputError:

@@ -89,6 +89,21 @@ def train(
     tell(as_json, f"{trained} Next: ballgym compare {out}")
 
 
+def evaluate(
+    agent: Annotated[str, Argument(help=AGENT_HELP)],
+    env: EnvOptions,
+    episodes: Annotated[int, option("How many episodes to run.")] = 100_000,
+    stochastic: Stochastic = False,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure one agent's return, with no baselines."""
+    result = ballgym.evaluate(
+        resolve(agent), episodes=episodes, stochastic=stochastic, seed=seed, **env
+    )
+    show(as_json, result.to_json(), result.blocks)
+
+
 def compare(
     env: EnvOptions,
     people: PeopleOptions,

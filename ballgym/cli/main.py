@@ -25,6 +25,7 @@ Command = Callable[..., None]
 _COMMANDS_BY_PANEL: dict[str, list[Command]] = {
     "Training and comparing agents": [
         agents.train,
+        agents.evaluate,
         agents.compare,
         agents.watch,
         agents.sweep,

@@ -77,22 +77,36 @@ class Evaluation(Result):
         """Whether the agent was trained on these stimuli, and may know their answers by heart."""
         return self.player.knows(self.settings.trials)
 
-    @property
-    def blocks(self) -> list[Block]:
+    def _figures(self) -> dict[str, float]:
         mean_return = self.mean_return
-        row = {
+        return {
             "return": mean_return.mean,
             "return_se": mean_return.se,
             "accuracy": self.accuracy,
             "simulations": self.simulations,
         }
+
+    def to_json(self) -> dict[str, object]:
+        """Return the agent's name, the settings and the main figures, as plain values."""
+        return {
+            "agent": self.player.name,
+            "env": self.settings.to_json(),
+            "episodes": len(self.episodes),
+            "seed": self.stream.seed,
+            "in_sample": self.in_sample,
+            **self._figures(),
+        }
+
+    @property
+    def blocks(self) -> list[Block]:
         title = (
             f"{self.player.title}: {len(self.episodes):,} episodes of the {self.settings.task} task"
         )
         if self.settings.scenes > 1:
             title += f" with {self.settings.scenes} scenes"
         note = "In-sample: it was trained on these stimuli." if self.in_sample else ""
-        return [TableBlock("evaluation", title, pd.DataFrame([row]), note=note, digits=4)]
+        table = pd.DataFrame([self._figures()])
+        return [TableBlock("evaluation", title, table, note=note, digits=4)]
 
     def to_frame(self) -> pd.DataFrame:
         """Return a DataFrame with a row for each episode.
