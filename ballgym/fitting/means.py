@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ _POLICIES_SCREENED_IN = 10
 _MOST_POLISHED = 4
 _GAUSS_NEWTON_STEPS_IN_A_SEARCH = 2
 _SMALLEST_SD = 1.0
-_HALF_CHI_SQUARE = 1.92  # Half of the 95% point, with one degree of freedom.
+_CHI_SQUARE = 3.84  # The 95% point, with one degree of freedom.
 _T_OF_SIX_FOLDS = 2.571  # The 97.5% point of Student's t, with five degrees of freedom.
 
 Residuals = Callable[[Policy, Floats, Values], Floats]
@@ -51,14 +52,12 @@ class MeansFit(Fitted):
 
     Attributes:
         bic: The Bayesian information criterion.
-        plausible: The policies that fit about as well as `policy`.
         family: All of the family's policies.
     """
 
     bic: float
     policy: Policy
     response: Response
-    plausible: list[Policy]
     family: list[Policy]
 
     @property
@@ -101,6 +100,10 @@ class _Problem:
         simulated = self.simulations(values)
         errors = [self.residuals(policy, simulated, values) for policy in policies]
         return np.array([(error**2).sum() for error in errors])
+
+    def count_errors(self, policy: Policy, values: Values) -> int:
+        """Return how many residuals there are."""
+        return len(self.residuals(policy, self.simulations(values), values))
 
     def polish(self, policy: Policy, start: Values, exact: bool = False) -> _Point:
         """Return the best values for one policy, by a local search from `start`."""
@@ -172,31 +175,39 @@ class MeansObjective(Objective[MeansFit]):
 
     def fit(self, candidate: Candidate, known: Bools, pilot: MeansFit | None) -> MeansFit:
         """Try the policies from a few starting points, then move the parameters of the best."""
-        known = known & (self.people.means["count"] > 0).to_numpy()
-        problem = _Problem(candidate, self._residuals(known), self._lattice, self.searching)
+        known = self._with_responses(known)
+        problem = self._problem(candidate, known)
         family = self.policies(candidate, pilot)
         best = self._search(problem, family, pilot)
 
         of_rule = set(candidate.family.parameters) - set(candidate.fixed)
         parameters = len(candidate.free) + len(of_rule)
-        errors = len(problem.residuals(best.policy, problem.simulations(best.values), best.values))
-        squares = problem.squares([best.policy, *family], best.values)
-        best_bic, *bics = self._bic(squares, errors, parameters, known)
-        plausible = [
-            policy
-            for policy, bic in zip(family, bics, strict=True)
-            if (bic - best_bic) / 2 < _HALF_CHI_SQUARE
-        ]
+        errors = problem.count_errors(best.policy, best.values)
         fit = MeansFit(
             candidate,
             best.values,
             bic=self._bic(best.squares, errors, parameters, known),
             policy=best.policy,
             response=candidate.response_at(best.values),
-            plausible=[best.policy, *plausible],
             family=family,
         )
         return replace(fit, response=self._response(fit, known))
+
+    def _with_responses(self, known: Bools) -> Bools:
+        has_responses: Bools = (self.people.means["count"] > 0).to_numpy()
+        return known & has_responses
+
+    def _problem(self, candidate: Candidate, known: Bools) -> _Problem:
+        return _Problem(candidate, self._residuals(known), self._lattice, self.searching)
+
+    def _plausible(self, fit: MeansFit) -> list[Policy]:
+        """Return the policies that a likelihood-ratio test cannot tell from a fit's own."""
+        known = self._with_responses(np.ones(len(self.folds), bool))
+        problem = self._problem(fit.candidate, known)
+        policies = [fit.policy, *fit.family]
+        errors = problem.count_errors(fit.policy, fit.values)
+        deviances = self._bic(problem.squares(policies, fit.values), errors, 0, known)
+        return list(compress(policies, deviances - deviances[0] < _CHI_SQUARE))
 
     def _search(self, problem: _Problem, family: list[Policy], pilot: MeansFit | None) -> _Point:
         candidate = problem.candidate
@@ -207,15 +218,16 @@ class MeansObjective(Objective[MeansFit]):
                 {name: pilot.values.get(name, usual) for name, usual in starts[0].items()}
             )
             policies = problem.screen(family, starts)
-        best = problem.multistart(policies, starts)
+        first = problem.multistart(policies, starts)
 
-        # The parameters have moved, so another policy may now be better.
-        best = problem.try_others(best, family)
+        # Whenever the parameters have moved, another policy may have become better.
+        best = problem.try_others(first, family)
         settings = self.settings.replace(model=candidate.model)
         for radius in REFINING_RADII:
             nearby = candidate.family.near(best.policy, radius, settings, candidate.fixed)
             best = problem.try_others(best, nearby)
-        best = problem.try_others(best, family)
+        if best is not first:
+            best = problem.try_others(best, family)
         return problem.polish(best.policy, best.values, exact=True)
 
     def references(self, held_out: Score) -> dict[str, Measures]:
@@ -243,7 +255,7 @@ class MeansObjective(Objective[MeansFit]):
             half_widths.append(_T_OF_SIX_FOLDS * np.sqrt(jackknife_variance))
         found = ParameterIntervals()
         found.add_searched(fit, half_widths)
-        found.add_rule(candidate.family.parameters, [fit.policy], fit.plausible, fit.family)
+        found.add_rule(candidate.family.parameters, [fit.policy], self._plausible(fit), fit.family)
         predictions = [self.predict(best_of(fold)) for fold in by_fold]
         return Fit(
             chosen=candidate.name,
