@@ -67,11 +67,12 @@ class TrialsObjective(Objective[TrialsFit]):
 
         # 1. Find one strategy for everyone, and move the model under it.
         start = _starting_values(candidate, pilot)
-        search = PolicySearch(likelihood, policies, start)
+        noise = pilot.noise if pilot else None
+        search = PolicySearch(likelihood, policies, start, noise)
         first = search.climb()
         moved = move_model(likelihood, first, far_points(first) if pilot else candidate.starts())
         if moved.values != start:
-            search = PolicySearch(likelihood, policies, moved.values)
+            search = PolicySearch(likelihood, policies, moved.values, noise)
             search.climb(moved)  # The search remembers its fits, and goes on from them below.
 
         # 2. Refine the rule's continuous parameters, and let people differ in their policies.
@@ -80,7 +81,10 @@ class TrialsObjective(Objective[TrialsFit]):
         if best.hypothesis != moved.hypothesis:
             best = move_model(likelihood, best)
 
-        # 3. Let the noise differ by condition, perhaps in place of the policy.
+        # 3. Let the noise differ by condition, perhaps in place of the policy. If the pilot's
+        # differed, this fit has had that difference all along, and only adjusts it.
+        if noise:
+            return self._finish(fit_noise(likelihood, best), trials)
         noisy = self._fit_unequal_noise(likelihood, best, search)
         if noisy:
             noisy = move_model(likelihood, noisy)
