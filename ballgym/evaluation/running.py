@@ -61,14 +61,6 @@ def evaluate_all(
     return evaluations
 
 
-def evaluate_on(player: Player, pool: Pool, episodes: int) -> Evaluation:
-    """Run one player on the first episodes of a pool, which can then serve again."""
-    records = np.empty(episodes, _EPISODE)
-    scenes = np.empty((episodes, pool.settings.scenes), _SCENE)
-    _record(player, pool, records, scenes)
-    return Evaluation(player, pool.settings, pool.stream, records, scenes)
-
-
 def _by_pool(players: Sequence[Player]) -> dict[str, list[Player]]:
     """Group the players by the observation of the pool that serves them.
 
