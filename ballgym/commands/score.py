@@ -68,6 +68,7 @@ def score(
         _refuse_options_of_agents(for_agents, keywords)
         return _score_table(agent, data, stimuli, seed, keywords)
 
+    assert not isinstance(agent, pd.DataFrame)
     agents = [open_agent(agent)]
     people = people_for(agents, data, stimuli, keywords)
     given = env_keywords(keywords)
