@@ -1,6 +1,7 @@
 """`trial` is each trial's place in its person's whole sequence, however the file counts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from lab_data import ANN, CLEAN, STIMULI, as_csv
 WHOLE_SEQUENCE = list(range(1, 11)) * 2
 WITHIN_BLOCKS = [1, 2, 3, 4, 1, 2, 3, 4, 5, 6] * 2
 BLOCKS = ([1] * 4 + [2] * 6) * 2
+COUNTERBALANCED = [1] * 4 + [2] * 6 + [2] * 4 + [1] * 6
 NAMED_BLOCKS = (["speed"] * 4 + ["accuracy"] * 6) * 2
 
 
@@ -31,9 +33,9 @@ def test_jspsychs_column_is_also_kept_under_its_own_name():
     assert people.responses["trial_index"].tolist() == people.responses["trial"].tolist()
 
 
-@given(st.permutations(range(20)))
-def test_numbers_that_start_again_count_on_through_numbered_blocks_in_any_order_of_rows(rows):
-    trials = CLEAN.assign(trial=WITHIN_BLOCKS, block=BLOCKS).iloc[list(rows)]
+@given(st.integers(0, 1000))
+def test_numbers_that_start_again_count_on_through_numbered_blocks_in_shuffled_rows(seed):
+    trials = CLEAN.assign(trial=WITHIN_BLOCKS, block=BLOCKS).sample(frac=1, random_state=seed)
     assert places(load_people(trials, STIMULI)) == WHOLE_SEQUENCE
 
 
@@ -48,6 +50,45 @@ def test_sessions_come_before_the_blocks_within_them():
         trial=[1, 2] * 10, block=[1, 1, 2, 2, 3, 3, 1, 1, 2, 2] * 2, session=([1] * 6 + [2] * 4) * 2
     )
     assert places(load_people(trials[::-1], STIMULI)) == WHOLE_SEQUENCE
+
+
+def test_the_order_is_unknown_if_the_rows_and_the_blocks_numbers_disagree():
+    people = load_people(CLEAN.assign(trial=WITHIN_BLOCKS, block=COUNTERBALANCED), STIMULI)
+    assert "trial" not in people.responses
+    assert "another order than that of 'block'" in people.notes[0]
+
+
+@pytest.mark.parametrize("sorted_by", ["rt_ms", "block"])
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"time_elapsed": np.arange(20) * 1500},
+        {"Timestamp": pd.date_range("2026-03-01 23:59:50", periods=20, freq="s").astype(str)},
+    ],
+)
+def test_a_clock_gives_the_order_of_counterbalanced_blocks(clock, sorted_by):
+    trials = CLEAN.assign(trial=WITHIN_BLOCKS, block=COUNTERBALANCED, **clock)
+    people = load_people(trials.sort_values(sorted_by), STIMULI)
+    assert places(people) == WHOLE_SEQUENCE
+    assert f"in the order of {next(iter(clock))!r}" in people.notes[0]
+
+
+@pytest.mark.parametrize(
+    "onset",
+    [np.subtract(WITHIN_BLOCKS, np.divide(BLOCKS, 10)), np.divide(1, BLOCKS), "late"],
+    ids=["starts again", "constant in a block", "text"],
+)
+def test_a_column_that_does_not_run_through_the_blocks_is_no_clock(onset):
+    people = load_people(CLEAN.assign(trial=WITHIN_BLOCKS, block=BLOCKS, onset=onset), STIMULI)
+    assert places(people) == WHOLE_SEQUENCE
+    assert "in the order of 'block'" in people.notes[0]
+
+
+def test_the_names_of_a_persons_files_do_not_contradict_their_blocks(tmp_path):
+    trials = ANN.assign(participant="ann", trial=WITHIN_BLOCKS[:10], block=BLOCKS[:10])
+    (tmp_path / "speed.csv").write_text(as_csv(trials[:4]))
+    (tmp_path / "accuracy.csv").write_text(as_csv(trials[4:]))
+    assert places(load_people(tmp_path, STIMULI)) == WHOLE_SEQUENCE[:10]
 
 
 def test_blocks_with_no_number_follow_the_order_of_the_rows():

@@ -15,6 +15,7 @@ _LIKE_A_TRIAL_NUMBER_HEADER = r"^trial_?(index|idx|number|num|nr|no)$"
 _LIKE_A_PART_HEADER = [
     rf"^{part}(_?(index|idx|number|num|nr|no|n))?$" for part in ("day", "session", "run", "block")
 ]
+_LIKE_A_CLOCK_HEADER = r"time_?stamp|elapsed|onset|^(date_?|clock_?|start_?)?time$"
 # No trial number has decimals, so 1,234 is over a thousand.
 _PLAUSIBLE_NUMBERS = (1000, np.inf)
 
@@ -54,9 +55,7 @@ def read_trial_order(table: Table, person: Ints) -> TrialOrder:
     if not parts.columns.empty:
         rows["block"] = parts.groupby(list(parts), dropna=False).ngroup()
         if not rows.duplicated().any():
-            order = " and ".join(repr(table.header_of(name)) for name in parts.columns)
-            note = f"{repeats}, so their blocks are taken to have come in the order of {order}."
-            return TrialOrder(_counted_on(numbers, rows), note=note)
+            return _order_of_blocks(table, numbers, rows, list(parts.columns), repeats)
 
     starts_again = rows.groupby("person")["number"].diff() < 0
     rows["block"] = starts_again.groupby(rows["person"]).cumsum()
@@ -70,6 +69,79 @@ def read_trial_order(table: Table, person: Ints) -> TrialOrder:
         return TrialOrder(numbers, column if column == trial_column else None)
     note = f"{repeats}, so their blocks are taken to have come in the order of the rows."
     return TrialOrder(_counted_on(numbers, rows), note=note)
+
+
+def _order_of_blocks(
+    table: Table, numbers: Floats, rows: pd.DataFrame, part_columns: list[str], repeats: str
+) -> TrialOrder:
+    """Return the order of trials whose blocks are told apart by the numbers in `part_columns`.
+
+    Those numbers may count the blocks, or may only name blocks that came in a counterbalanced
+    order. Timestamps settle that. Without them, the numbers count unless the rows say otherwise.
+
+    Args:
+        rows: The `person`, `number` and `block` of each trial, indexed by its row in the table.
+        repeats: The words with which the note opens.
+    """
+    headers = " and ".join(repr(table.header_of(column)) for column in part_columns)
+    taken = f"{repeats}, so their blocks are taken to have come in the order of"
+    if part_columns == ["started_at"]:  # These are timestamps already.
+        return TrialOrder(_counted_on(numbers, rows), note=f"{taken} {headers}.")
+
+    for column in table.unread(_LIKE_A_CLOCK_HEADER):
+        starts = _block_starts(rows, _clock_readings(table, column))
+        if starts is not None:
+            places = _counted_on(numbers, rows.assign(block=starts))
+            return TrialOrder(places, note=f"{taken} {table.header_of(column)!r}.")
+
+    if _rows_contradict_blocks(rows.assign(file=table.files.codes[rows.index])):
+        note = (
+            f"{repeats}, and the rows have some blocks in another order than that of {headers}, so "
+            "the order of the trials is unknown. To allow for practice, add a column timestamp, or "
+            "number each person's trials through all their blocks."
+        )
+        return TrialOrder(note=note)
+    return TrialOrder(_counted_on(numbers, rows), note=f"{taken} {headers}.")
+
+
+def _clock_readings(table: Table, column: str) -> Floats:
+    """Return a column of numbers or of ISO 8601 times as floats, with NaN for any other cell."""
+    values = table.typed(column)
+    if values.dtype.kind in "iuf":
+        return values.astype(float)
+    times = pd.to_datetime(table.labels(column), format="ISO8601", utc=True, errors="coerce")
+    return np.asarray((times - times.min()) / pd.Timedelta(seconds=1), float)
+
+
+def _block_starts(rows: pd.DataFrame, clock: Floats) -> "pd.Series[float] | None":
+    """Return when each row's block began, or None unless the clock runs through all the blocks.
+
+    Such a clock rises with the trial numbers, and does not start again in the next block.
+    """
+    timed = rows.assign(time=clock[rows.index]).sort_values("number", kind="stable")
+    times_by_block = timed.groupby(["person", "block"])["time"]
+    ticks = times_by_block.diff().dropna()
+    if (ticks < 0).any() or not (ticks > 0).any():
+        return None
+    spans = times_by_block.agg(["min", "max"]).sort_values("min")
+    previous_end = spans.groupby("person")["max"].shift()
+    if spans["min"].isna().any() or (spans["min"] <= previous_end).any():
+        return None
+    return times_by_block.transform("min")
+
+
+def _rows_contradict_blocks(rows: pd.DataFrame) -> bool:
+    """Return whether the rows seem to be in the order of time, and yet a block's number falls.
+
+    They seem so if each block's rows stand together, with rising trial numbers. Rows are compared
+    only within a file, since the order of files is just that of their names.
+    """
+    changes = rows.groupby(["file", "person"])[["block", "number"]].diff()
+    if not (changes["block"] < 0).any():
+        return False
+    goes_on = changes["block"] == 0
+    blocks_stand_together = not rows[~goes_on].duplicated(["file", "person", "block"]).any()
+    return blocks_stand_together and bool((changes["number"][goes_on] > 0).all())
 
 
 def _trial_column(table: Table) -> str | None:
