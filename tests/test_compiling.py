@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 import ballgym
 from ballgym.envs.pool import Pool
 from ballgym.fitting.lattice import corners
-from ballgym.physics import compiling
+from ballgym.physics import box_kernel, compiling
 from ballgym.physics.compiling import bound, compiled, prefetch
-from ballgym.physics.samples import SAMPLE
+from ballgym.physics.samples import SAMPLE, KernelSimulator
 from ballgym.physics.streams import Stream
 from ballgym.tasks.box.task import HoleTask
+from ballgym.tasks.registry import get_task
 from support import ROOT
 
 
@@ -163,3 +164,11 @@ def test_a_place_is_the_weighted_mean_of_its_corners(place):
     assert (weights.sum(), *weights @ points) == pytest.approx((1, *place))
     assert weights.min() > 0
     assert ((points >= np.floor(place)) & (points <= np.ceil(place))).all()
+
+
+def test_scenes_that_would_suit_two_kernels_are_refused():
+    ambiguous = np.zeros(1, [*box_kernel.LAUNCH.descr, ("lines", np.float32)])
+    simulator = KernelSimulator(ambiguous, np.empty((0, 0), np.float32))
+    get_task("drop")  # Its kernel is the one for scenes with lines.
+    with pytest.raises(TypeError, match="have 2 of the fields that choose a kernel"):
+        simulator.samples(np.zeros(1, np.uint64), 1)

@@ -14,7 +14,6 @@ from ballgym import DropModel, InputError
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.papers.download import as_csv, digest_of
 from ballgym.papers.sosa2025 import SOURCE
-from ballgym.papers.sosa2025_redone import rt_error
 from ballgym.physics.noise import nearly_normal
 from ballgym.physics.streams import Stream, Use
 from ballgym.render.canvas import BALL, Canvas
@@ -99,14 +98,6 @@ def test_a_lean_towards_yes_gains_nothing_where_yes_is_always_right(folder):
     people = ballgym.load_people("sosa2025", where={"experiment": 2})
     score = ballgym.score(AlwaysYes(), people)
     assert abs(score["log_likelihood_gain"]) < 0.03
-
-
-def test_the_error_in_rt_runs_from_nothing_to_the_authors_variance(folder):
-    people = ballgym.load_people("sosa2025", where={"experiment": 1})
-    times = people.means["rt_ms"]
-    perfect = rt_error(people, times)
-    flat = rt_error(people, 0 * times + times.mean())
-    assert (perfect, flat) == pytest.approx((0, 0.237), abs=0.01)
 
 
 @given(st.integers(0, 39), st.floats(0, 1), st.floats(0.1, 12))

@@ -88,6 +88,13 @@ def test_no_path_crosses_a_line_of_a_random_scene(numbers, seed, model):
         assert not crosses_a_line(path, lines)
 
 
+def test_a_ball_of_the_default_size_takes_whole_steps_of_12_px_as_in_pymunk():
+    # An elastic ball in the published scenes reaches this speed by bouncing off two lines at once.
+    scene = get_task("drop").scene(tall_scene([0, 1135, 10_000, 1135], damping=1))
+    assert np.diff(scene.path[:, 1]).max() > 11.9
+    assert np.diff(scene.times) == pytest.approx(1 / 60)
+
+
 def test_a_true_ball_that_starts_between_two_close_lines_stays_between_them():
     stimulus = tall_scene([0, 246, 10_000, 246, 0, 256, 10_000, 256])
     heights = get_task("drop").scene(stimulus).path[:, 1]

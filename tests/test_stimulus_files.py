@@ -45,6 +45,22 @@ def test_the_files_own_cells_follow_their_stimuli_through_changes(path):
     assert read_stimuli(path).speed.tolist() == [500]
 
 
+@pytest.mark.parametrize("headers", [["", ""], ["note", "note", "note"], ["a", "a", "a.1"]])
+def test_columns_with_blank_or_repeated_headers_are_written_back_as_pandas_reads_them(
+    path, headers
+):
+    own = pd.DataFrame({place: [f"x{place}", "007"] for place in range(len(headers))})
+    pd.concat([own.set_axis(headers, axis=1), DESIGN], axis=1).to_csv(path, index=False)
+    before = list(saved_cells(path).items())[: len(headers)]
+    write_stimuli(read_stimuli(path), path)
+    assert dict(before).items() <= saved_cells(path).items()
+
+
+def test_trailing_commas_make_no_columns(path):
+    path.write_text(DESIGN.to_csv(index=False, lineterminator=",,\n"))
+    assert read_stimuli(path).extras == {}
+
+
 def test_a_second_rewriting_changes_nothing(path):
     write_stimuli(read_stimuli(path), path)
     once = path.read_bytes()

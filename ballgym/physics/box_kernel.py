@@ -1,10 +1,12 @@
 """The kernel for noisy rollouts in an empty box. `ballgym.physics` explains kernels and lanes.
 
-The papers jitter the ball's heading every millisecond, so its path is a wandering curve. The kernel
-replaces a piece of that curve, called a leg, by its chord. Over a leg the jitters sum to two
-correlated angles, that of the chord and that of the final heading, so it draws just these two.
+Smith & Vul (2013) and Hamrick et al. (2015) jitter the ball's heading every millisecond, so its
+path is a wandering curve. The kernel replaces a piece of that curve, called a leg, by its chord.
+Over a leg the jitters sum to two correlated angles, that of the chord and that of the final
+heading, so it draws just these two.
 
-The "sides" of the box are the target plane and the right side. Its "ends" are the top and bottom.
+The box has two upright walls, the target plane and the right side, and two level ones, the top and
+the bottom.
 """
 
 from typing import NamedTuple
@@ -34,7 +36,7 @@ _LANE_FIELDS = [
     *("x", "y", "dx", "dy"),
     *("normal_x", "normal_y"),  # Of the wall that the ball is at, or zero if it is at none.
     "bounces",
-    "ms_left",  # Until the horizon. The rollout has ended once this is 0 or less.
+    "ms_left",  # Until the horizon.
     "arrived",  # 1 if the last leg ended at the plane, and otherwise 0.
     *("plane", "top", "bottom", "right", "px_per_ms", "longest_leg"),
     *("bounce_noise", "chord_noise", "heading_noise"),  # The draws for the next leg.
@@ -49,8 +51,9 @@ _NEVER = np.float32(1e30)
 _S_PER_MS = np.float32(0.001)
 # A noisy chord may need to run further than the noiseless one to meet its wall.
 _OVERRUN = np.float32(1.25)
-# The longest leg wanders by a tenth of its length, so at three gaps long it is 3 SDs off a wall.
-_GAPS_PER_LEG = np.float32(3)
+# Over the longest leg, the heading's drift has a variance of 1/30, or an SD of 0.18 radians.
+_LEGS_PER_UNIT_OF_VARIANCE = 30
+_GAPS_PER_LEG = np.float32(3)  # See `_safe_chord_length`.
 _SHORTEST_SHARE_OF_A_LEG = np.float32(0.001)
 _MAX_REDRAWS = 1000
 
@@ -62,6 +65,14 @@ class _Walls(NamedTuple):
     right: float
     top: float
     bottom: float
+
+
+def longest_leg_ms(drift_kappa: float) -> float:
+    """Return the duration of the longest leg that is straight enough to pass for its chord.
+
+    Each millisecond adds 1 / `drift_kappa` to the variance of the heading.
+    """
+    return min(max(drift_kappa / _LEGS_PER_UNIT_OF_VARIANCE, 1.0), 1e12)
 
 
 @compiled
@@ -82,7 +93,7 @@ def roll_out(launches: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
         ended_count = 0
         for lane in range(busy):
             ended_lanes[ended_count] = lane
-            ended_count += lanes.ms_left[lane] <= ZERO
+            ended_count += _has_ended(lanes, lane)
         # Going backwards, the last busy lane is never one that has ended and is still to be read.
         for position in range(ended_count - 1, -1, -1):
             free = ended_lanes[position]
@@ -94,7 +105,9 @@ def roll_out(launches: Records, rows: Ints, keys: Keys, noise: Floats, out: Reco
             else:
                 busy -= 1
                 _copy_lane(lanes, busy, free)
-    storage[0].job[0] = 0  # Numba frees an array after its last use, even if a record points in.
+    # This write is a dummy. Numba frees `storage` after its last use, although `lanes` points into
+    # it. The other kernels need no such line, because they use `storage` in every pass.
+    storage[0].job[0] = 0
 
 
 use_kernel(roll_out, "plane")
@@ -107,7 +120,7 @@ def trace(launches: Records, key: np.uint64, noise: Floats) -> Floats:
     lanes = storage[0]
     _launch(lanes, 0, 0, launches[0], key, noise)
     points = [(lanes.x[0], lanes.y[0])]
-    while storage[0].ms_left[0] > ZERO:
+    while not _has_ended(storage[0], 0):
         _draw_leg_noise(lanes, 1, noise)
         _fly(lanes, 1)
         points.append((lanes.x[0], lanes.y[0]))
@@ -137,6 +150,7 @@ def _launch(
     lanes.normal_y[lane] = ZERO
     lanes.bounces[lane] = ZERO
     lanes.ms_left[lane] = launch.horizon_ms
+    lanes.arrived[lane] = ZERO
     lanes.plane[lane] = launch.plane
     lanes.right[lane] = launch.right
     lanes.top[lane] = launch.top
@@ -148,10 +162,16 @@ def _launch(
 
 
 @inlined
+def _has_ended(lanes: Record, lane: Number) -> Number:
+    """Return whether a rollout has reached the plane or the horizon."""
+    return (lanes.arrived[lane] > ZERO) | (lanes.ms_left[lane] <= ZERO)
+
+
+@inlined
 def _write_sample(lanes: Record, lane: Number, launch: Record, sample: Record) -> None:
     """Record an ended rollout. A ball that is still travelling at the horizon misses."""
     has_arrived = lanes.arrived[lane] > ZERO
-    ms_to_spare = -lanes.ms_left[lane] if has_arrived else ZERO
+    ms_to_spare = max(lanes.ms_left[lane], ZERO) if has_arrived else ZERO
     sample.end_y = lanes.y[lane]
     sample.bounces = lanes.bounces[lane]
     sample.duration_s = (launch.horizon_ms - ms_to_spare) * _S_PER_MS
@@ -211,26 +231,21 @@ def _fly(lanes: Record, busy: int) -> None:
         dx, dy = rotate(old_dx, old_dy, is_at_wall * lanes.bounce_noise[lane])
         moves = dx * old_normal_x + dy * old_normal_y >= ZERO
 
-        # Plan the leg with no drift, since its duration sets how much it drifts.
-        to_side, to_end = _distances(x, y, dx, dy, walls)
-        limit = min(lanes.longest_leg[lane], lanes.ms_left[lane] * px_per_ms)
-        planned = max(min(to_side, to_end, limit), px_per_ms)
-        safe = _safe_chord_length(x, y, dx, dy, walls, planned, lanes.longest_leg[lane])
-        limit = min(limit, max(safe, px_per_ms))
-        planned = min(planned, limit)
-        planned_ms = max(planned / px_per_ms, ONE)
+        planned_ms, furthest = _plan_leg(
+            x, y, dx, dy, walls, px_per_ms, lanes.longest_leg[lane], lanes.ms_left[lane]
+        )
         chord_turn, final_turn = _drift(
             planned_ms, lanes.chord_noise[lane], lanes.heading_noise[lane]
         )
 
         # Follow the chord, to a wall or to the end of the leg.
         dx, dy = rotate(dx, dy, chord_turn)
-        to_side, to_end = _distances(x, y, dx, dy, walls)
-        length = min(min(to_side, to_end), min(limit, _OVERRUN * planned + px_per_ms))
-        meets_side = moves & (to_side <= length)
-        arrives = meets_side & (dx < ZERO)
-        meets_right = meets_side & (dx >= ZERO)
-        meets_end = moves & (to_end <= length) & (to_side > length)
+        to_upright, to_level = _distances(x, y, dx, dy, walls)
+        length = min(min(to_upright, to_level), furthest)
+        meets_upright = moves & (to_upright <= length)
+        arrives = meets_upright & (dx < ZERO)
+        meets_right = meets_upright & (dx >= ZERO)
+        meets_level = moves & (to_level <= length) & (to_upright > length)
         length = length if moves else ZERO
         lanes.x[lane] = x + length * dx
         lanes.y[lane] = y + length * dy
@@ -239,32 +254,61 @@ def _fly(lanes: Record, busy: int) -> None:
         inwards = -ONE if dy > ZERO else ONE
         dx, dy = rotate(dx, dy, final_turn)
         dx = -abs(dx) if meets_right else dx
-        dy = inwards * abs(dy) if meets_end else dy
+        dy = inwards * abs(dy) if meets_level else dy
         normal_x = -ONE if meets_right else ZERO
-        normal_y = inwards if meets_end else ZERO
+        normal_y = inwards if meets_level else ZERO
         lanes.dx[lane] = dx if moves else old_dx
         lanes.dy[lane] = dy if moves else old_dy
         lanes.normal_x[lane] = normal_x if moves else old_normal_x
         lanes.normal_y[lane] = normal_y if moves else old_normal_y
-        lanes.bounces[lane] += ONE if meets_right | meets_end else ZERO
+        lanes.bounces[lane] += ONE if meets_right | meets_level else ZERO
         lanes.arrived[lane] = ONE if arrives else ZERO
 
         # Every pass takes a millisecond at least, so every rollout ends.
-        ms_left = lanes.ms_left[lane] - max(length / px_per_ms, ONE)
-        # An arrival ends the rollout, and keeps the time that it had to spare as a negative.
-        lanes.ms_left[lane] = -max(ms_left, ZERO) if arrives else ms_left
+        lanes.ms_left[lane] -= max(length / px_per_ms, ONE)
+
+
+@inlined
+def _plan_leg(
+    x: Number,
+    y: Number,
+    dx: Number,
+    dy: Number,
+    walls: _Walls,
+    px_per_ms: Number,
+    longest_leg: Number,
+    ms_left: Number,
+) -> tuple[Number, Number]:
+    """Return how many milliseconds of drift the next leg has, and how far it may go, in px.
+
+    A leg's drift depends on its length, and the drift decides where the leg meets a wall. To break
+    that circle, the length is planned as if the ball went straight.
+    """
+    shortest_leg = px_per_ms  # The distance of one millisecond, in which there is one jitter.
+    to_upright, to_level = _distances(x, y, dx, dy, walls)
+    open_air_limit = min(longest_leg, ms_left * px_per_ms)
+    straight_run = max(min(to_upright, to_level, open_air_limit), shortest_leg)
+
+    # Near a wall, only a shorter chord can stand for the curve.
+    safe_length = _safe_chord_length(x, y, dx, dy, walls, straight_run, longest_leg)
+    limit = min(open_air_limit, max(safe_length, shortest_leg))
+
+    planned_length = min(straight_run, limit)
+    planned_ms = max(planned_length / px_per_ms, ONE)
+    furthest = min(limit, _OVERRUN * planned_length + shortest_leg)
+    return planned_ms, furthest
 
 
 @inlined
 def _distances(
     x: Number, y: Number, dx: Number, dy: Number, walls: _Walls
 ) -> tuple[Number, Number]:
-    """Return how far the ball goes until it meets a side, and until it meets an end."""
+    """Return how far the ball goes until it meets an upright wall, and a level one."""
     gap_x = x - walls.plane if dx < ZERO else walls.right - x
     gap_y = y - walls.top if dy < ZERO else walls.bottom - y
-    to_side = max(gap_x, ZERO) / abs(dx)
-    to_end = max(gap_y, ZERO) / abs(dy)
-    return (_NEVER if dx == ZERO else to_side), (_NEVER if dy == ZERO else to_end)
+    to_upright = max(gap_x, ZERO) / abs(dx)
+    to_level = max(gap_y, ZERO) / abs(dy)
+    return (_NEVER if dx == ZERO else to_upright), (_NEVER if dy == ZERO else to_level)
 
 
 @inlined
@@ -274,21 +318,27 @@ def _safe_chord_length(
     dx: Number,
     dy: Number,
     walls: _Walls,
-    planned: Number,
+    straight_run: Number,
     longest_leg: Number,
 ) -> Number:
     """Return the longest chord that can stand for the curve without missing a bounce.
 
-    The curve may touch a wall that its chord only passes near. A chord is safe from a wall if the
-    gap to the wall is well beyond the curve's wandering, or if the ball heads well off the wall's
-    direction. A shorter leg wanders less for its length, as the square root of that length.
+    The curve may touch a wall that its chord only passes near. Over a leg of length L, the heading
+    drifts with an SD of 0.18 sqrt(L / longest_leg) radians, by the definition of `longest_leg_ms`.
+    The ball strays sideways with an SD of L / sqrt(3) times that. Either of two bounds on L then
+    makes a chord safe from a wall.
+
+    - The wall is about 3 SDs of straying away: L < 3 gap sqrt(longest_leg / L). On the right,
+      `straight_run` stands in for L.
+    - The ball heads too steeply to or from the wall for drift to turn it along the wall. The sine
+      of that angle is dx for an upright wall, and it is over 5 SDs of drift if L < longest_leg dx².
     """
-    length_per_gap = _GAPS_PER_LEG * np.sqrt(longest_leg / planned)
-    gap_to_sides = min(abs(x - walls.plane), walls.right - x)
-    gap_to_ends = min(y - walls.top, walls.bottom - y)
-    safe_from_sides = max(length_per_gap * gap_to_sides, longest_leg * dx * dx)
-    safe_from_ends = max(length_per_gap * gap_to_ends, longest_leg * dy * dy)
-    return max(min(safe_from_sides, safe_from_ends), _SHORTEST_SHARE_OF_A_LEG * longest_leg)
+    length_per_gap = _GAPS_PER_LEG * np.sqrt(longest_leg / straight_run)
+    gap_to_upright = min(abs(x - walls.plane), walls.right - x)
+    gap_to_level = min(y - walls.top, walls.bottom - y)
+    safe_from_upright = max(length_per_gap * gap_to_upright, longest_leg * dx * dx)
+    safe_from_level = max(length_per_gap * gap_to_level, longest_leg * dy * dy)
+    return max(min(safe_from_upright, safe_from_level), _SHORTEST_SHARE_OF_A_LEG * longest_leg)
 
 
 @inlined
@@ -298,6 +348,9 @@ def _drift(ms: Number, first_jitter: Number, second_jitter: Number) -> tuple[Num
     The heading is a random walk. The chord points along the mean of the walk's positions, and the
     final heading is the last of them. Two independent draws of one jitter are scaled to give those
     their exact variances and covariance. A leg of one millisecond is one true von Mises draw.
+
+    The draws and the turns are tangents of half-angles, which `rotate` takes. They are scaled and
+    summed as if they were the angles, to which they are proportional while they are small.
     """
     twice_plus_one = TWO * ms + ONE
     chord_turn = first_jitter * np.sqrt((ms + ONE) * twice_plus_one / (_SIX * ms))

@@ -5,7 +5,7 @@ contacts, add gravity, and then apply impulses. The unit of time is the step, an
 is 1. Contacts are soft: the ball first sinks into a line, and is then pushed out.
 
 Two rules keep the ball from passing through anything. `_move` shortens a step that could sink the
-ball by over half of its radius, and `_block_squeezing` stops a ball that is pressed in any deeper.
+ball by over 0.65 of its radius, and `_block_squeezing` stops a ball that is pressed in any deeper.
 """
 
 from typing import TypeAlias
@@ -84,9 +84,11 @@ _SPARE_FALL_PX = np.float32(1000)
 _SOLVER_ITERATIONS = 3
 # Steps in open air skip the search for contacts, which makes the kernel several times faster.
 _MOST_STEPS_PER_PASS = 10
-# In radii: how far one step may sink the ball into anything, and how deep it may ever be.
-_DEEPEST_STEP = np.float32(0.5)
-_DEEPEST_OVERLAP = np.float32(0.6)
+# In radii: how far one step may sink the ball into anything, and how deep it may ever be. The
+# centre then stays 0.34 from a line, so to cross it would take a step of 0.68. These are about the
+# largest such values, so that as few steps as possible differ from pymunk's.
+_DEEPEST_STEP = np.float32(0.65)
+_DEEPEST_OVERLAP = np.float32(0.66)
 
 
 def blank_scenes(count: int, most_lines: int) -> Records:
@@ -135,7 +137,11 @@ def roll_out(scenes: Records, rows: Rows, keys: Keys, noise: Floats, out: Record
 
 @compiled
 def _draw(scenes: Records, rows: Rows, keys: Keys, noise: Floats, out: Records) -> None:
-    """Call `roll_out`. An env then shares its machine code with the design of fresh scenes."""
+    """Call `roll_out`, and drop its result.
+
+    `use_kernel` compiles the function that it is given anew. The design of fresh scenes needs
+    `roll_out` itself, so giving that would have an env wait for it to compile twice.
+    """
     roll_out(scenes, rows, keys, noise, out)
 
 
@@ -243,8 +249,9 @@ def _advance(storage: Records, lines: Records, used: int, most_steps: int) -> No
 def _move(lanes: Record, used: int, most_steps: Number) -> None:
     """Move each ball by one step, and then by as many more as begin in open air.
 
-    This is conservative advancement: a ball never goes further than its clearance plus half of its
-    radius. If one step would, then its `dt` is shortened.
+    This is conservative advancement: a ball never goes further than its clearance plus the deepest
+    step. If its first step would, then that step's `dt` is shortened. The later steps are in a loop
+    of fixed length, for SIMD, and one that is not taken changes nothing.
     """
     for lane in range(used):
         # Elastic contacts can add energy. With no limit, the steps would shorten without end.
@@ -266,12 +273,12 @@ def _move(lanes: Record, used: int, most_steps: Number) -> None:
         x = lanes.x[lane] + dt * vx + dt * escape_vx
         y = lanes.y[lane] + dt * vy + dt * escape_vy
 
-        # In t steps the ball goes speed t + gravity t² / 2 at most. Solve that for the clearance.
-        twice_clearance = clearance + clearance
-        open_steps = twice_clearance / (speed + np.sqrt(speed * speed + gravity * twice_clearance))
-        # The last step may end beyond the clearance. For a fast ball, that waits for the next pass.
-        is_fast = speed + np.float32(_MOST_STEPS_PER_PASS) * gravity > deepest_step
-        open_steps -= ONE if is_fast else ZERO
+        # A step is taken if it begins in open air, so the last one may sink the ball by its whole
+        # length. If that could be too deep, it is left to be the first step of the next pass, which
+        # can be shortened.
+        open_steps = _steps_to_cover(clearance, speed, gravity)
+        longest_later_step = speed + np.float32(_MOST_STEPS_PER_PASS) * gravity
+        open_steps -= ONE if longest_later_step > deepest_step else ZERO
         open_steps = min(open_steps, most_steps, lanes.horizon[lane] - lanes.steps[lane])
         elapsed = lanes.part_step[lane] + dt
         for step in range(1, _MOST_STEPS_PER_PASS):
@@ -300,6 +307,17 @@ def _move(lanes: Record, used: int, most_steps: Number) -> None:
         # No line has been found yet at the new place.
         lanes.nearest.normal_x[lane] = lanes.nearest.normal_y[lane] = _VAST
         lanes.second.normal_x[lane] = lanes.second.normal_y[lane] = _VAST
+
+
+@inlined
+def _steps_to_cover(distance: Number, speed: Number, gravity: Number) -> Number:
+    """Return the fewest steps in which a ball could cover a distance.
+
+    That is the root t of speed t + gravity t² / 2 = distance. The quadratic formula is in its form
+    with the square root below the line, which stays accurate when gravity is small.
+    """
+    twice_distance = distance + distance
+    return twice_distance / (speed + np.sqrt(speed * speed + gravity * twice_distance))
 
 
 @inlined
@@ -337,23 +355,28 @@ def _set_up_contacts(lanes: Record, used: int) -> None:
         near_x, near_y, near_depth = _normal_and_depth(lanes, lane, lanes.nearest)
         second_x, second_y, second_depth = _normal_and_depth(lanes, lane, lanes.second)
         _set_contact(lanes, lane, lanes.nearest, near_x, near_y, near_depth > ZERO)
-        _set_contact(lanes, lane, lanes.second, second_x, second_y, second_depth > ZERO)
+        touches_second = second_depth > ZERO
+        _set_contact(lanes, lane, lanes.second, second_x, second_y, touches_second)
         lanes.depth[lane] = near_depth
 
         # A noisy bounce is off a tilted copy of the line. The line itself only keeps the ball out.
         leaving_speed = lanes.vx[lane] * near_x + lanes.vy[lane] * near_y
-        bounces = (near_depth > ZERO) & (leaving_speed < -_SLOWEST_BOUNCE)
-        is_tilted = bounces & (lanes.tilt_sd[lane] > ZERO)
-        tilted_x, tilted_y = rotate(near_x, near_y, HALF * lanes.tilt_sd[lane] * lanes.tilt[lane])
+        is_bounce = (near_depth > ZERO) & (leaving_speed < -_SLOWEST_BOUNCE)
+        is_tilted = is_bounce & (lanes.tilt_sd[lane] > ZERO)
+        # Half of the draw serves as the tangent of half of the tilt. That shrinks a large tilt, as
+        # `DropModel` describes.
+        half_tangent = HALF * lanes.tilt_sd[lane] * lanes.tilt[lane]
+        tilted_x, tilted_y = rotate(near_x, near_y, half_tangent)
         _set_contact(lanes, lane, lanes.tilted, tilted_x, tilted_y, is_tilted)
-        lanes.nearest.rebound[lane] *= np.float32(not is_tilted)
-        lanes.bounces[lane] += np.float32(bounces)
+        rebound = lanes.nearest.rebound[lane]
+        lanes.nearest.rebound[lane] = ZERO if is_tilted else rebound
+        lanes.bounces[lane] += ONE if is_bounce else ZERO
 
         # Escape from the nearest line, and from the second by as much as is then still needed.
         from_near = _OVERLAP_UNDONE * max(near_depth - _SLOP_PX, ZERO)
         from_second = _OVERLAP_UNDONE * max(second_depth - _SLOP_PX, ZERO)
         from_second -= from_near * (near_x * second_x + near_y * second_y)
-        from_second = _clip(from_second, ZERO, lanes.second.max_impulse[lane])
+        from_second = max(from_second, ZERO) if touches_second else ZERO
         lanes.escape_vx[lane] = from_near * near_x + from_second * second_x
         lanes.escape_vy[lane] = from_near * near_y + from_second * second_y
 

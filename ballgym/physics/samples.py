@@ -146,7 +146,9 @@ class Simulator(ABC):
     def reduce(self, keys: Keys, count: int, summarise: Summariser) -> Records:
         """Return a summary of the first `count` samples under each scene's key, a row a scene.
 
-        The scenes are taken a few at a time, so the samples need not all fit in memory.
+        The scenes are taken a few at a time, so the samples need not all fit in memory. A kernel's
+        samples of a scene depend on that scene's key alone. A model in Python is called with one
+        generator for each batch, so other neighbours give a scene other, equally likely, samples.
         """
 
     def samples(self, keys: Keys, count: int) -> Records:
@@ -189,22 +191,37 @@ class KernelSimulator(Simulator):
         return [self.trace(one_scene, sample_key, self.noise) for sample_key in sample_keys]
 
 
+_KERNEL_BY_FIELD: dict[str, Any] = {}
+
+
+def use_kernel(kernel: Any, field: str) -> None:
+    """Make `run_kernel` mean this compiled kernel for scenes whose records have this field.
+
+    Each kernel's module calls this as it is imported, with a field that no other kernel's has.
+    """
+    _KERNEL_BY_FIELD[field] = kernel
+
+
 def run_kernel(scenes: Records, rows: Any, keys: Keys, noise: Floats, out: Records) -> None:
     """For each job j, draw the sample with key `keys[j]` of `scenes[rows[j]]` into `out[j]`.
 
-    Compiled code calls this without knowing the task. Numba puts the right kernel in its place.
+    This is only a name, by which compiled code runs a kernel without knowing the task. Numba
+    compiles a caller once for each type of `scenes`, and puts `_choose_kernel`'s result here. The
+    kernel cannot simply be an argument, since numba could then not cache the caller.
     """
     raise TypeError("Only compiled code can run a kernel, which is chosen as it compiles.")
 
 
-def use_kernel(kernel: Any, field: str) -> None:
-    """Make `run_kernel` mean this compiled kernel for scenes whose records have this field."""
-
-    def choose(scenes: Any, *_: Any) -> Any:
-        # Numba calls this with the arguments' types, and tries the next overload on None.
-        return kernel.py_func if field in scenes.dtype.fields else None
-
-    overload(run_kernel, jit_options=OPTIONS, strict=False)(choose)
+@overload(run_kernel, jit_options=OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _choose_kernel(scenes_type: Any, *_: Any) -> Any:
+    """Return the kernel for scenes of this numba type."""
+    fields = [field for field in _KERNEL_BY_FIELD if field in scenes_type.dtype.fields]
+    if len(fields) != 1:
+        raise TypeError(
+            f"These scenes have {len(fields)} of the fields that choose a kernel "
+            f"({', '.join(_KERNEL_BY_FIELD)}); give them exactly one."
+        )
+    return _KERNEL_BY_FIELD[fields[0]].py_func
 
 
 @compiled

@@ -1,10 +1,13 @@
 """The kernel for noisy rollouts among rectangles. `ballgym.physics` explains kernels and lanes.
 
-The papers jitter the heading every millisecond. The kernel gathers the jitters of a stretch of
-time into one turn, called a kick, at the stretch's middle. A stretch runs on through bounces, so
-walls do not bias the drift. A leg is the straight run from one bounce or kick to the next.
+Smith et al. (2017) jitter the heading every millisecond. The kernel gathers the jitters of a
+stretch of time into one turn, called a kick, at the stretch's middle. A stretch runs on through
+bounces, so walls do not bias the drift. A leg is the straight run from one bounce or kick to the
+next.
 
-A rollout's nth bounce has the same draw under any noise, which keeps a fit's loss smooth.
+Bounces and kicks have separate series of random numbers. So a model with more kicks still gives its
+bounces the same numbers, which keeps a fit's loss smooth. Only a bounce that has to be drawn again
+shifts the series for the later ones.
 """
 
 import numpy as np
@@ -49,8 +52,8 @@ _LANE_FLOATS = [
     "ms_left",  # Until the horizon.
     "ms_to_kick",
     *("turn", "turn_scale"),  # The noise that is due before the next leg is their product.
-    "leg_px",  # The length of the next leg, or `_WAITS`.
-    "touched",  # The row of the rectangle at the leg's end, `_A_SIDE` or `_NOTHING`.
+    "leg_px",  # The length of the next leg, or `_WAITS` if a bounce must be drawn again.
+    "touched",  # The row of the rectangle at the leg's end. As a float, it suits SIMD.
     *_CONSTANTS,
 ]
 _LANE_COUNTS = [
@@ -67,9 +70,10 @@ _LANES = np.dtype(
 )
 _LANE_RECTANGLE = np.dtype([(name, np.float32, _LANE_COUNT) for name in Edges._fields])
 
-_A_SIDE = np.float32(FIRST_WALL)
+# Values of `touched`. The goals' rows come before the walls', and the box's sides count as a wall.
+_FIRST_WALL = np.float32(FIRST_WALL)
 _NOTHING = np.float32(FIRST_WALL + MAX_WALLS)
-_WAITS = np.float32(-1)
+_WAITS = np.float32(-1)  # No rectangle is nearer than this, so none can shorten such a leg.
 _THREE = np.float32(3)
 # Every pass takes this long at least, so even a jammed ball reaches the horizon.
 _SHORTEST_PASS_MS = np.float32(0.1)
@@ -115,7 +119,6 @@ def roll_out(scenes: Records, rows: Ints, keys: Keys, noise: Floats, out: Record
             else:
                 lanes.rectangle_count[lane] = 0
                 busy -= 1
-    storage[0].job[0] = 0  # Numba frees an array after its last use, even if a record points in.
 
 
 use_kernel(roll_out, "rectangles")
@@ -253,7 +256,7 @@ def _plan_legs(lanes: Record, used: int) -> None:
         side = hit_box(ball, lanes.width[lane], lanes.height[lane])
         longest = min(lanes.ms_to_kick[lane], lanes.ms_left[lane]) * lanes.px_per_ms[lane]
         lanes.leg_px[lane] = min(side.distance, longest) if moves else _WAITS
-        lanes.touched[lane] = _A_SIDE if moves & (side.distance < longest) else _NOTHING
+        lanes.touched[lane] = _FIRST_WALL if moves & (side.distance < longest) else _NOTHING
         lanes.normal_x[lane] = side.normal_x if moves else old_normal_x
         lanes.normal_y[lane] = side.normal_y if moves else old_normal_y
 
@@ -283,9 +286,10 @@ def _finish_legs(lanes: Record, used: int) -> None:
         dx = lanes.dx[lane]
         dy = lanes.dy[lane]
         touched = lanes.touched[lane]
-        reaches_goal = touched < _A_SIDE
-        bounces = (touched >= _A_SIDE) & (touched != _NOTHING)
-        is_at_wall = bounces | (lanes.leg_px[lane] < ZERO)  # A ball that waits is at one too.
+        reaches_goal = touched < _FIRST_WALL
+        bounces = (touched >= _FIRST_WALL) & (touched != _NOTHING)
+        waits = lanes.leg_px[lane] == _WAITS
+        is_at_wall = bounces | waits
         leg_px = max(lanes.leg_px[lane], ZERO)
         lanes.x[lane] += leg_px * dx
         lanes.y[lane] += leg_px * dy
@@ -303,7 +307,9 @@ def _finish_legs(lanes: Record, used: int) -> None:
         lanes.ms_left[lane] -= leg_ms
         lanes.ended[lane] = reaches_goal | (lanes.ms_left[lane] <= ZERO)
 
-        # Away from a wall, the leg has ended at a kick: the sum of `stretch_ms` jitters.
+        # Away from a wall, the leg has ended at a kick: the sum of `stretch_ms` jitters, which
+        # is one jitter times the square root of that. The scale is put on the tangent of half of
+        # the angle, which is proportional to an angle so small.
         stretch_ms = lanes.stretch_ms[lane]
         ms_to_kick = max(lanes.ms_to_kick[lane] - leg_ms, ZERO)
         lanes.ms_to_kick[lane] = ms_to_kick if is_at_wall else stretch_ms

@@ -1,6 +1,5 @@
 """Reading a table with a row for each stimulus."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -67,7 +66,7 @@ def read_task_and_stimuli(
     elif not isinstance(source, pd.DataFrame):
         source = _frame_of_columns(source, columns or {})
 
-    table = read_table(source, stimulus_columns(task), columns)
+    table = read_table(source, stimulus_columns(task), columns, keeps_all=True)
     table.require(["stimulus"])
     present = [name for name in table.known if name in table]
     task = task_with(present, task, f"{table.source} (with {', '.join(table.headers.values())})")
@@ -99,8 +98,8 @@ def _read_stimuli(table: Table, task: Task[Any]) -> Stimuli:
     table.refuse(table.labels("stimulus") == "", "stimulus", "is no name; name every stimulus")
     if "group" in table:
         table.refuse(table.labels("group") == "", "group", "is no group; name one in every row")
-    # The columns whose default is NaN, such as a hole's place and size, come all or none.
-    together = [name for name, column in schema.items() if column.default is math.nan]
+    # The optional columns, such as a hole's place and size, come all or none.
+    together = [name for name, column in schema.items() if column.is_optional]
     if any(name in table for name in together):
         table.require(together, f"give both {' and '.join(together)}")
     with_defaults = [name for name, column in schema.items() if column.default is not None]

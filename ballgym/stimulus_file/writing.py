@@ -14,7 +14,8 @@ from ballgym.tasks.stimuli import Stimuli
 def write_stimuli(trials: Stimuli, path: str | PathLike[str]) -> None:
     """Write stimuli as a CSV stimulus file, replacing any file at that path.
 
-    Stimuli that were read from a file keep that file's own columns.
+    Stimuli that were read from a file keep that file's own columns. One whose header was blank or
+    repeated gets the name under which pandas reads it, such as "Unnamed: 0" or "note.1".
     """
     path = Path(path)
     if path.suffix.lower() in (*WORKBOOK_SUFFIXES, *JSON_SUFFIXES, *ARCHIVE_SUFFIXES):

@@ -10,7 +10,7 @@ import chardet
 import pandas as pd
 
 from ballgym.errors import InputError
-from ballgym.tables.cells import listed
+from ballgym.tables.cells import label, listed
 from ballgym.tables.columns import LIKELY_HEADER, KnownColumns
 from ballgym.tables.delimited import read_delimited
 from ballgym.tables.files import WORKBOOK_SUFFIXES, file_contents
@@ -35,6 +35,8 @@ def read_table(
     known: Collection[str],
     mapped: Mapping[str, str] | None = None,
     optional: Collection[str] = (),
+    *,
+    keeps_all: bool = False,
 ) -> Table:
     """Read a table, or several files as one table.
 
@@ -44,6 +46,7 @@ def read_table(
         known: The names of the columns that this kind of table may have.
         mapped: The user's own headers for some of those columns.
         optional: The known columns that some of the files may have while others lack them.
+        keeps_all: Whether to keep the columns whose header is blank or repeated, under new names.
     """
     columns = KnownColumns(known, mapped or {})
     if isinstance(source, pd.DataFrame):
@@ -57,7 +60,7 @@ def read_table(
     kept = _files_of_this_kind(files, name, columns)
     skipped = listed((file for file in files if file not in kept), _LONGEST_PATH_SHOWN)
     note = f"These files are empty or hold another table, and were skipped: {skipped}."
-    cells, headers = _stack(kept, columns, optional)
+    cells, headers = _stack(kept, columns, optional, keeps_all)
     table = Table(
         source=name,
         cells=cells,
@@ -135,7 +138,7 @@ def _files_of_this_kind(files: PartsByFile, source: str, columns: KnownColumns) 
 
 
 def _stack(
-    files: PartsByFile, columns: KnownColumns, optional: Collection[str]
+    files: PartsByFile, columns: KnownColumns, optional: Collection[str], keeps_all: bool
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return all the parts' cells in one frame, and the user's header for each of its columns."""
     frames = []
@@ -145,6 +148,10 @@ def _stack(
         for part in parts:
             places = columns.places(part.headers, file)
             headers.update({name: part.cells.columns[place] for name, place in places.items()})
+            if keeps_all:
+                for name, place in _nameless_columns(part, places).items():
+                    places[name] = place
+                    headers[name] = name
             frame = part.cells.iloc[:, list(places.values())]
             frames.append(frame.set_axis(list(places), axis="columns"))
             file_of_frame.append(file)
@@ -164,3 +171,24 @@ def _stack(
                 "files to read with a pattern."
             )
     return pd.concat(frames, keys=file_of_frame), headers
+
+
+def _nameless_columns(part: Part, named: Mapping[str, int]) -> dict[str, int]:
+    """Return the place of each column that is not among the `named`, by pandas' name for it.
+
+    A column with no header and no cells, as trailing commas make, is left out.
+    """
+    places: dict[str, int] = {}
+    for place, header in enumerate(part.headers):
+        if place in named.values():
+            continue
+        if not header and not any(label(cell) for cell in part.cells.iloc[:, place]):
+            continue
+        stem = header or f"Unnamed: {place}"
+        name = stem
+        repeats = 0
+        while name in part.headers or name in places:
+            repeats += 1
+            name = f"{stem}.{repeats}"
+        places[name] = place
+    return places

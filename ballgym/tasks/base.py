@@ -25,7 +25,10 @@ Bounds: TypeAlias = dict[str, tuple[float, float]]
 Features: TypeAlias = Mapping[str, Floats]
 """What an agent sees: for each entry's name, an array with a value for each stimulus."""
 RowFiller: TypeAlias = Callable[[Stream, int, Records], None]
-"""Takes a stream, a first episode and some rows of an env's pool, and writes their trials."""
+"""Takes a stream, a first episode and some records, and writes those episodes' trials in them.
+
+The records are part of an env's pool, which is its store of trials for the episodes to come.
+"""
 
 FEATURE_LIMIT = 10
 _OPENING = "Press space, and a ball moves. After a moment its motion is hidden."
@@ -46,12 +49,15 @@ class Physics(NamedTuple):
 
     Attributes:
         model: The class of the models that the kernel runs.
-        simulator: Takes such a model, the task's stimuli, a stream, and whether the stimuli are so
-            few that each may take long to prepare. Returns the kernel, ready to run on them.
+        simulator: Takes such a model, the task's stimuli, a stream, and `few`. Returns the kernel,
+            ready to run on them. `few` is true for a fixed set of stimuli, unless it is
+            vast, and false for a design. A model that first estimates something for each stimulus
+            may then do so more precisely, as `InternalModel` does with a prior.
         estimator: Takes stimuli, a stream and a count of rollouts, and returns an estimator.
         filler: Takes a model, a design and the name of an observation. Returns a function that
             writes an env's trials in one compiled pass, or None if it cannot for these.
-        tuning_trials: On how many trials the baselines are tuned and the optimum is solved.
+        tuning_trials: On how many trials the built-in stopping rules are tuned, and the best
+            possible policy is solved.
         search_rollouts: How many rollouts a fit to single trials runs at each point of its search.
     """
 
@@ -129,7 +135,10 @@ class Task(ABC, Generic[S]):
 
     @cached_property
     def observations(self) -> Mapping[str, Bounds]:
-        """For each observation, the name and the range of every entry that follows the evidence."""
+        """For each observation, the name and the range of every entry that shows the stimulus.
+
+        The env puts these after the evidence, which is its summary of the simulations so far.
+        """
         examples: Any = default_design(self).episodes(Stream(0, "train"), 0, 2)
         bounds: Bounds = dict.fromkeys(self.observe(examples), (-FEATURE_LIMIT, FEATURE_LIMIT))
         return {"trajectory": bounds, "evidence": {}}
@@ -169,7 +178,9 @@ class ChoiceTask(Task[S]):
         tie: The probability of `yes` when the majority must answer and the votes are level.
         difficulty_names: For each array of `difficulty`, its name and unit, as an axis's label.
         timed_by: The one or two measures of a simulation's work that lengthen it.
-        beta_ms: The RT coefficients of simulated people whose agent brings none.
+        beta_ms: The coefficients of simulated people's response times, unless their agent was
+            fitted with its own. They are the ms for any trial, the ms for each simulation, and then
+            the ms for each unit of each measure in `timed_by`.
     """
 
     yes: str
@@ -219,6 +230,7 @@ class ChoiceTask(Task[S]):
     def difficulty(self, seen: Floats) -> tuple[NDArray[Any], ...]:
         """Return the measures by which the informed optimum sorts trials into kinds.
 
+        That agent is the best policy that knows a trial's kind as well as the votes.
         `seen` has a row for each trial, with the features of the "trajectory" observation.
         """
         return ()
@@ -306,7 +318,7 @@ def has_own(task: Task[Any], hook: str) -> bool:
 
 
 def features(task: Task[S], stimuli: S, observation: str, model: Model, keys: Keys) -> Floats:
-    """Return the entries of an observation that follow the evidence, as (stimuli, entries)."""
+    """Return the entries of an observation that show the stimuli, as (stimuli, entries)."""
     names = task.observations[observation]
     if not names:
         return np.empty((len(stimuli), 0), np.float32)

@@ -34,7 +34,8 @@ class NoisyPhysics(CompiledModel):
         task = task_with(stimuli.columns)
         columns = {str(name): values for name, values in stimuli.items()}
         # A user's model may repeat a row, so the rows are named anew.
-        table = task.table(columns).named(np.arange(len(stimuli))).check()
+        table = task.table(columns).named(np.arange(len(stimuli)))
+        table.check_scenes()  # A model is not told the outcomes, and needs no right answers.
         stream = Stream(int(rng.integers(2**63)), "train")
         kernel = kernel_simulator(task, self, table, stream, few=False)
         samples = kernel.samples(stream.keys(Use.SAMPLES, 0, len(table)), n)
@@ -71,6 +72,8 @@ class InternalModel(NoisyPhysics):
         horizon_s: Simulated seconds after which a simulation that has not ended is given up.
     """
 
+    # `low` and `high` bound a fit's search. The values that can be set by hand, in `__post_init__`,
+    # range wider. A power of -0.5 makes the search even in the angle's SD, 1 / sqrt(kappa).
     position_sd: float = parameter(31.02, low=0, high=200)
     heading_kappa: float = parameter(255.60, low=4, high=1e6, power=-0.5)
     drift_kappa: float = parameter(502850.41, low=4000, high=1e9, power=-0.5)
@@ -111,7 +114,9 @@ class DropModel(NoisyPhysics):
 
     Attributes:
         start_sd: SD of that place on each axis, px.
-        tilt_sd: SD of a line's tilt at each bounce, radians.
+        tilt_sd: SD of a line's tilt at each bounce, radians. A draw d tilts the line by
+            2 arctan(d / 2), which is d while it is small and never reaches half a turn. So the
+            tilt's own SD is 0.149 at the default, and 0.85 at 1.
         elasticity_ratio: The believed elasticity over the true one. A belief is 1 at most.
         horizon_s: Simulated seconds after which a simulation that has not ended is given up.
     """

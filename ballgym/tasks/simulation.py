@@ -44,7 +44,7 @@ def simulator(
 ) -> Simulator:
     """Return a simulator of the model on some stimuli.
 
-    `few` says that the stimuli are so few that each may take long to prepare.
+    `few` lets a model with a prior estimate each stimulus more precisely: see `Physics`.
     """
     if isinstance(model, CompiledModel) and model.is_compiled:
         return kernel_simulator(task, model, stimuli, stream, few)
@@ -142,6 +142,7 @@ class ModelSimulator(Simulator):
     def reduce(self, keys: Keys, count: int, summarise: Summariser) -> Records:
         summaries = []
         for part in slices(len(keys), max(1, _SAMPLES_PER_CALL // count)):
+            # `sample` takes one generator for all its stimuli, so one key serves the batch.
             samples = self.draw(keys[part.start], count, part)
             summaries.append(summarise(samples, part))
         return np.concatenate(summaries)

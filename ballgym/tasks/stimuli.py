@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ballgym.arrays import Bools, Floats, Ints, Keys
-from ballgym.errors import InputError
+from ballgym.errors import InputError, check_choice
 from ballgym.physics.streams import Stream, Use, child
 
 if TYPE_CHECKING:
@@ -52,6 +52,11 @@ class Column(NamedTuple):
     shape: str = ""
     most: int = 1
     parts: str = "left, top, right and bottom"
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether the stimuli may do without the column."""
+        return self.default is not None and math.isnan(self.default)
 
 
 TEXT = Column(is_text=True)
@@ -93,8 +98,7 @@ class Stimuli:
         """Return a column of shapes as an array of (stimuli, shapes, 4), padded with NaN."""
         if isinstance(cells, np.ndarray) and cells.ndim == 3:
             return cells
-        numbers = [numbers_in(cell) if isinstance(cell, str) else cell for cell in cells]
-        shapes = [np.reshape(cell, (-1, _NUMBERS_PER_SHAPE)) for cell in numbers]
+        shapes = [self._shapes_in(cell, name, row) for row, cell in enumerate(cells)]
         counts = np.array([len(cell) for cell in shapes])
         limit = self.schema[name].most
         if counts.max() > limit:
@@ -106,6 +110,18 @@ class Stimuli:
         is_present = np.arange(counts.max()) < counts[:, None]
         padded[is_present] = np.concatenate(shapes)
         return padded
+
+    def _shapes_in(self, cell: Any, name: str, row: int) -> Floats:
+        """Return one cell of text or numbers as an array of (shapes, 4)."""
+        column = self.schema[name]
+        numbers = numbers_in(cell) if isinstance(cell, str) else np.asarray(cell)
+        is_missing = column.most == 1 and numbers.size == 0
+        if is_missing or numbers.size % _NUMBERS_PER_SHAPE:
+            raise InputError(
+                f"stimulus {str(self.stimulus[row])!r}: {name} is {str(cell)[:60]!r}; give four "
+                f"numbers for each {column.shape}: {column.parts}."
+            )
+        return numbers.reshape(-1, _NUMBERS_PER_SHAPE)
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         # An object that is being unpickled has no `_columns` yet.
@@ -129,7 +145,7 @@ class Stimuli:
 
     def _is_left_out(self, name: str) -> bool:
         """Return whether a column is optional, and has no value for any stimulus."""
-        is_optional = self.schema.get(name, TEXT).default is math.nan
+        is_optional = self.schema.get(name, TEXT).is_optional
         return is_optional and bool(np.isnan(self._columns[name]).all())
 
     def to_frame(self) -> "pd.DataFrame":
@@ -145,7 +161,13 @@ class Stimuli:
         return self._from_arrays(columns, extras)
 
     def assign(self, **columns: Any) -> Self:
-        """Return the same stimuli with some columns changed or added."""
+        """Return the same stimuli with some columns changed or added.
+
+        If there is a schema, it must have those columns. `with_extras` takes any others.
+        """
+        if self.schema:
+            for name in columns:
+                check_choice("a stimulus column", name, ["stimulus", *self.schema])
         return type(self)(self._columns | columns).with_extras(self.extras)
 
     def without(self, names: Collection[str]) -> Self:
@@ -185,6 +207,12 @@ class Stimuli:
 
     @cached_property
     def _checked(self) -> Self:
+        self.check_scenes()
+        self._refuse(self._answer_faults())
+        return self
+
+    def check_scenes(self) -> None:
+        """Raise an error unless each stimulus can be simulated. It need have no right answer."""
         if not 0 < len(self) <= MAX_STIMULI:
             raise InputError(f"There are {len(self):,} stimuli; give from 1 to {MAX_STIMULI:,}.")
         names, counts = np.unique(self.stimulus.astype(str), return_counts=True)
@@ -193,10 +221,12 @@ class Stimuli:
                 f"stimulus {str(names[counts.argmax()])!r} is listed {counts.max()} times; "
                 "give each row a name of its own."
             )
-        for is_bad, message in self.faults():
+        self._refuse(self.faults())
+
+    def _refuse(self, faults: Faults) -> None:
+        for is_bad, message in faults:
             if is_bad.any():
                 raise InputError(f"stimulus {str(self.stimulus[is_bad.argmax()])!r}: {message}.")
-        return self
 
     def faults(self) -> Faults:
         """Yield a `Fault` for each rule that a usable stimulus keeps.
@@ -206,6 +236,16 @@ class Stimuli:
         for name, column in self.schema.items():
             if not (column.is_text or column.shape or self._is_left_out(name)):
                 yield self._range_fault(name, column.low, column.high)
+
+    def _answer_faults(self) -> Faults:
+        """Yield a `Fault` for each way in which a usable scene may still lack a right answer."""
+        yield from ()
+
+    def _outcome_fault(self, yes: str, no: str) -> Fault:
+        """Return the fault of the stimuli whose `outcome` is neither an answer nor blank."""
+        outcomes = self._columns.get("outcome", np.array([""]))
+        is_bad = ~np.isin(outcomes.astype(str), [yes, no, ""])
+        return is_bad, f"outcome is {str(outcomes[is_bad.argmax()])!r}; give {yes}, {no} or a blank"
 
     def _range_fault(self, name: str, low: ArrayLike, high: ArrayLike, why: str = "") -> Fault:
         """Return the fault of the stimuli whose column `name` is not from `low` to `high`."""
@@ -219,12 +259,15 @@ class Stimuli:
 
     @property
     def true_bounces(self) -> Ints:
-        """The bounces that the true ball makes while it is hidden."""
+        """The true ball's bounces over the part of its path that people have to predict.
+
+        That is the hidden part, or the whole path if people may answer while they still see it.
+        """
         return np.zeros(len(self), np.int64)
 
     @property
     def true_duration_s(self) -> Floats:
-        """How long the true ball travels while it is hidden."""
+        """How long the true ball takes over that same part of its path."""
         return np.zeros(len(self))
 
     @cached_property
@@ -389,13 +432,13 @@ def episode_trials(source: TrialSource, stream: Stream, first: int, count: int) 
     return source.take(shuffled_rounds(len(source), stream, first, count))
 
 
-def shuffled_rounds(stimuli: int, stream: Stream, first: int, count: int) -> Ints:
+def shuffled_rounds(stimulus_count: int, stream: Stream, first: int, count: int) -> Ints:
     """Return the row of each episode's stimulus, for `count` episodes from episode `first` on.
 
-    Episodes come in rounds. A round shows each of the `stimuli` rows once, in a new order.
+    Episodes come in rounds. A round shows each stimulus once, in a new order.
     """
-    skipped = first % stimuli
-    rounds = math.ceil((skipped + count) / stimuli)
-    keys = stream.keys(Use.TRIALS, first - skipped, rounds * stimuli)
-    orders = np.argsort(keys.reshape(rounds, stimuli))  # Sorting random keys is a shuffle.
+    skipped = first % stimulus_count
+    rounds = math.ceil((skipped + count) / stimulus_count)
+    keys = stream.keys(Use.TRIALS, first - skipped, rounds * stimulus_count)
+    orders = np.argsort(keys.reshape(rounds, stimulus_count))  # Sorting random keys is a shuffle.
     return orders.ravel()[skipped : skipped + count]

@@ -16,6 +16,8 @@ _SIZE_SCALE = 12
 _SIZE_OFFSET = 3
 # Noise can take a percept outside the box.
 _POSITION_LIMIT = 2.0
+# The entries with which the observation "trajectory" ends.
+_LAST_ENTRIES = ("last_x", "last_y", "heading_x", "heading_y", "wall_x", "size")
 
 
 def feature_bounds(size_column: str, with_hole: bool = False) -> dict[str, tuple[float, float]]:
@@ -60,7 +62,7 @@ def feature_entries(
         dx, dy = rotate(dx, dy, turn)
 
     # The heading is given in the scaled box too, so that it points along the scaled path.
-    radius = flight.top
+    radius = trials.radius  # This is the least x and the least y of the ball's centre.
     scaled_dx = dx / (flight.right - radius)
     scaled_dy = dy / (flight.bottom - radius)
     length = np.sqrt(scaled_dx * scaled_dx + scaled_dy * scaled_dy)
@@ -92,7 +94,7 @@ def read_difficulty(observations: Floats) -> tuple[Floats, Ints]:
     Each observation ends with the entries of "trajectory". The bounces come from running the true
     physics in the observation's own units.
     """
-    last_entries = np.moveaxis(observations[..., -6:], -1, 0)
+    last_entries = np.moveaxis(observations[..., -len(_LAST_ENTRIES) :], -1, 0)
     x, y, dx, dy, plane, scaled_size = np.ascontiguousarray(last_entries, float)
     side = np.array(1.0)
     flight = Flight(x, y, dx, dy, plane, top=-side, bottom=side, right=side)

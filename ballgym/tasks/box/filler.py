@@ -54,7 +54,11 @@ def _fill_rows(
     horizon_s: float,
     edge_tolerance: float,
 ) -> None:
-    """Write each trial's launch, its range of right responses and its features into its row."""
+    """Write each trial's launch, its range of right responses and its features into its row.
+
+    The rows are `ballgym.envs.pool.Pool.trials`, and `ballgym.envs.state.TARGET` has the fields of
+    their `target`.
+    """
     settings = LaunchSettings(from_occlusion, longest_leg_ms, horizon_s, edge_tolerance)
     for index in range(len(rows)):
         row = rows[index]
@@ -67,7 +71,10 @@ def _fill_rows(
         target.extent = trial.height
         if has_hole:
             hole_top, hole_bottom = hole_edges(trial, 0.0)
-            target.low = target.high = lands_between(true_y, hole_top, hole_bottom)
+            # The range holds the one right response, which is 1 for "in" and 0 for "miss".
+            right_response = 1.0 if lands_between(true_y, hole_top, hole_bottom) else 0.0
+            target.low = right_response
+            target.high = right_response
             target.zone_centre = trial.hole_y
             target.zone_size = hole_bottom - hole_top
         else:

@@ -12,7 +12,7 @@ import scipy  # It loads each of its parts on first use.
 
 from ballgym.arrays import Floats, Ints, Keys, Records
 from ballgym.physics.box import Flight, ball_after
-from ballgym.physics.box_kernel import LAUNCH, trace
+from ballgym.physics.box_kernel import LAUNCH, longest_leg_ms, trace
 from ballgym.physics.compiling import Record, compiled, inlined, where
 from ballgym.physics.noise import NORMAL, draw
 from ballgym.physics.samples import KernelSimulator, Moments, moments, use_kernel, vote_between
@@ -24,8 +24,6 @@ BELIEF_ROLLOUTS = 10_000
 """The rollouts from which a model with a prior estimates each trial, as in Hamrick et al."""
 # Smith & Vul's 500, where there are too many trials for 10,000.
 _QUICK_BELIEF_ROLLOUTS = 500
-# A leg of more than drift_kappa / 30 ms would curve too much to pass for its chord.
-_KAPPA_PER_LEG_MS = 30
 _MAX_REDRAWS = 1000
 
 _BELIEF_FIELDS = ["mean_y", "sd_y", "bounces", "duration_s", "height", "low", "high"]
@@ -44,13 +42,19 @@ class LaunchSettings(NamedTuple):
 
 def launch_settings(model: InternalModel) -> LaunchSettings:
     """Return the settings of a model's rollouts."""
-    longest_leg_ms = min(max(model.drift_kappa / _KAPPA_PER_LEG_MS, 1.0), 1e12)
-    from_occlusion = model.origin == "occlusion"
-    return LaunchSettings(from_occlusion, longest_leg_ms, model.horizon_s, model.edge_tolerance)
+    return LaunchSettings(
+        from_occlusion=model.origin == "occlusion",
+        longest_leg_ms=longest_leg_ms(model.drift_kappa),
+        horizon_s=model.horizon_s,
+        edge_tolerance=model.edge_tolerance,
+    )
 
 
 def simulator(model: InternalModel, trials: TrialSet, stream: Stream, few: bool) -> KernelSimulator:
-    """Return a simulator of live rollouts or, for a model with a prior, of draws from beliefs."""
+    """Return a simulator of live rollouts or, for a model with a prior, of draws from beliefs.
+
+    A belief comes from 10,000 rollouts if the trials are `few`, and otherwise from 500.
+    """
     live = rollouts(model, trials)
     if model.prior_sd is None:
         return live

@@ -123,7 +123,8 @@ class HoleTask(_BoxTask, ChoiceTask[TrialSet]):
     question = "Will the ball go in the hole?"
     yes = "in"
     no = "miss"
-    tie = 1.0  # The model is biased towards "miss".
+    # The model votes "miss" too often, so with level votes the ball more likely goes in.
+    tie = 1.0
     columns = (*REQUIRED_COLUMNS, *HOLE_COLUMNS)
     designs = {HAMRICK2015.name: HAMRICK2015}  # noqa: RUF012
     physics = _PHYSICS._replace(filler=partial(row_filler, has_hole=True))

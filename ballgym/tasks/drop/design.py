@@ -1,5 +1,7 @@
 """Fresh drop scenes, in which neither the ball's place nor the goal's tells the answer."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ballgym.arrays import Floats, Ints, Keys
@@ -19,6 +21,30 @@ _MOST_SLIDES = 4
 # The slides lie in tiers, which share this band of the box between them.
 _BAND_TOP = 220
 _BAND_HEIGHT = 640
+# No slide reaches beyond these.
+_BAND_LEFT = 60
+_BAND_RIGHT = 740
+# How far a slide's centre may be to the side of the ball: in the top tier, and more in each below.
+_TOP_SPREAD_PX = 100
+_SPREAD_PER_TIER_PX = 80
+
+
+class _Uniform(NamedTuple):
+    """A uniform distribution from `low` to `low + span`."""
+
+    low: float
+    span: float
+
+    def at(self, share: Floats) -> Floats:
+        """Return the values that lie these shares, from 0 to 1, of the way through."""
+        return self.low + self.span * share
+
+
+_BALL_X = _Uniform(low=200, span=400)
+_BALL_Y = _Uniform(low=50, span=100)
+_SLIDE_HALF_WIDTH = _Uniform(low=50, span=60)
+_SLIDE_STEEPNESS = _Uniform(low=0.2, span=0.4)  # Rise over run.
+_DEPTH_IN_TIER = _Uniform(low=0.3, span=0.4)  # Of a slide's centre, as a share of the tier.
 # A ball that takes longer than this to reach the floor is not used.
 _BRIEF_AND_EXACT = DropModel(start_sd=0, tilt_sd=0, horizon_s=7)
 
@@ -37,10 +63,11 @@ def twin_scenes(keys: Keys) -> DropStimuli:
 
     waiting = np.arange(len(keys))  # The rows that have no scene yet. `keys` has theirs alone.
     while len(waiting):
+        # The first two children of a key gave the coin and the size.
         retry_keys, ball_keys, hit_keys, miss_keys = child(keys, np.arange(2, 6)[:, None])
         across, down, jitter = uniforms(ball_keys, 3)
-        x = np.round(200 + 400 * across)
-        y = np.round(50 + 100 * down)
+        x = np.round(_BALL_X.at(across))
+        y = np.round(_BALL_Y.at(down))
         hit_lines = _draw_lines(hit_keys, x, slide_counts[waiting])
         miss_lines = _draw_lines(miss_keys, x, slide_counts[waiting])
 
@@ -69,13 +96,13 @@ def _draw_lines(keys: Keys, ball_x: Floats, slide_counts: Ints) -> Floats:
     """
     tier = np.arange(_MOST_SLIDES)[:, None]  # The arrays below are of (tiers, scenes).
     across, down, length, tilt = uniforms(child(keys, tier), 4)
-    half_width = 50 + 60 * length
+    half_width = _SLIDE_HALF_WIDTH.at(length)
     signed_tilt = 2 * tilt - 1
-    slope = np.copysign(0.2 + 0.4 * abs(signed_tilt), signed_tilt)
+    slope = np.copysign(_SLIDE_STEEPNESS.at(abs(signed_tilt)), signed_tilt)
     half_height = slope * half_width
-    spread = 100 + 80 * tier
-    x = (ball_x + spread * (2 * across - 1)).clip(60 + half_width, 740 - half_width)
-    y = _BAND_TOP + _BAND_HEIGHT * (tier + 0.3 + 0.4 * down) / slide_counts
+    spread = _TOP_SPREAD_PX + _SPREAD_PER_TIER_PX * tier
+    x = (ball_x + spread * (2 * across - 1)).clip(_BAND_LEFT + half_width, _BAND_RIGHT - half_width)
+    y = _BAND_TOP + _BAND_HEIGHT * (tier + _DEPTH_IN_TIER.at(down)) / slide_counts
     ends = np.round([x - half_width, y - half_height, x + half_width, y + half_height])
     slides = np.where(tier < slide_counts, ends, np.nan).T
     sides = np.broadcast_to(_BOX_SIDES, (len(keys), len(_BOX_SIDES), 4))

@@ -44,11 +44,13 @@ class DropStimuli(Stimuli):
         "floor_y": PLACE,
         "goal": Column(shape="rectangle"),
         "lines": Column(shape="line", most=MAX_LINES, parts="x and y of both ends"),
-        "gravity": Column(1, 20_000, 300),
-        "damping": Column(0.001, 1, 0.6),
+        "gravity": Column(1, 20_000, 300),  # In px/s².
+        "damping": Column(
+            0.001, 1, 0.6
+        ),  # The share of its speed that the ball keeps for a second.
         "elasticity": Column(0, 1, 0.8),
         "friction": Column(0, 100, 1),
-        "inertia": Column(0.001, 1e9, 1),
+        "inertia": Column(0.001, 1e9, 1),  # The moment of inertia over the mass, in px².
         "line_radius": Column(0, 100, 2),
         "visible_s": Column(0, LONGEST_S, 1.08),
         **dict.fromkeys(["group", "outcome", "experiment"], TEXT),
@@ -78,6 +80,7 @@ class DropStimuli(Stimuli):
 
     @property
     def true_bounces(self) -> Ints:
+        """The bounces of the whole fall, since people are timed from its start."""
         return self.ends["bounces"].astype(int)
 
     @property
@@ -107,6 +110,9 @@ class DropStimuli(Stimuli):
         yield self._line_fault(is_a_point, "{} has no length; give it two ends, or leave it out")
         holds_centre = self._start_distances() <= self.line_radius[:, None] + 1e-6
         yield self._line_fault(holds_centre, "the ball's centre is inside {}; move them apart")
+
+    def _answer_faults(self) -> Faults:
+        yield self._outcome_fault("yes", "no")
         yield (
             (self.ends["vote"] == UNDECIDED) & (self._columns.get("outcome", "") == ""),
             f"the ball is still moving after {LONGEST_S:g} s; change the scene, or say what is "

@@ -74,7 +74,9 @@ class DropTask(ChoiceTask[DropStimuli]):
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     difficulty_names = ("lines", "goal's distance to the side, share of the box's width")
     timed_by = ("log_bounces", "path_px")
-    beta_ms = (700.0, 20.0, 170.0, 0.3)  # About those of one simulation on sosa2025.
+    # The ms for a trial, a simulation, a unit of log(1 + bounces) and a simulated px. They roughly
+    # fit the 2025 data, for an agent that simulates once.
+    beta_ms = (700.0, 20.0, 170.0, 0.3)
 
     def truth(self, stimuli: DropStimuli) -> Bools:
         return stimuli.reaches_goal

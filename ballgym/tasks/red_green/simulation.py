@@ -14,7 +14,7 @@ from ballgym.tasks.red_green.stimuli import RedGreenStimuli, gap_to_box
 _LOWEST_KICK_KAPPA = 100  # That is an SD of 0.1 radians.
 _STRETCHES_PER_BOX = 8
 _KICKS_PER_OTHER_NOISE = 4
-_LOWEST_OTHER_KAPPA = 10
+_LOWEST_OTHER_KAPPA = 10  # Noise beyond this masks no more.
 
 
 def simulator(
@@ -49,12 +49,17 @@ def simulator(
 def _stretch_ms(model: InternalModel, stimuli: RedGreenStimuli) -> Floats:
     """Return how many milliseconds of drift the kernel may gather into one kick.
 
-    A kick has an SD of 0.1 radians at most, and a stretch spans an eighth of the box at most.
-    But other noise masks a coarser drift. So a kick may also reach a quarter of the variance of
-    the heading's noise or of the bounce's, whichever is less.
+    A kappa is 1 over a variance, so a kick of t ms has the variance t / `drift_kappa`. A stretch is
+    short enough if it meets either of two conditions, so the longer of the two is taken.
+
+    - It is fine in itself: the kick's SD is within 0.1 radians, and the stretch spans an eighth of
+      the box at most.
+    - Other noise masks it: the kick has a quarter of the variance, at most, of both the heading's
+      noise and the bounce's.
     """
     crossing_ms = 1000 * np.maximum(stimuli.width, stimuli.height) / stimuli.speed
     fine_ms = np.minimum(crossing_ms / _STRETCHES_PER_BOX, model.drift_kappa / _LOWEST_KICK_KAPPA)
+    # The weaker of the two other noises has the higher kappa.
     other_kappa = max(model.heading_kappa, model.bounce_kappa, _LOWEST_OTHER_KAPPA)
     masked_ms = min(model.drift_kappa, 1e12) / (_KICKS_PER_OTHER_NOISE * other_kappa)
     return np.asarray(np.maximum(fine_ms, max(masked_ms, 1)))

@@ -167,6 +167,9 @@ class RedGreenStimuli(Stimuli):
             "the ball reaches a goal while it is still seen to move; lower visible_s, or start it "
             "further away",
         )
+
+    def _answer_faults(self) -> Faults:
+        yield self._outcome_fault("red", "green")
         yield (
             (self.arrival.vote == UNDECIDED) & (self._columns.get("outcome", "") == ""),
             f"the ball reaches no goal in {LONGEST_PATH_S:g} s; change the scene, or say what is "

@@ -82,13 +82,16 @@ class RedGreenTask(ChoiceTask[RedGreenStimuli]):
     no = "green"
     columns = ("start_x", "start_y", "heading_deg", "red", "green", "walls")
     table = RedGreenStimuli
+    # These three values differ from the authors'. We chose them on half of the 2017 stimuli.
     default_model = replace(PRESETS["smith2017"], heading_kappa=10, bounce_kappa=10, horizon_s=20)
     physics = Physics(InternalModel, simulator)
     designs = {"smith2017": Design("smith2017", open_scenes)}  # noqa: RUF012
     observations = {"trajectory": _TRAJECTORY, "evidence": {}, "scene": _SCENE}  # noqa: RUF012
     difficulty_names = ("ball moved", "goals' distances, difference over sum")
     timed_by = ("bounces", "duration_s")
-    beta_ms = (260.6, 28.5, 0.64, 0.0)  # Those of sprt:2 on smith2017.
+    # The ms for a trial, a simulation, a bounce and a simulated second. They are fitted to the 2017
+    # data, for an agent that stops once one answer leads by two votes.
+    beta_ms = (260.6, 28.5, 0.64, 0.0)
 
     @property
     def answer(self) -> Answer:
