@@ -110,10 +110,14 @@ def test_a_fast_ball_bounces_on_time_and_to_the_height_that_its_elasticity_gives
     assert 8250 - heights[bounce:].min() == pytest.approx(0.5**2 * 8000, rel=0.03)
 
 
-@pytest.mark.parametrize("friction", [0, 1, 100])
-def test_a_perfectly_elastic_ball_in_a_wedge_does_not_speed_up_without_end(friction):
-    wedge = [4900, 200, 5003, 3000, 5003, 3000, 5110, 200]
-    numbers = {"gravity": 5000, "radius": 3, "damping": 1, "elasticity": 1, "friction": friction}
-    samples = simulator(NOISY, tall_scene(wedge, **numbers)).samples(KEY, 20)
-    free_fall_speed = np.sqrt(2 * 5000 * 11_000)
-    assert (samples["path_px"] < free_fall_speed * samples["duration_s"]).all()
+def test_a_perfectly_elastic_ball_in_a_closed_wedge_does_not_speed_up_without_end():
+    # Bounces at the joints add energy. With no limit, this ball averages over 50 times as fast.
+    joints = [(4900, 200), (4934, 867), (4969, 1533), (5003, 2200)]
+    joints += [(5039, 1533), (5074, 867), (5110, 200)]
+    wedge = np.hstack([joints[:-1], joints[1:]])
+    lid = [0, 190, 10_000, 190]
+    numbers = {"gravity": 20_000, "line_radius": 10, "damping": 1, "elasticity": 1, "friction": 0}
+    stimulus = tall_scene(np.vstack([wedge, lid]), **numbers)
+    sample = simulator(DropModel(0, 0, horizon_s=20), stimulus).samples(KEY, 1)[0, 0]
+    top_speed_on_each_axis = np.sqrt(2 * 20_000 * 11_000)
+    assert sample["path_px"] / sample["duration_s"] < np.sqrt(2) * top_speed_on_each_axis
