@@ -14,8 +14,8 @@ from ballgym import InputError, InternalModel, ModelFile
 from ballgym.envs.actions import ANSWER_YES, SIMULATE
 from ballgym.tasks.registry import get_task
 from ballgym_agents import SPRT, FixedN, Precision, load_agent
-from ballgym_agents.lineup import player_for
 from ballgym_agents.loading import open_agent
+from ballgym_agents.roster import player_for
 from ballgym_agents.tuning import Tuning
 from support import GOALS_ON_THE_SIDES
 

@@ -131,3 +131,15 @@ def test_a_standing_has_the_lead_over_the_best_rule_and_over_sprt():
     assert figures["best_rule"] == "wald"
     assert figures["minus_best_rule"] < -0.015
     assert figures["regret"] == pytest.approx(-figures["minus_best_rule"], abs=0.003)
+
+
+def test_an_optimum_that_meets_a_lower_cap_gives_its_best_answer_there():
+    solved_for_fifty = load_agent("optimal")
+    episodes = ballgym.evaluate(solved_for_fifty, max_simulations=1, episodes=500).to_frame()
+    assert ((episodes["answer"] == "in") == (episodes["votes_in"] == 1)).all()
+
+
+def test_a_policy_that_can_learn_its_stimuli_is_told_why_it_has_no_regret():
+    against = rivals(Settings.of(trials=drawn(20)), 0, 100, EVALUATE)
+    assert against.target is None
+    assert "can learn these stimuli's answers" in against.note

@@ -20,8 +20,8 @@ from ballgym.response.group import Group
 from ballgym.response.trials import TIMED_OUT, Trials
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.respondent import Respondent
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
+from ballgym_agents.roster import make_roster
 from support import GOALS_ON_THE_SIDES
 
 VOTES = np.array([[0.1, 0.8], [0.45, 0.3], [0.98, 0.0]])
@@ -130,7 +130,7 @@ def test_the_density_matches_episodes_of_the_real_env_with_undecided_simulations
     shown = ballgym.read_stimuli(GOALS_ON_THE_SIDES[2:].assign(speed=300, visible_s=0))
     keywords = {"trials": shown, "model": {"horizon_s": 3}, "observation": "evidence"}
     response = {"beta_ms": [300, 100, 0, 0], "rt_noise": 0.1}
-    agents = line_up([open_agent("capped:2,9")], {"task": "red-green", **keywords}, 0)
+    agents = make_roster([open_agent("capped:2,9")], {"task": "red-green", **keywords}, 0)
     respondent = Respondent.of(agents.players[0], response)
     (behaviour,) = observe([respondent], agents.settings, shown, 0, repeats=20_000)
     assert 0.1 < behaviour.votes.undecided[0] < 0.9

@@ -13,8 +13,8 @@ from ballgym_agents.baselines import tuned_baselines
 from ballgym_agents.margin import Margin
 from ballgym_agents.paddle_rules import Shrink
 from ballgym_agents.regret import rivals
-from ballgym_agents.rule_tuning import tune_shrink
 from ballgym_agents.tuning import Tuning
+from ballgym_agents.view_rule_tuning import tune_shrink
 from support import drawn
 
 EVALUATE = Stream(0, "evaluate")

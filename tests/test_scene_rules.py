@@ -16,7 +16,7 @@ from ballgym_agents import load_agent
 from ballgym_agents.baselines import tuned_baselines, tuned_rule
 from ballgym_agents.players import make_player
 from ballgym_agents.regret import rivals
-from ballgym_agents.thresholds import Unstopped, mean_returns
+from ballgym_agents.threshold_tuning import Unstopped, mean_returns
 from ballgym_agents.tuning import Tuning
 from support import drawn, example
 

@@ -14,15 +14,15 @@ from ballgym.physics.streams import Stream
 from ballgym.tasks.registry import get_task
 from ballgym_agents import SPRT, Wald, load_agent
 from ballgym_agents.fitted import rule_to_table
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agents
+from ballgym_agents.roster import make_roster
 from ballgym_agents.rules import walk_rules
 from support import drawn, example
 
 
 def regret_of_wald(episodes=20_000, **env):
-    lineup = line_up(open_agents(["optimal", "wald"]), env, seed=0)
-    optimal, wald = evaluate_all(lineup.players, lineup.settings, episodes, Stream(0, "evaluate"))
+    roster = make_roster(open_agents(["optimal", "wald"]), env, seed=0)
+    optimal, wald = evaluate_all(roster.players, roster.settings, episodes, Stream(0, "evaluate"))
     return optimal.minus(wald).mean
 
 

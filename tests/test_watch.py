@@ -16,15 +16,15 @@ from ballgym.render import animation
 from ballgym.render.canvas import Canvas
 from ballgym.render.scene_grid import RIGHT
 from ballgym.render.timeline import timeline_of
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
+from ballgym_agents.roster import make_roster
 
 SMALL_FILM = ["--episodes", 1, "--scale", 0.4]
 
 
 def episodes_of(agent, **keywords):
-    lineup = line_up([open_agent(agent)], keywords, 0)
-    return finished_episodes(lineup.players[0], lineup.settings, 0)
+    roster = make_roster([open_agent(agent)], keywords, 0)
+    return finished_episodes(roster.players[0], roster.settings, 0)
 
 
 def test_agents_side_by_side_meet_the_same_trials_and_samples():

@@ -2,10 +2,10 @@ from .built_in import SPRT as SPRT
 from .built_in import FixedN as FixedN
 from .built_in import Precision as Precision
 from .fitted import MovingThresholds as MovingThresholds
-from .lineup import load_agent as load_agent
 from .optimum import InformedOptimum as InformedOptimum
 from .optimum import Optimum as Optimum
 from .place_optimum import PlaceOptimum as PlaceOptimum
+from .roster import load_agent as load_agent
 from .rules import PlaceRule as PlaceRule
 from .rules import VoteRule as VoteRule
 from .runs import Run as Run

@@ -18,15 +18,6 @@ from ballgym_agents.built_in import SPRT
 from ballgym_agents.optimum import InformedOptimum, Optimum
 from ballgym_agents.place_optimum import PlaceOptimum
 from ballgym_agents.players import make_player
-from ballgym_agents.rule_tuning import (
-    best_fixed_per_scene,
-    solve_scenes,
-    tune_active_msprt,
-    tune_margin,
-    tune_msprt,
-    tune_paddle_margin,
-    tune_shrink,
-)
 from ballgym_agents.rules import BatchAgent
 from ballgym_agents.scene_optimum import NoOptimumError
 from ballgym_agents.spaces import suggest_agents
@@ -39,11 +30,21 @@ from ballgym_agents.tuning import (
     best_precision,
     best_symmetric_sprt,
 )
+from ballgym_agents.view_rule_tuning import (
+    best_fixed_per_scene,
+    solve_scenes,
+    tune_active_msprt,
+    tune_margin,
+    tune_msprt,
+    tune_paddle_margin,
+    tune_shrink,
+)
 from ballgym_agents.wald import tune_wald
 
 _PAPERS_SPRT = SPRT(2)
 _USUAL_SPRTS = [SPRT(1), SPRT(2), SPRT(3), SPRT(4)]
 _ROUNDING = 1e-9
+_SEVERAL_SCENES = "several scenes (--scenes)"
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ class BaselineKind:
         applies: Says whether it can play under some settings.
         name: What users call it. One with no name is called after its values, as `sprt:2` is.
         optimum_for: If it is an optimum, the observation on which no policy can beat it.
-        rivals: Says whether it is a baseline for an agent with some view. A rule that sees or does
-            more than an agent would be no fair rival.
+        is_fair_to: Says whether it is a baseline for an agent with some view. A rule that sees or
+            does more than an agent would be no fair rival.
+        needs: What `applies` asks for, in the words of the message that refuses its name.
         is_reference: Whether differences are taken from it, as well as from the best simple rule.
     """
 
@@ -65,7 +67,8 @@ class BaselineKind:
     applies: Callable[[Settings], bool]
     name: str | None = None
     optimum_for: str | None = None
-    rivals: Callable[[View], bool] = lambda view: True
+    is_fair_to: Callable[[View], bool] = lambda view: True
+    needs: str = "other settings"
     is_reference: bool = False
 
 
@@ -134,23 +137,37 @@ KINDS = (
     BaselineKind("best symmetric SPRT", best_symmetric_sprt, _is_choice, is_reference=True),
     BaselineKind("best asymmetric SPRT", best_asymmetric_sprt, _is_lopsided_choice),
     BaselineKind("best fixed-N", best_fixed_votes, _is_choice),
-    BaselineKind("Wald's test", tune_wald, _is_choice, "wald"),
+    BaselineKind("Wald's test", tune_wald, _is_choice, "wald", needs="one scene with two answers"),
     BaselineKind("best fixed-N", best_fixed_samples, _is_place, is_reference=True),
     BaselineKind("best precision rule", best_precision, _is_place),
     BaselineKind("best fixed-N", best_fixed_per_scene, _has_scenes),
-    BaselineKind("MSPRT, in turn", tune_msprt, _has_scenes, "msprt"),
-    BaselineKind("active MSPRT", tune_active_msprt, _has_scenes, "msprt:active"),
+    BaselineKind("MSPRT, in turn", tune_msprt, _has_scenes, "msprt", needs=_SEVERAL_SCENES),
     BaselineKind(
-        "margin rule", tune_margin, _is_choice_with_samples, "margin", rivals=_sees_samples
+        "active MSPRT", tune_active_msprt, _has_scenes, "msprt:active", needs=_SEVERAL_SCENES
+    ),
+    BaselineKind(
+        "margin rule",
+        tune_margin,
+        _is_choice_with_samples,
+        "margin",
+        is_fair_to=_sees_samples,
+        needs="a line on which simulations land, as the hole and catch tasks have",
     ),
     BaselineKind(
         "margin rule",
         tune_paddle_margin,
         _is_place_with_samples,
         "margin",
-        rivals=_sees_samples_without_aiming,
+        is_fair_to=_sees_samples_without_aiming,
     ),
-    BaselineKind("shrinking rule", tune_shrink, _is_place_with_samples, "shrink", rivals=_aims),
+    BaselineKind(
+        "shrinking rule",
+        tune_shrink,
+        _is_place_with_samples,
+        "shrink",
+        is_fair_to=_aims,
+        needs="a paddle to aim (--task catch)",
+    ),
     BaselineKind("optimum on the evidence", solve_scenes, _has_scenes, "optimal", "evidence"),
     BaselineKind("optimum on the evidence", _solve_on_votes, _is_choice, "optimal", "evidence"),
     BaselineKind("optimum on the evidence", _solve_on_places, _is_place, "optimal", "evidence"),
@@ -160,18 +177,9 @@ KINDS = (
         _is_choice_with_difficulty,
         "optimal:informed",
         "trajectory",
+        needs="one scene with two answers, and a measure of its difficulty",
     ),
 )
-
-_NEEDS = {
-    "wald": "one scene with two answers",
-    "msprt": "several scenes (--scenes)",
-    "msprt:active": "several scenes (--scenes)",
-    "margin": "a line on which simulations land, as the hole and catch tasks have",
-    "shrink": "a paddle to aim (--task catch)",
-    "optimal:informed": "one scene with two answers, and a measure of its difficulty",
-}
-"""What each named baseline needs in order to play, for the message that refuses it."""
 
 TUNED_NAMES = tuple(dict.fromkeys(kind.name for kind in KINDS if kind.name))
 """The names of the agents that are tuned or solved for the settings that they play under."""
@@ -247,7 +255,7 @@ def tuned_baselines(tuning: Tuning, views: Sequence[View] = ()) -> Baselines:
     references = []
     optima = []
     for kind in KINDS:
-        if not kind.applies(settings) or not any(kind.rivals(view) for view in views):
+        if not kind.applies(settings) or not any(kind.is_fair_to(view) for view in views):
             continue
         try:
             rule, value = tuning.best(kind.tune)
@@ -285,11 +293,12 @@ def _usual_sprts(settings: Settings) -> list[Baseline]:
 def tuned_rule(name: str, tuning: Tuning) -> BatchAgent:
     """Return the rule that one of `TUNED_NAMES` stands for under the tuning's settings."""
     settings = tuning.settings
-    for kind in KINDS:
-        if kind.name == name and kind.applies(settings):
+    kinds = [kind for kind in KINDS if kind.name == name]
+    for kind in kinds:
+        if kind.applies(settings):
             return tuning.best(kind.tune).rule
     scenes = f" with {settings.scenes} scenes" if settings.scenes > 1 else ""
     raise InputError(
-        f"{name} cannot play the {settings.task} task{scenes}; it needs {_NEEDS[name]}, so "
+        f"{name} cannot play the {settings.task} task{scenes}; it needs {kinds[0].needs}, so "
         f"{suggest_agents(settings.task, settings.scenes)}."
     )

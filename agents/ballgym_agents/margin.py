@@ -20,8 +20,8 @@ class Margin(ConfidenceRule):
     def __repr__(self) -> str:
         return "margin"
 
-    def assess(self, scenes: Floats) -> Assessment:
-        counts, scores = self._scores(scenes[:, 0])
+    def assess(self, by_scene: Floats) -> Assessment:
+        counts, scores = self._scores(by_scene[:, 0])
         return Assessment(
             simulations=counts,
             confidence=abs(scores),
@@ -29,11 +29,11 @@ class Margin(ConfidenceRule):
             next_simulation=np.full(len(scores), SIMULATE),
         )
 
-    def _scores(self, scenes: Floats) -> tuple[Ints, Floats]:
+    def _scores(self, by_scene: Floats) -> tuple[Ints, Floats]:
         """Return each scene's number of simulations, and its score."""
         evidence = VotesAndLandings(self.task.answer)
-        counts = evidence.count_simulations(scenes)
-        return counts, counts * evidence.read_landings(scenes).margin
+        counts = evidence.count_simulations(by_scene)
+        return counts, counts * evidence.read_landings(by_scene).margin
 
 
 class SceneMargin(Margin):
@@ -42,13 +42,13 @@ class SceneMargin(Margin):
     A scene that has not been simulated scores zero, so a miss sends the rule on to a fresh one.
     """
 
-    def assess(self, scenes: Floats) -> Assessment:
-        counts, scores = self._scores(scenes)
+    def assess(self, by_scene: Floats) -> Assessment:
+        counts, scores = self._scores(by_scene)
         leader = scores.argmax(axis=1)
         runner_up_score, best_score = np.sort(scores, axis=1)[:, -2:].T
         return Assessment(
             simulations=counts.sum(axis=1),
             confidence=best_score - runner_up_score,
-            answer=self.scenes + leader,
+            answer=self.action_that_picks(leader),
             next_simulation=leader,
         )

@@ -21,52 +21,54 @@ _MOST_LEVELS = 4
 _WEIGHT_OF_OTHER_KINDS = 1e-9
 
 _RELATIVE_ROUNDING = 1e-11
-_GOES_ON = -1
 
 
 class _Solution(NamedTuple):
     """An optimal policy and its mean return.
 
-    `table` is indexed [undecided, yes, no], and holds the probability of answering yes, or
-    `_GOES_ON`.
+    Both arrays are indexed [undecided, yes, no].
+
+    Attributes:
+        stops: Whether it answers in each state.
+        says_yes: The probability of answering yes. It is there even where the policy goes on, since
+            a lower cap than the one that it was solved for can make it answer there.
     """
 
     value: float
-    table: NDArray[np.float16]
+    stops: Bools
+    says_yes: NDArray[np.float16]
 
 
 class Optimum(VoteRule):
     """The best policy on the votes alone, for the trials behind `mdp`. `value` is its return."""
 
     def __init__(self, mdp: VoteMDP) -> None:
-        solution = _backward_induction(mdp.payoffs, mdp)
+        self._solution = _backward_induction(mdp.payoffs, mdp)
         self.task = mdp.task
-        self.value = solution.value
-        self._table = solution.table
+        self.value = self._solution.value
 
     def __repr__(self) -> str:
         return "optimal"
 
     def stop(self, yes: Ints, no: Ints, n: Ints) -> Bools:
-        stops: Bools = self._look_up(yes, no, n) != _GOES_ON
+        stops: Bools = self._solution.stops[self._state(yes, no, n)]
         return stops
 
     def answer(self, yes: Ints, no: Ints, n: Ints) -> Floats:
-        return self._look_up(yes, no, n).clip(0)
+        return self._solution.says_yes[self._state(yes, no, n)].astype(float)
 
     def thresholds(self, task: Task[Any]) -> dict[str, list[float]]:
         return {}  # Its table also covers states that it never reaches, which a line would show.
 
-    def _look_up(self, yes: Ints, no: Ints, n: Ints) -> Floats:
-        state = _clipped(State.of(yes, no, n), self._table.shape)
-        return self._table[state].astype(float)
+    def _state(self, yes: Ints, no: Ints, n: Ints) -> State:
+        return _clipped(State.of(yes, no, n), self._solution.stops.shape)
 
 
 class _IgnoringUndecided(Optimum):
     """Acts as the optimum would if no simulation had been undecided."""
 
-    def _look_up(self, yes: Ints, no: Ints, n: Ints) -> Floats:
-        return super()._look_up(yes, no, yes + no)
+    def _state(self, yes: Ints, no: Ints, n: Ints) -> State:
+        return super()._state(yes, no, yes + no)
 
 
 def loss_from_ignoring_undecided(mdp: VoteMDP) -> float:
@@ -141,7 +143,8 @@ class InformedOptimum(Rule):
         kinds = range(math.prod(self.kinds.shape))
         solutions = [_solve_for(kind_of_trial == kind, mdp) for kind in kinds]
         self.value = sum(solution.value for solution in solutions)
-        self._tables = np.array([solution.table for solution in solutions])
+        self._stops = np.array([solution.stops for solution in solutions])
+        self._says_yes = np.array([solution.says_yes for solution in solutions])
 
     def __repr__(self) -> str:
         return "optimal:informed"
@@ -151,16 +154,16 @@ class InformedOptimum(Rule):
             raise InputError(f"{self} reads the trajectory; use observation='trajectory'.")
         kinds = self.kinds.of(observations[:, self._view.evidence.size :])
         yes, no = VoteEvidence.read_votes(observations)
-        state = _clipped(State.of(yes, no, n), self._tables.shape[1:])
-        entries = self._tables[kinds, *state].astype(float)
-        stops = (entries != _GOES_ON).astype(float)
-        return vote_action_probabilities(stops, entries.clip(0))
+        state = _clipped(State.of(yes, no, n), self._stops.shape[1:])
+        stops = self._stops[kinds, *state] | (n >= self._cap)
+        says_yes = self._says_yes[kinds, *state]
+        return vote_action_probabilities(stops.astype(float), says_yes.astype(float))
 
 
 def _solve_for(chosen: Bools, mdp: VoteMDP) -> _Solution:
     """Return the optimum for some of the trials. Its value is their part of the mean return."""
     if not chosen.any():
-        return _Solution(0.0, _backward_induction(mdp.payoffs, mdp).table)
+        return _backward_induction(mdp.payoffs, mdp)._replace(value=0.0)
     return _backward_induction(mdp.payoffs_of(chosen + _WEIGHT_OF_OTHER_KINDS), mdp)
 
 
@@ -178,7 +181,8 @@ def _backward_induction(payoffs: Payoffs, mdp: VoteMDP) -> _Solution:
     cap = mdp.settings.max_simulations
     undecided_counts = len(payoffs.probability)
     values = np.zeros((undecided_counts + 1, cap + 2, cap + 2))
-    table = np.zeros(payoffs.probability.shape, np.float16)
+    stops = np.ones(payoffs.probability.shape, bool)
+    answers = np.zeros(payoffs.probability.shape, np.float16)
     for n in range(cap, -1, -1):
         state = _states_after(n, undecided_counts)
         rounding = _RELATIVE_ROUNDING * payoffs.probability[state]
@@ -192,8 +196,9 @@ def _backward_induction(payoffs: Payoffs, mdp: VoteMDP) -> _Solution:
         of_going_on = _value_of_going_on(values, state, n)
         goes_on = (of_going_on > of_answering + rounding) & (n < cap)
         values[state] = np.where(goes_on, of_going_on, of_answering)
-        table[state] = np.where(goes_on, _GOES_ON, says_yes)
-    return _Solution(float(values[0, 0, 0]), table)
+        stops[state] = ~goes_on
+        answers[state] = says_yes
+    return _Solution(float(values[0, 0, 0]), stops, answers)
 
 
 def _states_after(n: int, undecided_counts: int) -> State:

@@ -31,8 +31,8 @@ class PaddleMargin(ViewRule):
     def __repr__(self) -> str:
         return "margin"
 
-    def choose(self, scenes: Floats) -> Ints:
-        observations = scenes[:, 0]
+    def choose(self, by_scene: Floats) -> Ints:
+        observations = by_scene[:, 0]
         spread = PlaceLandings.read(observations)
         sizes = observations[:, self._size_entry] * LANDING_PX_PER_UNIT
         errors = spread.standard_error * self.typical_size_px / sizes
@@ -59,8 +59,8 @@ class Shrink(ViewRule):
     def __repr__(self) -> str:
         return "shrink"
 
-    def choose(self, scenes: Floats) -> Floats:
-        observations = scenes[:, 0]
+    def choose(self, by_scene: Floats) -> Floats:
+        observations = by_scene[:, 0]
         spread = PlaceLandings.read(observations)
         stops = self.stopping.stop(spread.simulations, spread.standard_error)
         places = shrunk(PlaceLandings.read_place(observations), spread.simulations, self.pull)

@@ -15,8 +15,8 @@ from ballgym.results import TableBlock
 from ballgym.tasks.stimuli import Stimuli
 from ballgym.threads import one_blas_thread
 from ballgym_agents.baselines import Baseline, Baselines, tuned_baselines
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
+from ballgym_agents.roster import make_roster
 from ballgym_agents.runs import Run
 from ballgym_agents.tuning import Tuning, have_one_answer
 
@@ -34,7 +34,7 @@ class Rivals:
         wald: Wald's test, in a two-choice task.
         target: The optimum that the policy cannot beat.
         on_the_evidence: If there is no such optimum, the one that sees only the evidence.
-        note: A sentence that says so, if no optimum is known for what the policy sees or does.
+        note: A sentence that says why there is no `target`, if there is none.
     """
 
     best_rule: Evaluation | None = None
@@ -52,6 +52,9 @@ def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Riva
     optimum = _upper_bound(baselines, settings)
     wald = next((rule for rule in baselines.rules if rule.name == "wald"), None)
     lesser = None if optimum else baselines.optimum_for(View(settings.task, "evidence"))
+    note = baselines.describe_missing_optima([View.of(settings)])
+    if optimum is None and not note:
+        note = "It has no regret, since it can learn these stimuli's answers and an optimum cannot."
     wanted = [baselines.best_rule, baselines.reference, wald, optimum, lesser]
     players = {baseline.name: baseline.player for baseline in wanted if baseline}
     evaluations = evaluate_all(list(players.values()), settings, episodes, stream)
@@ -62,7 +65,7 @@ def rivals(settings: Settings, seed: int, episodes: int, stream: Stream) -> Riva
         wald=by_name.get("wald"),
         target=by_name[optimum.name] if optimum else None,
         on_the_evidence=by_name[lesser.name] if lesser else None,
-        note=baselines.describe_missing_optima([View.of(settings)]),
+        note=note,
     )
 
 
@@ -106,9 +109,9 @@ def _difference(role: str, evaluation: Evaluation, rival: Evaluation | None) -> 
 
 def first_look(run: Run) -> tuple[dict[str, Any], TableBlock]:
     """Return a run's figures and its closing table, from episodes that serve for nothing else."""
-    lineup = line_up([open_agent(run)], {"model": run.settings.model}, run.seed)
+    roster = make_roster([open_agent(run)], {"model": run.settings.model}, run.seed)
     stream = Stream(2**32 + run.seed, "tune")  # No run has this seed, so none was tuned on it.
-    (trained,) = evaluate_all(lineup.players, lineup.settings, _FIRST_LOOK_EPISODES, stream)
+    (trained,) = evaluate_all(roster.players, roster.settings, _FIRST_LOOK_EPISODES, stream)
     try:
         against = rivals(trained.settings, run.seed, _FIRST_LOOK_EPISODES, stream)
         note = _describe_leads(trained, against)

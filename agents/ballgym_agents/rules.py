@@ -279,7 +279,8 @@ class VoteRule(Rule):
                 lowest[n] = leads[answers].min()
         # Until a threshold can be reached, draw it where it first is.
         first = int(np.isfinite(lowest).argmax())
-        if lowest[first] == first:
+        is_first_reachable_here = lowest[first] == first  # A lead of k takes k simulations.
+        if is_first_reachable_here:
             lowest[:first] = first
         levels: list[float] = lowest.tolist()
         return levels
@@ -294,7 +295,10 @@ def vote_action_probabilities(stops: Floats, says_yes: Floats) -> Floats:
 
 
 def walk_rules(rules: Sequence[VoteRule], cap: int, tie: float, *, undecided: bool) -> list[Walk]:
-    """Return where each rule stops. All are followed in one pass, as the owners of its states."""
+    """Return where each rule stops.
+
+    All are followed in one pass, in which a state's `owner` is the index of its rule.
+    """
     known = [rule._knowing(_tie=tie, _cap=cap) for rule in rules]
 
     def policy(owner: Ints, yes: Ints, no: Ints, n: int) -> Floats:
@@ -333,4 +337,5 @@ class PlaceRule(Rule):
         return np.array([1 - stops, stops]).T
 
     def _probe(self, first: Ints, second: Ints) -> Floats:
-        return self.on_samples(first, 2.0 * second**2)[:, np.newaxis]
+        errors_px = 2.0 * second**2  # This spreads small numbers over the usual range of errors.
+        return self.on_samples(first, errors_px)[:, np.newaxis]

@@ -1,11 +1,11 @@
 """The best policy on the votes of two or three scenes, found by backward induction.
 
 A state is an *allocation*, which is each scene's number of votes, together with each scene's number
-of votes for yes. The scenes are interchangeable, so only allocations in falling order are solved.
+of votes for yes. The scenes are interchangeable, so only sorted allocations are solved.
 All the states of an allocation are solved at once, in an array with an axis for each scene.
 
-A state's value is held as its return times the probability of one order of its votes. The value of
-a simulation is then just the sum of the values of its two outcomes.
+A state's value is held as its return times the probability of one particular sequence of its votes.
+The value of a simulation is then just the sum of the values of its two outcomes.
 
 Undecided simulations are paid for, and are taken to tell nothing.
 """
@@ -86,30 +86,35 @@ class SceneOptimum(ViewRule):
     def __repr__(self) -> str:
         return "optimal"
 
-    def choose(self, scenes: Floats) -> Ints:
-        votes = read_scene_votes(self, scenes)
+    def choose(self, by_scene: Floats) -> Ints:
+        votes = read_scene_votes(self, by_scene)
         decided = votes.yes + votes.no
         is_solved = decided.sum(axis=1) <= self.depth
-        actions = np.zeros(len(scenes), np.int64)
+        actions = np.zeros(len(by_scene), np.int64)
         actions[is_solved] = self._look_up(decided[is_solved], votes.yes[is_solved])
 
         # The table knows nothing of undecided simulations, which bring the cap nearer.
         is_at_cap = votes.simulations.sum(axis=1) >= self.cap
         must_pick = (actions < self.scenes) & (is_at_cap | ~is_solved)
         most_probable = self._model.posterior(self._model.locate(votes)).argmax(axis=1)
-        return np.where(must_pick, self.scenes + most_probable, actions)
+        return np.where(must_pick, self.action_that_picks(most_probable), actions)
 
     def _look_up(self, decided: Ints, yes: Ints) -> Ints:
         """Return the table's action for each row of counts, which are indexed [env, scene]."""
-        order = np.argsort(-decided, axis=1, kind="stable")
-        allocations = np.take_along_axis(decided, order, axis=1).T
-        sorted_yes = np.take_along_axis(yes, order, axis=1).T
-        within = np.zeros(len(order), np.int64)
-        for count, yes_count in zip(allocations, sorted_yes, strict=True):
-            within = within * (count + 1) + yes_count
-        picks, rank = np.divmod(self._table[self._starts[*allocations] + within], self.scenes)
-        actions: Ints = picks * self.scenes + order[np.arange(len(order)), rank]
-        return actions
+        # The table has the scenes ranked by their number of votes, with the most first.
+        scene_of_rank = np.argsort(-decided, axis=1, kind="stable")
+        allocations = np.take_along_axis(decided, scene_of_rank, axis=1).T
+        ranked_yes = np.take_along_axis(yes, scene_of_rank, axis=1).T
+
+        # This is np.ravel_multi_index, but with another shape for each env.
+        flat_index = np.zeros(len(decided), np.int64)
+        for count, yes_count in zip(allocations, ranked_yes, strict=True):
+            flat_index = flat_index * (count + 1) + yes_count
+        ranked_actions = self._table[self._starts[*allocations] + flat_index]
+
+        is_a_pick = ranked_actions >= self.scenes
+        scene = scene_of_rank[np.arange(len(decided)), ranked_actions % self.scenes]
+        return np.where(is_a_pick, self.action_that_picks(scene), scene)
 
 
 def _check_undecided(settings: Settings, model: SceneModel) -> None:
@@ -129,12 +134,13 @@ def _check_undecided(settings: Settings, model: SceneModel) -> None:
 
 
 class _Sequences(NamedTuple):
-    """One order of a scene's votes, with any undecided simulations among them.
+    """One particular sequence of a scene's votes, with any undecided simulations among them.
 
-    Both arrays are indexed [votes, votes for yes].
+    Both arrays are indexed [votes, votes for yes]. The entry [2, 1] is about "yes, no", which also
+    covers "yes, undecided, no". It holds for "no, yes" too, since that is just as likely.
 
     Attributes:
-        probability: The probability that a scene's votes begin with that order.
+        probability: The probability that a scene's votes begin with that sequence.
         spent: The mean cost of the simulations that gave them.
     """
 
@@ -147,14 +153,17 @@ class _Sequences(NamedTuple):
         undecided, yes, no = np.ix_(*(np.arange(size) for size in payoffs.probability.shape))
         votes = yes + no
         simulations = votes + undecided
-        # Of all the orders of a state's counts, these have their votes in the given order and end
-        # in a vote.
+        # All sequences with a state's counts are equally likely, and cost the same. Those that end
+        # undecided are left out, since a state with fewer undecided has counted them already.
         ends_in_a_vote = np.where(simulations > 0, votes / simulations.clip(1), 1)
-        share = ends_in_a_vote / binom(votes, yes) * (simulations <= depth)
+        has_the_votes_in_sequence = 1 / binom(votes, yes)
+        is_tallied = simulations <= depth
+        share = ends_in_a_vote * has_the_votes_in_sequence * is_tallied
         probability = (share * payoffs.probability).sum(axis=0)
         total = (share * (cost * simulations * payoffs.probability + payoffs.effort)).sum(axis=0)
         spent = np.divide(total, probability, out=np.zeros_like(total), where=probability > 0)
 
+        # Go from the axes [yes, no] to [votes, yes].
         count, yes_count = np.indices(probability.shape)
         no_count = (count - yes_count).clip(0)
         return cls(probability[yes_count, no_count], spent[yes_count, no_count])
@@ -167,9 +176,9 @@ class _Picking:
         self.scenes = settings.scenes
         self._if_no = _Sequences.of(model.given_no, settings.single_cost, model.depth)
         self._if_yes = _Sequences.of(model.given_yes, settings.single_cost, model.depth)
-        self._no_stimuli = math.inf
+        self._wrong_stimulus_count = math.inf  # A design has no end of trials whose answer is no.
         if isinstance(settings.trials, Stimuli):
-            self._no_stimuli = int((~settings.task.answer.is_yes(settings.trials)).sum())
+            self._wrong_stimulus_count = int((~settings.task.answer.is_yes(settings.trials)).sum())
 
     def at(self, allocation: Allocation) -> tuple[Floats, Floats]:
         """Return the probability of each state with each scene right, and the cost of each state.
@@ -195,9 +204,11 @@ class _Picking:
             return np.asarray(probability[states[0]])
         first, second = states
         independent = probability[first] * probability[second]
-        # A file's stimuli are drawn without replacement, so one stimulus cannot cast both.
+        # Two independent draws from N stimuli are the same one with probability 1 / N. So
+        # independent = (from_one_stimulus + (N - 1) * joint) / N, which is solved for the joint
+        # probability without replacement. The env has checked that N is at least 2.
         from_one_stimulus = probability[first[0] + second[0], first[1] + second[1]]
-        correction = (independent - from_one_stimulus) / (self._no_stimuli - 1)
+        correction = (independent - from_one_stimulus) / (self._wrong_stimulus_count - 1)
         joint: Floats = (independent + correction).clip(0)
         return joint
 
@@ -217,7 +228,8 @@ def _backward_induction(
             action = (scenes + joint.argmax(axis=0)).astype(np.int8)
             # A simulation that cannot change the pick is not bought, even if it is free.
             rounding = _RELATIVE_ROUNDING * joint.sum(axis=0)
-            for scene in range(scenes if later_values else 0):
+            open_to_simulate = range(scenes) if sum(allocation) < depth else ()
+            for scene in open_to_simulate:
                 of_simulating = _value_of_simulating(later_values, allocation, scene)
                 is_better = of_simulating > best + rounding
                 best = np.where(is_better, of_simulating, best)
@@ -229,7 +241,7 @@ def _backward_induction(
 
 
 def _allocations_by_total(scenes: int, depth: int) -> Iterator[list[Allocation]]:
-    """Yield the allocations in falling order that have each total, from `depth` down to 0."""
+    """Yield the sorted allocations that have each total, from `depth` down to 0."""
     by_total: list[list[Allocation]] = [[] for _ in range(depth + 1)]
     for allocation in combinations_with_replacement(range(depth, -1, -1), scenes):
         if sum(allocation) <= depth:
@@ -241,11 +253,13 @@ def _value_of_simulating(
     later_values: dict[Allocation, Floats], allocation: Allocation, scene: int
 ) -> Floats:
     """Return the value of one more vote on a scene, in every state of an allocation."""
-    # Swapping the scene with the first that has as many votes keeps the next allocation in order.
+    # Swapping the scene with the first that has as many votes keeps the next allocation sorted.
     first = allocation.index(allocation[scene])
     later = list(allocation)
     later[first] += 1
     values = later_values[tuple(later)].swapaxes(first, scene)
-    by_yes = values.swapaxes(0, scene)
-    total: Floats = (by_yes[:-1] + by_yes[1:]).swapaxes(0, scene)
+    yes_counts = np.arange(allocation[scene] + 1)
+    after_a_no = values.take(yes_counts, axis=scene)
+    after_a_yes = values.take(yes_counts + 1, axis=scene)
+    total: Floats = after_a_no + after_a_yes
     return total

@@ -9,9 +9,9 @@ from ballgym_agents.scene_model import SceneModel
 from ballgym_agents.view_rules import Assessment, ConfidenceRule, ViewRule
 
 
-def read_scene_votes(rule: ViewRule, scenes: Floats) -> Votes:
+def read_scene_votes(rule: ViewRule, by_scene: Floats) -> Votes:
     """Return the votes on each scene, as arrays that are indexed [env, scene]."""
-    return VoteEvidence(rule.task.answer).read(scenes)
+    return VoteEvidence(rule.task.answer).read(by_scene)
 
 
 class FixedPerScene(ConfidenceRule):
@@ -25,13 +25,13 @@ class FixedPerScene(ConfidenceRule):
     def __repr__(self) -> str:
         return f"fixed:{self.count}"
 
-    def assess(self, scenes: Floats) -> Assessment:
-        votes = read_scene_votes(self, scenes)
+    def assess(self, by_scene: Floats) -> Assessment:
+        votes = read_scene_votes(self, by_scene)
         simulations = votes.simulations.sum(axis=1)
         return Assessment(
             simulations=simulations,
             confidence=simulations.astype(float),
-            answer=self.scenes + (votes.yes - votes.no).argmax(axis=1),
+            answer=self.action_that_picks((votes.yes - votes.no).argmax(axis=1)),
             next_simulation=simulations % self.scenes,
         )
 
@@ -49,8 +49,8 @@ class MSPRT(ConfidenceRule):
     def __repr__(self) -> str:
         return "msprt"
 
-    def assess(self, scenes: Floats) -> Assessment:
-        votes = read_scene_votes(self, scenes)
+    def assess(self, by_scene: Floats) -> Assessment:
+        votes = read_scene_votes(self, by_scene)
         simulations = votes.simulations.sum(axis=1)
         states = self.model.locate(votes)
         posterior = self.model.posterior(states)
@@ -58,7 +58,7 @@ class MSPRT(ConfidenceRule):
         return Assessment(
             simulations=simulations,
             confidence=posterior[np.arange(len(best)), best],
-            answer=self.scenes + best,
+            answer=self.action_that_picks(best),
             next_simulation=self.next_scene(simulations, states, posterior),
         )
 

@@ -99,7 +99,7 @@ def tasks_that_show(observations: Floats, can_read: Callable[[View], bool]) -> l
     views = [view for view in _views_of_width(width, tuple(all_tasks())) if can_read(view)]
     if len(views) > 1:
         views = [view for view in views if _could_show(view, observations)] or views
-        # A cost from a range is a continuous draw, so it is never also a valid count.
+        # If the last entry is a valid count of votes, it is no cost, which is a continuous draw.
         views = [view for view in views if not view.shows_cost] or views
     return list(dict.fromkeys(view.task for view in views))
 

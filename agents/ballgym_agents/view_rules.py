@@ -36,8 +36,8 @@ class ViewRule(BatchAgent):
         self.reads_any_observation = self.observation == "evidence"
 
     @abstractmethod
-    def choose(self, scenes: Floats) -> Any:
-        """Return the action for each observation. `scenes` is indexed [env, scene, entry]."""
+    def choose(self, by_scene: Floats) -> Any:
+        """Return the action for each observation. `by_scene` is indexed [env, scene, entry]."""
 
     def act(self, observations: Floats) -> Any:
         if observations.shape[-1] not in self._readable_widths:
@@ -47,6 +47,10 @@ class ViewRule(BatchAgent):
                 "give load_agent the keywords of your env."
             )
         return self.choose(self.view.by_scene(observations))
+
+    def action_that_picks(self, scene: Ints) -> Ints:
+        """Return the actions that pick these scenes. They follow those that simulate one."""
+        return self.scenes + scene
 
     def up_to(self, cap: int) -> Self:
         """Return a copy that answers at another cap."""
@@ -96,11 +100,11 @@ class ConfidenceRule(ViewRule):
     deadline = np.inf
 
     @abstractmethod
-    def assess(self, scenes: Floats) -> Assessment:
-        """Return its view of each observation. `scenes` is indexed [env, scene, entry]."""
+    def assess(self, by_scene: Floats) -> Assessment:
+        """Return its view of each observation. `by_scene` is indexed [env, scene, entry]."""
 
-    def choose(self, scenes: Floats) -> Ints:
-        seen = self.assess(scenes)
+    def choose(self, by_scene: Floats) -> Ints:
+        seen = self.assess(by_scene)
         thresholds = self.threshold * (1 - seen.simulations / self.deadline)
         stops = (seen.confidence >= thresholds) | (seen.simulations >= self.cap)
         return np.where(stops, seen.answer, seen.next_simulation)

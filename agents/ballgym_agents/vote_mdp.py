@@ -40,7 +40,10 @@ class State(NamedTuple):
 
 
 class Payoffs(NamedTuple):
-    """What an answer earns in each state. Each array is indexed [undecided, yes, no].
+    """The probabilities and costs from which an answer's return follows, in each state.
+
+    Each array is indexed [undecided, yes, no]. Entries with more simulations than the cap have no
+    meaning.
 
     Attributes:
         probability: The probability of a state's counts, if that many simulations are run.
@@ -148,7 +151,7 @@ class VoteMDP:
         """Return the probability of these counts if no is right, and if yes is right."""
         likelihoods = np.zeros(2)
         if self.has_undecided or undecided == 0:
-            prior = self.payoffs.right[0, 0, 0]
+            prior = self.payoffs.right[0, 0, 0]  # With no simulation, the joint is the prior.
             joint = self.payoffs.right[undecided, yes, no]
             np.divide(joint, prior, out=likelihoods, where=prior > 0)
         return likelihoods
@@ -161,12 +164,13 @@ class VoteMDP:
     def payoffs_given(self, *, yes_is_right: bool) -> Payoffs:
         """Return the payoffs among the trials that have one answer, which must not be mirrored."""
         chosen = self.task.answer.is_yes(self._trials) == yes_is_right
-        return self.payoffs_of(chosen * len(chosen) / max(chosen.sum(), 1))
+        prior = max(chosen.sum(), 1) / len(chosen)
+        return self.payoffs_of(chosen / prior)
 
-    def payoffs_of(self, share: Floats) -> Payoffs:
-        """Return the payoffs if each trial counts by its `share`."""
+    def payoffs_of(self, trial_weights: Floats) -> Payoffs:
+        """Return the payoffs if each trial counts by its weight."""
         tallies = self._tallies
-        weights = share.repeat(self._repeats) / len(tallies.yes)
+        weights = trial_weights.repeat(self._repeats) / len(tallies.yes)
         if self._is_mirrored:
             tallies = tallies.with_mirror_images()
             weights = np.tile(weights, 2) / 2

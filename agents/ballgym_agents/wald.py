@@ -117,7 +117,9 @@ def _log_ratio(likelihoods: Floats) -> float:
 
 def _best_bounds(test: Wald, uppers: Floats, lowers: Floats, mdp: VoteMDP) -> Tuned:
     """Return the test with the best of these bounds. All pairs are followed in one pass."""
-    if has_own(mdp.task, "mirror"):  # There, neither answer can deserve the nearer bound.
+    # A task with a mirror swaps its two answers at random between people, as red/green does. Its
+    # two bounds must then be equally far from zero, so `lowers` is not searched.
+    if has_own(mdp.task, "mirror"):
         pairs = np.column_stack([uppers, -uppers])
     else:
         pairs = np.array(list(product(uppers, lowers)))
@@ -132,7 +134,7 @@ def _best_bounds(test: Wald, uppers: Floats, lowers: Floats, mdp: VoteMDP) -> Tu
         return vote_action_probabilities(stops.astype(float), says_yes)
 
     walks = walk(policy, cap, mdp.task.tie, undecided=mdp.has_undecided, owners=len(pairs))
-    values = [mdp.expected_return(stops) for stops in walks.by_owner()]
+    values = [mdp.expected_return(of_pair) for of_pair in walks.by_owner()]
     best = int(np.argmax(values))
     tuned = replace(test, upper=float(upper[best]), lower=float(lower[best]))
     return Tuned(tuned, values[best])

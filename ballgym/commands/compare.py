@@ -30,8 +30,8 @@ from ballgym.tasks.simulation import vote_chances
 from ballgym.tasks.stimuli import episode_trials
 from ballgym.threads import one_blas_thread
 from ballgym_agents.baselines import Baselines, tuned_baselines
-from ballgym_agents.lineup import Lineup, line_up
 from ballgym_agents.loading import AgentLike, Agents, OpenedAgent, open_agents
+from ballgym_agents.roster import Roster, make_roster
 from ballgym_agents.runs import Run
 from ballgym_agents.shared_settings import implied_task, with_stimuli
 
@@ -88,11 +88,11 @@ def compare(
     human = _human_data(opened, data, stimuli, keywords)
 
     with progress_bar("Comparing", 3, show=progress) as advance:
-        lineup = line_up(opened, human.keywords, seed, stochastic=stochastic)
-        settings = lineup.settings
-        views = [player.view for player in lineup.players]
-        baselines = tuned_baselines(lineup.tuning, views)
-        entrants = _entrants(opened, _are_typed(agents), lineup, baselines)
+        roster = make_roster(opened, human.keywords, seed, stochastic=stochastic)
+        settings = roster.settings
+        views = [player.view for player in roster.players]
+        baselines = tuned_baselines(roster.tuning, views)
+        entrants = _entrants(opened, _are_typed(agents), roster, baselines)
         respondents = [Respondent.of(entrant.player, response) for entrant in entrants]
         advance(1)
 
@@ -121,7 +121,7 @@ def compare(
     notes = [
         baselines.describe_missing_optima([baselines.best_rule.player.view, *views]),
         *human.notes,
-        _tuning_note(lineup),
+        _tuning_note(roster),
         _horizon_note(settings, seed),
     ]
     references = [baselines.reference, *baselines.rules, *baselines.optima]
@@ -178,7 +178,7 @@ def _are_typed(agents: Agents | AgentLike) -> list[bool]:
 
 
 def _entrants(
-    opened: Sequence[OpenedAgent], are_typed: list[bool], lineup: Lineup, baselines: Baselines
+    opened: Sequence[OpenedAgent], are_typed: list[bool], roster: Roster, baselines: Baselines
 ) -> list[_Entrant]:
     """Return the user's agents and then the baselines, under names that differ.
 
@@ -186,7 +186,7 @@ def _entrants(
     """
     roles = {baseline.name: baseline.role for baseline in baselines.everyone}
     entrants: dict[str, _Entrant] = {}
-    for agent, player, is_typed in zip(opened, lineup.players, are_typed, strict=True):
+    for agent, player, is_typed in zip(opened, roster.players, are_typed, strict=True):
         name = player.name
         number = 1
         while not is_typed and (name in entrants or name in roles):
@@ -203,8 +203,8 @@ def _entrants(
     return list(entrants.values())
 
 
-def _tuning_note(lineup: Lineup) -> str:
-    if lineup.tuning.is_on_played_trials:
+def _tuning_note(roster: Roster) -> str:
+    if roster.tuning.is_on_played_trials:
         return ""
     return (
         "All these stimuli have the same right answer, which an agent must not know, so the "

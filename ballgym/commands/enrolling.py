@@ -21,8 +21,8 @@ from ballgym.simulated_people.participants import NO_CONDITION, Participants
 from ballgym.stimulus_file import StimuliLike
 from ballgym.tasks.base import Task
 from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, OpenedAgent, open_agents
+from ballgym_agents.roster import make_roster
 from ballgym_agents.shared_settings import implied_task, refuse_unused_trials, with_stimuli
 
 ByCondition = Mapping[str, AgentLike]
@@ -64,9 +64,9 @@ def enrol(
         own_model = {
             key: value for key, value in opened[index].remembered.items() if key == "model"
         }
-        lineup = line_up(opened, own_model | given, seed, stochastic=stochastic)
-        respondents[name] = _with_rt_noise(Respondent.of(lineup.players[index], response), rt_noise)
-        settings[name] = lineup.settings
+        roster = make_roster(opened, own_model | given, seed, stochastic=stochastic)
+        respondents[name] = _with_rt_noise(Respondent.of(roster.players[index], response), rt_noise)
+        settings[name] = roster.settings
 
     column = "condition"
     if study is None:

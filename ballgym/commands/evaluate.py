@@ -8,8 +8,8 @@ from ballgym.evaluation.returns import Evaluation
 from ballgym.evaluation.running import EPISODES, evaluate_all
 from ballgym.physics.streams import Stream
 from ballgym.threads import one_blas_thread
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
+from ballgym_agents.roster import make_roster
 
 
 @checks_keywords
@@ -27,7 +27,7 @@ def evaluate(
     An env keyword that is not given is the one that the agent's run was trained with, or else the
     env's default. With `stochastic`, a trained policy samples its actions.
     """
-    lineup = line_up([open_agent(agent)], env, seed, stochastic=stochastic)
+    roster = make_roster([open_agent(agent)], env, seed, stochastic=stochastic)
     stream = Stream(seed, "evaluate")
-    (evaluation,) = evaluate_all(lineup.players, lineup.settings, episodes, stream)
+    (evaluation,) = evaluate_all(roster.players, roster.settings, episodes, stream)
     return evaluation

@@ -11,8 +11,8 @@ from ballgym.response.model import ResponseLike
 from ballgym.scoring.behaviour import observe
 from ballgym.scoring.respondent import Respondent
 from ballgym.stimulus_file import StimuliLike
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
+from ballgym_agents.roster import make_roster
 
 
 @checks_keywords
@@ -33,7 +33,7 @@ def predict(
     """
     agents = [open_agent(agent)]
     shown, given = stimuli_for(agents, env, stimuli)
-    lineup = line_up(agents, given, seed, stochastic=stochastic)
-    respondent = Respondent.of(lineup.players[0], response)
-    (behaviour,) = observe([respondent], lineup.settings, shown, seed, repeats)
+    roster = make_roster(agents, given, seed, stochastic=stochastic)
+    respondent = Respondent.of(roster.players[0], response)
+    (behaviour,) = observe([respondent], roster.settings, shown, seed, repeats)
     return behaviour.predictions()

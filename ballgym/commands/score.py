@@ -23,8 +23,8 @@ from ballgym.stimulus_file import StimuliLike
 from ballgym.tables.reading import TableSource
 from ballgym.tasks.registry import get_task
 from ballgym.threads import one_blas_thread
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
+from ballgym_agents.roster import make_roster
 from ballgym_agents.shared_settings import refuse_unused_trials, with_stimuli
 
 
@@ -74,9 +74,9 @@ def score(
     given = env_keywords(keywords)
     refuse_unused_trials(agents, given, people.task, people.stimuli, people.design)
     given = with_stimuli(agents, given, people.task, people.stimuli, people.design)
-    lineup = line_up(agents, given, seed, stochastic=stochastic)
-    respondent = Respondent.of(lineup.players[0], response)
-    (result,) = score_players([respondent], lineup.settings, people, seed, repeats, deadline)
+    roster = make_roster(agents, given, seed, stochastic=stochastic)
+    respondent = Respondent.of(roster.players[0], response)
+    (result,) = score_players([respondent], roster.settings, people, seed, repeats, deadline)
     return result
 
 

@@ -20,8 +20,8 @@ from ballgym.output import claim_file
 from ballgym.physics.streams import Stream
 from ballgym.render import animation, film
 from ballgym.render.snapshot import AnySnapshot, Snapshot
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agents
+from ballgym_agents.roster import make_roster
 from ballgym_agents.rules import Rule
 
 _FILM_EPISODES = 3
@@ -58,8 +58,8 @@ def watch(
         check_count("episodes", episodes, 1)
 
     agents = open_agents([agent] if rival is None else [agent, rival])
-    lineup = line_up(agents, env, seed, stochastic=stochastic)
-    by_player = [finished_episodes(player, lineup.settings, seed) for player in lineup.players]
+    roster = make_roster(agents, env, seed, stochastic=stochastic)
+    by_player = [finished_episodes(player, roster.settings, seed) for player in roster.players]
     side_by_side = zip(*by_player, strict=True)
     if out is None:
         with closing(animation.open_window(len(by_player), scale)) as window:

@@ -13,8 +13,8 @@ from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe_choices
 from ballgym.scoring.respondent import Respondent, stated_response
 from ballgym.tasks.stimuli import Stimuli
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, OpenedAgent, open_agent
+from ballgym_agents.roster import make_roster
 from ballgym_agents.shared_settings import refuse_several_scenes
 
 AgentOrModel = AgentLike | Model | type[Model]
@@ -68,10 +68,10 @@ def load_contenders(
     contenders = []
     for stated, other in [(first, second), (second, first)]:
         keywords = other.keywords | stated.keywords | dict(env)
-        lineup = line_up([stated.agent], keywords, seed, stochastic=stochastic)
+        roster = make_roster([stated.agent], keywords, seed, stochastic=stochastic)
         base = stated.response or _borrowed(other.response)
-        respondent = Respondent.of(lineup.players[0], base.changed(response or {}))
-        contenders.append(Contender(stated.name, respondent, lineup.settings))
+        respondent = Respondent.of(roster.players[0], base.changed(response or {}))
+        contenders.append(Contender(stated.name, respondent, roster.settings))
     return contenders
 
 

@@ -11,8 +11,8 @@ from ballgym.experiments.schedule import Schedule
 from ballgym.physics.streams import Stream
 from ballgym.scoring.behaviour import observe_choices
 from ballgym.scoring.respondent import Respondent
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import open_agent
+from ballgym_agents.roster import make_roster
 
 _RIVAL_EPISODES = 20_000
 _RIVAL_REPEATS = 200
@@ -30,14 +30,14 @@ def summarise_sitting(
     seen = plan.study.stimuli.take(schedule.rows[scored])
 
     keywords = {"task": plan.study.task, "trials": seen}
-    lineup = line_up([open_agent(plan.method.rival)], keywords, 0)
-    (rival,) = evaluate_all(lineup.players, lineup.settings, _RIVAL_EPISODES, Stream(0, "evaluate"))
+    roster = make_roster([open_agent(plan.method.rival)], keywords, 0)
+    (rival,) = evaluate_all(roster.players, roster.settings, _RIVAL_EPISODES, Stream(0, "evaluate"))
     player_ms = np.nan
     rival_ms = np.nan
     if plan.method.is_timed:
         player_ms = _geometric_mean(responses["rt_ms"])
-        respondent = Respondent.of(lineup.players[0])
-        (behaviour,) = observe_choices([respondent], lineup.settings, seen, 0, _RIVAL_REPEATS)
+        respondent = Respondent.of(roster.players[0])
+        (behaviour,) = observe_choices([respondent], roster.settings, seen, 0, _RIVAL_REPEATS)
         rival_ms = _geometric_mean(behaviour.predictions()["rt_ms"])
 
     rows = [("you", responses["correct"].mean(), player_ms)]

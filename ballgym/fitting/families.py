@@ -25,8 +25,8 @@ from ballgym.tasks.base import ChoiceTask, Task, has_own
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.baselines import tuned_rule
 from ballgym_agents.built_in import SPRT, FixedN, SymmetricSPRT
-from ballgym_agents.lineup import player_for
 from ballgym_agents.loading import AgentLike, open_agent
+from ballgym_agents.roster import player_for
 from ballgym_agents.rule_names import SHORT_NAMES, rule_class
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule
 from ballgym_agents.shared_settings import refuse_several_scenes, shared_settings

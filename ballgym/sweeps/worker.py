@@ -23,9 +23,9 @@ from ballgym.sweeps.jobs import EvaluationPlan, Job
 from ballgym.sweeps.own_code import user_defined_parts
 from ballgym.sweeps.store import Files
 from ballgym.tasks.registry import register_task
-from ballgym_agents.lineup import line_up
 from ballgym_agents.loading import AgentLike, open_agent
 from ballgym_agents.regret import rivals, standing
+from ballgym_agents.roster import make_roster
 from ballgym_agents.runs import Run
 
 # SB3 draws from the process's global generators, so two runs in one process would not repeat.
@@ -130,7 +130,7 @@ def _standing_over_range(
 def _make_player(agent: AgentLike, settings: Settings, cost: float, seed: int) -> Player:
     """Return the agent as a player at one cost. It was trained with `settings`."""
     keywords = settings.keywords() | {"task": settings.task, "cost": cost}
-    (player,) = line_up([open_agent(agent)], keywords, seed).players
+    (player,) = make_roster([open_agent(agent)], keywords, seed).players
     if player.policies:
         return player
     # A user's object need not say what it sees, since it was trained for this very env.

@@ -18,6 +18,7 @@ from ballgym_agents.view_rules import ConfidenceRule
 _MOST_EPISODES = 1 << 16
 _MOST_STEPS = 1 << 21
 _DEADLINES = 12
+_LEAST_CONFIDENCE = 1e-6  # A grid in the logarithm cannot end at zero.
 _THRESHOLDS = 2000
 _RANGE_OF_THRESHOLDS = 1e4
 """The ratio of the highest threshold that is tried to the lowest, apart from zero."""
@@ -58,7 +59,7 @@ def play_unstopped(rule: ConfidenceRule, tuning: Tuning) -> Unstopped:
 
 def _right_answers(core: Episodes) -> Ints:
     """Return the action that would earn the reward, for each of a core's present episodes."""
-    is_yes = core.targets["low"] > 0
+    is_yes = core.targets["low"] > 0  # The one right response is 1 for yes, and 0 for no.
     scenes = core.view.scenes
     actions: Ints = scenes + is_yes.argmax(axis=1) if scenes > 1 else ANSWER_NO + is_yes[:, 0]
     return actions
@@ -68,7 +69,7 @@ def best_threshold(rule: ConfidenceRule, tuning: Tuning) -> Tuned:
     """Return the rule with the threshold and the deadline that earn most, by a grid search."""
     episodes = play_unstopped(rule, tuning)
     horizon = len(episodes.returns) - 1
-    highest = 2 * float(episodes.confidence.max()) or 1.0
+    highest = 2 * max(float(episodes.confidence.max()), _LEAST_CONFIDENCE)
     thresholds = np.geomspace(highest / _RANGE_OF_THRESHOLDS, highest, _THRESHOLDS)
     deadlines = [np.inf, *np.geomspace(16 * horizon, max(horizon / 4, 1), _DEADLINES).round()]
 
@@ -89,8 +90,10 @@ def mean_returns(episodes: Unstopped, thresholds: Floats, deadline: float) -> Fl
     gain is put in a histogram at that level, and the histogram's running sum gives the returns.
     """
     steps = math.ceil(min(len(episodes.returns) - 1, deadline))
-    fall = 1 - np.arange(steps, dtype=np.float32) / np.float32(deadline)
-    highest_met = np.maximum.accumulate(episodes.confidence[:steps] / fall[:, np.newaxis])
+    # Meeting a threshold that has fallen to some fraction of its height is the same as meeting the
+    # whole of it with the confidence divided by that fraction.
+    height = 1 - np.arange(steps, dtype=np.float32) / np.float32(deadline)
+    highest_met = np.maximum.accumulate(episodes.confidence[:steps] / height[:, np.newaxis])
     gains = np.diff(episodes.returns[: steps + 1], axis=0)
 
     lowest = float(thresholds[0])

@@ -18,7 +18,7 @@ from ballgym_agents.tuning import Tuning
 
 
 @dataclass(frozen=True)
-class Lineup:
+class Roster:
     """Some players, their settings, and the tuning from which baselines for them can be made."""
 
     players: tuple[Player, ...]
@@ -26,9 +26,9 @@ class Lineup:
     tuning: Tuning
 
 
-def line_up(
+def make_roster(
     agents: Sequence[OpenedAgent], given: Mapping[str, Any], seed: int, *, stochastic: bool = False
-) -> Lineup:
+) -> Roster:
     """Return a player for each agent, under the env keywords that are given or remembered."""
     check_count("seed", seed, 0)
     settings = shared_settings(agents, given)
@@ -37,7 +37,7 @@ def line_up(
     if given.get("observation") is not None:
         for player in players:
             check_wanted_observation(player, given["observation"])
-    return Lineup(players, settings, tuning)
+    return Roster(players, settings, tuning)
 
 
 def player_for(opened: OpenedAgent, tuning: Tuning, *, stochastic: bool = False) -> Player:
@@ -65,12 +65,12 @@ def load_agent(agent: AgentLike, seed: int = 0, **env: Unpack[EnvKeywords]) -> A
     and an optimum is solved.
     """
     opened = open_agent(agent)
-    lineup = line_up([opened], env, seed)
-    (player,) = lineup.players
+    roster = make_roster([opened], env, seed)
+    (player,) = roster.players
     loaded = player.agent
     if isinstance(opened.agent, FittedAgent):  # It keeps its file, even if that holds one rule.
-        loaded = opened.agent.for_settings(lineup.settings)
-    return for_raw_env(loaded, player, lineup.settings)
+        loaded = opened.agent.for_settings(roster.settings)
+    return for_raw_env(loaded, player, roster.settings)
 
 
 def _check_cost(opened: OpenedAgent, settings: Settings) -> None:

@@ -9,7 +9,7 @@ from ballgym_agents.place_optimum import PlaceEpisodes
 from ballgym_agents.rules import PlaceRule
 from ballgym_agents.scene_optimum import SceneOptimum, depth_to_solve
 from ballgym_agents.scene_rules import MSPRT, ActiveMSPRT, FixedPerScene
-from ballgym_agents.thresholds import best_threshold, play_unstopped
+from ballgym_agents.threshold_tuning import best_threshold, play_unstopped
 from ballgym_agents.tuning import Tuned, Tuning, best_precision_in, hill_climb
 
 _PULL_STEP = 0.05
