@@ -61,6 +61,12 @@ def test_trailing_commas_make_no_columns(path):
     assert read_stimuli(path).extras == {}
 
 
+def test_a_tsv_file_is_written_with_tabs(path):
+    tsv = path.with_suffix(".tsv")
+    write_stimuli(read_stimuli(path), tsv)
+    assert "start_x" in pd.read_csv(tsv, sep="\t")
+
+
 def test_a_second_rewriting_changes_nothing(path):
     write_stimuli(read_stimuli(path), path)
     once = path.read_bytes()
