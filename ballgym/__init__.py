@@ -9,7 +9,7 @@ import lazy_loader
 
 from ballgym.catalogue import add_built_in_tasks
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
