@@ -19,5 +19,5 @@ The modules:
   `compass` moves the model's parameters, and `noise` lets those differ by condition. The likely
   hypotheses become `components` of a `mixture`, which `posterior` reports.
 - `confounds` and `effect_check` look for what a study cannot show.
-- `result` holds the outcome, and `sentences` puts it into words.
+- `result` holds the outcome, and `sentences` and `held_out` put it into words.
 """

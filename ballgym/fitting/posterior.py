@@ -90,12 +90,13 @@ class Posterior:
         rows = []
         for measure in self._measures:
             for first, second in combinations(order, 2):
-                differences = self._draws(measure, second) - self._draws(measure, first)
+                in_first = self._draws(measure, first)
+                in_second = self._draws(measure, second)
                 row = {
                     "measure": measure,
                     "conditions": [names[first], names[second]],
-                    "difference": np.median(differences),
-                    "interval": list(central_interval(differences)),
+                    "difference": np.median(in_second) - np.median(in_first),
+                    "interval": list(central_interval(in_second - in_first)),
                 }
                 rows.append(row)
         return pd.DataFrame(rows)

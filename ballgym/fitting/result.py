@@ -11,6 +11,7 @@ import pandas as pd
 
 from ballgym.errors import check_choice
 from ballgym.fitting import sentences
+from ballgym.fitting.held_out import GAIN, HeldOutFindings, Lead
 from ballgym.fitting.measures import NOTHING, SIMULATIONS
 from ballgym.physics.model import ModelFile
 from ballgym.reports.html import write_page
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 Measures = dict[str, Statistic]
 
-_GAIN = "log_likelihood_gain"
 _ROWS_IN_A_REPORT = 500
 _OFF_THE_SCREEN = (
     "stray",
@@ -162,7 +162,7 @@ class Fit(Result):
     @property
     def summary(self) -> str:
         """The answer, in plain sentences."""
-        return " ".join([*self._findings(), *self._on_the_rule(), *self._on_held_out_stimuli()])
+        return " ".join([*self._findings(), *self._on_the_rule(), *self._prediction.sentences()])
 
     @property
     def blocks(self) -> list[Block]:
@@ -176,8 +176,8 @@ class Fit(Result):
         if has_a_question:
             blocks.append(TextBlock("findings", "", "\n".join(self._findings())))
             blocks += self._contrast_tables()
-        about_the_fit = [*self._on_the_rule(), *self._on_held_out_stimuli()]
-        blocks.append(TextBlock("summary", "", " ".join(about_the_fit)))
+        blocks.append(TextBlock("rule", "", " ".join(self._on_the_rule())))
+        blocks += self._prediction.tables()
         notes = []
         if not has_a_question:
             if shown:
@@ -185,7 +185,11 @@ class Fit(Result):
             if unknown:
                 notes.append(f"The data say too little of {', '.join(unknown)}.")
         notes.append(describe_people(self.held_out))
-        notes.append("The report (--report FOLDER) and --json have every table.")
+        if len(self.held_out.people.participants) > 1:
+            notes.append(f"There were {len(self.held_out.people.participants):,} people.")
+        notes.append(
+            "Brackets hold 95% intervals. The report (--report FOLDER) and --json have every table."
+        )
         return [*blocks, TextBlock("note", "", " ".join(notes))]
 
     @property
@@ -214,7 +218,7 @@ class Fit(Result):
     def _on_the_rule(self) -> list[str]:
         if self.policies is None:
             return [f"The chosen candidate is {self.chosen}, and its policy is {self.policy}."]
-        said = [sentences.on_families(self.chosen, self.rules)]
+        said = [sentences.on_families(self.chosen, self.rules)] if len(self.candidates) > 1 else []
         if self.conditions is not None:
             by_condition = self.conditions.set_index("condition")["policy"].to_dict()
             return [*said, sentences.on_policies(by_condition)]
@@ -222,41 +226,36 @@ class Fit(Result):
         policy = sentences.explained(self.policy)
         return [*said, f"People run {count} simulations a trial, and stop most like {policy}."]
 
-    def _on_held_out_stimuli(self) -> list[str]:
+    @property
+    def _prediction(self) -> HeldOutFindings:
         score = self.held_out
-        measures = [name for name in score.ranking if score[name] is not None]
-        is_timed = score.trials is not None and score[_GAIN] is not None
-        folds_agree = set(self.chosen_by_fold) <= {self.chosen}
-        subject = "the fit" if folds_agree else "the folds' own choices"
-        said = [] if folds_agree else [sentences.on_folds(self.chosen, self.chosen_by_fold)]
-        said += sentences.on_score(score, measures, subject)
-
-        other_candidates = [name for name in self.candidates if name != self.chosen]
-        if folds_agree:
-            said += self._on_its_lead(
-                other_candidates, [_GAIN] if is_timed else measures, "candidate"
-            )
+        is_timed = score.get(GAIN) is not None
+        measures = (
+            [GAIN] if is_timed else [name for name in score.ranking if score[name] is not None]
+        )
+        rivals_by_kind = {}
+        # If some folds chose another candidate, a lead over that one would be partly over itself.
+        if set(self.chosen_by_fold) <= {self.chosen}:
+            rivals_by_kind["other candidate"] = [
+                name for name in self.candidates if name != self.chosen
+            ]
         if is_timed:
             without_a_rule = [name for name in self.rivals if name not in self.candidates]
-            said += self._on_its_lead(without_a_rule, [_GAIN], "model with no stopping rule")
-        return said
-
-    def _on_its_lead(self, rivals: list[str], measures: list[str], kind: str) -> list[str]:
-        """Return a sentence on the held-out lead over the best of some rivals, if there are any."""
-        if not rivals or not measures:
-            return []
-
-        def total_lead(rival: str) -> float:
-            return sum(self.lead_over(rival)[name].value for name in measures)
-
-        best = min(rivals, key=total_lead)
+            rivals_by_kind["model with no stopping rule"] = without_a_rule
         leads = [
-            f"{with_span(lead.value, lead.interval, '+')} in {LABELS[name]}"
-            for name, lead in self.lead_over(best).items()
-            if name in measures
+            self._smallest_lead(kind, rivals, measures)
+            for kind, rivals in rivals_by_kind.items()
+            if rivals and measures
         ]
-        other = "other " if kind == "candidate" else ""
-        return [f"The lead over the best {other}{kind}, {best}, is {' and '.join(leads)}."]
+        return HeldOutFindings(score, self.chosen, self.chosen_by_fold, leads)
+
+    def _smallest_lead(self, kind: str, rivals: list[str], measures: list[str]) -> Lead:
+        """Return the held-out lead, in some measures, over the best of some rivals."""
+        leads = []
+        for rival in rivals:
+            differences = self.lead_over(rival)
+            leads.append(Lead(kind, rival, {name: differences[name] for name in measures}))
+        return min(leads, key=lambda lead: sum(value.value for value in lead.measures.values()))
 
     def _common_parameters(self) -> list[str]:
         """Return the parameters whose one value holds in every condition."""
@@ -303,7 +302,7 @@ class Fit(Result):
             row |= {LABELS[name]: statistic.value for name, statistic in measures.items()}
             is_the_fit = {rival} == set(self.chosen_by_fold)
             for name, lead in self.lead_over(rival).items():
-                if name == _GAIN or not is_timed:
+                if name == GAIN or not is_timed:
                     text = with_span(lead.value, lead.interval, "+", digits=4 if is_timed else 3)
                     row[f"lead in {LABELS[name]}"] = "" if is_the_fit else text
             rows.append(row)

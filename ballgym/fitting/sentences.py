@@ -15,8 +15,6 @@ from ballgym.fitting.measures import NOISE, ORDER, RULE, SIMULATIONS, STIMULI, S
 from ballgym.response.density import PRACTICE, TIME
 from ballgym.response.effects import Effect, Factor
 from ballgym.results import number, with_span
-from ballgym.scoring.measures import LABELS
-from ballgym.scoring.score import Score
 from ballgym.tables.cells import folded
 
 
@@ -45,7 +43,7 @@ _WORDINGS = {
     SIMULATIONS: _Wording(
         RULE,
         "the stopping rule",
-        "simulations a trial",
+        "simulations a trial (set by the rule)",
         "added {} simulations a trial",
         "took away {} simulations a trial",
         digits=1,
@@ -53,7 +51,7 @@ _WORDINGS = {
     NOISE: _Wording(
         NOISE,
         "the noise in the simulations",
-        "simulations that are wrong, %",
+        "simulations that mislead, % (noise)",
         "made the simulations noisier, so that {} more in 100 gave the wrong answer",
         "made the simulations less noisy, so that {} fewer in 100 gave the wrong answer",
         digits=1,
@@ -87,7 +85,7 @@ _WORDINGS = {
     "rt_noise": _Wording(
         "rt_noise",
         "the scatter of the times",
-        "scatter of the times, SD of log",
+        "scatter of the times, as a share",
         "added {} to the SD of the log times",
         "took {} off the SD of the log times",
         digits=2,
@@ -145,9 +143,10 @@ class ConditionFindings:
             )
         else:
             said += [self._on_condition(name) for name in self._others]
+            whatever = ", whatever the reason" if self.confounded_with else ""
             said.append(
                 f"The probability that something differs is {probability(1 - self.nothing_differs)}"
-                f", compared {design} people. {self._on_causes()}"
+                f", compared {design} people{whatever}. {self._on_causes()}"
             )
         if NOISE not in self.causes:
             said[-1] += " The noise in the simulations was held, so it could not differ."
@@ -167,7 +166,7 @@ class ConditionFindings:
                 difference, *interval = self._contrast(measure, name)
                 text = with_span(difference, interval, "+", wording.digits)
                 row[f"{name} minus {self.reference}"] = (
-                    "too few to tell" if self._is_too_wide(measure, name) else text
+                    "too rare to compare" if self._is_too_wide(measure, name) else text
                 )
             rows.append(row)
         return pd.DataFrame(rows)
@@ -314,45 +313,6 @@ def explained(policy: str) -> str:
         if match:
             return f"{policy} (simulating {match.expand(meaning)})"
     return policy
-
-
-def on_folds(chosen: str, chosen_by_fold: Sequence[str]) -> str:
-    """Return a sentence that says that the held-out figures are not the chosen candidate's."""
-    return (
-        f"Fitted again with each fold of the stimuli left out, the choice was "
-        f"{counted(chosen_by_fold)}, so the next figures are not those of {chosen} alone."
-    )
-
-
-def on_score(score: Score, measures: Sequence[str], subject: str) -> list[str]:
-    """Return sentences on how well held-out stimuli were predicted."""
-    figures = []
-    for name in measures:
-        figure = f"{LABELS[name]} {with_span(score[name], score.interval(name))}"
-        if name == "rt_r":
-            figure += _beside_rt_r(score)
-        figures.append(figure)
-    said = []
-    if figures:
-        said.append(
-            f"On held-out stimuli, {subject} matched people's means with {listed(figures)}."
-        )
-    if score.get("log_likelihood_gain") is not None:
-        gain = with_span(score["log_likelihood_gain"], score.interval("log_likelihood_gain"))
-        said.append(
-            f"The gain in log-likelihood over a model that ignores the stimuli is {gain} a trial."
-        )
-    return said
-
-
-def _beside_rt_r(score: Score) -> str:
-    """Return, in brackets, how much of an RT r is only that bounces take time."""
-    parts = []
-    if score.get("rt_r_bounces_only") is not None:
-        parts.append(f"bounces alone give {number(score['rt_r_bounces_only'])}")
-    if score.get("rt_r_within_bounces") is not None:
-        parts.append(f"within counts of bounces it is {number(score['rt_r_within_bounces'])}")
-    return f" ({'; '.join(parts)})" if parts else ""
 
 
 def counted(names: Sequence[str]) -> str:
