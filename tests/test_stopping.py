@@ -2,14 +2,16 @@
 
 import shutil
 
+import gymnasium
 import pytest
 import torch
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 
 import ballgym
 from ballgym.envs.core import Episodes
 from ballgym_agents import load_agent
 from ballgym_agents.runs import SHIFT
+from ballgym_agents.stopping import set_shift
 from training_support import QUICK, some_observations
 
 CHEAP = {"cost": 0.0005, "max_simulations": 300, "observation": "evidence"}
@@ -44,6 +46,15 @@ def test_stochastic_play_follows_the_policy_as_it_was_learnt(tuned_run, untuned_
     assert found == pytest.approx(learnt.detach().numpy(), abs=1e-4)
 
 
+def test_a_shift_favours_no_scene_in_dqn():
+    model = DQN("MlpPolicy", gymnasium.make("ballgym/Hole-v0", scenes=3), buffer_size=1)
+    observations = torch.tensor(some_observations(scenes=3)[:1])
+    before = model.q_net(observations)
+    set_shift(model, 0.5)
+    change = model.q_net(observations) - before
+    assert change[0].tolist() == pytest.approx([0.5, 0.5, 0.5, 0, 0, 0], abs=1e-6)
+
+
 @pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])
 @pytest.mark.parametrize("tune_stopping", [False, True])
 def test_a_run_takes_exactly_its_steps(algo, tune_stopping, tmp_path, monkeypatch):
@@ -55,7 +66,7 @@ def test_a_run_takes_exactly_its_steps(algo, tune_stopping, tmp_path, monkeypatc
         step(core, actions)
 
     monkeypatch.setattr(Episodes, "step", counting_step)
-    changes = {"tune_stopping": tune_stopping, "n_envs": 250}
+    changes = {"tune_stopping": tune_stopping}
     run = ballgym.train(tmp_path, algo=algo, steps=60_000, hyperparameters=changes)
     assert sum(taken) == run.steps_done == 60_000
     assert (SHIFT in load_agent(run).attributes) == tune_stopping

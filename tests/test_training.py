@@ -11,7 +11,8 @@ from training_support import QUICK, lead_over, some_observations
 
 @pytest.fixture(scope="module", params=["ppo", "a2c", "dqn"])
 def run(request, tmp_path_factory):
-    return ballgym.train(tmp_path_factory.mktemp("run"), algo=request.param, steps=400_000)
+    steps = 800_000 if request.param == "dqn" else 400_000
+    return ballgym.train(tmp_path_factory.mktemp("run"), algo=request.param, steps=steps)
 
 
 def test_each_algorithm_learns_to_beat_sprt(run):

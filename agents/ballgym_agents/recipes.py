@@ -13,6 +13,7 @@ CHEAP_COST = 0.005
 """Under this cost, simulations count as cheap."""
 SHORT_RUN_STEPS = 2_000_000
 TINY_RUN_STEPS = 300_000
+_FEW_SCENES = 4
 _STEPS_PER_SCENE = 500_000
 
 
@@ -111,7 +112,7 @@ _PPO_CHEAP = _Defaults(
 )
 # Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating.
 _PPO_SCENES = _Defaults(
-    steps=3_000_000,
+    steps=4_000_000,
     recipe={
         **_PPO.recipe,
         "n_envs": 625,
@@ -119,13 +120,26 @@ _PPO_SCENES = _Defaults(
         "batch_size": 2000,
         "net_arch": [16, 16],
         "critic_arch": [32],
-        "gae_lambda": 0.9,
+        "gae_lambda": 0.93,
         "learning_rate": 0.01,
         "ent_coef": 0.03,
         "ent_coef_fraction": 0.8,
     },
     short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny={"n_envs": 125, "batch_size": 500, "n_epochs": 4},
+)
+# With few scenes, what is left to gain is when to give up on the rare long episodes.
+_PPO_FEW_SCENES = replace(
+    _PPO_SCENES,
+    steps=8_000_000,
+    recipe={
+        **_PPO_SCENES.recipe,
+        "n_envs": 1000,
+        "gae_lambda": 0.95,
+        "learning_rate": 0.02,
+        "ent_coef": 0.07,
+        "ent_coef_fraction": 0.7,
+    },
 )
 # A Gaussian explores by its width, which the policy learns, so it needs no entropy bonus.
 _PPO_AIM = _Defaults(
@@ -218,6 +232,7 @@ _DQN_CHEAP = replace(
 _DEFAULTS: dict[str, dict[str, _Defaults]] = {
     "ppo": {
         "aim": _PPO_AIM,
+        "few scenes": _PPO_FEW_SCENES,
         "scenes": _PPO_SCENES,
         "cheap": _PPO_CHEAP,
         "place": _PPO_PLACE,
@@ -289,6 +304,7 @@ def _env_traits(settings: Settings) -> dict[str, bool]:
     return {
         "aim": settings.aim,
         "scenes": settings.scenes > 1,
+        "few scenes": 1 < settings.scenes <= _FEW_SCENES,
         "cheap": highest_cost < CHEAP_COST,
         "range": isinstance(settings.cost, tuple),
         "place": isinstance(settings.task, PlaceTask),

@@ -32,7 +32,7 @@ CURVE_COLUMNS = ["steps", "return", "accuracy", "simulations"]
 STAMP = "ballgym_run"
 """The attribute of a run's SB3 model that holds the run's stamp."""
 SHIFT = "ballgym_shift"
-"""The attribute that holds what tuning added to the first bias of the actor's last layer."""
+"""The attribute that holds what tuning added to each of the actor's outputs for "simulate"."""
 
 _LIBRARIES = ("ballgym", "gymnasium", "stable-baselines3", "torch", "numba", "numpy")
 

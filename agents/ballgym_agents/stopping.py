@@ -1,7 +1,7 @@
 """Tuning when a trained policy stops, by shifting its output for "simulate".
 
 A trained policy is played greedily. One that has learnt to stop with a probability of a tenth at
-each step would then never stop. A shift of one bias in the last layer moves that threshold, and
+each step would then never stop. A shift of a bias in the last layer moves that threshold, and
 leaves the network a plain one. The shift is chosen by a grid search on rewards alone, with steps
 that come out of the run's.
 """
@@ -15,7 +15,6 @@ import torch
 from stable_baselines3 import DQN
 
 from ballgym.arrays import Floats
-from ballgym.envs.actions import SIMULATE
 from ballgym.envs.sb3 import QuietVecEnv
 from ballgym_agents.algorithms import SB3Model, actor_of
 from ballgym_agents.runs import SHIFT, Run
@@ -40,14 +39,14 @@ def steps_to_reserve(run: Run) -> int:
 def set_shift(model: SB3Model, shift: float) -> None:
     """Shift the model's output for "simulate" by this much, in place of any earlier shift."""
     remove_shift(model)
-    _last_biases(model)[SIMULATE] += shift
+    _simulate_biases(model).add_(shift)
     setattr(model, SHIFT, shift)
 
 
 def remove_shift(model: SB3Model) -> float:
     """Return the model to the policy that it learnt, and return the shift that it had."""
     shift: float = vars(model).pop(SHIFT, 0.0)
-    _last_biases(model)[SIMULATE] -= shift
+    _simulate_biases(model).sub_(shift)
     return shift
 
 
@@ -78,9 +77,14 @@ def tune(model: SB3Model, run: Run, episode_length: float) -> None:
     set_shift(model, shifts[np.cumsum([0.0, *gains]).argmax()])
 
 
-def _last_biases(model: SB3Model) -> torch.Tensor:
+def _simulate_biases(model: SB3Model) -> torch.Tensor:
+    """Return a view of the last layer's biases for the actions that simulate.
+
+    They come first. DQN has one for each scene, which is half of its outputs. Any other model has
+    one, out of two or three, since a `ScenePolicy` shares it between the scenes.
+    """
     biases: torch.Tensor = actor_of(model)[-1].get_parameter("bias").data
-    return biases
+    return biases[: len(biases) // 2]
 
 
 def _choose_env_count(episodes: float) -> int:
@@ -95,7 +99,8 @@ def _shifts_to_try(model: SB3Model, episode_length: float) -> Sequence[float]:
     """Return the grid of shifts, rising, in the units of the model's outputs."""
     if isinstance(model, DQN):
         return _SHIFTS_OF_VALUES
-    # The outputs are log odds, and those of stopping are about 1 to the episode's length.
+    # The outputs are logits. A policy that stops once in n steps has odds of about 1:n for it,
+    # so a shift of -log(n) makes stopping as likely as going on.
     lowest = -1 - math.log(episode_length)
     return [float(shift) for shift in np.linspace(lowest, 0.5, _SHIFTS_TRIED)]
 

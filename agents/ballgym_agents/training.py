@@ -1,4 +1,10 @@
-"""`train`: beginning, resuming or replacing the run in a folder."""
+"""`train`: beginning, resuming or replacing the run in a folder.
+
+A run's files pass through up to three places. Each checkpoint is written in a scratch folder, the
+draft, so that no half-written file is ever seen. From there it moves to the run's folder. But if
+that folder holds a run that must not be lost (a finished one that is being extended, or any that is
+being replaced), checkpoints go to a staging subfolder, and replace the old run only at the end.
+"""
 
 import shutil
 from collections.abc import Mapping
