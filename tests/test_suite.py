@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tomllib
 from functools import lru_cache
 from unittest import mock
@@ -204,6 +205,13 @@ def test_a_learner_that_trains_and_returns_nothing_has_failed(run_suite):
     result = run_suite({"mine": lambda settings, seed: take_steps(settings, 5)})
     (error,) = result.failures.values()
     assert "returned None after 5 env steps" in error
+
+
+def test_a_learner_that_exits_fails_only_its_own_runs(run_suite):
+    learners = {"quitter": lambda settings, seed: sys.exit(3), "sound": lambda settings, seed: 0.1}
+    result = run_suite(learners)
+    assert list(result.failures.values()) == ["SystemExit: 3"]
+    assert list(result.table["algo"]) == ["sound"]
 
 
 # The ranking

@@ -90,7 +90,7 @@ def _train_and_evaluate(job: Job, call: _Call) -> RunRow:
         if agent is not None:
             figures = worker.evaluate(job.run, job.evaluation, agent)
             return RunRow(job, Status.PLAYED, figures=figures, steps_taken=count.steps)
-    except Exception as error:  # Whatever befalls one run, the others go on.
+    except (Exception, SystemExit) as error:  # Whatever befalls one run, the others go on.
         return RunRow(job, Status.FAILED, worker.describe_error(error))
 
     if count.steps:

@@ -50,7 +50,7 @@ class JobOutcome:
     error: str = ""
 
 
-def describe_error(error: Exception) -> str:
+def describe_error(error: BaseException) -> str:
     """Return an error as the report lists it."""
     return f"{type(error).__name__}: {error}"
 
