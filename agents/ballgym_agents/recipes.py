@@ -112,10 +112,10 @@ _PPO_CHEAP = _Defaults(
 )
 # Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating.
 _PPO_SCENES = _Defaults(
-    steps=4_000_000,
+    steps=8_000_000,
     recipe={
         **_PPO.recipe,
-        "n_envs": 625,
+        "n_envs": 1000,
         "n_steps": 16,
         "batch_size": 2000,
         "net_arch": [16, 16],
@@ -123,7 +123,7 @@ _PPO_SCENES = _Defaults(
         "gae_lambda": 0.93,
         "learning_rate": 0.01,
         "ent_coef": 0.03,
-        "ent_coef_fraction": 0.8,
+        "ent_coef_fraction": 0.6,
     },
     short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny={"n_envs": 125, "batch_size": 500, "n_epochs": 4},
@@ -131,10 +131,8 @@ _PPO_SCENES = _Defaults(
 # With few scenes, what is left to gain is when to give up on the rare long episodes.
 _PPO_FEW_SCENES = replace(
     _PPO_SCENES,
-    steps=8_000_000,
     recipe={
         **_PPO_SCENES.recipe,
-        "n_envs": 1000,
         "gae_lambda": 0.95,
         "learning_rate": 0.02,
         "ent_coef": 0.07,

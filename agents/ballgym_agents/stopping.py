@@ -74,7 +74,7 @@ def tune(model: SB3Model, run: Run, episode_length: float) -> None:
         model.num_timesteps += env_count * steps_per_env
 
     gains = [_paired_gain(before, after) for before, after in pairwise(returns)]
-    set_shift(model, shifts[np.cumsum([0.0, *gains]).argmax()])
+    set_shift(model, shifts[int(np.cumsum([0.0, *gains]).argmax())])
 
 
 def _simulate_biases(model: SB3Model) -> torch.Tensor:
