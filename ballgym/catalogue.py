@@ -1,6 +1,6 @@
 """The built-in tasks' Gymnasium ids, which `import ballgym` registers without loading any task."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gymnasium
 
@@ -34,11 +34,3 @@ def add_built_in_tasks() -> None:
     """Register the env of each built-in task."""
     for name, listing in BUILT_IN.items():
         register_env(name, listing.env_id)
-
-
-def __getattr__(name: str) -> Any:  # MOVED
-    from importlib import import_module
-
-    if name not in ("all_tasks", "task_with", "TASKS"):
-        raise AttributeError(name)
-    return getattr(import_module("ballgym.tasks.registry"), name)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import ballgym
 from ballgym.physics.streams import Stream
 from ballgym.tables.limits import MAX_ROWS
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from benchmarks.common import HERE, describe_machine, environment_of, read_options, table
 
 RULE = "own_rule.py:Collapsing"

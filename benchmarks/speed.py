@@ -24,11 +24,11 @@ from stable_baselines3.common.logger import Logger
 
 import ballgym
 from ballgym.envs.sb3 import BallVecEnv, QuietVecEnv
-from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream, Use
 from ballgym.tasks import simulation
-from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import HAMRICK2015
+from ballgym.tasks.models import PRESETS
+from ballgym.tasks.registry import get_task
 from ballgym_agents.algorithms import build_model
 from ballgym_agents.recipes import default_recipe
 from benchmarks import envs

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 import ballgym
-from ballgym.catalogue import all_tasks
 from ballgym.cli.own_code import import_file
 from ballgym.fitting.candidates import choose_candidates
 from ballgym.fitting.driver import best_of
@@ -20,8 +19,8 @@ from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.physics.streams import Stream, Use
 from ballgym.scoring.timed import TimedChoices
-from ballgym.tasks.base import get_task
 from ballgym.tasks.box.designs import HAMRICK2015
+from ballgym.tasks.registry import all_tasks, get_task
 from ballgym_agents.recipes import default_recipe
 
 ROOT = Path(__file__).parents[1]

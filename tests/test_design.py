@@ -12,7 +12,7 @@ import ballgym
 from ballgym.experiments.contenders import load_contenders
 from ballgym.experiments.information import NO_SHIFT, divergences, information, most_informative
 from ballgym.experiments.study import load_study
-from ballgym.tasks.base import get_task
+from ballgym.tasks.registry import get_task
 from support import RELEASED, example
 
 Fence = example("own_task.py").Fence

@@ -8,10 +8,10 @@ import pytest
 import ballgym
 from ballgym import InputError, InternalModel, ModelFile
 from ballgym.fitting.means import means_objective
-from ballgym.physics.model import PRESETS
 from ballgym.physics.streams import Stream
 from ballgym.scoring.resampling import group_folds
-from ballgym.tasks.box.simulation import Landings
+from ballgym.tasks.box.landings import Landings
+from ballgym.tasks.models import PRESETS
 from program import Program
 from support import as_means, drawn, fit_to_all
 

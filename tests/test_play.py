@@ -9,9 +9,9 @@ import ballgym
 from ballgym import InputError
 from ballgym.experiments.screens import WINDOW_SIZE, Screens
 from ballgym.render.canvas import Canvas
-from ballgym.tasks.base import get_task
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR
+from ballgym.tasks.registry import get_task
 from small_studies import ACCURACY, SPEED, UNHURRIED, WITHOUT_FEEDBACK, shots, write_study
 from support import GOALS_ON_THE_SIDES, example
 

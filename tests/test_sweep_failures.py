@@ -12,11 +12,12 @@ import psutil
 import pytest
 
 import ballgym
-from ballgym import InputError, catalogue
+from ballgym import InputError
 from ballgym.cli.own_code import import_file
 from ballgym.packing import pack
 from ballgym.sweeps import cluster, worker
 from ballgym.sweeps.own_code import user_defined_parts
+from ballgym.tasks import registry
 from support import ROOT
 from sweep_support import (  # noqa: F401
     CONFIG,
@@ -123,7 +124,7 @@ class Hopeful(ballgym.Model):
 @pytest.fixture
 def job_with_own_code(config, monkeypatch):
     """A job with a task and a model of the user's, whose files have been deleted since."""
-    monkeypatch.setitem(catalogue.TASKS, "fence", None)  # So that the task is forgotten afterwards.
+    monkeypatch.setitem(registry.TASKS, "fence", None)  # So that the task is forgotten afterwards.
     monkeypatch.setattr(sys, "path", list(sys.path))
     code = config.parent / "code"
     code.mkdir()

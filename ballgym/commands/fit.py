@@ -14,12 +14,13 @@ from ballgym.fitting.result import Fit
 from ballgym.fitting.trials import TrialsObjective
 from ballgym.papers.candidates import default_candidates
 from ballgym.papers.datasets import DataLike, load_people
-from ballgym.physics.model import ModelLike, load_model
 from ballgym.response.formulas import template_of
 from ballgym.scoring.resampling import FOLDS
 from ballgym.scoring.timed import TimedChoices, refuse_untimed
 from ballgym.stimulus_file import StimuliLike
-from ballgym.tasks.base import ChoiceTask, TaskLike
+from ballgym.tasks.base import ChoiceTask
+from ballgym.tasks.model_file import ModelLike, load_model
+from ballgym.tasks.registry import TaskLike
 from ballgym.threads import one_blas_thread
 from ballgym_agents.shared_settings import refuse_several_scenes
 

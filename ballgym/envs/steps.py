@@ -97,7 +97,7 @@ def act(
             slots[index].latest_scene = actions[index]
             outcomes[index].reward = -_pay_for(samples[job], slots[index], constants)
             _add_to_tally(samples[job], tallies[cell], constants)
-            _show_scene(observations, cell, tallies, targets, constants)
+            show_evidence(observations[cell], tallies[cell], targets[cell], constants)
 
     for job in range(answer_count):
         index = answering[job]
@@ -142,7 +142,7 @@ def begin(
             kernel_inputs[cell] = trial.kernel_input
             targets[cell] = trial.target
             _reset_tally(tallies[cell], slot.episode * constants.scenes + scene, constants)
-            _show_scene(observations, cell, tallies, targets, constants)
+            show_evidence(observations[cell], tallies[cell], targets[cell], constants)
             _show_features(observations, cell, trial, slot, constants)
     return latest
 
@@ -177,13 +177,6 @@ def _add_to_tally(sample: Any, tally: Any, constants: Any) -> None:
         deviation = sample.end_y - tally.mean_y
         tally.mean_y += deviation / tally.samples
         tally.squared_deviations += deviation * (sample.end_y - tally.mean_y)
-
-
-@inlined
-def _show_scene(
-    observations: Floats, cell: Any, tallies: Records, targets: Records, constants: Any
-) -> None:
-    show_evidence(observations[cell], tallies[cell], targets[cell], constants)
 
 
 @inlined

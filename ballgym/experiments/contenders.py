@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym.physics.model import Model, ModelFile
+from ballgym.physics.model import Model
 from ballgym.response.model import Response, ResponseLike
 from ballgym.scoring.behaviour import ChoiceBehaviour, observe_choices
 from ballgym.scoring.respondent import Respondent, stated_response
+from ballgym.tasks.model_file import ModelFile
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.loading import AgentLike, OpenedAgent, open_agent
 from ballgym_agents.roster import make_roster

@@ -23,7 +23,7 @@ from ballgym.experiments.summary import summarise_sitting, summary_in_words
 from ballgym.output import claim
 from ballgym.render.window import Window
 from ballgym.results import Block, Result, TableBlock, jsonable
-from ballgym.tasks.base import TaskLike
+from ballgym.tasks.registry import TaskLike
 
 FILES = (RESPONSES_FILE, STIMULI_FILE)
 

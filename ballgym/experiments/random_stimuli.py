@@ -8,7 +8,8 @@ from ballgym.envs.settings import TrialsLike, load_trials
 from ballgym.errors import InputError, check_count, checks_keywords
 from ballgym.physics.streams import Stream
 from ballgym.stimulus_file import read_task_and_stimuli
-from ballgym.tasks.base import ChoiceTask, Task, TaskLike
+from ballgym.tasks.base import ChoiceTask, Task
+from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.stimuli import MAX_STIMULI, Design, Stimuli
 
 # A task that cannot make opposites draws this many stimuli for each pair that is wanted.

@@ -20,7 +20,8 @@ from ballgym.experiments.study_file import combined_settings, read_consent
 from ballgym.experiments.study_stimuli import extra_columns, load_study_stimuli
 from ballgym.files import read_toml
 from ballgym.stimulus_file import StimuliLike
-from ballgym.tasks.base import Task, TaskLike
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import TaskLike
 from ballgym.tasks.stimuli import Stimuli
 
 _ORDERS = ("counterbalanced", "fixed", "between")

@@ -15,7 +15,8 @@ from ballgym.physics.streams import Stream
 from ballgym.stimulus_file import stimulus_columns
 from ballgym.tables.cells import find_column
 from ballgym.tables.reading import read_table
-from ballgym.tasks.base import Task, TaskLike, get_task
+from ballgym.tasks.base import Task
+from ballgym.tasks.registry import TaskLike, get_task
 from ballgym.tasks.stimuli import Stimuli
 
 _FRESH_TRIALS = 48

@@ -24,7 +24,7 @@ from ballgym.experiments.study import load_study
 from ballgym.output import claim
 from ballgym.results import Block, Result, TableBlock
 from ballgym.stimulus_file import StimuliLike, write_stimuli
-from ballgym.tasks.base import TaskLike
+from ballgym.tasks.registry import TaskLike
 
 DATAPIPE_API = "https://pipe.jspsych.org/api/"
 FILES = (PAGE_FILE, SCRIPT_FILE, JSPSYCH_FILE, STIMULI_FILE)

@@ -9,10 +9,11 @@ from ballgym.errors import InputError, check_choice
 from ballgym.fitting.families import Family, RuleLike, family_of, spread_evenly, values_at
 from ballgym.fitting.policies import Values, rule_kind
 from ballgym.parameters import Parameter, field_values, parameters_of
-from ballgym.physics.model import InternalModel, Model
+from ballgym.physics.model import Model
 from ballgym.response.density import PARAMETERS, PRACTICE
 from ballgym.response.model import Response
 from ballgym.tasks.base import Task
+from ballgym.tasks.models import InternalModel
 
 PHYSICS_NOISES = parameters_of(InternalModel)
 """The four noises of the built-in physics."""

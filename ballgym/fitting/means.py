@@ -20,7 +20,7 @@ from ballgym.fitting.least_squares import minimise
 from ballgym.fitting.policies import Averaging, Policy, Values
 from ballgym.fitting.result import Fit, Measures
 from ballgym.parameters import field_values, parameters_of
-from ballgym.physics.model import Model, ModelFile
+from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.response.density import kept_share
@@ -32,6 +32,7 @@ from ballgym.scoring.places import PaddleLikelihood, score_places
 from ballgym.scoring.resampling import FOLDS, stitch
 from ballgym.scoring.score import Score
 from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
+from ballgym.tasks.model_file import ModelFile
 from ballgym.tasks.simulation import sample_moments
 
 _SCREENING_STRIDE = 7

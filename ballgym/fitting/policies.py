@@ -13,9 +13,9 @@ from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
 from ballgym.evaluation.walk import Walk
 from ballgym.parameters import Parameter
-from ballgym.physics.model import InternalModel
 from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import Task, has_own
+from ballgym.tasks.models import InternalModel
 from ballgym_agents.built_in import SPRT, CappedSPRT, FixedN, FixedSamples, SymmetricSPRT
 from ballgym_agents.fitted import ListedStops, MovingThresholds, rule_to_table
 from ballgym_agents.rules import PlaceRule, Rule, VoteRule, walk_rules

@@ -20,13 +20,13 @@ from ballgym.fitting.mixture import TAIL, Mixture, central_interval
 from ballgym.fitting.participants import participant_rows
 from ballgym.fitting.policies import Policy, Values
 from ballgym.fitting.result import Fit
-from ballgym.physics.model import ModelFile
 from ballgym.response.estimate import PeopleEstimate
 from ballgym.response.model import Response
 from ballgym.results import Z_95
 from ballgym.scoring.behaviour import coefficients
 from ballgym.scoring.score import Score
 from ballgym.scoring.timed import TimedChoices
+from ballgym.tasks.model_file import ModelFile
 
 _ALWAYS_LISTED = (NOTHING, RULE, "simulation_ms", "base_ms")
 _LEAST_LISTED = 0.002

@@ -13,12 +13,12 @@ from ballgym.errors import check_choice
 from ballgym.fitting import sentences
 from ballgym.fitting.held_out import GAIN, HeldOutFindings, Lead
 from ballgym.fitting.measures import NOTHING, SIMULATIONS
-from ballgym.physics.model import ModelFile
 from ballgym.reports.html import write_page
 from ballgym.results import Block, FigureBlock, Result, TableBlock, TextBlock, jsonable, with_span
 from ballgym.scoring.measures import LABELS
 from ballgym.scoring.resampling import Statistic
 from ballgym.scoring.score import Score, describe_people, participant_table
+from ballgym.tasks.model_file import ModelFile
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ from ballgym.fitting.candidates import PHYSICS_NOISES, Candidate, usual_candidat
 from ballgym.fitting.families import Family, OneAgent, RuleClass, TunedFamily
 from ballgym.fitting.policies import LAPSE, MOTOR_SD
 from ballgym.parameters import Parameter
-from ballgym.physics.model import PRESETS, InternalModel
+from ballgym.tasks.models import PRESETS, InternalModel
 from ballgym_agents.built_in import SPRT, FallingThresholds, SymmetricSPRT
 
 PRIOR_SD = Parameter("prior_sd", 40, 3000, power=-1)

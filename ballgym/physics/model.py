@@ -1,7 +1,7 @@
 """The interface of a model, which says what one simulation does."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -42,12 +42,3 @@ class CompiledModel(Model):
             f"{type(self).__name__} runs only in its task's kernel. To call its sample, make it a "
             "subclass of ballgym.tasks.models.NoisyPhysics."
         )
-
-
-def __getattr__(name: str) -> Any:  # MOVED
-    from importlib import import_module
-
-    for module in ("ballgym.tasks.models", "ballgym.tasks.model_file"):
-        if not name.startswith("__") and hasattr(import_module(module), name):
-            return getattr(import_module(module), name)
-    raise AttributeError(name)

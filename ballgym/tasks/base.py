@@ -324,12 +324,3 @@ def features(task: Task[S], stimuli: S, observation: str, model: Model, keys: Ke
         return np.empty((len(stimuli), 0), np.float32)
     seen = task.perceive(stimuli, model, keys) if observation == "scene" else task.observe(stimuli)
     return np.array([seen[name] for name in names], np.float32).T
-
-
-def __getattr__(name: str) -> Any:  # MOVED
-    from importlib import import_module
-
-    if name not in ("get_task", "register_task", "TaskLike", "DEFAULT_TASK", "own_stimuli"):
-        raise AttributeError(name)
-    registry = import_module("ballgym.tasks.registry")
-    return getattr(registry, name.replace("own_stimuli", "task_and_table"))

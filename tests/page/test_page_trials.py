@@ -7,9 +7,9 @@ import pytest
 
 import ballgym
 from ballgym.render.canvas import BALL
-from ballgym.tasks.base import get_task
 from ballgym.tasks.box.task import OCCLUDER
 from ballgym.tasks.red_green.task import RED_COLOUR
+from ballgym.tasks.registry import get_task
 from small_studies import QUICK_SHOTS, write_study
 from support import GOALS_ON_THE_SIDES, SLIDE
 

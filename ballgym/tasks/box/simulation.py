@@ -162,11 +162,3 @@ def truncated_moments(mean: Floats, sd: Floats, height: Floats) -> tuple[Floats,
     shift = top_density - bottom_density
     variance_ratio = 1 + (top_z * top_density - bottom_z * bottom_density) - shift**2
     return mean + sd * shift, sd * np.sqrt(variance_ratio)
-
-
-def __getattr__(name: str) -> object:  # MOVED
-    from importlib import import_module
-
-    if name != "Landings":
-        raise AttributeError(name)
-    return import_module("ballgym.tasks.box.landings").Landings
