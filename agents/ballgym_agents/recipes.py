@@ -139,20 +139,21 @@ _PPO_FEW_SCENES = replace(
         "ent_coef_fraction": 0.7,
     },
 )
-# A Gaussian explores by its width, which the policy learns, so it needs no entropy bonus.
+# Until the policy can aim, more samples are of no use to it, so it first learns to take very few.
+# The entropy bonus keeps the choice of when to stop open until after that.
 _PPO_AIM = _Defaults(
-    steps=4_000_000,
+    steps=5_000_000,
     recipe={
         **_PPO.recipe,
-        "n_envs": 1000,
+        "n_envs": 500,
         "batch_size": 2000,
         "n_epochs": 2,
-        "gae_lambda": 0.8,
+        "gae_lambda": 0.9,
         "learning_rate": 0.005,
-        "ent_coef": 0.0,
+        "ent_coef": 0.04,
         "log_std_init": -0.5,
     },
-    short={"n_envs": 500, "batch_size": 1000},
+    short={"batch_size": 1000, "gae_lambda": 0.8, "ent_coef": 0.0},
     tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 4},
 )
 
