@@ -1,4 +1,4 @@
-"""What the default recipes learn: the figures in docs/findings/policies.md.
+"""What the default recipes learn: the leads of the learned policies in docs/findings.
 
 Each case is trained with three seeds, into folders that are used again if they exist.
 """
