@@ -25,6 +25,12 @@ def test_an_agents_own_predictions_get_the_agents_figures(predictions):
         assert table.interval(name) == pytest.approx(agent.interval(name), abs=1e-6)
 
 
+def test_predictions_are_accepted_where_an_agent_always_says_yes():
+    predictions = ballgym.predict("margin", "hamrick2015", repeats=50)
+    assert predictions["p_in"].max() == 1
+    assert ballgym.score(predictions)["choice_r"] > 0.7
+
+
 def test_a_file_in_any_order_gives_the_same_score(predictions, cli, tmp_path):
     predictions.sample(frac=1, random_state=0).to_csv(tmp_path / "model.csv", index=False)
     printed = cli.json("score", tmp_path / "model.csv")

@@ -197,7 +197,7 @@ def predictions_of(
             "simulations": simulations,
             "bounces": simulations * votes.bounces,  # Wald's identity.
             "duration_s": simulations * votes.duration_s,
-            task.answer.mean_column: says_yes,
+            task.answer.mean_column: np.clip(says_yes, 0, 1),  # A sum can round to over 1.
             "rt_ms": rt_ms,
         }
     )
