@@ -68,7 +68,7 @@ def test_stimuli_that_the_model_misses_are_no_evidence_of_a_difference():
     generator = np.random.default_rng(0)
     quirks = pd.Series(generator.lognormal(0, 0.3, len(STIMULI)), STIMULI.stimulus)
     trials["rt_ms"] *= trials["stimulus"].map(quirks).to_numpy()
-    for _ in range(4):
+    for _ in range(8):
         half = generator.permutation(STIMULI.stimulus)[::2]
         trials["condition"] = np.where(trials["stimulus"].isin(half), "a", "b")
         assert probability_of("nothing", posterior_of(trials, HELD)) > 0.05
