@@ -29,7 +29,7 @@ class Collapsing(VoteRule):
 
 
 def diffusing(seed):
-    """Return the trials of random walks in steps of 1 ms, whose drift follows the log odds of a vote."""
+    """Return the trials of random walks, whose drift follows the log odds of a vote."""
     generator = np.random.default_rng(seed)
     votes = ballgym.simulate(HALF, 2000)
     log_odds = np.log((votes["p_in"] + 0.01) / (1.01 - votes["p_in"])).to_numpy()
