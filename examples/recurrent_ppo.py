@@ -37,4 +37,4 @@ if __name__ == "__main__":
     wald = ballgym.evaluate("wald")
     lead = recurrent.minus(wald)
     print(recurrent, wald, sep="\n\n")
-    print(f"\nRecurrentPPO minus wald: {lead.mean:+.3f} ± {lead.se:.3f}")
+    print(f"\nRecurrentPPO minus wald: {lead.mean:+.4f} ± {lead.se:.4f}")
