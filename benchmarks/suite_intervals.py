@@ -15,10 +15,10 @@ from benchmarks.common import RUNS, table
 from examples.own_learner import q_learning
 
 GRID = {
-    "algo": "ppo",
+    "algo": "a2c",
     "setting": ["red-green", "drop", "hole"],
     "steps": 100_000,
-    "seed": list(range(100, 130)),
+    "seed": list(range(100, 120)),
 }
 RESAMPLES = 1000
 

@@ -252,6 +252,13 @@ def test_the_headlines_interval_is_the_t_interval_of_each_seeds_mean(run_suite):
     assert headline["regret_high"][0] == pytest.approx(0.3 + half_width, abs=1e-4)
 
 
+def test_an_interval_passes_the_best_rule_and_stops_at_the_optimum(run_suite):
+    learners = {"mine": lambda settings, seed: [0.01, 0.02, 0.3][seed]}
+    result = run_suite(learners, setting=["scenes-3", "scenes-8"], seed=[0, 1, 2])
+    cells = shown(result, "summary")["mine"]
+    assert list(cells) == ["0.1100 [0.0000, 0.5189]", "0.1100 [-0.2989, 0.5189]"]
+
+
 def test_two_seeds_give_no_interval():
     assert mean_over_seeds([1.5, 7.1]).text(digits=1) == "4.3"
 

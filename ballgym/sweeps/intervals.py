@@ -56,3 +56,16 @@ def mean_over_seeds(
     half_width = math.hypot(t_quantile * standard_error, Z_95 * shared_error)
     lowest, highest = limits
     return SeedMean(mean, max(mean - half_width, lowest), min(mean + half_width, highest))
+
+
+def regret_over_seeds(regrets: ArrayLike, shared_error: float, *, has_optimum: bool) -> SeedMean:
+    """Return the mean of one regret for each seed, with its interval.
+
+    An optimum is solved on a sample of episodes, so a policy can pass it, but only by a little. The
+    interval therefore goes below zero no further than the best seed does, with the episodes' error.
+    """
+    if not has_optimum:
+        return mean_over_seeds(regrets, shared_error)
+    best_seed = float(np.fmin.reduce(np.asarray(regrets, float)))
+    lowest = min(0.0, best_seed - Z_95 * shared_error)
+    return mean_over_seeds(regrets, shared_error, limits=(lowest, math.inf))

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, NullFormatter
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from ballgym.scoring import figures
 
@@ -25,6 +25,7 @@ RT_FLOOR = "rt_r_bounces_only"
 
 _LINEAR_REGRET = 0.01
 """The regret up to which the scale of the suite's plot is linear."""
+_LEARNER_GAP_INCHES = 0.05
 _RULE_STYLE: dict[str, Any] = {"color": figures.GREY, "linestyle": "--", "linewidth": 1}
 _OVERRUN_STYLE: dict[str, Any] = {"color": "black", "marker": "x", "markersize": 9, "ls": ""}
 
@@ -72,12 +73,17 @@ def regret_against_steps(panels: Mapping[str, pd.DataFrame], learners: Sequence[
     entries = pd.concat(panels.values())
     steps = entries["steps_taken"][entries["steps_taken"] > 0]
     step_limits = (1, 10) if steps.empty else (steps.min() / 2, steps.max() * 2)
+    regret_limits = (
+        2 * min(entries["regret"].min(), -_LINEAR_REGRET / 2),
+        2 * max(entries["regret"].max(), _LINEAR_REGRET),
+    )
     styles = {learner: _learner_style(index) for index, learner in enumerate(learners)}
     with figures.house_style():
         figure, grid = figures.panels(len(panels), size=(3, 2.6), share=True)
         for axes, (title, rows) in zip(grid, panels.items(), strict=True):
             axes.set(title=title, xscale="log", xlim=step_limits)
             axes.set_yscale("symlog", linthresh=_LINEAR_REGRET)
+            axes.set_ylim(regret_limits)
             _draw_learners(axes, rows[rows["steps_taken"] > 0], styles)
             axes.axhline(0, color="black", linewidth=0.5)
             axes.axhline(rows["best_rule_regret"].mean(), **_RULE_STYLE)
@@ -103,10 +109,16 @@ def _learner_style(index: int) -> dict[str, Any]:
 
 def _draw_learners(axes: Axes, rows: pd.DataFrame, styles: Mapping[str, dict[str, Any]]) -> None:
     """Draw a line through each learner's budgets, and cross out the points that are over budget."""
-    for learner, points in rows.sort_values("steps_taken").groupby("learner"):
-        _draw_intervals(axes, points, "steps_taken", "regret", **styles[str(learner)])
-    overruns = rows[rows["overrun"]]
-    axes.plot(overruns["steps_taken"], overruns["regret"], zorder=3, **_OVERRUN_STYLE)
+    for index, (learner, style) in enumerate(styles.items()):
+        points = rows[rows["learner"] == learner].sort_values("steps_taken")
+        if points.empty:
+            continue
+        # The learners stand side by side, so that no interval hides another.
+        offset = _LEARNER_GAP_INCHES * (index - (len(styles) - 1) / 2)
+        shifted = axes.transData + ScaledTranslation(offset, 0, axes.figure.dpi_scale_trans)
+        _draw_intervals(axes, points, "steps_taken", "regret", transform=shifted, **style)
+        overruns = points[points["overrun"]]
+        axes.plot(overruns["steps_taken"], overruns["regret"], transform=shifted, **_OVERRUN_STYLE)
 
 
 def _draw_intervals(axes: Axes, rows: pd.DataFrame, x: str, measure: str, **style: Any) -> None:

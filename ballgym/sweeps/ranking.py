@@ -9,7 +9,7 @@ import pandas as pd
 from ballgym.results import ABSENT, Block, FigureBlock, TableBlock, number
 from ballgym.sweeps import intervals, plots
 from ballgym.sweeps.config import HYPERPARAMETER_KEYS
-from ballgym.sweeps.intervals import SeedMean, mean_over_seeds
+from ballgym.sweeps.intervals import SeedMean, regret_over_seeds
 from ballgym.sweeps.rows import SAT_OUT, RunRow, Status
 
 _DIGITS = 4
@@ -57,7 +57,9 @@ class _Entry:
             return SeedMean()
         by_seed = self.runs.groupby("seed")["regret"].mean()
         # Settings share trials, so their errors may agree. Their mean is the most that can remain.
-        return mean_over_seeds(by_seed, shared_error=self.runs["regret_se"].mean())
+        shared_error = self.runs["regret_se"].mean()
+        has_optimum = bool(self.runs["has_optimum"].all())
+        return regret_over_seeds(by_seed, shared_error, has_optimum=has_optimum)
 
     @property
     def is_overrun(self) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 from ballgym.results import Block, FigureBlock, TableBlock, number
 from ballgym.scoring.measures import COLUMN_LABELS
 from ballgym.sweeps import intervals, plots
-from ballgym.sweeps.intervals import SeedMean, mean_over_seeds
+from ballgym.sweeps.intervals import SeedMean, mean_over_seeds, regret_over_seeds
 
 _RETURN_LABELS = {
     "regret": "regret",
@@ -109,7 +109,7 @@ def _series_labels(table: pd.DataFrame, labels: list[str], axis: str) -> list[st
 def _mean_of(runs: pd.DataFrame, measure: str) -> SeedMean:
     """Return a measure's mean over runs that differ only in their seeds."""
     if measure == "regret":
-        return mean_over_seeds(runs[measure], shared_error=runs["minus_target_se"].mean())
+        return regret_over_seeds(runs[measure], runs["minus_target_se"].mean(), has_optimum=True)
     if measure == "simulations":
         cap = float(runs["max_simulations"].max())
         return mean_over_seeds(runs[measure], limits=(0.0, cap))
