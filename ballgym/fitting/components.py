@@ -130,9 +130,11 @@ class Component:
         return {name: indices for name, indices in contrasts.items() if indices}
 
     def explanations(self) -> dict[str, float]:
-        """Return the log weight of each set of differences, beside the evidence of them all.
+        """Return the log weight of each set of differences, such as "noise and base_ms".
 
         That weight is the set's prior, times the Bayes factor for all other contrasts being 0.
+        The factor is against this fit, in which every contrast is free, so `Mixture` adds this
+        fit's log evidence to compare the sets of different components.
         """
         may_differ = self.may_differ
         of_the_rule = [RULE] if self.fit.hypothesis.changes_policy else []

@@ -143,6 +143,8 @@ def fit_noise(likelihood: Likelihood, fit: TrialsFit, to_beat: float = -math.inf
         if expected_gain < _LEAST_GAIN_OF_A_STEP or fit.merit + _OPTIMISM * expected_gain < to_beat:
             break
 
+        # A fit with unequal noise pays for the contrasts, by Laplace's approximation, and also for
+        # the prior odds against any difference. Then its merit compares with that of equal noise.
         prior_variance = terms[indices[0]].prior_sd ** 2
         log_prior = -(contrasts @ contrasts) / prior_variance / 2
         log_occam_factor = np.linalg.slogdet(covariance / prior_variance).logabsdet / 2

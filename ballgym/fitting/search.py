@@ -169,7 +169,8 @@ class PolicySearch:
         slowing = _TIME_KEPT * (log_counts_before - log_counts_after)
         if hypothesis.spread:
             # If the centre steps up in every condition, people can keep their policies by lying a
-            # step lower from it. So the part of the change that all conditions share is dropped.
+            # step lower from it. So the part of the change that all conditions share is dropped,
+            # and the smallest change of any condition stands for that part.
             slowing -= slowing[abs(slowing).argmin()]
         group = old.group.copy()  # [term], on unbounded scales.
         for index, term in enumerate(blank.process.terms):

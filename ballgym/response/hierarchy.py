@@ -269,8 +269,10 @@ def _update_between(
     squares = seen + uncertain
 
     # MacKay divides the seen part by the number of people whose offsets the data determine.
+    # Each counts as 1 - posterior variance / prior variance, so as 0 if their trials say nothing.
     determined = np.maximum(head_count - uncertain.diagonal() / old.diagonal(), PEOPLE_BEHIND_SDS)
     variances = seen.diagonal() / determined
+    # Scaling the rows and columns of `squares` gives it those variances and keeps its correlations.
     scale = np.sqrt(variances / squares.diagonal())
     between = estimate.between.copy()
     between[block] = squares * np.outer(scale, scale)
