@@ -8,7 +8,9 @@ from support import ROOT, python
 
 PRINTED = {
     "tutorial-training.md": r"(?s)optimal:informed.*earns 0\.0[2-7]\d ± 0\.00\d more.*report\.html",
-    "tutorial-study.md": r"(?s)index\.html.*accuracy added [23]\.\d .*for the stopping rule.*report\.html",
+    "tutorial-study.md": (
+        r"(?s)index\.html.*accuracy added [23]\.\d .*for the stopping rule.*report\.html"
+    ),
 }
 
 

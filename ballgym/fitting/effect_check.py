@@ -20,6 +20,7 @@ from ballgym.response.density import PRACTICE
 from ballgym.response.effects import Effect, Factor, practice
 
 _LIKELY = 0.5
+_PLAUSIBLE = 0.2
 _TIMES = ("base_ms", "simulation_ms")
 _MOST_LEVELS = 3
 _WORDS = {RULE: "the stopping rule", NOISE: "the noise of the simulations"}
@@ -29,7 +30,7 @@ def missing_formulas(objective: TrialsObjective, candidates: Sequence[Candidate]
     """Return formulas for the times that follow an effect's column, but have no effect of it yet.
 
     Raises:
-        InputError: If the rule or the noise follows such a column, which no formula can express.
+        InputError: If the rule or the noise may follow such a column, which no formula can express.
     """
     timed = objective.timed
     effects = [Effect.named(name) for name in timed.template.effects]
@@ -83,14 +84,20 @@ def _is_main_effect(effect: Effect, column: str) -> bool:
 
 
 def _refuse_other_causes(mixture: Mixture, column: str, *, is_labelled: bool) -> None:
+    """Refuse a column that probably changes something, which may well be the rule or the noise.
+
+    A formula would give the whole change to a time, with an interval that leaves those out. So it
+    is not enough that a time is the likelier cause.
+    """
     probability = mixture.probability_of(RULE, NOISE)
-    if probability <= _LIKELY:
+    changes_something = mixture.probability_of(RULE, NOISE, *_TIMES) > _LIKELY
+    if probability <= _PLAUSIBLE or not changes_something:
         return
     cause = max(_WORDS, key=mixture.probability_of)
     remedy = f"use --condition {column}"
     if not is_labelled:
         remedy = f"give --condition this column, or one that sorts {column} into a few levels"
     raise InputError(
-        f"The column {column!r} seems to change {_WORDS[cause]} (probability "
+        f"The column {column!r} may change {_WORDS[cause]} (probability "
         f"{min(probability, 0.99):.2f}), which --effect would blame on another parameter; {remedy}."
     )
