@@ -93,4 +93,5 @@ def test_the_latest_votes_add_up_to_the_evidence(env_id):
     evidence = step_all(started(env_id, 300, observation="evidence")[0], *[0] * 6)[0]
     yes, no = read_votes(evidence)
     assert not before_any.any()
-    np.testing.assert_equal(shown.sum(axis=0).T, [yes, no, 6 - yes - no])
+    expected = [yes, no] if env_id == HOLE else [yes, no, 6 - yes - no]
+    np.testing.assert_equal(shown.sum(axis=0).T, expected)

@@ -3,7 +3,7 @@
 import gymnasium
 import pytest
 from sb3_contrib import RecurrentPPO
-from stable_baselines3 import SAC
+from stable_baselines3 import PPO, SAC
 
 import ballgym
 from ballgym import InputError
@@ -52,3 +52,16 @@ def test_recurrent_ppo_is_compared_with_baselines_that_get_the_evidence(recurren
     )
     assert comparison["lstm"].evaluation.settings.observation == "latest"
     assert comparison["wald"].evaluation.settings.observation == "evidence"
+
+
+@pytest.mark.parametrize("observation", ["latest", "evidence"])
+def test_a_model_that_may_be_of_two_tasks_is_not_played_in_a_third(observation):
+    model = PPO("MlpPolicy", gymnasium.make("ballgym/Drop-v0", observation=observation))
+    with pytest.raises(InputError, match="of the red-green or drop"):
+        ballgym.evaluate(model, episodes=10)
+    assert ballgym.evaluate(model, task="drop", episodes=10).settings.task == "drop"
+
+
+def test_an_agent_that_aims_is_refused_where_aiming_is_turned_off():
+    with pytest.raises(InputError, match="shrink aims, and aim is False"):
+        ballgym.evaluate("shrink", task="catch", aim=False, episodes=10)

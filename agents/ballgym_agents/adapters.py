@@ -9,7 +9,7 @@ import numpy as np
 
 from ballgym.arrays import Floats
 from ballgym.envs.actions import SIMULATE, AimedPaddle
-from ballgym.envs.evidence import PlaceLandings, VoteEvidence, Votes
+from ballgym.envs.evidence import LatestVote, PlaceLandings, VoteEvidence, Votes
 from ballgym.envs.settings import Settings
 from ballgym.evaluation.player import Agent, Player
 from ballgym_agents.spaces import check_wanted_observation
@@ -58,7 +58,8 @@ class AimingAtTheMean(_Adapter):
 class CountingVotes(_Adapter):
     """Counts the votes that "latest" shows, and gives its agent the evidence.
 
-    It must be shown each observation once. An episode starts where there is no vote yet.
+    It must be shown each observation once. Unless `episode_start` is given, an episode starts where
+    there is no vote yet.
     """
 
     def __init__(self, agent: Agent, settings: Settings) -> None:
@@ -77,15 +78,15 @@ class CountingVotes(_Adapter):
         With no `state`, it goes on from its last call.
         """
         batch = np.asarray(observation)
-        latest = np.atleast_2d(batch)[:, :3].astype(np.int64)  # Yes, no and undecided.
+        latest = np.array(LatestVote(self.task.answer).read(np.atleast_2d(batch)))
         counts, agent_state = self._state if state is None else state
         if np.shape(counts) != latest.shape:
             counts = 0
-        counts = np.where(latest.any(axis=1, keepdims=True), counts + latest, 0)
+        starts = ~latest.any(axis=0) if episode_start is None else episode_start
+        counts = np.where(starts, 0, counts) + latest
 
-        votes = Votes(yes=counts[:, 0], no=counts[:, 1], simulations=counts.sum(axis=1))
+        votes = Votes(*counts)
         evidence = VoteEvidence(self.task.answer).encode(votes)
-        starts = votes.simulations == 0
         actions, agent_state = self.agent.predict(evidence, agent_state, starts, deterministic)
         self._state = (counts, agent_state)
         return actions.reshape(batch.shape[:-1]), self._state

@@ -37,6 +37,10 @@ def make_roster(
     if given.get("observation") is not None:
         for player in players:
             check_wanted_observation(player, given["observation"])
+    if given.get("aim") is False:
+        for player in players:
+            if player.view.aim:
+                raise InputError(f"{player.name} aims, and aim is False; leave out aim.")
     return Roster(players, settings, tuning)
 
 

@@ -108,6 +108,11 @@ def _remembered(agents: Sequence[OpenedAgent], name: str) -> Any:
     for holder in holders[1:]:
         value = holder.remembered[name]
         agrees = same_trials(first, value) if name == "trials" else first == value
+        if not agrees and name == "scenes":
+            raise InputError(
+                f"{holder.name} was made for scenes={value}, and {holders[0].name} for "
+                f"scenes={first}; agents can be run together only with one number of scenes."
+            )
         if not agrees:
             raise InputError(
                 f"{holder.name} was made with another {name} than the agents before it; "

@@ -107,8 +107,10 @@ def tasks_that_show(observations: Floats, can_read: Callable[[View], bool]) -> l
 def check_task(name: str, made_for: Sequence[Task[Any]], task: Task[Any]) -> None:
     """Refuse an agent that was made for other tasks than this."""
     if task not in made_for:
+        # Some tasks have the same spaces, which are all that a zip records.
+        tasks = " or ".join(map(str, dict.fromkeys(made_for)))
         raise InputError(
-            f"{name} is an agent of the {made_for[0]} task, and the task is {task}; change "
+            f"{name} is an agent of the {tasks} task, and the task is {task}; change "
             f"--task, or {suggest_agents(task)}."
         )
 
@@ -119,7 +121,8 @@ def check_wanted_observation(player: Player, wanted: str) -> None:
     if player.view.observation != wanted and not reads_any:
         raise InputError(
             f"{player.name} was made for the {player.view.observation!r} observation, not "
-            f"{wanted!r}; leave out --observation, and each agent gets its own."
+            f"{wanted!r}; give an agent for that observation, or ask for none, so that each gets "
+            "its own."
         )
 
 

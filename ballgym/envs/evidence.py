@@ -245,7 +245,18 @@ class LatestVote(Evidence):
     @property
     def bounds(self) -> Bounds:
         no, yes = self.answer.names
-        return {f"latest_{yes}": (0, 1), f"latest_{no}": (0, 1), "latest_undecided": (0, 1)}
+        bounds: Bounds = {f"latest_{yes}": (0, 1), f"latest_{no}": (0, 1)}
+        if self.answer.shows_undecided:
+            bounds["latest_undecided"] = (0, 1)
+        return bounds
+
+    def read(self, observations: Floats) -> Votes:
+        """Return the one vote that each observation shows, or none before the first simulation."""
+        return Votes(
+            yes=observations[..., _LATEST_YES_ENTRY].astype(np.int64),
+            no=observations[..., _LATEST_NO_ENTRY].astype(np.int64),
+            simulations=self.count_simulations(observations),
+        )
 
     def count_simulations(self, observations: Floats) -> Ints:
         """Return 1 where there has been a simulation, since only the last one is shown."""
@@ -254,10 +265,11 @@ class LatestVote(Evidence):
 
 
 @inlined
-def _show_latest_vote(entries: Floats, tally: Any) -> None:
+def _show_latest_vote(entries: Floats, size: int, tally: Any) -> None:
     entries[_LATEST_YES_ENTRY] = tally.latest_vote == YES
     entries[_LATEST_NO_ENTRY] = tally.latest_vote == NO
-    entries[_LATEST_UNDECIDED_ENTRY] = (tally.latest_vote == UNDECIDED) & (tally.samples > 0)
+    if size > _LATEST_UNDECIDED_ENTRY:
+        entries[_LATEST_UNDECIDED_ENTRY] = (tally.latest_vote == UNDECIDED) & (tally.samples > 0)
 
 
 # The spread of the samples: the evidence of a task whose answer is a place.
@@ -359,7 +371,7 @@ def show_evidence(entries: Floats, tally: Any, target: Any, constants: Any) -> N
     elif kind == _VOTES_AND_LANDINGS:
         _show_votes_and_landings(entries, constants.evidence_size, tally, target)
     elif kind == _LATEST_VOTE:
-        _show_latest_vote(entries, tally)
+        _show_latest_vote(entries, constants.evidence_size, tally)
     elif kind == _SPREAD:
         _show_spread(entries, tally)
     elif kind == _SPREAD_AND_PLACE:

@@ -85,7 +85,7 @@ _WORDINGS = {
     "rt_noise": _Wording(
         "rt_noise",
         "the scatter of the times",
-        "scatter of the times, as a share",
+        "scatter of the times, relative to their length",
         "added {} to the SD of the log times",
         "took {} off the SD of the log times",
         digits=2,
@@ -166,7 +166,7 @@ class ConditionFindings:
                 difference, *interval = self._contrast(measure, name)
                 text = with_span(difference, interval, "+", wording.digits)
                 row[f"{name} minus {self.reference}"] = (
-                    "too rare to compare" if self._is_too_wide(measure, name) else text
+                    "too uncertain to compare" if self._is_too_wide(measure, name) else text
                 )
             rows.append(row)
         return pd.DataFrame(rows)
