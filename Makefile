@@ -53,6 +53,9 @@ bench: $(READY) $(PEERS)/.installed
 
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
+	$(BIN)/python -m benchmarks.scenes
+	$(BIN)/python -m benchmarks.samples
+	$(BIN)/python examples/recurrent_ppo.py
 	$(BIN)/ballgym sweep suite --out runs/benchmarks/learning
 	$(BIN)/python -m benchmarks.suite_intervals
 	$(BIN)/python -m benchmarks.likelihood
@@ -71,3 +74,5 @@ pictures: $(READY)
 	$(BIN)/ballgym watch sprt:3 --task red-green --seed 4 --episodes 2 --overwrite --out docs/images/red-green.gif
 	$(BIN)/ballgym watch sprt:2 --task drop --seed 3 --episodes 1 --scale 0.8 --overwrite --out docs/images/drop.gif
 	$(BIN)/ballgym watch msprt:active --scenes 8 --cost 0.004 --max-simulations 100 --seed 14 --episodes 1 --overwrite --out docs/images/scenes.gif
+	$(BIN)/ballgym train --observation evidence --seed 0 --overwrite --out runs/pictures
+	$(BIN)/python -c "import ballgym; ballgym.compare({'PPO': 'runs/pictures'}).plots()['boundaries'].savefig('docs/images/boundaries.png', dpi=150)"
