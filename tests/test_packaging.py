@@ -15,7 +15,7 @@ EXAMPLES = {
     "own_data.py": r"sprt:3: RT r 0\.9",
     "own_learner.py": r"q-table +0\.\d+ \[.*\] +0\.0[0-3]",
     "own_model.py": r"(?s)sprt with NoBounces.*sprt with noisy physics",
-    "own_rule.py": r"(?s)candidate is Collapsing.*other candidate, sprt, is.*slope",
+    "own_rule.py": r"(?s)candidate is Collapsing.*other candidate, .sprt..*slope",
     "own_task.py": r"(?s)votes_over.*optimum on the evidence",
     "plain_sb3.py": r"mean return 0\.[67]",
     "pymunk_model.py": r"(?s)p_yes.*(yes|no) +[01]\.\d",

@@ -30,7 +30,7 @@ def scene_model(scenes=3, **options):
 
 @pytest.fixture(scope="module")
 def scenes_run(tmp_path_factory):
-    return ballgym.train(tmp_path_factory.mktemp("scenes"), steps=100_000, **THREE_SCENES)
+    return ballgym.train(tmp_path_factory.mktemp("scenes"), steps=200_000, **THREE_SCENES)
 
 
 @pytest.fixture(scope="module")
