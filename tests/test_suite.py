@@ -214,6 +214,13 @@ def test_a_learner_that_exits_fails_only_its_own_runs(run_suite):
     assert list(result.table["algo"]) == ["sound"]
 
 
+def test_an_agent_that_sees_more_than_its_setting_shows_is_refused(tmp_path):
+    grid = {"algo": [], "setting": "hole", "seed": 0, "steps": 100}
+    learners = {"mine": lambda settings, seed: "margin"}
+    (error,) = ballgym.sweep("suite", tmp_path, grid=grid, agents=learners).failures.values()
+    assert "'samples' observation, not 'evidence'" in error
+
+
 # The ranking
 
 
@@ -234,8 +241,39 @@ def test_the_headline_is_over_the_settings_that_all_learners_play(run_suite):
         "none": lambda settings, seed: None,
     }
     headline = run_suite(learners, setting=list(regrets)).headline
-    assert list(headline["learner"]) == ["all", "some"]
-    assert list(headline["regret"]) == pytest.approx([0.2, 0.5])
+    assert list(headline["learner"]) == ["all", "some", "none"]
+    assert list(headline["regret"]) == pytest.approx([0.2, 0.5, np.nan], nan_ok=True)
+
+
+def test_a_decline_at_one_budget_leaves_the_other_budgets_headline(run_suite):
+    def hole_or_drop(settings, seed, budget):
+        return None if budget == 100 and settings.task.name == "drop" else 0.1
+
+    def drop_or_hole(settings, seed, budget):
+        return None if budget == 100 and settings.task.name == "hole" else 0.2
+
+    learners = {"first": hole_or_drop, "second": drop_or_hole}
+    result = run_suite(learners, setting=["hole", "drop"], steps=[100, 200])
+    assert list(shown(result, "headline").iloc[0]) == ["first", "n/a", "0.1000"]
+    assert "Budget 100: There is no mean, because no setting is played by all" in str(result)
+    assert list(result.not_played["budgets"]) == ["100", "100"]
+
+
+def test_a_report_says_why_it_has_no_headline(run_suite):
+    learners = {
+        "first": lambda settings, seed: 0.1 if settings.task.name == "hole" else None,
+        "second": lambda settings, seed: 0.1 if settings.task.name == "drop" else None,
+    }
+    result = run_suite(learners, setting=["hole", "drop"])
+    assert result.headline.empty
+    assert "no setting is played by all these learners" in str(result)
+
+
+def test_a_learner_that_declines_one_seed_leaves_the_others_their_headline(run_suite):
+    learners = {"sound": lambda settings, seed: 0.2, "picky": lambda settings, seed: seed or None}
+    result = run_suite(learners, seed=[0, 1])
+    assert list(shown(result, "headline")["100"]) == ["0.2000", "declined"]
+    assert list(result.not_played["seeds"]) == ["0"]
 
 
 def test_a_learner_with_a_failed_run_has_no_headline_figure(run_suite):

@@ -1,5 +1,6 @@
 """The suite's report: each learner's regret at each budget, over all settings and in each."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -107,14 +108,13 @@ def rank(rows: Sequence[RunRow]) -> list[Block]:
         for title, entries in by_setting.data.groupby(_marked_settings(by_setting.data), sort=False)
         if entries["regret"].notna().any()
     }
-    blocks: list[Block] = []
-    shared_runs = _runs_in_shared_settings(runs)
-    if not shared_runs.empty:
-        headline = _headline_table(shared_runs)
-        blocks.append(headline)
-        setting_count = shared_runs["setting"].nunique()
-        if setting_count > 1 and headline.data["regret"].notna().any():
-            panels = {f"mean of {setting_count} settings": headline.data} | panels
+    headline = _headline_table(runs)
+    means = headline.data[headline.data["regret"].notna()]
+    # A line through the budgets would mislead if they were means over different settings.
+    if means["settings"].nunique() == 1 and means["setting_count"].max() > 1:
+        panels = {f"mean of {means['setting_count'].max()} settings": means} | panels
+
+    blocks: list[Block] = [headline]
     if panels:
         figure = plots.regret_against_steps(panels, list(runs["learner"].unique()))
         note = f"{intervals.NOTE} The scale is linear near zero, and logarithmic beyond."
@@ -140,36 +140,61 @@ def _marked_settings(table: pd.DataFrame) -> "pd.Series[str]":
     return settings.mask(settings.isin(without_optimum), settings + _NO_OPTIMUM_MARK)
 
 
-def _runs_in_shared_settings(runs: pd.DataFrame) -> pd.DataFrame:
-    """Return the runs in the settings that all learners play. One that plays none is left out."""
-    sat_out = runs["status"].isin(SAT_OUT)
-    plays_somewhere = runs["learner"].isin(runs["learner"][~sat_out])
-    unshared_settings = runs["setting"][sat_out & plays_somewhere]
-    return runs[plays_somewhere & ~runs["setting"].isin(unshared_settings)]
+def _shared_settings(runs: pd.DataFrame) -> list[str]:
+    """Return the settings that all learners play, in one budget's runs.
+
+    A learner that plays no setting at all does not count, or it would leave none for the others.
+    """
+    played_by_learner = []
+    for _, learners_runs in runs.groupby("learner"):
+        settings = learners_runs["marked_setting"]
+        sat_out = settings[learners_runs["status"].isin(SAT_OUT)]
+        if played := set(settings) - set(sat_out):
+            played_by_learner.append(played)
+    shared = set.intersection(*played_by_learner) if played_by_learner else set()
+    return [setting for setting in runs["marked_setting"].unique() if setting in shared]
 
 
 def _headline_table(runs: pd.DataFrame) -> TableBlock:
-    """Return a table with each learner's mean regret at each budget, over the runs' settings."""
-    settings = list(runs["marked_setting"].unique())
+    """Return a table with each learner's mean regret at each budget, over the shared settings."""
     records = []
-    lines = []
-    for learner, learners_runs in runs.groupby("learner", sort=False):
-        line = {"learner": str(learner)}
-        for budget, entry_runs in learners_runs.groupby("budget", sort=False):
+    lines = {learner: {"learner": learner} for learner in runs["learner"].unique()}
+    budgets_by_sentence = defaultdict(list)
+    for budget, budgets_runs in runs.groupby("budget", sort=False):
+        header = _budget_text(budget)
+        settings = _shared_settings(budgets_runs)
+        shared_runs = budgets_runs[budgets_runs["marked_setting"].isin(settings)]
+        budgets_by_sentence[_describe_settings(settings, shared_runs)].append(header)
+        for line in lines.values():
+            line[header] = ABSENT
+        for learner, entry_runs in shared_runs.groupby("learner", sort=False):
             entry = _Entry(entry_runs)
-            records.append(entry.columns() | {"settings": len(settings)})
-            line[_budget_text(budget)] = entry.text()
-        lines.append(line)
-    data = pd.DataFrame(records)
+            over = {"setting_count": len(settings), "settings": " ".join(settings)}
+            records.append(entry.columns() | over)
+            lines[learner][header] = entry.text()
 
-    sentences = [f"The settings are those that all these learners play: {', '.join(settings)}."]
-    if "best_rule_regret" in data:
-        rule_regret = number(data["best_rule_regret"].mean(), _DIGITS)
-        sentences.append(f"The {_BEST_RULE} of each has a mean regret of {rule_regret}.")
-    note = "\n".join([" ".join(sentences), _REGRET_NOTE, _BUDGET_NOTE, intervals.NOTE])
+    sentences = list(budgets_by_sentence)
+    if len(sentences) > 1:
+        sentences = [
+            f"Budget {' and '.join(budgets)}: {sentence}"
+            for sentence, budgets in budgets_by_sentence.items()
+        ]
+    note = "\n".join([*sentences, _REGRET_NOTE, _BUDGET_NOTE, intervals.NOTE])
     version = runs["suite_version"].iloc[0]
     title = f"Mean regret at each budget, in version {version} of the suite"
-    return TableBlock("headline", title, data, pd.DataFrame(lines), note)
+    data = pd.DataFrame(records or {"regret": [], "settings": []})
+    return TableBlock("headline", title, data, pd.DataFrame(lines.values()), note)
+
+
+def _describe_settings(settings: list[str], shared_runs: pd.DataFrame) -> str:
+    """Return what the headline's note says of the settings that its means are over."""
+    if not settings:
+        return "There is no mean, because no setting is played by all these learners."
+    sentence = f"The means are over the settings that all play: {', '.join(settings)}."
+    rule_regrets = shared_runs["regret"] + shared_runs["minus_best_rule"]
+    rule_regret = rule_regrets.groupby(shared_runs["setting"]).first().mean(skipna=False)
+    shown = number(rule_regret, _DIGITS)
+    return f"{sentence} The {_BEST_RULE} of each has a mean regret of {shown}."
 
 
 def _setting_table(runs: pd.DataFrame) -> TableBlock:

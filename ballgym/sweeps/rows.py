@@ -61,9 +61,17 @@ def sat_out_table(rows: Sequence[RunRow]) -> pd.DataFrame:
         if row.status in SAT_OUT:
             labels = row.job.labels
             setting = labels.get("setting") or _describe_env(row.job)
-            records.append((labels["algo"], setting, row.status.value, row.reason))
-    table = pd.DataFrame(records, columns=["algo", "setting", "status", "reason"])
-    return table.drop_duplicates(ignore_index=True)
+            budget = labels.get("budget") or labels["steps"] or "recipe"
+            run = (budget, labels["seed"])
+            records.append((labels["algo"], setting, row.status.value, row.reason, *run))
+    keys = ["algo", "setting", "status", "reason"]
+    runs = pd.DataFrame(records, columns=[*keys, "budgets", "seeds"]).astype(str)
+    table = runs.groupby(keys, sort=False, as_index=False).agg(_list_distinct)
+    return table[["algo", "setting", "budgets", "seeds", "status", "reason"]]
+
+
+def _list_distinct(values: "pd.Series[str]") -> str:
+    return ", ".join(values.unique())
 
 
 def _describe_env(job: Job) -> str:
