@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ballgym.data.answers import written
-from ballgym.experiments.schedule import AnswerKeys, Part, Schedule, Trial
+from ballgym.experiments.schedule import AnswerKeys, Schedule, SittingPart, Trial
 from ballgym.tasks.answers import Answer, ChoiceAnswer, PlaceAnswer
 from ballgym.tasks.base import Task
 
@@ -41,7 +41,7 @@ class AnswerMethod(ABC):
 
     @abstractmethod
     def collect(
-        self, screens: "Screens", trial: Trial, part: Part, schedule: Schedule
+        self, screens: "Screens", trial: Trial, part: SittingPart, schedule: Schedule
     ) -> dict[str, Any]:
         """Get the answer to a trial in a window, and return the columns that record it."""
 
@@ -68,7 +68,7 @@ class ByKey(AnswerMethod):
         return {"method": "key", "codes": self._codes}
 
     def collect(
-        self, screens: "Screens", trial: Trial, part: Part, schedule: Schedule
+        self, screens: "Screens", trial: Trial, part: SittingPart, schedule: Schedule
     ) -> dict[str, Any]:
         press = screens.ask_for_key(schedule.prompt, schedule.keys, part.deadline_s)
         columns: dict[str, Any]
@@ -103,7 +103,7 @@ class ByPaddle(AnswerMethod):
         return {"method": "paddle"}
 
     def collect(
-        self, screens: "Screens", trial: Trial, part: Part, schedule: Schedule
+        self, screens: "Screens", trial: Trial, part: SittingPart, schedule: Schedule
     ) -> dict[str, Any]:
         paddle = screens.ask_for_paddle(schedule.prompt, part.deadline_s or 0)
         y = round(paddle.y, 1)

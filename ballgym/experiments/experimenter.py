@@ -7,7 +7,7 @@ import pandas as pd
 
 from ballgym.data.folders import RESPONSES_FILE, STIMULI_FILE
 from ballgym.experiments.plan import StudyPlan
-from ballgym.experiments.schedule import Part, Trial
+from ballgym.experiments.schedule import SittingPart, Trial
 from ballgym.experiments.screens import Screens
 from ballgym.output import Output
 from ballgym.stimulus_file import write_stimuli
@@ -67,7 +67,7 @@ class Experimenter:
         if filled:
             self._screens.page(filled)
 
-    def _progress(self, trial: Trial, part: Part) -> str:
+    def _progress(self, trial: Trial, part: SittingPart) -> str:
         place = f"{len(self.records) + 1} of {len(self.schedule.rows)}"
         if trial.phase == "practice":
             return f"practice, {place}"
@@ -75,14 +75,14 @@ class Experimenter:
             return f"{self._points_shown} points, {place}"
         return place
 
-    def _add_points(self, trial: Trial, part: Part, points: int) -> None:
+    def _add_points(self, trial: Trial, part: SittingPart, points: int) -> None:
         if trial.phase == "practice":
             return
         self._points += points
         if part.feedback:
             self._points_shown += points
 
-    def _verdict(self, part: Part, answer: dict[str, Any]) -> str:
+    def _verdict(self, part: SittingPart, answer: dict[str, Any]) -> str:
         """Return the words of the feedback. Without feedback, people hear only of being late."""
         wrong, right, too_slow = self._plan.procedure.verdicts
         is_late = answer.get("response") == "timeout"
@@ -93,7 +93,7 @@ class Experimenter:
             words = too_slow
         return f"{words} {answer['points']} points." if part.points else words
 
-    def _record(self, trial: Trial, part: Part, answer: dict[str, Any]) -> None:
+    def _record(self, trial: Trial, part: SittingPart, answer: dict[str, Any]) -> None:
         """Put a trial's row on the disk at once, so that a crash or a kill loses nothing."""
         record: dict[str, Any] = {
             **self._who,

@@ -10,7 +10,7 @@ from ballgym.data.sittings import SITTING_VERSION
 from ballgym.errors import InputError
 from ballgym.experiments.counterbalancing import LISTS
 from ballgym.experiments.plan import StudyPlan
-from ballgym.experiments.schedule import Part, Schedule, Trial
+from ballgym.experiments.schedule import Schedule, SittingPart, Trial
 from ballgym.results import jsonable
 from ballgym.tasks.scene import Procedure, Scene
 
@@ -68,7 +68,7 @@ def _procedure_data(procedure: Procedure) -> dict[str, Any]:
     }
 
 
-def _part_data(part: Part) -> dict[str, Any]:
+def _part_data(part: SittingPart) -> dict[str, Any]:
     points = None if part.points is None else part.points._asdict()
     return part._asdict() | {"points": points}
 

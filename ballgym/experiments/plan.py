@@ -10,7 +10,7 @@ from ballgym.data.response_file import FORMAT_VERSION
 from ballgym.experiments import instructions
 from ballgym.experiments.answering import answer_method
 from ballgym.experiments.blocks import TrialBlock, plain_block
-from ballgym.experiments.schedule import AnswerKeys, Part, Schedule, Trial
+from ballgym.experiments.schedule import AnswerKeys, Schedule, SittingPart, Trial
 from ballgym.experiments.study import Study
 from ballgym.physics.streams import Stream
 from ballgym.tasks.scene import KEYS, Choice, Procedure, Scene
@@ -119,7 +119,7 @@ class StudyPlan:
             swapped[members[start::2]] = True
         return swapped
 
-    def _parts(self, person: int, block_numbers: Ints) -> list[Part]:
+    def _parts(self, person: int, block_numbers: Ints) -> list[SittingPart]:
         practice = self.study.practice
         parts = []
         if practice:
@@ -150,9 +150,9 @@ class StudyPlan:
         first: int,
         opening: list[str],
         rules: list[str],
-    ) -> Part:
+    ) -> SittingPart:
         procedure = self._procedure_in(block)
-        return Part(
+        return SittingPart(
             first=first,
             opening=opening,
             reminder=list(procedure.instructions),

@@ -29,7 +29,7 @@ class Trial(NamedTuple):
         return self.lowest_right <= response <= self.highest_right
 
 
-class Part(NamedTuple):
+class SittingPart(NamedTuple):
     """The practice, or one block. Each page of text is a heading and then its lines.
 
     Attributes:
@@ -68,11 +68,11 @@ class Schedule(NamedTuple):
 
     rows: Ints
     swapped: Bools
-    parts: list[Part]
+    parts: list[SittingPart]
     keys: AnswerKeys
     prompt: str
 
-    def part_at(self, index: int) -> Part:
+    def part_at(self, index: int) -> SittingPart:
         """Return the part to which the trial with this index belongs."""
         begun = [part for part in self.parts if part.first <= index]
         return begun[-1]

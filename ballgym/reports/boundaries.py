@@ -16,7 +16,7 @@ from ballgym.envs.evidence import SpreadEvidence, Votes, VotesAndLandings
 from ballgym.envs.observations import View
 from ballgym.envs.pool import episode_stimuli
 from ballgym.evaluation.returns import Evaluation
-from ballgym.reports.trial_kinds import Part, all_trials, split_by_kind
+from ballgym.reports.trial_kinds import TrialsOfAKind, all_trials, split_by_kind
 from ballgym.tasks.stimuli import Stimuli
 from ballgym_agents.built_in import FEWEST_SAMPLES
 from ballgym_agents.optimum import TrialKinds
@@ -153,7 +153,9 @@ def boundary_table(evaluations: Sequence[Evaluation], kinds: TrialKinds | None) 
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
 
 
-def _boundaries_of(evaluation: Evaluation, scale: Scale, parts: list[Part]) -> pd.DataFrame:
+def _boundaries_of(
+    evaluation: Evaluation, scale: Scale, parts: list[TrialsOfAKind]
+) -> pd.DataFrame:
     """Return a row for each part, answer and number of simulations at which an agent stops.
 
     The boundary is the weakest evidence on which it stops there, ignoring the weakest tenth of

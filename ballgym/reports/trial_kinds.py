@@ -16,19 +16,21 @@ ALL = "all"
 """The `kind` of a row that is about every trial."""
 
 
-class Part(NamedTuple):
+class TrialsOfAKind(NamedTuple):
     """Some trials: the name of their kind, and which trials they are."""
 
     kind: str
     members: Bools
 
 
-def all_trials(count: int) -> Part:
+def all_trials(count: int) -> TrialsOfAKind:
     """Return the part that holds every trial."""
-    return Part(ALL, np.ones(count, bool))
+    return TrialsOfAKind(ALL, np.ones(count, bool))
 
 
-def split_by_kind(kinds: TrialKinds, settings: Settings, trials: Stimuli) -> Iterator[Part]:
+def split_by_kind(
+    kinds: TrialKinds, settings: Settings, trials: Stimuli
+) -> Iterator[TrialsOfAKind]:
     """Yield each kind that occurs among the trials, named like "lines 2, distance 0.1 to 0.3"."""
     features = trial_features(settings.seeing("trajectory"), trials, Stream(0, "evaluate"))
     kind_of_trial = kinds.of(features)
@@ -45,7 +47,7 @@ def split_by_kind(kinds: TrialKinds, settings: Settings, trials: Stimuli) -> Ite
         words = [
             named[int(level)] for named, level in zip(level_names, levels_of_kind, strict=True)
         ]
-        yield Part(", ".join(words), kind_of_trial == kind)
+        yield TrialsOfAKind(", ".join(words), kind_of_trial == kind)
 
 
 def _name_levels(measure: str, values: Floats, levels: Ints) -> dict[int, str]:

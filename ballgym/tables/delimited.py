@@ -13,8 +13,8 @@ from ballgym.tables.limits import MAX_BYTES
 from ballgym.tables.parts import (
     ROWS_SAMPLED,
     HeaderRow,
-    Part,
     Row,
+    TablePart,
     find_header,
     part_of_frame,
     split_at_headers,
@@ -23,7 +23,7 @@ from ballgym.tables.parts import (
 _DELIMITERS = ",;\t|"
 
 
-def read_delimited(text: TextIO, source: str, columns: KnownColumns) -> list[Part]:
+def read_delimited(text: TextIO, source: str, columns: KnownColumns) -> list[TablePart]:
     """Return the parts of a text file."""
     csv.field_size_limit(MAX_BYTES)  # A cell with a mouse track can be very long.
     delimiter, header = _find_delimiter(text, source, columns)

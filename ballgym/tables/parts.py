@@ -22,7 +22,7 @@ ROWS_SAMPLED = 50
 _ROWS_IN_A_BATCH = 512
 
 
-class Part(NamedTuple):
+class TablePart(NamedTuple):
     """The cells under one header, indexed by row number, and the text that separated them."""
 
     cells: pd.DataFrame
@@ -45,7 +45,7 @@ class HeaderRow(NamedTuple):
         return self.known_cells, self.filled_cells
 
 
-def part_of_frame(frame: pd.DataFrame, source: str) -> Part:
+def part_of_frame(frame: pd.DataFrame, source: str) -> TablePart:
     """Return a DataFrame as a part. A named index counts as a column."""
     check_size(len(frame), MAX_ROWS, "rows", source)
     if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
@@ -57,7 +57,7 @@ def part_of_frame(frame: pd.DataFrame, source: str) -> Part:
             # A list, such as PsychoPy's keys, cannot be hashed, and is read as its text is.
             cells = [cell if cell.__hash__ else str(cell) for cell in frame.iloc[:, place]]
             frame.isetitem(place, pd.Series(cells, frame.index, object))  # type: ignore[arg-type]
-    return Part(frame.set_axis(frame.index.to_flat_index()))
+    return TablePart(frame.set_axis(frame.index.to_flat_index()))
 
 
 def find_header(rows: Iterable[Row], columns: KnownColumns) -> HeaderRow:
@@ -78,7 +78,7 @@ def split_at_headers(
     source: str,
     delimiter: str = "",
     has_row_names: bool = False,
-) -> list[Part]:
+) -> list[TablePart]:
     """Return the parts of a file, which begin at `header_place` and at each later header.
 
     Args:
@@ -137,11 +137,11 @@ class _PartBuilder:
         codes, distinct = pd.factorize(latest)
         self.cells[-len(latest) :] = distinct[codes].tolist()
 
-    def finish(self) -> Part:
+    def finish(self) -> TablePart:
         grid = np.fromiter(self.cells, object, len(self.cells)).reshape(len(self.numbers), -1)
         headers = [label(cell) for cell in self.header]
         frame = pd.DataFrame(grid, np.array(self.numbers), headers, dtype=object, copy=False)
-        return Part(frame, self.delimiter)
+        return TablePart(frame, self.delimiter)
 
 
 def _fitted(row: Row, width: int, delimiter: str, place: str) -> Row:

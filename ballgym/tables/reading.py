@@ -15,13 +15,13 @@ from ballgym.tables.columns import LIKELY_HEADER, KnownColumns
 from ballgym.tables.delimited import read_delimited
 from ballgym.tables.files import WORKBOOK_SUFFIXES, file_contents
 from ballgym.tables.limits import MAX_BYTES, MAX_ROWS, check_size
-from ballgym.tables.parts import Part, part_of_frame
+from ballgym.tables.parts import TablePart, part_of_frame
 from ballgym.tables.records import read_records
 from ballgym.tables.table import Table
 from ballgym.tables.workbooks import read_workbook
 
 TableSource = str | PathLike[str] | pd.DataFrame
-PartsByFile = dict[str, list[Part]]
+PartsByFile = dict[str, list[TablePart]]
 
 # Excel's encodings that can be told apart. Offered every code page, chardet garbles names.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -94,11 +94,11 @@ def _read_files(paths: list[Path], source: str, columns: KnownColumns) -> PartsB
     return files
 
 
-def _count_rows(parts: list[Part]) -> int:
+def _count_rows(parts: list[TablePart]) -> int:
     return sum(len(part.cells) for part in parts)
 
 
-def _read_text(data: bytes, path: Path, columns: KnownColumns) -> list[Part]:
+def _read_text(data: bytes, path: Path, columns: KnownColumns) -> list[TablePart]:
     """Return the parts of a file of JSON or of delimited text."""
     source = str(path)
     named_json = path.suffix.lower() == ".json"
@@ -173,7 +173,7 @@ def _stack(
     return pd.concat(frames, keys=file_of_frame), headers
 
 
-def _nameless_columns(part: Part, named: Mapping[str, int]) -> dict[str, int]:
+def _nameless_columns(part: TablePart, named: Mapping[str, int]) -> dict[str, int]:
     """Return the place of each column that is not among the `named`, by pandas' name for it.
 
     A column with no header and no cells, as trailing commas make, is left out.

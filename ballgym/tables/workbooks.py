@@ -6,10 +6,10 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ballgym.errors import InputError
 from ballgym.tables.columns import SURE_HEADER, KnownColumns
-from ballgym.tables.parts import Part, find_header, split_at_headers
+from ballgym.tables.parts import TablePart, find_header, split_at_headers
 
 
-def read_workbook(data: bytes, source: str, columns: KnownColumns) -> list[Part]:
+def read_workbook(data: bytes, source: str, columns: KnownColumns) -> list[TablePart]:
     """Return the parts of the one sheet that has the known columns."""
     sheets = {}
     try:
