@@ -47,4 +47,7 @@ def read_options(description, rounds):
 def environment_of(checkout):
     """Return the environment variables under which Python imports a checkout's code."""
     root = checkout.resolve()
-    return os.environ | {"PYTHONPATH": f"{root}{os.pathsep}{root / 'agents'}"}
+    return os.environ | {
+        "PYTHONPATH": f"{root}{os.pathsep}{root / 'agents'}",
+        "PYTHONDONTWRITEBYTECODE": "",  # If it were set, each run would parse the source anew.
+    }

@@ -18,6 +18,7 @@ from benchmarks.common import HERE, describe_machine, environment_of, read_optio
 
 RULE = "own_rule.py:Collapsing"
 MODEL = "own_model.py:NoBounces"
+POWER = "power a=sprt:2 b=sprt:3 --study study.toml --vary base_ms=0.3"
 LARGE_STIMULI = 4000
 """About ten times as many stimuli as the published experiments had."""
 
@@ -72,6 +73,16 @@ TASKS = [
 ]
 
 
+SETTINGS = [
+    ("margin", "--observation samples"),
+    ("wald", "--observation latest"),
+    ("shrink", "--task catch --observation samples --aim"),
+    ("msprt:active", "--scenes 3"),
+    ("msprt:active", "--scenes 16 --cost 0.002 --max-simulations 100"),
+]
+"""The envs' further settings, as a rule that is made for each, and the options that choose it."""
+
+
 @dataclass(frozen=True)
 class Case:
     """One row of a table."""
@@ -110,6 +121,8 @@ def warm_up_cases():
         yield task.case(f"watch {task.agent} --episodes 1 --scale 0.3 --out out.gif")
     yield Case(f"compare --episodes 100 --model {MODEL}")
     yield Case("score sprt:2 --model hamrick2015")
+    for _, options in SETTINGS:
+        yield Case(f"compare --episodes 100 {options}")
 
 
 def usual_cases():
@@ -117,7 +130,12 @@ def usual_cases():
     yield Case("score sprt:2", cold=True)
     yield Case("make demo", MAKE_DEMO, cold=True)
     yield Case("first step", FIRST_STEP)
+    yield Case("make demo", MAKE_DEMO)
     yield Case("--help")
+    yield Case("evaluate sprt:2")
+    for rule, options in SETTINGS:
+        yield Case(f"evaluate {rule} {options}")
+        yield Case(f"compare {options}")
     for task in TASKS:
         yield task.case("compare")
         yield task.case(f"score {task.agent}")
@@ -129,7 +147,7 @@ def usual_cases():
         yield task.case(f"watch {task.agent} --episodes 1 --out out.gif")
         yield task.case("train --steps 100000 --out out")
         yield task.case("experiment --out out")
-    yield Case("power a=sprt:2 b=sprt:3 --study study.toml --vary base_ms=0.3")
+    yield Case(f"{POWER} --people 24 --repeats 20")
     yield Case("compare run --out out")
     yield Case("score sprt:2 --model wandering.toml")
     yield Case("replicate hamrick2015")
@@ -145,6 +163,8 @@ def usual_cases():
 
 def large_cases():
     yield Case("compare --episodes 1000000")
+    yield Case("evaluate msprt:active --scenes 3 --episodes 1000000")
+    yield Case(POWER)
     yield Case("simulate hamrick2015 -n 1000000")
     for task in TASKS:
         yield task.case(f"export {task.agent} --stimuli {task.name}.csv --out out")

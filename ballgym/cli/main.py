@@ -4,6 +4,7 @@ Each command reads its options, calls the Python function of the same name, and 
 Those functions load on first use, so a command imports only what it needs.
 """
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -42,6 +43,7 @@ _COMMANDS_BY_PANEL: dict[str, list[Command]] = {
     ],
 }
 _BAD_INPUT_STATUS = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -124,6 +126,9 @@ def _program(
 
 
 def main() -> None:
+    # At Python's own threshold, the garbage collector searches the objects of numba, pandas and
+    # torch over and over while they load.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected on Windows, it has a code page that lacks most letters.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -13,7 +13,6 @@ from ballgym.errors import check_choice
 from ballgym.fitting import sentences
 from ballgym.fitting.held_out import GAIN, HeldOutFindings, Lead
 from ballgym.fitting.measures import NOTHING, SIMULATIONS
-from ballgym.reports.html import write_page
 from ballgym.results import Block, FigureBlock, Result, TableBlock, TextBlock, jsonable, with_span
 from ballgym.scoring.measures import LABELS
 from ballgym.scoring.resampling import Statistic
@@ -121,6 +120,8 @@ class Fit(Result):
 
     def write_report(self, folder: str | PathLike[str], command: str = "ballgym.fit") -> Path:
         """Write `report.html`, with tables as CSV and figures as SVG, and return its path."""
+        from ballgym.reports.html import write_page  # It loads matplotlib, which is slow.
+
         blocks: list[Block] = [
             TextBlock("summary", "Result", self.summary),
             TextBlock("methods", "Methods", self.methods),
