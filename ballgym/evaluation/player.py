@@ -101,9 +101,12 @@ class Player:
         if len(by_policy) > 1:
             episode_draws = _draws(core, episodes, np.full(len(episodes), _POLICY_DRAW))
             probabilities = mix(by_policy, self.shares, episode_draws)
+        # Most policies leave nothing to chance, and drawing numbers is a tenth of their time.
+        is_certain = ((probabilities == 0) | (probabilities == 1)).all()
+        draws = np.zeros(len(episodes)) if is_certain else _draws(core, episodes, simulations)
         last_answer = probabilities.shape[1] - 1
         actions = np.full(core.count, last_answer)
-        actions[busy] = sample_categorical(probabilities, _draws(core, episodes, simulations))
+        actions[busy] = sample_categorical(probabilities, draws)
         return actions, None
 
 

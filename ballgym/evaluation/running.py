@@ -85,12 +85,15 @@ def _record(player: Player, pool: Pool, records: Records, scenes: Records) -> No
     core = Episodes(pool, min(_SLOTS, len(records)), player.view)
     outcomes = np.empty(len(records), OUTCOME)
     tallies = np.empty(scenes.shape, TALLY)
+    scene_numbers = np.arange(core.view.scenes)
     is_done = np.zeros(core.count, bool)
     for ended in play(player, core, is_idle=is_done):
         slots = ended[~is_done[ended]]
         rows = core.slots["episode"][slots] - pool.first_episode
+        # For records, `put` and `take` are several times faster than indexing.
         outcomes.put(rows, core.last_step.take(slots))
-        tallies[rows] = core.tallies.take(slots, axis=0)
+        cells = rows[:, np.newaxis] * len(scene_numbers) + scene_numbers
+        tallies.put(cells, core.tallies.take(slots, axis=0))
         records["cost"][rows] = core.slots["spent"][slots]
         is_done[slots] = rows + core.count >= len(records)
         if is_done.all():
