@@ -127,7 +127,7 @@ def _program(
 
 def main() -> None:
     # At Python's own threshold, the garbage collector searches the objects of numba, pandas and
-    # torch over and over while they load.
+    # torch over and over while they load. That is about a tenth of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected on Windows, it has a code page that lacks most letters.
