@@ -40,6 +40,7 @@ WORK = float_fields("bounces", "seconds", "true_bounces")
 LAPSE = Term("lapse", 0.1, sd=1, scale="logit")
 
 _SMALLEST_RT_NOISE = 0.01  # Times with no noise at all would have an infinite density.
+_FAR_BELOW = -6.0  # In SDs. A cut that is further below the mean takes off under 1e-9 of the mass.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 
 
@@ -243,8 +244,10 @@ def _sum_over_counts(
     log_time = np.log(shifted_ms)
     log_zero = np.log(shift_ms)  # Where a time of 0 lies, once it is shifted.
     value = d_base = d_simulation = d_log_noise = d_log_shift = d_kept = 0.0
+    goes_on = 1.0  # The probability of more than n simulations.
     for n in range(len(endings)):
         stops = endings[n, 0] + endings[n, 1]
+        goes_on -= stops
         if stops < NEGLIGIBLE_CHANCE:
             continue
         # A time-out could have been either answer.
@@ -261,6 +264,12 @@ def _sum_over_counts(
         d_log_noise += chance * time.d_log_sd
         d_log_shift += chance * (time.d_x * shift_ms / shifted_ms + time.d_cut)
         d_kept += (if_kept - if_tossed) * time.value
+
+        # Once the median has passed the time, each further simulation explains it less well, so
+        # the rest of the sum is at most `goes_on` times this density.
+        is_past = shifted_median > shifted_ms and not timed_out
+        if is_past and goes_on * time.value < NEGLIGIBLE_CHANCE * value:
+            break
     d_log_shift += d_base * shift_ms  # The shift moves every median, as the base time does.
     return _CountSums(value, d_base, d_simulation, d_log_noise, d_log_shift, d_kept)
 
@@ -273,7 +282,11 @@ def _truncated_normal(
     inverse_sd = 1 / sd
     z = (x - mean) * inverse_sd
     z_cut = (cut - mean) * inverse_sd
-    inverse_mass = 2 / math.erfc(z_cut / math.sqrt(2))  # Of the part that is above the cut.
+    inverse_mass = 1.0  # Of the part that is above the cut.
+    density_at_cut = 0.0
+    if z_cut > _FAR_BELOW:  # Most cuts are further, which spares these two slow calls.
+        inverse_mass = 2 / math.erfc(z_cut / math.sqrt(2))
+        density_at_cut = _NORMAL_PEAK * np.exp(-z_cut * z_cut / 2)
     standard_density = _NORMAL_PEAK * np.exp(-z * z / 2) * inverse_mass
     if beyond:
         value = math.erfc(z / math.sqrt(2)) / 2 * inverse_mass
@@ -284,7 +297,7 @@ def _truncated_normal(
         d_z = -z * value
         d_log_sd = -value
     # Raising the cut leaves less mass, which is then scaled up by more.
-    d_z_cut = value * _NORMAL_PEAK * np.exp(-z_cut * z_cut / 2) * inverse_mass
+    d_z_cut = value * density_at_cut * inverse_mass
 
     # The chain rule, through z and z_cut. Both fall as the mean rises, and shrink as the SD grows.
     d_x = d_z * inverse_sd
