@@ -1,10 +1,8 @@
-"""How often an interval for the suite's headline holds, when it is made from three real runs.
+"""How often an interval for the suite's headline holds, when it is made from a few real runs.
 
-Two learners are trained with many seeds. Each set of three seeds then stands for one study, and the
-mean over all the other seeds for the truth.
+Two learners are trained with many seeds, which then stand for all the seeds that there are. A study
+draws a few of them with replacement, and its interval holds if it contains the mean of them all.
 """
-
-from itertools import combinations
 
 import numpy as np
 from scipy import stats
@@ -20,6 +18,7 @@ GRID = {
     "steps": 100_000,
     "seed": list(range(100, 120)),
 }
+STUDIES = 1000
 RESAMPLES = 1000
 
 
@@ -44,13 +43,13 @@ def stratified_bootstrap(regrets):
     return np.quantile(np.mean(means, axis=0), [0.025, 0.975])
 
 
-def coverage(interval, regrets):
+def coverage(interval, regrets, seed_count):
     """Return the share of studies whose interval holds, for regrets indexed [setting, seed]."""
+    rng = np.random.default_rng(0)
     holds = []
-    for seeds in combinations(range(regrets.shape[1]), 3):
+    for seeds in rng.integers(regrets.shape[1], size=(STUDIES, seed_count)):
         low, high = interval(regrets[:, seeds])
-        truth = np.delete(regrets, seeds, axis=1).mean()
-        holds.append(low <= truth <= high)
+        holds.append(low <= regrets.mean() <= high)
     return np.mean(holds)
 
 
@@ -59,8 +58,10 @@ def print_coverage(runs):
     rows = []
     for learner, learners_runs in runs.groupby("algo"):
         regrets = learners_runs.pivot_table("regret", "setting", "seed").to_numpy()
-        rows.append([learner, *(f"{coverage(interval, regrets):.0%}" for interval in intervals)])
-    table(["learner", *(interval.__name__ for interval in intervals)], rows)
+        for seed_count in (3, 5, 10):
+            shares = [coverage(interval, regrets, seed_count) for interval in intervals]
+            rows.append([learner, seed_count, *(f"{share:.0%}" for share in shares)])
+    table(["learner", "seeds", *(interval.__name__ for interval in intervals)], rows)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ _REGRET_NOTE = (
     f"Where no optimum is known ({_NO_OPTIMUM_MARK}), it is against the best simple rule, and may "
     "be negative."
 )
+_SKEW_NOTE = "An interval is too narrow if a learner fails on rare seeds, and these include none."
 _BUDGET_NOTE = (
     'A budget counts every env step. "recipe" is the steps of an algorithm\'s default recipe or, '
     "for a learner of your own, those of PPO's."
@@ -179,7 +180,7 @@ def _headline_table(runs: pd.DataFrame) -> TableBlock:
             f"Budget {' and '.join(budgets)}: {sentence}"
             for sentence, budgets in budgets_by_sentence.items()
         ]
-    note = "\n".join([*sentences, _REGRET_NOTE, _BUDGET_NOTE, intervals.NOTE])
+    note = "\n".join([*sentences, _REGRET_NOTE, _BUDGET_NOTE, intervals.NOTE, _SKEW_NOTE])
     version = runs["suite_version"].iloc[0]
     title = f"Mean regret at each budget, in version {version} of the suite"
     data = pd.DataFrame(records or {"regret": [], "settings": []})
