@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ballgym.envs.evidence import evidence_for, evidence_only_observations
 from ballgym.errors import InputError, check_choice, check_count
-from ballgym.tasks.base import ChoiceTask, PlaceTask, Task
+from ballgym.tasks.base import ChoiceTask, PlaceTask, Task, has_own
 
 MAX_SCENES = 16
 
@@ -56,7 +56,7 @@ def _observation_names(task: Task[Any]) -> list[str]:
 
 def _find_fault(task: Task[Any], variant: Variant) -> str | None:
     """Return why the task has no such variant, or None if it has."""
-    has_landing_zone = type(task).landing_zone is not Task.landing_zone
+    has_landing_zone = has_own(task, "landing_zone")
     if variant.scenes > 1 and not isinstance(task, ChoiceTask):
         return (
             f"scenes is {variant.scenes}, and the {task} task has no yes or no to look for; use a "
