@@ -55,8 +55,11 @@ class Participant:
             event = {"type": kind, "key": letter, "code": code or f"Key{letter.upper()}"}
             self.devtools.send("Input.dispatchKeyEvent", event | {"timestamp": at})
 
-    def answers(self, letter, delay_s=0.02, code=None):
-        """Do a trial of the hole task, and return the text of its feedback."""
+    def answers(self, letter, delay_s=0.1, code=None):
+        """Do a trial of the hole task, and return the text of its feedback.
+
+        The delay is well over the shortest time that `load_people` accepts.
+        """
         self.presses(letter, self.begins("Will it go") + delay_s, code)
         return self.sees("for the next")
 
