@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ballgym.response.mean_times import fit_mean_times
+from ballgym.response.mean_times import MeanTimeRegression
 
 
 def fitted_coefficients(base, per_simulation, per_bounce):
@@ -15,7 +15,8 @@ def fitted_coefficients(base, per_simulation, per_bounce):
     times = base + np.arange(9) * (per_simulation + per_bounce * bounces)
     rt_ms = np.exp((count_probabilities * np.log(times)).sum(axis=1))
     no_covariates = np.empty((50, 0))
-    return fit_mean_times(count_probabilities, bounces, no_covariates, rt_ms, np.ones(50))[0]
+    regression = MeanTimeRegression(bounces, no_covariates, rt_ms, np.ones(50))
+    return regression.fit(count_probabilities).beta_ms
 
 
 @given(st.floats(550, 1350), st.floats(0, 50), st.floats(0, 90))

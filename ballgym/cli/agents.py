@@ -128,7 +128,8 @@ def compare(
             **response,
         )
         page = ballgym.write_report(result, report, command_line()) if report else None
-    show(as_json, result.to_json(), result.blocks)
+    # The JSON has many more paired differences, which take a while on millions of episodes.
+    show(as_json, result.to_json() if as_json else None, result.blocks)
     tell_of_report(as_json, page)
 
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ from ballgym.physics.model import Model
 from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
 from ballgym.response.density import kept_share
-from ballgym.response.mean_times import fit_mean_times
+from ballgym.response.mean_times import MeanTimeRegression
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import ChoiceBehaviour
 from ballgym.scoring.means import covariates_of
@@ -43,8 +44,11 @@ _SMALLEST_SD = 1.0
 _CHI_SQUARE = 3.84  # The 95% point, with one degree of freedom.
 _T_OF_SIX_FOLDS = 2.571  # The 97.5% point of Student's t, with five degrees of freedom.
 
-Residuals = Callable[[Policy, Floats, Values], Floats]
-"""Gives a policy's errors, from a model's simulations and the values of the response model."""
+Residuals = Callable[[Floats, Values], Callable[[Policy], Floats]]
+"""Takes a model's simulations and the values of the response model.
+
+It does the work that all policies share, and returns a function that gives one policy's errors.
+"""
 
 
 @dataclass(frozen=True)
@@ -98,19 +102,20 @@ class _Problem:
 
     def squares(self, policies: Sequence[Policy], values: Values) -> Floats:
         """Return each policy's sum of squared residuals at these values."""
-        simulated = self.simulations(values)
-        errors = [self.residuals(policy, simulated, values) for policy in policies]
-        return np.array([(error**2).sum() for error in errors])
+        errors_of = self.residuals(self.simulations(values), values)
+        return np.array([errors @ errors for errors in map(errors_of, policies)])
 
     def count_errors(self, policy: Policy, values: Values) -> int:
         """Return how many residuals there are."""
-        return len(self.residuals(policy, self.simulations(values), values))
+        errors_of = self.residuals(self.simulations(values), values)
+        return len(errors_of(policy))
 
     def polish(self, policy: Policy, start: Values, exact: bool = False) -> _Point:
         """Return the best values for one policy, by a local search from `start`."""
 
         def errors(values: Values) -> Floats:
-            return self.residuals(policy, self.simulations(values, exact), values)
+            errors_of = self.residuals(self.simulations(values, exact), values)
+            return errors_of(policy)
 
         of_model = [parameter.name for parameter in parameters_of(self.candidate.model)]
         minimum = minimise(errors, self.candidate.free, start, rough=of_model if exact else [])
@@ -306,27 +311,26 @@ class ChoiceMeans(MeansObjective):
         choice_weights = weights / (shares.std() or 1)
         time_weights = weights / rt_ms[has_time].std() if is_timed else weights
 
-        def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
+        def residuals(simulated: Floats, values: Values) -> Callable[[Policy], Floats]:
             votes = VoteChances(*simulated)
-            says_yes, by_count = policy.walk.means(votes, rows)
             kept = kept_share(
                 values.get("lapse", 0), values.get("lapse_per_bounce", 0), true_bounces
             )
-            choice_errors: Floats = (0.5 + kept * (says_yes - 0.5) - shares) * choice_weights
-            if not is_timed:
-                return choice_errors
-            # The RT coefficients are profiled out: they are fitted anew at every point.
-            times = fit_mean_times(
-                by_count,
-                self._work(votes)[known],
-                covariates,
-                rt_ms,
-                counts,
-                steps=_GAUSS_NEWTON_STEPS_IN_A_SEARCH,
-                held=values.get("beta_ms"),
-            )
-            time_errors = (times.rt_ms - rt_ms) * time_weights
-            return np.concatenate([choice_errors, time_errors[has_time]])
+            regression = MeanTimeRegression(self._work(votes)[known], covariates, rt_ms, counts)
+
+            def errors_of(policy: Policy) -> Floats:
+                says_yes, by_count = policy.walk.means(votes, rows)
+                choice_errors: Floats = (0.5 + kept * (says_yes - 0.5) - shares) * choice_weights
+                if not is_timed:
+                    return choice_errors
+                if "beta_ms" in values:
+                    times = regression.predict(by_count, values["beta_ms"])
+                else:  # The RT coefficients are profiled out: they are fitted anew at every point.
+                    times = regression.fit(by_count, _GAUSS_NEWTON_STEPS_IN_A_SEARCH).rt_ms
+                time_errors = (times - rt_ms) * time_weights
+                return np.concatenate([choice_errors, time_errors[has_time]])
+
+            return errors_of
 
         return residuals
 
@@ -337,9 +341,8 @@ class ChoiceMeans(MeansObjective):
         votes = self.predicting(fit.model)
         _, by_count = fit.policy.walk.means(votes)
         counts = self.people.means["count"].to_numpy()
-        times = fit_mean_times(
-            by_count, self._work(votes), covariates_of(self.people), rt_ms, counts
-        )
+        covariates = covariates_of(self.people)
+        times = MeanTimeRegression(self._work(votes), covariates, rt_ms, counts).fit(by_count)
         named = zip(self.people.stimuli.time_covariates(), times.effects.tolist(), strict=True)
         effects = {name: effect for name, effect in named if effect}
         return replace(fit.response, beta_ms=tuple(times.beta_ms), effects=effects)
@@ -373,7 +376,7 @@ class PlaceMeans(MeansObjective):
         people = PaddleLikelihood(self.people)
         people_sd = np.maximum(np.sqrt(people.variance), _SMALLEST_SD)
 
-        def residuals(policy: Policy, simulated: Floats, values: Values) -> Floats:
+        def errors(simulated: Floats, values: Values, policy: Policy) -> Floats:
             sample_mean, sample_sd = simulated
             mean_errors: Floats = np.sqrt(people.count) * (sample_mean - people.mean)
             if self.people.responses is None:
@@ -383,7 +386,7 @@ class PlaceMeans(MeansObjective):
             sd_errors = np.sign(sd - people_sd) * np.sqrt(deviance.clip(0))
             return np.concatenate([(mean_errors / sd)[known], sd_errors[known]])
 
-        return residuals
+        return lambda simulated, values: partial(errors, simulated, values)
 
     def _bic(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
         if self.people.responses is None:

@@ -40,7 +40,7 @@ WORK = float_fields("bounces", "seconds", "true_bounces")
 LAPSE = Term("lapse", 0.1, sd=1, scale="logit")
 
 _SMALLEST_RT_NOISE = 0.01  # Times with no noise at all would have an infinite density.
-_FAR_BELOW = -6.0  # In SDs. A cut that is further below the mean takes off under 1e-9 of the mass.
+_FAR_BELOW = -4.5  # In SDs. A cut further below the mean takes off less than NEGLIGIBLE_CHANCE.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 
 

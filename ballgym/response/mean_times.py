@@ -29,63 +29,77 @@ def varies(values: Floats) -> bool:
     return bool(values.max() - values.min() > _SMALLEST_RANGE)
 
 
-def fit_mean_times(
-    by_count: Floats,
-    work: Floats,
-    covariates: Floats,
-    rt_ms: Floats,
-    counts: Floats,
-    steps: int = 5,
-    held: Sequence[float] | Floats | None = None,
-) -> MeanTimes:
-    """Fit the geometric mean times of equation 12 in docs/likelihood.md to `rt_ms`.
+class MeanTimeRegression:
+    """Fits the geometric mean times of equation 12 in docs/likelihood.md to people's.
 
-    The method is Gauss-Newton for weighted least squares, with no coefficient under 0. Doubling
-    every coefficient doubles a mean time, so by Euler's theorem that time equals its gradient
-    times the coefficients. Each step is therefore one non-negative linear regression on gradients.
-    It gives the coefficients' new values, but only the changes in the effects. The times that are
-    returned are the last regression's, which equal the model's own once the steps have converged.
+    One regression serves any number of policies, since only their counts of simulations differ.
 
     Args:
-        by_count: [stimulus, simulations]: the probability of each number of simulations.
         work: [stimulus, measure]: what a simulation's time follows, such as its bounces.
         covariates: [stimulus, covariate]: each has an effect on the log of the whole time.
         rt_ms: [stimulus]: people's times. A stimulus whose time is NaN is only predicted.
         counts: [stimulus]: the number of trials, which is its weight.
-        steps: How many Gauss-Newton steps to take.
-        held: Coefficients to take as they are, with no effects.
     """
-    known = np.isfinite(rt_ms)
-    effects = np.zeros(covariates.shape[1])
-    beta_ms = np.zeros(2 + work.shape[1])
-    if not known.any():
-        return MeanTimes(beta_ms + np.nan, effects, rt_ms)
 
-    # What each coefficient but the first is multiplied by, in one simulation.
-    features = np.ones((1 + work.shape[1], len(work)))
-    features[1:] = work.T
-    if held is not None:
-        beta_ms = np.array(held, float).clip(1e-9)
-        gradient = _gradient(by_count, features, covariates[:, :0], beta_ms, effects)
-        return MeanTimes(beta_ms, effects, gradient @ beta_ms)
+    def __init__(self, work: Floats, covariates: Floats, rt_ms: Floats, counts: Floats) -> None:
+        self._covariates = covariates
+        self._rt_ms = rt_ms
+        self._known = np.flatnonzero(np.isfinite(rt_ms))
+        # What each coefficient but the first is multiplied by, in one simulation.
+        self._features = np.ones((1 + work.shape[1], len(work)))
+        self._features[1:] = work.T
+        if not self._known.size:
+            return
 
-    # A measure that never varies is left out. An earlier coefficient then accounts for its ms.
-    simulations = by_count @ np.arange(by_count.shape[1])
-    for index, measure in enumerate([simulations, *work.T]):
-        if not varies(measure[known]):
-            features[index] = 0
+        known_ms = rt_ms[self._known]
+        self._mean_ms = known_ms.mean()
+        self._weights = np.sqrt(counts[self._known])[:, np.newaxis]
+        self._targets = known_ms * self._weights[:, 0]
+        # A measure that never varies is left out. An earlier coefficient then accounts for its ms.
+        self._varying_features = self._features.copy()
+        for index, measure in enumerate(work.T):
+            if not varies(measure[self._known]):
+                self._varying_features[1 + index] = 0
 
-    weights = np.sqrt(counts) * known
-    targets = np.where(known, rt_ms, 0) * weights
-    beta_ms[0] = rt_ms[known].mean()
-    for _ in range(steps):
-        gradient = _gradient(by_count, features, covariates, beta_ms, effects)
-        solution, _ = nnls(gradient * weights[:, None], targets)
-        beta_ms = solution[: len(beta_ms)]
-        beta_ms[0] = max(beta_ms[0], 1)
-        rises, falls = solution[len(beta_ms) :].reshape(2, len(effects))
-        effects = effects + (rises - falls).clip(-1, 1)
-    return MeanTimes(beta_ms, effects, gradient @ solution)
+    def predict(self, by_count: Floats, beta_ms: Sequence[float] | Floats) -> Floats:
+        """Return each stimulus's time under coefficients that are given, with no effects."""
+        coefficients = np.array(beta_ms, float).clip(1e-9)
+        no_covariates = np.empty((len(by_count), 0))
+        gradient = _gradient(by_count, self._features, no_covariates, coefficients, np.empty(0))
+        rt_ms: Floats = gradient @ coefficients
+        return rt_ms
+
+    def fit(self, by_count: Floats, steps: int = 5) -> MeanTimes:
+        """Fit a policy whose probability of each number of simulations is [stimulus, simulations].
+
+        The method is so many `steps` of Gauss-Newton for weighted least squares, with no
+        coefficient under 0. Doubling every coefficient doubles a mean time, so by Euler's theorem
+        that time equals its gradient times the coefficients. Each step is therefore one
+        non-negative linear regression on gradients. It gives the coefficients' new values, but only
+        the changes in the effects. The times that are returned are the last regression's, which
+        equal the model's own once the steps have converged.
+        """
+        effects = np.zeros(self._covariates.shape[1])
+        beta_ms = np.zeros(1 + len(self._features))
+        if not self._known.size:
+            return MeanTimes(beta_ms + np.nan, effects, self._rt_ms)
+
+        features = self._varying_features
+        simulations = by_count @ np.arange(by_count.shape[1], dtype=float)
+        if not varies(simulations[self._known]):
+            features = features.copy()
+            features[0] = 0
+
+        beta_ms[0] = self._mean_ms
+        for _ in range(steps):
+            gradient = _gradient(by_count, features, self._covariates, beta_ms, effects)
+            solution, _ = nnls(gradient.take(self._known, axis=0) * self._weights, self._targets)
+            beta_ms = solution[: len(beta_ms)]
+            beta_ms[0] = max(beta_ms[0], 1)
+            if effects.size:
+                rises, falls = solution[len(beta_ms) :].reshape(2, -1)
+                effects = effects + (rises - falls).clip(-1, 1)
+        return MeanTimes(beta_ms, effects, gradient @ solution)
 
 
 @compiled

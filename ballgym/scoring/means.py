@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ballgym.arrays import Bools, Floats
 from ballgym.data.people import People
 from ballgym.response.density import stack_chances
-from ballgym.response.mean_times import fit_mean_times
+from ballgym.response.mean_times import MeanTimeRegression
 from ballgym.scoring.behaviour import ChoiceBehaviour, coefficients
 from ballgym.scoring.ceilings import choice_ceilings
 from ballgym.scoring.resampling import (
@@ -128,8 +128,8 @@ class ChoiceScorer:
         """Return the RTs of the regression that leaves out each fold, as [fold, stimulus]."""
 
         def predicted(rt_ms: Floats) -> Floats:
-            _, _, times = fit_mean_times(count_probabilities, work, covariates, rt_ms, self._counts)
-            return times
+            regression = MeanTimeRegression(work, covariates, rt_ms, self._counts)
+            return regression.fit(count_probabilities).rt_ms
 
         if not np.ptp(predicted(self._rt_ms)) > _LEAST_RANGE_MS:
             # With no slope, the predictions would differ by fold alone, and correlate by accident.
@@ -138,9 +138,8 @@ class ChoiceScorer:
 
     def _coefficients(self, count_probabilities: Floats, work: Floats) -> Floats:
         """Return `beta_ms` as fitted to all the stimuli, with NaN for what cannot be identified."""
-        beta_ms, _, _ = fit_mean_times(
-            count_probabilities, work, self._covariates, self._rt_ms, self._counts
-        )
+        regression = MeanTimeRegression(work, self._covariates, self._rt_ms, self._counts)
+        beta_ms = regression.fit(count_probabilities).beta_ms
         mean_count = count_probabilities @ np.arange(count_probabilities.shape[1])
         # The count stands twice: if it is constant, neither b0 nor b1 can be told from the other.
         regressors = np.column_stack([mean_count, mean_count, work])
