@@ -65,6 +65,7 @@ _SHARED: _Checks = {
 _ACTOR_CRITIC: _Checks = {
     **_SHARED,
     "critic_arch": _check_layers,
+    "share_layers": _check_flag,
     "ent_coef": _check_not_negative,
     "ent_coef_fraction": _check_positive,
     "gae_lambda": _check_fraction,

@@ -5,6 +5,7 @@ The sizes are round numbers, so that a round number of steps is a whole number o
 
 from dataclasses import dataclass, field, replace
 
+from ballgym.envs.observations import View
 from ballgym.envs.settings import Settings
 from ballgym.tasks.base import PlaceTask
 from ballgym_agents.hyperparameters import Recipe, check_algo, check_recipe
@@ -12,7 +13,7 @@ from ballgym_agents.hyperparameters import Recipe, check_algo, check_recipe
 CHEAP_COST = 0.005
 """Under this cost, simulations count as cheap."""
 SHORT_RUN_STEPS = 2_000_000
-TINY_RUN_STEPS = 300_000
+TINY_RUN_STEPS = 500_000
 _FEW_SCENES = 4
 _STEPS_PER_SCENE = 500_000
 
@@ -64,7 +65,9 @@ _PPO = _Defaults(
         "batch_size": 2000,
         "n_epochs": 3,
         "activation_fn": "SiLU",
-        "critic_arch": [32, 32],
+        "share_layers": True,
+        "critic_arch": [32],
+        "vf_coef": 3.0,
         "gae_lambda": 0.9,
         "learning_rate": 0.025,
         "ent_coef_fraction": 0.7,
@@ -76,12 +79,30 @@ _PPO = _Defaults(
         "n_epochs": 4,
         "activation_fn": "Tanh",
         "net_arch": [16],
+        "share_layers": False,
         "critic_arch": [64],
+        "vf_coef": 0.5,
         "gae_lambda": 0.8,
         "learning_rate": 0.01,
         "ent_coef": 0.25,
         "ent_coef_fraction": 0.8,
         "clip_range": 0.4,
+        "max_grad_norm": 0.1,
+    },
+)
+# In few steps, only the critic learns which of a trial's features matter, so its loss is weighted
+# up. On the evidence alone there is nothing of the kind to learn, and a small network is steadier.
+_PPO_FEATURES = replace(
+    _PPO,
+    tiny={
+        "n_envs": 100,
+        "n_steps": 4,
+        "batch_size": 200,
+        "net_arch": [64, 64],
+        "vf_coef": 25.0,
+        "learning_rate": 0.01,
+        "ent_coef": 0.12,
+        "ent_coef_fraction": 0.8,
         "max_grad_norm": 0.1,
     },
 )
@@ -110,34 +131,55 @@ _PPO_CHEAP = _Defaults(
     short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 3, "gae_lambda": 0.9},
 )
-# Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating.
-_PPO_SCENES = _Defaults(
-    steps=8_000_000,
+# Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating. The
+# critic shares the actor's layers, and its loss is weighted up since it teaches them the most.
+_PPO_FEW_SCENES = _Defaults(
+    steps=12_000_000,
     recipe={
         **_PPO.recipe,
         "n_envs": 1000,
         "n_steps": 16,
-        "batch_size": 2000,
-        "net_arch": [16, 16],
-        "critic_arch": [32],
-        "gae_lambda": 0.93,
+        "activation_fn": "SiLU",
+        "net_arch": [16, 16, 16],
+        "critic_arch": [32, 32],
+        "vf_coef": 3.0,
+        "gae_lambda": 0.85,
         "learning_rate": 0.01,
         "ent_coef": 0.03,
-        "ent_coef_fraction": 0.6,
-    },
-    short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
-    tiny={"n_envs": 125, "batch_size": 500, "n_epochs": 4},
-)
-# With few scenes, what is left to gain is when to give up on the rare long episodes.
-_PPO_FEW_SCENES = replace(
-    _PPO_SCENES,
-    recipe={
-        **_PPO_SCENES.recipe,
-        "gae_lambda": 0.95,
-        "learning_rate": 0.02,
-        "ent_coef": 0.07,
         "ent_coef_fraction": 0.7,
     },
+    short={
+        "n_envs": 250,
+        "batch_size": 1000,
+        "n_epochs": 2,
+        "gae_lambda": 0.93,
+        "learning_rate": 0.005,
+        "ent_coef": 0.05,
+    },
+    tiny={
+        "n_envs": 125,
+        "n_steps": 8,
+        "batch_size": 250,
+        "n_epochs": 3,
+        "vf_coef": 1.0,
+        "gae_lambda": 0.95,
+        "learning_rate": 0.003,
+        "ent_coef": 0.05,
+    },
+)
+# In long episodes, stopping a step later changes little, so when to stop needs tuning. A tiny run
+# has too few episodes for that.
+_PPO_SCENES = replace(
+    _PPO_FEW_SCENES,
+    steps=10_000_000,
+    recipe={
+        **_PPO_FEW_SCENES.recipe,
+        "batch_size": 2000,
+        "learning_rate": 0.005,
+        "tune_stopping": True,
+    },
+    short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
+    tiny=_PPO_FEW_SCENES.tiny | {"tune_stopping": False},
 )
 # Until the policy can aim, more samples are of no use to it, so it first learns to take very few.
 # The entropy bonus keeps the choice of when to stop open until after that.
@@ -180,8 +222,13 @@ _A2C_CHEAP = replace(
     tiny={"n_envs": 25},
 )
 _A2C_PLACE = replace(_A2C, steps=10_000_000, recipe=_A2C.recipe | {"tune_stopping": True})
-_A2C_SCENES = replace(
+_A2C_FEW_SCENES = replace(
     _A2C, steps=3_000_000, recipe=_A2C.recipe | {"net_arch": [16, 16], "ent_coef": 0.01}
+)
+_A2C_SCENES = replace(
+    _A2C_FEW_SCENES,
+    recipe=_A2C_FEW_SCENES.recipe | {"tune_stopping": True},
+    tiny=_A2C.tiny | {"tune_stopping": False},
 )
 _A2C_AIM = replace(
     _A2C,
@@ -236,10 +283,12 @@ _DEFAULTS: dict[str, dict[str, _Defaults]] = {
         "cheap": _PPO_CHEAP,
         "place": _PPO_PLACE,
         "samples": _PPO_SAMPLES,
+        "features": _PPO_FEATURES,
         "any": _PPO,
     },
     "a2c": {
         "aim": _A2C_AIM,
+        "few scenes": _A2C_FEW_SCENES,
         "scenes": _A2C_SCENES,
         "cheap": _A2C_CHEAP,
         "place": _A2C_PLACE,
@@ -284,6 +333,7 @@ def run_traits(steps: int, settings: Settings) -> list[str]:
         f"scenes={settings.scenes}": traits["scenes"],
         "samples": traits["samples"],
         "aim": traits["aim"],
+        "features": traits["features"] and steps < TINY_RUN_STEPS,
     }
     return [word for word, holds in words.items() if holds]
 
@@ -308,6 +358,7 @@ def _env_traits(settings: Settings) -> dict[str, bool]:
         "range": isinstance(settings.cost, tuple),
         "place": isinstance(settings.task, PlaceTask),
         "samples": settings.observation == "samples",
+        "features": bool(View.of(settings).features),
         "any": True,
     }
 

@@ -1,15 +1,22 @@
 """The policy with which PPO and A2C learn an env that has several scenes."""
 
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
+import torch
 from gymnasium.spaces import Discrete
+from stable_baselines3.common.distributions import CategoricalDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import create_mlp
-from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 
+from ballgym.envs.observations import View
+from ballgym.envs.settings import Settings
 from ballgym.errors import InputError
-from ballgym_agents.scene_layers import SceneLogits, pool_scenes, scene_encoder
+from ballgym_agents.scene_layers import SceneActor, pool_scenes
+
+_WEIGHT_OF_BARRIER = 0.25
 
 
 class ScenePolicy(ActorCriticPolicy):
@@ -38,50 +45,75 @@ class ScenePolicy(ActorCriticPolicy):
             critic_widths = self.net_arch.get("vf", [])
         else:
             actor_widths = critic_widths = self.net_arch
-        extractor: Any = _SceneExtractor(
-            scenes, self.features_dim // scenes, actor_widths, critic_widths, self.activation_fn
-        )
+        actor = SceneActor(scenes, self.features_dim // scenes, actor_widths, self.activation_fn)
+        extractor: Any = _SceneExtractor(actor, critic_widths, self.activation_fn)
         self.mlp_extractor = extractor
 
     def _build(self, lr_schedule: Schedule) -> None:
-        """Make the networks as SB3 does, and then share the actor's last layer too."""
+        """Make the networks as SB3 does, but leave the logits to the shared actor."""
         super()._build(lr_schedule)
-        self.action_net = SceneLogits(self.mlp_extractor.latent_dim_pi)
+        self.action_net = nn.Identity()
         if self.ortho_init:
-            self.init_weights(self.action_net, gain=0.01)  # SB3's gain for this layer.
+            self.init_weights(self.actor.last_layer, gain=0.01)  # SB3's gain for this layer.
         options: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
+    @property
+    def actor(self) -> SceneActor:
+        """The layers that lead from an observation to the logits."""
+        return cast(_SceneExtractor, self.mlp_extractor).actor
+
+    def pick_at_cap(self, settings: Settings) -> None:
+        """Mask the actions that simulate, once an observation shows the cap of these settings.
+
+        The env runs no simulation there, and picks the largest lead, which is often not the most
+        probable scene. The mask makes the policy pick for itself, as the simple rules do. It is
+        saved with the weights.
+        """
+        view = View.of(settings)
+        # The count is linear in the observation, so those of the unit vectors are its weights.
+        simulations_per_unit = view.count_simulations(np.eye(len(view.names)))
+        shares = torch.from_numpy(simulations_per_unit / settings.max_simulations)
+        self.actor.share_of_cap.copy_(shares)
+
+    def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the values, the actions' log probabilities, and the bonus that `ent_coef` scales.
+
+        The bonus is the entropy plus a log barrier on the probability of picking any scene. Early
+        picks are mostly wrong, so that probability falls, and the entropy's gradient vanishes with
+        it. A policy would then never find out when to stop. The barrier's gradient does not vanish.
+        """
+        values, log_probabilities, entropy = super().evaluate_actions(obs, actions)
+        assert isinstance(self.action_dist, CategoricalDistribution)
+        _, log_p_of_picks = self.action_dist.distribution.logits.chunk(2, dim=1)
+        barrier = log_p_of_picks.logsumexp(dim=1)
+        return values, log_probabilities, entropy + _WEIGHT_OF_BARRIER * barrier
+
 
 class _SceneExtractor(nn.Module):
-    """The hidden layers, with the attributes and methods of SB3's `MlpExtractor`."""
+    """The actor and the critic's hidden layers, with the interface of SB3's `MlpExtractor`."""
 
     def __init__(
-        self,
-        scenes: int,
-        entries: int,
-        actor_widths: list[int],
-        critic_widths: list[int],
-        activation: type[nn.Module],
+        self, actor: SceneActor, critic_widths: list[int], activation: type[nn.Module]
     ) -> None:
         super().__init__()
-        self.policy_net = scene_encoder(scenes, entries, actor_widths, activation)
-        self.latent_dim_pi = actor_widths[-1] if actor_widths else entries
-        pooled_width = 2 * self.latent_dim_pi
+        self.actor = actor
+        self.latent_dim_pi = 2 * actor.scenes
+        pooled_width = 2 * actor.width
         self.value_net = nn.Sequential(*create_mlp(pooled_width, 0, critic_widths, activation))
         self.latent_dim_vf = critic_widths[-1] if critic_widths else pooled_width
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the actor's features (batch, scenes, width) and the critic's (batch, width)."""
-        features = self.policy_net(observations)
-        return features, self.value_net(pool_scenes(features))
+        """Return the logits and the critic's features."""
+        features = self.actor.features(observations)
+        return self.actor.logits(observations, features), self.value_net(pool_scenes(features))
 
     def forward_actor(self, observations: Tensor) -> Tensor:
-        """Return the actor's features alone."""
-        features: Tensor = self.policy_net(observations)
-        return features
+        """Return the logits alone."""
+        logits: Tensor = self.actor(observations)
+        return logits
 
     def forward_critic(self, observations: Tensor) -> Tensor:
         """Return the critic's features alone."""
-        _, critic_features = self.forward(observations)
+        critic_features: Tensor = self.value_net(pool_scenes(self.actor.features(observations)))
         return critic_features

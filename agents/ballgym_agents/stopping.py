@@ -83,7 +83,8 @@ def _simulate_biases(model: SB3Model) -> torch.Tensor:
     They come first. DQN has one for each scene, which is half of its outputs. Any other model has
     one, out of two or three, since a `ScenePolicy` shares it between the scenes.
     """
-    biases: torch.Tensor = actor_of(model)[-1].get_parameter("bias").data
+    *_, last_layer = actor_of(model).children()
+    biases: torch.Tensor = last_layer.get_parameter("bias").data
     return biases[: len(biases) // 2]
 
 

@@ -24,12 +24,17 @@ from torch import nn
 from ballgym.arrays import Floats
 from ballgym.errors import InputError
 from ballgym_agents.hyperparameters import ACTIVATIONS
-from ballgym_agents.scene_layers import SceneLogits, scene_encoder
+from ballgym_agents.scene_layers import SceneActor
 
 # The JSON knows a policy's class by its module, and other classes by how they print.
 _MLP_POLICY = "stable_baselines3.common.policies"
 _DQN_POLICY = "stable_baselines3.dqn.policies"
 _SCENE_POLICY = "ballgym_agents"
+_ACTOR_PREFIXES = {
+    _MLP_POLICY: "mlp_extractor.policy_net.",
+    _DQN_POLICY: "q_net.q_net.",
+    _SCENE_POLICY: "mlp_extractor.actor.",
+}
 _FLATTEN_EXTRACTOR = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 _ACTIVATION_CLASSES = {
     f"<class 'torch.nn.modules.activation.{name}'>": getattr(nn, name) for name in ACTIVATIONS
@@ -97,7 +102,7 @@ class SavedModel:
         raw = max((item for item in arguments if isinstance(item, bytes | bytearray)), key=len)
         return np.frombuffer(raw, "<f8" if "f8" in arguments else "<f4").reshape(-1, size)
 
-    def actor(self) -> nn.Sequential:
+    def actor(self) -> nn.Module:
         """Return the layers that lead from a batch of observations to the outputs for acting."""
         options = self.attributes["policy_kwargs"]
         if options.get("features_extractor_class", _FLATTEN_EXTRACTOR) != _FLATTEN_EXTRACTOR:
@@ -116,16 +121,17 @@ class SavedModel:
         # Each layer has one bias, whose length is the layer's width.
         widths = [len(tensor) for name, tensor in weights.items() if name.endswith(".bias")]
         low, _ = self.observation_bounds()
+        actor: nn.Module
         # On the meta device, layers get no random weights, and so leave torch's generator alone.
         with torch.device("meta"):
             if self._policy_module == _SCENE_POLICY:
                 scenes = int(self.attributes["action_space"]["n"]) // 2
-                layers = _scene_layers(scenes, len(low) // scenes, widths, activation)
+                actor = SceneActor(scenes, len(low) // scenes, widths[:-1], activation)
             elif self._policy_module in (_MLP_POLICY, _DQN_POLICY):
-                layers = _mlp_layers([len(low), *widths], activation)
+                actor = _mlp([len(low), *widths], activation)
             else:
                 raise ValueError("The policy is of another class.")
-        return _load_actor(layers, weights, self.is_dqn)
+        return _load_weights(actor, weights, _ACTOR_PREFIXES[self._policy_module])
 
 
 UNREADABLE = (LookupError, ValueError, TypeError, AttributeError, RuntimeError, ArithmeticError)
@@ -159,32 +165,22 @@ def _read_bounds(space: dict[str, Any]) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _mlp_layers(sizes: list[int], activation: type[nn.Module]) -> list[nn.Module]:
+def _mlp(sizes: list[int], activation: type[nn.Module]) -> nn.Sequential:
     """Return linear layers from each of these sizes to the next, with activations between them."""
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(sizes):
         layers += [nn.Linear(inputs, outputs), activation()]
-    return layers[:-1]
+    return nn.Sequential(*layers[:-1])
 
 
-def _scene_layers(
-    scenes: int, entries: int, widths: list[int], activation: type[nn.Module]
-) -> list[nn.Module]:
-    """Return the layers of a `ScenePolicy`'s actor. The last width is that of its logits."""
-    hidden_widths = widths[:-1]
-    last_width = hidden_widths[-1] if hidden_widths else entries
-    return [*scene_encoder(scenes, entries, hidden_widths, activation), SceneLogits(last_width)]
+def _load_weights(actor: nn.Module, weights: dict[str, torch.Tensor], prefix: str) -> nn.Module:
+    """Return the actor with these weights. A missing or spare weight is an error.
 
-
-def _load_actor(
-    layers: list[nn.Module], weights: dict[str, torch.Tensor], is_dqn: bool
-) -> nn.Sequential:
-    """Return the layers in sequence, with these weights. A missing or spare weight is an error."""
-    hidden_prefix = "q_net.q_net." if is_dqn else "mlp_extractor.policy_net."
+    Their names in the zip begin with `prefix`, apart from those of an `MlpPolicy`'s last layer.
+    """
+    *_, (last_layer, _) = actor.named_children()
     state = {}
     for name, tensor in weights.items():
-        place = name.removeprefix(hidden_prefix).replace("action_net.", f"{len(layers) - 1}.")
-        state[place] = tensor
-    actor = nn.Sequential(*layers)
+        state[name.removeprefix(prefix).replace("action_net.", f"{last_layer}.")] = tensor
     actor.load_state_dict(state, strict=True, assign=True)
     return actor.requires_grad_(False)

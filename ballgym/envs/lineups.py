@@ -4,11 +4,13 @@ Every line-up follows from its stream and its episode's number alone. The functi
 them flat, so that scene k of the nth episode asked for is at position `n * scenes + k`.
 """
 
-from typing import Any
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints
+from ballgym.arrays import Bools, Floats, Ints, Records
 from ballgym.errors import InputError
 from ballgym.physics.streams import Stream, Use, uniforms
 from ballgym.tasks.base import Task
@@ -17,6 +19,13 @@ from ballgym.tasks.stimuli import Design, Stimuli
 _TRIALS_A_BLOCK = 2048
 _DRAWS_A_BLOCK = 1 << 18
 """Each block of episodes has so many of a design's trials to itself, and uses the first few."""
+
+Trials = TypeVar("Trials", Stimuli, Records)
+Draw: TypeAlias = Callable[[int, int], tuple[Trials, Bools]]
+"""Takes the number of a design's trial and a count, and returns so many trials from that one on.
+
+It also returns whether the right answer to each is yes.
+"""
 
 
 def check_enough_stimuli(task: Task[Any], stimuli: Stimuli, scenes: int) -> None:
@@ -63,7 +72,7 @@ def _without_replacement(population: int, draws: Floats) -> Ints:
 
 
 def episodes_a_block(scenes: int) -> int:
-    """Return how many line-ups are drawn from a design at once."""
+    """Return how many episodes share one block of a design's trials."""
     return _TRIALS_A_BLOCK // scenes
 
 
@@ -71,35 +80,50 @@ def lineups_from_design(
     task: Task[Any], design: Design, scenes: int, stream: Stream, first: int, count: int
 ) -> Stimuli:
     """Return the fresh trials that `count` episodes show, from episode `first` on."""
+
+    def draw(first_trial: int, trial_count: int) -> tuple[Stimuli, Bools]:
+        trials = design.episodes(stream, first_trial, trial_count)
+        return trials, task.answer.is_yes(trials)
+
+    head, *rest = lineups_by_block(draw, scenes, stream, first, count)
+    return head.followed_by(rest) if rest else head
+
+
+def lineups_by_block(
+    draw: Draw[Trials], scenes: int, stream: Stream, first: int, count: int
+) -> Iterator[Trials]:
+    """Yield the trials of `count` episodes from episode `first` on, in a piece for each block."""
     block_size = episodes_a_block(scenes)
-    first_block, skipped = divmod(first, block_size)
-    last_block = (first + count - 1) // block_size
-    blocks = range(first_block, last_block + 1)
-    head, *rest = [_draw_block(task, design, scenes, stream, block) for block in blocks]
-    trials = head.followed_by(rest) if rest else head
-    return trials.take(slice(skipped * scenes, (skipped + count) * scenes))
+    end = first + count
+    for block in range(first // block_size, math.ceil(end / block_size)):
+        block_start = block * block_size
+        episodes = min(block_size, end - block_start)
+        trials, lineups = _draw_lineups(draw, scenes, block, episodes)
+        skipped = max(first - block_start, 0)
+        yield trials.take(_shuffle_scenes(lineups[skipped:], stream, block_start + skipped))
 
 
-def _draw_block(
-    task: Task[Any], design: Design, scenes: int, stream: Stream, block: int
-) -> Stimuli:
-    """Return one block's line-ups, made of the design's first trials of each answer."""
-    episodes = episodes_a_block(scenes)
+def _draw_lineups(
+    draw: Draw[Trials], scenes: int, block: int, episodes: int
+) -> tuple[Trials, Ints]:
+    """Return some trials, and the rows that a block's first episodes show, with yes first.
+
+    The episodes take the block's trials of each answer in turn. So an episode is the same however
+    many are drawn after it.
+    """
     no_count = episodes * (scenes - 1)
-    draw_count = int(2.2 * no_count)  # Enough at the first try, if half of the answers are yes.
+    # If half of the answers are yes, this is enough at the first try 99 times in 100.
+    draw_count = math.ceil(2 * no_count + 4 * math.sqrt(no_count) + 4)
     while draw_count <= _DRAWS_A_BLOCK:
-        trials = design.episodes(stream, block * _DRAWS_A_BLOCK, draw_count)
-        is_yes = task.answer.is_yes(trials)
+        trials, is_yes = draw(block * _DRAWS_A_BLOCK, draw_count)
         yes_scenes = np.flatnonzero(is_yes)[:episodes]
         no_scenes = np.flatnonzero(~is_yes)[:no_count]
         if len(yes_scenes) == episodes and len(no_scenes) == no_count:
-            lineups = np.column_stack([yes_scenes, no_scenes.reshape(episodes, scenes - 1)])
-            return trials.take(_shuffle_scenes(lineups, stream, block * episodes))
+            return trials, np.column_stack([yes_scenes, no_scenes.reshape(episodes, scenes - 1)])
         draw_count *= 2
-    _, yes = task.answer.names
     raise InputError(
-        f'scenes is {scenes}, which needs trials with either answer, and "{yes}" is right in '
-        f"{is_yes.mean():.1%} of those that the design {design.name!r} draws; balance the design."
+        f"scenes is {scenes}, which needs trials with either answer, and the answer is yes in "
+        f"{is_yes.mean():.1%} of those that the task draws; balance its design."
     )
 
 

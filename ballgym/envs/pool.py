@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ballgym.arrays import Floats, Ints, Records
+from ballgym.arrays import Bools, Floats, Ints, Records
 from ballgym.envs import lineups
 from ballgym.envs.evidence import evidence_for
 from ballgym.envs.feed import SampleFeed
@@ -88,7 +88,8 @@ class Pool:
     def _find_filler(self) -> RowFiller | None:
         """Return the task's compiled way of writing records, if it has one for these settings."""
         settings = self.settings
-        if settings.scenes > 1:  # A filler cannot choose trials by their answers.
+        # A percept follows from its trial's place in a line-up, which a filler does not know.
+        if settings.scenes > 1 and settings.observation == "scene":
             return None
         return row_filler(settings.task, settings.model, settings.trials, settings.observation)
 
@@ -149,7 +150,8 @@ class Pool:
             # Growing geometrically keeps a seeded reset quick, and a long run's draws few.
             count = max(episode + 1 - first, 3 * self._filled, _FEWEST_EPISODES_AT_ONCE)
             count = min(count, _MOST_EPISODES_AT_ONCE)
-            count = math.ceil(count / self._block) * self._block
+            if self._filled + count > self._block:  # To go on within a block draws it again.
+                count += -(self._filled + count) % self._block
             count = min(count, self.size - self._filled)
             self._fill(first, count)
             self._filled += count
@@ -162,8 +164,13 @@ class Pool:
         records = self.trials[start : start + count * settings.scenes]
         first_trial = first * settings.scenes
         source = settings.trials
-        if self._filler:
+        if self._filler and settings.scenes == 1:
             self._filler(self.stream, first, records)
+        elif self._filler:
+            blocks = lineups.lineups_by_block(
+                self._draw_records, settings.scenes, self.stream, first, count
+            )
+            np.concatenate(list(blocks), out=records)
         elif isinstance(source, Design):
             trials = episode_stimuli(settings, self.stream, first, count)
             records[:] = self._make_records(trials, first_trial)
@@ -173,6 +180,13 @@ class Pool:
             if settings.observation == "scene":  # Each showing has a percept of its own.
                 seen = trial_features(settings, source.take(rows), self.stream, first_trial)
                 records["features"][:, : seen.shape[1]] = seen
+
+    def _draw_records(self, first_trial: int, count: int) -> tuple[Records, Bools]:
+        """Return the records of some of the design's trials, and whether yes is right in each."""
+        assert self._filler
+        records = np.empty(count, self.trials.dtype)
+        self._filler(self.stream, first_trial, records)
+        return records, records["target"]["low"] > 0
 
     @cached_property
     def _records_by_stimulus(self) -> Records:

@@ -54,5 +54,7 @@ def read_defaults(path: Path) -> dict[str, Any]:
     if version < 2:
         defaults |= {f"{kind} cheap": kept for kind, kept in defaults.items()}
     if version < 3:
-        defaults |= {f"{kind} tiny": kept for kind, kept in defaults.items() if " short" in kind}
+        short = {kind: kept for kind, kept in defaults.items() if " short" in kind}
+        for words in ("tiny", "tiny features"):
+            defaults |= {f"{kind} {words}": kept for kind, kept in short.items()}
     return defaults
