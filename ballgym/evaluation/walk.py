@@ -146,10 +146,11 @@ def _interpolate_rows(table: Floats, positions: Floats) -> Floats:
     for index, position in enumerate(positions):
         below = min(int(position), len(table) - 2)
         fraction = position - below
-        for column in range(table.shape[1]):
-            low = table[below, column]
-            high = table[below + 1, column]
-            rows[index, column] = low + fraction * (high - low)
+        low = table[below]
+        high = table[below + 1]
+        row = rows[index]
+        for column in range(len(row)):
+            row[column] = low[column] + fraction * (high[column] - low[column])
     return rows
 
 

@@ -12,6 +12,7 @@ from itertools import product
 from typing import Any, cast
 
 import numpy as np
+from scipy.optimize import brentq
 
 from ballgym.arrays import Floats
 from ballgym.envs.actions import SIMULATE
@@ -233,12 +234,15 @@ def _ranges(points: Sequence[Values]) -> dict[str, tuple[float, float]]:
 
 
 def spread_evenly(count: int, dimensions: int) -> Floats:
-    """Return the first points of a Halton sequence, which fill the unit box with few gaps."""
-    from scipy.stats import qmc  # It is slow to load, and only users' own classes need it.
+    """Return points that fill the unit box with few gaps, as [point, dimension].
 
-    if not dimensions:
-        return np.zeros((count, 0))
-    return qmc.Halton(dimensions, rng=0).random(count)
+    They are Roberts's additive recurrence, whose step in each dimension is a power of the
+    generalised golden ratio. SciPy's sequences take a twentieth of a fit's time just to load.
+    """
+    ratio = brentq(lambda x: x ** (dimensions + 1) - x - 1, 1, 2) if dimensions else 1
+    steps = ratio ** -np.arange(1.0, dimensions + 1)
+    points: Floats = (0.5 + np.outer(np.arange(1, count + 1), steps)) % 1
+    return points
 
 
 def values_at(parameters: Sequence[Parameter], units: Floats) -> Values:
