@@ -104,11 +104,12 @@ def test_a_terminal_is_told_once_of_real_compiling(
 
 @pytest.mark.parametrize("observation", ["trajectory", "scene", "samples"])
 @pytest.mark.parametrize(
-    ("task", "trials"), [("hole", None), ("catch", None), ("catch", "smith-vul2013")]
+    ("task", "keywords"),
+    [("hole", {}), ("hole", {"scenes": 3}), ("catch", {}), ("catch", {"trials": "smith-vul2013"})],
 )
-def test_the_compiled_rows_are_those_of_the_tasks_methods(task, trials, observation, monkeypatch):
+def test_the_compiled_rows_are_those_of_the_tasks_methods(task, keywords, observation, monkeypatch):
     model = ballgym.InternalModel(origin="launch", edge_tolerance=9, drift_kappa=9000, horizon_s=4)
-    settings = ballgym.Settings.of(task, trials=trials, observation=observation, model=model)
+    settings = ballgym.Settings.of(task, observation=observation, model=model, **keywords)
 
     def rows():
         pool = Pool(settings, Stream(5, "tune"), 70)

@@ -110,6 +110,56 @@ def test_reordering_the_scenes_reorders_the_actions_and_keeps_the_value(order):
     torch.testing.assert_close(same_value, value)
 
 
+@pytest.mark.parametrize("task", ["hole", "drop"])
+@pytest.mark.parametrize("cap", [7, 1000])
+def test_a_scene_policy_that_knows_the_cap_picks_there_and_not_before(task, cap):
+    settings = ballgym.Settings.of(task, scenes=3, max_simulations=cap, cost=0.0001)
+    env = gymnasium.make(settings.task.env_id, **settings.keywords())
+    model = PPO(ScenePolicy, env, seed=0)
+    model.policy.pick_at_cap(settings)
+    model.policy.actor.last_layer.bias.data[0] = 50  # It would rather simulate for ever.
+
+    observation, _ = env.reset(seed=0)
+    terminated = False
+    while not terminated:
+        action, _ = model.predict(observation, deterministic=True)
+        observation, _, terminated, _, info = env.step(action)
+    assert action >= 3
+    assert info["simulations"] == cap
+
+
+def test_a_trained_run_picks_for_itself_at_the_cap(tmp_path):
+    run = ballgym.train(tmp_path, steps=1, max_simulations=10, **THREE_SCENES)
+    votes = np.float32([[5, 0, 0, 0], [0, 4, 0, 0], [0, 1, 0, 0]]).reshape(1, -1) / 5
+    probabilities = load_agent(run).action_chances(votes, stochastic=True)
+    assert probabilities[0, :3].sum() == 0
+
+
+def test_the_bonus_still_favours_picking_once_a_policy_has_all_but_stopped():
+    policy = scene_model().policy
+    biases = policy.actor.last_layer.bias
+    biases.data[1] = -30
+    _, _, bonus = policy.evaluate_actions(torch.zeros(1, 12), torch.zeros(1))
+    (gradient,) = torch.autograd.grad(bonus, biases)
+    assert gradient[1] > 0.1
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c"])
+def test_shared_layers_stay_shared_on_resuming_and_load_as_a_plain_policy(algo, tmp_path):
+    changes = {"share_layers": True, "net_arch": [8, 6], "critic_arch": [4], "n_envs": 50}
+    changes["n_steps"] = 40
+    ballgym.train(tmp_path, algo=algo, steps=4000, hyperparameters=changes)
+    ballgym.train(tmp_path, resume=True, steps=8000)
+
+    model = CLASSES[algo].load(tmp_path / "model.zip", gymnasium.make("ballgym/Hole-v0"))
+    networks = model.policy.mlp_extractor
+    assert [layer.out_features for layer in networks.value_net[::2]] == [8, 6, 4]
+    torch.testing.assert_close(
+        networks.value_net[:4].state_dict(), networks.policy_net.state_dict()
+    )
+    model.learn(40)
+
+
 def test_the_scene_policy_needs_several_scenes():
     with pytest.raises(InputError, match="several scenes"):
         scene_model(scenes=1)

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from ballgym.arrays import Floats, Records
 from ballgym.physics.compiling import compiled, inlined
@@ -40,8 +41,15 @@ WORK = float_fields("bounces", "seconds", "true_bounces")
 LAPSE = Term("lapse", 0.1, sd=1, scale="logit")
 
 _SMALLEST_RT_NOISE = 0.01  # Times with no noise at all would have an infinite density.
-_FAR_BELOW = -4.5  # In SDs. A cut further below the mean takes off less than NEGLIGIBLE_CHANCE.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
+
+# For a standard normal that is cut off at each of some depths below its mean, these tables have the
+# density at the cut and the inverse of the mass that is left. Looking those up saves a quarter of
+# the likelihood's time. A cut deeper than the last takes off under 1e-9 of the mass.
+_DEPTHS_AN_SD = 256
+_CUT_DEPTHS = np.arange(6 * _DEPTHS_AN_SD + 2) / _DEPTHS_AN_SD
+_DENSITY_AT_CUT = _NORMAL_PEAK * np.exp(-(_CUT_DEPTHS**2) / 2)
+_INVERSE_MASS = 1 / ndtr(_CUT_DEPTHS)
 
 
 @dataclass(frozen=True)
@@ -282,11 +290,8 @@ def _truncated_normal(
     inverse_sd = 1 / sd
     z = (x - mean) * inverse_sd
     z_cut = (cut - mean) * inverse_sd
-    inverse_mass = 1.0  # Of the part that is above the cut.
-    density_at_cut = 0.0
-    if z_cut > _FAR_BELOW:  # Most cuts are further, which spares these two slow calls.
-        inverse_mass = 2 / math.erfc(z_cut / math.sqrt(2))
-        density_at_cut = _NORMAL_PEAK * np.exp(-z_cut * z_cut / 2)
+    inverse_mass = _at_depth(_INVERSE_MASS, -z_cut)
+    density_at_cut = _at_depth(_DENSITY_AT_CUT, -z_cut)
     standard_density = _NORMAL_PEAK * np.exp(-z * z / 2) * inverse_mass
     if beyond:
         value = math.erfc(z / math.sqrt(2)) / 2 * inverse_mass
@@ -305,3 +310,11 @@ def _truncated_normal(
     d_mean = -(d_x + d_cut)
     d_log_sd -= d_z * z + d_z_cut * z_cut
     return _TruncatedNormal(value=value, d_mean=d_mean, d_log_sd=d_log_sd, d_x=d_x, d_cut=d_cut)
+
+
+@inlined
+def _at_depth(table: Floats, depth: float) -> Any:
+    """Return a table's value for a cut that is `depth` SDs deep, by linear interpolation."""
+    position = min(depth * _DEPTHS_AN_SD, len(table) - 2)
+    row = int(position) if position > 0 else 0  # A search can stray to NaN, which is no index.
+    return table[row] + (position - row) * (table[row + 1] - table[row])
