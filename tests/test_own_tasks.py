@@ -1,6 +1,7 @@
 """A user's own task is checked, solved, exported and scored as ours are."""
 
 import re
+import shlex
 
 import gymnasium
 import numpy as np
@@ -110,3 +111,11 @@ def test_no_code_but_tasks_and_papers_asks_for_a_task_by_name():
     for path in [*(ROOT / "ballgym").rglob("*.py"), *(ROOT / "agents").rglob("*.py")]:
         if may_ask.isdisjoint(path.relative_to(ROOT).parts):
             assert not asks_by_name.search(path.read_text("utf-8")), path
+
+
+def test_the_command_that_train_suggests_works_in_a_users_task(tmp_path, cli):
+    file = ROOT / "examples/own_task.py"
+    printed = cli("train", "--task", f"{file}:Fence", "--steps", 1, "--out", tmp_path / "my run")
+    words = shlex.split(printed.rpartition("Next: ")[2])
+    assert words[:4] == ["ballgym", "compare", str(tmp_path / "my run"), "--import"]
+    assert str(file.resolve()) in words

@@ -128,6 +128,17 @@ def test_a_scene_policy_that_knows_the_cap_picks_there_and_not_before(task, cap)
     assert info["simulations"] == cap
 
 
+def test_the_cap_of_another_env_is_refused_though_its_observation_is_as_wide():
+    other = ballgym.Settings.of("drop", scenes=2, observation="evidence", cost=(0.002, 0.05))
+    with pytest.raises(InputError, match="settings of the env"):
+        scene_model().policy.pick_at_cap(other)
+
+
+def test_layers_cannot_be_kept_apart_with_several_scenes(tmp_path):
+    with pytest.raises(InputError, match="always shared"):
+        ballgym.train(tmp_path, hyperparameters={"share_layers": False}, **THREE_SCENES)
+
+
 def test_a_trained_run_picks_for_itself_at_the_cap(tmp_path):
     run = ballgym.train(tmp_path, steps=1, max_simulations=10, **THREE_SCENES)
     votes = np.float32([[5, 0, 0, 0], [0, 4, 0, 0], [0, 1, 0, 0]]).reshape(1, -1) / 5

@@ -101,6 +101,11 @@ class Run(Result):
                 "tune_stopping shifts a choice among a few actions, and with aim=True the action "
                 "is continuous; leave it out."
             )
+        if settings.scenes > 1 and run.recipe.get("share_layers") is False:
+            raise InputError(
+                "share_layers is false, and with several scenes the layers are always shared; "
+                "leave it out."
+            )
         return replace(run, stamp=digest(json.dumps(run.choices())))
 
     @classmethod

@@ -70,7 +70,12 @@ class ScenePolicy(ActorCriticPolicy):
         probable scene. The mask makes the policy pick for itself, as the simple rules do. It is
         saved with the weights.
         """
-        view = View.of(settings)
+        view = View.of(settings) if isinstance(settings, Settings) else None
+        if view is None or view.space != self.observation_space:
+            raise InputError(
+                "pick_at_cap needs the settings of the env that the policy was made for; give it "
+                "env.unwrapped.settings."
+            )
         # The count is linear in the observation, so those of the unit vectors are its weights.
         simulations_per_unit = view.count_simulations(np.eye(len(view.names)))
         shares = torch.from_numpy(simulations_per_unit / settings.max_simulations)

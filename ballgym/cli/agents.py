@@ -1,5 +1,6 @@
 """The commands that train, compare and show agents, and those that look into a task."""
 
+import shlex
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -26,7 +27,7 @@ from ballgym.cli.options import (
     read_columns,
 )
 from ballgym.cli.output import command_line, show, tell, tell_of_report
-from ballgym.cli.own_code import resolve
+from ballgym.cli.own_code import import_options, resolve
 from ballgym.errors import InputError
 from ballgym.output import claim_report
 from ballgym.text_values import read_named
@@ -78,7 +79,7 @@ def train(
             **env,
         )
     except KeyboardInterrupt:
-        again = f"ballgym train --out {out} --resume"
+        again = shlex.join(["ballgym", "train", "--out", str(out), "--resume", *import_options()])
         if overwrite:
             again += " --overwrite"
         echo(f"Interrupted. If a checkpoint was reached, go on with: {again}", err=True)
@@ -86,7 +87,8 @@ def train(
     figures, table = first_look(run)
     show(as_json, {"out": str(out), **run.to_json(), **figures}, [table])
     trained = f"Trained {run.steps_done:,} steps in {run.seconds:.0f} s."
-    tell(as_json, f"{trained} Next: ballgym compare {out}")
+    next_command = shlex.join(["ballgym", "compare", str(out), *import_options()])
+    tell(as_json, f"{trained} Next: {next_command}")
 
 
 def evaluate(

@@ -15,6 +15,7 @@ from ballgym.parameters import build
 
 _CLASS_IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)(?::(?P<arguments>.*))?")
 _NEIGHBOURS = Neighbours()
+_IMPORTED_FILES: list[str] = []
 
 
 def import_file(file: str | Path) -> ModuleType:
@@ -38,7 +39,13 @@ def import_file(file: str | Path) -> ModuleType:
     except BaseException:
         del sys.modules[module_name]
         raise
+    _IMPORTED_FILES.append(str(path))
     return module
+
+
+def import_options() -> list[str]:
+    """Return the options with which a later command can read what this one has stored."""
+    return [word for file in _IMPORTED_FILES for word in ("--import", file)]
 
 
 def resolve(value: str | list[str] | None) -> Any:
