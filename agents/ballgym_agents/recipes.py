@@ -214,6 +214,19 @@ _A2C = _Defaults(
     short={"n_envs": 125, "n_steps": 8},
     tiny={"n_envs": 50, "n_steps": 5},
 )
+# On the evidence alone, the first noisy updates of a tiny run can rule out an action for good. A
+# smaller network and a larger entropy bonus prevent that.
+_A2C_EVIDENCE = replace(
+    _A2C,
+    tiny={
+        **_A2C.tiny,
+        "net_arch": [16],
+        "critic_arch": [64],
+        "normalize_advantage": True,
+        "learning_rate": 0.004,
+        "ent_coef": 0.25,
+    },
+)
 _A2C_CHEAP = replace(
     _A2C,
     steps=20_000_000,
@@ -221,7 +234,7 @@ _A2C_CHEAP = replace(
     short={"n_envs": 50, "n_steps": 20},
     tiny={"n_envs": 25},
 )
-_A2C_PLACE = replace(_A2C, steps=10_000_000, recipe=_A2C.recipe | {"tune_stopping": True})
+_A2C_PLACE = replace(_A2C_EVIDENCE, steps=10_000_000, recipe=_A2C.recipe | {"tune_stopping": True})
 _A2C_FEW_SCENES = replace(
     _A2C, steps=3_000_000, recipe=_A2C.recipe | {"net_arch": [16, 16], "ent_coef": 0.01}
 )
@@ -255,7 +268,12 @@ _DQN = _Defaults(
         "tune_stopping": True,
     },
     short={"n_envs": 250, "batch_size": 250, "target_update_interval": 10_000},
-    tiny={"n_envs": 100, "learning_starts": 2000, "target_update_interval": 2500},
+    tiny={
+        "n_envs": 100,
+        "learning_starts": 2000,
+        "target_update_interval": 2500,
+        "activation_fn": "Tanh",
+    },
 )
 # DQN learns each value from the next one. With ReLU, the values at high counts of votes then grow
 # without bound, far past 1, and the policy always simulates to the cap. Tanh keeps them bounded,
@@ -292,7 +310,9 @@ _DEFAULTS: dict[str, dict[str, _Defaults]] = {
         "scenes": _A2C_SCENES,
         "cheap": _A2C_CHEAP,
         "place": _A2C_PLACE,
-        "any": _A2C,
+        "samples": _A2C,
+        "features": _A2C,
+        "any": _A2C_EVIDENCE,
     },
     "dqn": {"cheap": _DQN_CHEAP, "any": _DQN},
 }
