@@ -16,7 +16,7 @@ GRID = {
     "algo": "a2c",
     "setting": ["red-green", "drop", "hole"],
     "steps": 100_000,
-    "seed": list(range(100, 120)),
+    "seed": list(range(200, 220)),
 }
 STUDIES = 1000
 RESAMPLES = 1000
