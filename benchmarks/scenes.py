@@ -1,6 +1,6 @@
 """What agents earn with several scenes, and how: the tables in docs/findings/scenes.md.
 
-The runs are those of `benchmarks.learning`. Any that the folder lacks is trained first.
+The cases are those of `benchmarks.learning`. Any run that the folder lacks is trained first.
 """
 
 import argparse
@@ -14,10 +14,13 @@ import ballgym
 from ballgym.envs.evidence import Votes
 from ballgym_agents import load_agent
 from benchmarks.common import RUNS, describe_machine, table
-from benchmarks.learning import CASES, SEEDS, train_once
+from benchmarks.learning import CASES, train_once
 
 SCENE_CASES = ("scenes-3", "drop-scenes-3", "scenes-8", "scenes-16")
 ACTIVE = "msprt:active"
+
+
+SEEDS = (3, 4, 5)
 
 
 def compare_case(case, folder):

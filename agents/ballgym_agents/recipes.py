@@ -131,10 +131,11 @@ _PPO_CHEAP = _Defaults(
     short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 3, "gae_lambda": 0.9},
 )
+_SLOW_DECAY: Recipe = {"ent_coef_fraction": 0.7, "learning_rate_final_share": 0.01}
 # Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating. The
 # critic shares the actor's layers, and its loss is weighted up since it teaches them the most.
 _PPO_FEW_SCENES = _Defaults(
-    steps=12_000_000,
+    steps=20_000_000,
     recipe={
         **_PPO.recipe,
         "n_envs": 1000,
@@ -145,10 +146,12 @@ _PPO_FEW_SCENES = _Defaults(
         "vf_coef": 3.0,
         "gae_lambda": 0.85,
         "learning_rate": 0.01,
+        "learning_rate_final_share": 0.05,
         "ent_coef": 0.03,
-        "ent_coef_fraction": 0.7,
+        "ent_coef_fraction": 0.5,
     },
     short={
+        **_SLOW_DECAY,
         "n_envs": 250,
         "batch_size": 1000,
         "n_epochs": 2,
@@ -178,7 +181,7 @@ _PPO_SCENES = replace(
         "learning_rate": 0.005,
         "tune_stopping": True,
     },
-    short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
+    short={**_SLOW_DECAY, "n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny=_PPO_FEW_SCENES.tiny | {"tune_stopping": False},
 )
 # Until the policy can aim, more samples are of no use to it, so it first learns to take very few.

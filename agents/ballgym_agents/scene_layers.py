@@ -13,6 +13,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+_INPUT_GAIN = 3  # A scene gets only a few votes, and the first layer must tell those counts apart.
 _ROUNDING = 1e-4
 _MASKING_PENALTY = 1e4  # An infinite one would make the entropy NaN.
 
@@ -71,7 +72,7 @@ class SceneActor(nn.Module):
     def features(self, observations: Tensor) -> Tensor:
         """Return the last hidden layer's values, with shape (scenes, batch, width)."""
         by_scene = observations.unflatten(1, (self.scenes, -1)).transpose(0, 1)
-        features: Tensor = self.hidden(by_scene.contiguous())
+        features: Tensor = self.hidden(_INPUT_GAIN * by_scene.contiguous())
         return features
 
     def logits(self, observations: Tensor, features: Tensor) -> Tensor:
