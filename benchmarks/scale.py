@@ -171,7 +171,6 @@ def large_cases():
         yield task.case(f"simulate {task.name}.csv")
         yield task.case(f"score {task.agent} --data {task.name}")
         yield task.case(f"compare --data {task.name}")
-    yield Case("fit --data hole-means.csv --stimuli hole.csv")
     yield Case("fit --task catch --data catch")
     yield Case(f"score {RULE} --data hole")
     yield Case(f"score optimal --model {MODEL} --data hole")
@@ -202,7 +201,6 @@ def write_large_inputs(folder, words):
         ballgym.write_stimuli(stimuli, folder / f"{task.name}.csv")
         simulated = ballgym.export(task.agent, stimuli, participants=40, task=task.name)
         write_data(folder / task.name, stimuli, simulated.responses)
-    ballgym.load_people(folder / "hole").means.to_csv(folder / "hole-means.csv", index=False)
 
     if "31-more-columns" in words:
         simulated = ballgym.export("sprt:2", participants=400)

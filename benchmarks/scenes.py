@@ -18,9 +18,7 @@ from benchmarks.learning import CASES, train_once
 
 SCENE_CASES = ("scenes-3", "drop-scenes-3", "scenes-8", "scenes-16")
 ACTIVE = "msprt:active"
-
-
-SEEDS = (3, 4, 5)
+SEEDS = (3, 4, 5)  # No recipe was tuned on these.
 
 
 def compare_case(case, folder):
