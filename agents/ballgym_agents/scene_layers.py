@@ -71,7 +71,7 @@ class SceneActor(nn.Module):
 
     def features(self, observations: Tensor) -> Tensor:
         """Return the last hidden layer's values, with shape (scenes, batch, width)."""
-        by_scene = observations.unflatten(1, (self.scenes, -1)).transpose(0, 1)
+        by_scene = torch.unflatten(observations, 1, (self.scenes, -1)).transpose(0, 1)
         features: Tensor = self.hidden(_INPUT_GAIN * by_scene.contiguous())
         return features
 

@@ -89,6 +89,7 @@ class ScenePolicy(ActorCriticPolicy):
         it. A policy would then never find out when to stop. The barrier's gradient does not vanish.
         """
         values, log_probabilities, entropy = super().evaluate_actions(obs, actions)
+        assert entropy is not None
         assert isinstance(self.action_dist, CategoricalDistribution)
         _, log_p_of_picks = self.action_dist.distribution.logits.chunk(2, dim=1)
         barrier = log_p_of_picks.logsumexp(dim=1)
