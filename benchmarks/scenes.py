@@ -18,14 +18,20 @@ from benchmarks.learning import CASES, train_once
 
 SCENE_CASES = ("scenes-3", "drop-scenes-3", "scenes-8", "scenes-16")
 ACTIVE = "msprt:active"
-SEEDS = (3, 4, 5)  # No recipe was tuned on these.
+SEEDS = {
+    "scenes-3": (3, 4, 5),
+    "drop-scenes-3": (3, 4, 5),
+    "scenes-8": (3, 4, 5),
+    "scenes-16": (6, 7, 8),
+}
+"""For each case, seeds that played no part in the choice of its recipe."""
 
 
 def compare_case(case, folder):
     """Return the comparison of a case's runs with the baselines."""
     keywords, _ = CASES[case]
     runs = {}
-    for seed in SEEDS:
+    for seed in SEEDS[case]:
         run, cpu_seconds = train_once(folder / f"{case}-seed{seed}", seed, keywords)
         if np.isfinite(cpu_seconds):
             print(f"Seed {seed} took {run.steps_done:,} steps and {cpu_seconds:.0f} CPU s.\n")

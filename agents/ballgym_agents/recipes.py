@@ -15,6 +15,7 @@ CHEAP_COST = 0.005
 SHORT_RUN_STEPS = 2_000_000
 TINY_RUN_STEPS = 500_000
 _FEW_SCENES = 4
+_MANY_SCENES = 9
 _STEPS_PER_SCENE = 500_000
 
 
@@ -184,6 +185,12 @@ _PPO_SCENES = replace(
     short={**_SLOW_DECAY, "n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny=_PPO_FEW_SCENES.tiny | {"tune_stopping": False},
 )
+# With many scenes, few episodes are worth ending early. If the bonus ends while the learning rate
+# is still high, a policy can lose those, and then always runs to the cap.
+_PPO_MANY_SCENES = replace(
+    _PPO_SCENES,
+    recipe=_PPO_SCENES.recipe | {"ent_coef_fraction": 0.85, "learning_rate_final_share": 0.01},
+)
 # Until the policy can aim, more samples are of no use to it, so it first learns to take very few.
 # The entropy bonus keeps the choice of when to stop open until after that.
 _PPO_AIM = _Defaults(
@@ -300,6 +307,7 @@ _DEFAULTS: dict[str, dict[str, _Defaults]] = {
     "ppo": {
         "aim": _PPO_AIM,
         "few scenes": _PPO_FEW_SCENES,
+        "many scenes": _PPO_MANY_SCENES,
         "scenes": _PPO_SCENES,
         "cheap": _PPO_CHEAP,
         "place": _PPO_PLACE,
@@ -377,6 +385,7 @@ def _env_traits(settings: Settings) -> dict[str, bool]:
         "aim": settings.aim,
         "scenes": settings.scenes > 1,
         "few scenes": 1 < settings.scenes <= _FEW_SCENES,
+        "many scenes": settings.scenes >= _MANY_SCENES,
         "cheap": highest_cost < CHEAP_COST,
         "range": isinstance(settings.cost, tuple),
         "place": isinstance(settings.task, PlaceTask),
