@@ -21,8 +21,8 @@ ACTIVE = "msprt:active"
 SEEDS = {
     "scenes-3": (3, 4, 5),
     "drop-scenes-3": (3, 4, 5),
-    "scenes-8": (3, 4, 5),
-    "scenes-16": (6, 7, 8),
+    "scenes-8": (30, 31, 32, 33, 34),
+    "scenes-16": (30, 31, 32, 33, 34),
 }
 """For each case, seeds that played no part in the choice of its recipe."""
 

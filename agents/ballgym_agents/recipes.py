@@ -15,7 +15,6 @@ CHEAP_COST = 0.005
 SHORT_RUN_STEPS = 2_000_000
 TINY_RUN_STEPS = 500_000
 _FEW_SCENES = 4
-_MANY_SCENES = 9
 _STEPS_PER_SCENE = 500_000
 
 
@@ -132,64 +131,68 @@ _PPO_CHEAP = _Defaults(
     short={"n_envs": 250, "batch_size": 1000, "n_epochs": 2},
     tiny={"n_envs": 125, "batch_size": 250, "n_epochs": 3, "gae_lambda": 0.9},
 )
-_SLOW_DECAY: Recipe = {"ent_coef_fraction": 0.7, "learning_rate_final_share": 0.01}
-# Most of the actions simulate, so a small entropy bonus is enough to keep a policy simulating. The
-# critic shares the actor's layers, and its loss is weighted up since it teaches them the most.
+# With several scenes, most of the actions simulate, so a small entropy bonus keeps a policy
+# simulating. The critic shares the actor's layers, and its loss is weighted up since it teaches
+# them the most.
+_SCENE_RECIPE: Recipe = {
+    **_PPO.recipe,
+    "n_steps": 16,
+    "activation_fn": "SiLU",
+    "critic_arch": [32, 32],
+    "vf_coef": 3.0,
+    "ent_coef": 0.03,
+}
+_TINY_SCENE_RUN: Recipe = {
+    "n_envs": 125,
+    "n_steps": 8,
+    "batch_size": 250,
+    "n_epochs": 3,
+    "vf_coef": 1.0,
+    "gae_lambda": 0.95,
+    "learning_rate": 0.003,
+    "ent_coef": 0.05,
+    "tune_stopping": False,  # It has too few episodes for that.
+}
+# The last thousandths of the optimum are learnt after the bonus has ended.
 _PPO_FEW_SCENES = _Defaults(
     steps=20_000_000,
     recipe={
-        **_PPO.recipe,
+        **_SCENE_RECIPE,
         "n_envs": 1000,
-        "n_steps": 16,
-        "activation_fn": "SiLU",
         "net_arch": [16, 16, 16],
-        "critic_arch": [32, 32],
-        "vf_coef": 3.0,
         "gae_lambda": 0.85,
         "learning_rate": 0.01,
         "learning_rate_final_share": 0.05,
-        "ent_coef": 0.03,
         "ent_coef_fraction": 0.5,
     },
     short={
-        **_SLOW_DECAY,
         "n_envs": 250,
         "batch_size": 1000,
         "n_epochs": 2,
         "gae_lambda": 0.93,
         "learning_rate": 0.005,
+        "learning_rate_final_share": 0.01,
         "ent_coef": 0.05,
+        "ent_coef_fraction": 0.7,
     },
-    tiny={
-        "n_envs": 125,
-        "n_steps": 8,
-        "batch_size": 250,
-        "n_epochs": 3,
-        "vf_coef": 1.0,
-        "gae_lambda": 0.95,
-        "learning_rate": 0.003,
-        "ent_coef": 0.05,
-    },
+    tiny=_TINY_SCENE_RUN,
 )
-# In long episodes, stopping a step later changes little, so when to stop needs tuning. A tiny run
-# has too few episodes for that.
-_PPO_SCENES = replace(
-    _PPO_FEW_SCENES,
-    steps=10_000_000,
+# In long episodes picks are rare, and a policy that loses them always runs to the cap. So a sixth
+# of the bonus stays to the end, and frequent updates keep the critic abreast of the policy.
+# Stopping a step later changes little there, so when to stop needs tuning.
+_PPO_SCENES = _Defaults(
+    steps=8_000_000,
     recipe={
-        **_PPO_FEW_SCENES.recipe,
-        "batch_size": 2000,
-        "learning_rate": 0.005,
+        **_SCENE_RECIPE,
+        "n_envs": 500,
+        "batch_size": 1000,
+        "gae_lambda": 0.8,
+        "learning_rate": 0.003,
+        "ent_coef_fraction": 1.2,
         "tune_stopping": True,
     },
-    short={**_SLOW_DECAY, "n_envs": 250, "batch_size": 1000, "n_epochs": 2},
-    tiny=_PPO_FEW_SCENES.tiny | {"tune_stopping": False},
-)
-# With many scenes, few episodes are worth ending early. If the bonus ends while the learning rate
-# is still high, a policy can lose those, and then always runs to the cap.
-_PPO_MANY_SCENES = replace(
-    _PPO_SCENES,
-    recipe=_PPO_SCENES.recipe | {"ent_coef_fraction": 0.85, "learning_rate_final_share": 0.01},
+    short={"n_envs": 250, "n_epochs": 2, "gae_lambda": 0.85},
+    tiny=_TINY_SCENE_RUN,
 )
 # Until the policy can aim, more samples are of no use to it, so it first learns to take very few.
 # The entropy bonus keeps the choice of when to stop open until after that.
@@ -307,7 +310,6 @@ _DEFAULTS: dict[str, dict[str, _Defaults]] = {
     "ppo": {
         "aim": _PPO_AIM,
         "few scenes": _PPO_FEW_SCENES,
-        "many scenes": _PPO_MANY_SCENES,
         "scenes": _PPO_SCENES,
         "cheap": _PPO_CHEAP,
         "place": _PPO_PLACE,
@@ -385,7 +387,6 @@ def _env_traits(settings: Settings) -> dict[str, bool]:
         "aim": settings.aim,
         "scenes": settings.scenes > 1,
         "few scenes": 1 < settings.scenes <= _FEW_SCENES,
-        "many scenes": settings.scenes >= _MANY_SCENES,
         "cheap": highest_cost < CHEAP_COST,
         "range": isinstance(settings.cost, tuple),
         "place": isinstance(settings.task, PlaceTask),

@@ -13,7 +13,10 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-_INPUT_GAIN = 3  # A scene gets only a few votes, and the first layer must tell those counts apart.
+# With few scenes, larger inputs help the first layer to tell small counts of votes apart. With
+# many, they make training unsteady. Stored weights depend on both numbers.
+_MOST_SCENES_WITH_GAIN = 4
+_INPUT_GAIN = 3
 _ROUNDING = 1e-4
 _MASKING_PENALTY = 1e4  # An infinite one would make the entropy NaN.
 
@@ -56,6 +59,7 @@ class SceneActor(nn.Module):
     ) -> None:
         super().__init__()
         self.scenes = scenes
+        self._input_gain = _INPUT_GAIN if scenes <= _MOST_SCENES_WITH_GAIN else 1
         sizes = [entries, *widths]
         self.width = sizes[-1]
         self.hidden = nn.Sequential()
@@ -72,7 +76,7 @@ class SceneActor(nn.Module):
     def features(self, observations: Tensor) -> Tensor:
         """Return the last hidden layer's values, with shape (scenes, batch, width)."""
         by_scene = torch.unflatten(observations, 1, (self.scenes, -1)).transpose(0, 1)
-        features: Tensor = self.hidden(_INPUT_GAIN * by_scene.contiguous())
+        features: Tensor = self.hidden(self._input_gain * by_scene.contiguous())
         return features
 
     def logits(self, observations: Tensor, features: Tensor) -> Tensor:

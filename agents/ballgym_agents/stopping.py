@@ -18,6 +18,7 @@ from ballgym.arrays import Floats
 from ballgym.envs.sb3 import QuietVecEnv
 from ballgym_agents.algorithms import SB3Model, actor_of
 from ballgym_agents.runs import SHIFT, Run
+from ballgym_agents.scene_policy import ScenePolicy
 
 _SHARE_OF_STEPS = 0.2
 _FEWEST_STEPS = 10_000
@@ -103,7 +104,10 @@ def _shifts_to_try(model: SB3Model, episode_length: float) -> Sequence[float]:
     # The outputs are logits. A policy that stops once in n steps has odds of about 1:n for it,
     # so a shift of -log(n) makes stopping as likely as going on.
     lowest = -1 - math.log(episode_length)
-    return [float(shift) for shift in np.linspace(lowest, 0.5, _SHIFTS_TRIED)]
+    # Scenes with the same votes split the probability of simulating, so a greedy policy can also
+    # pick too soon.
+    highest = 1.5 if isinstance(model.policy, ScenePolicy) else 0.5
+    return [float(shift) for shift in np.linspace(lowest, highest, _SHIFTS_TRIED)]
 
 
 @torch.no_grad()
