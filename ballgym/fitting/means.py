@@ -18,18 +18,17 @@ from ballgym.fitting.families import REFINING_RADII
 from ballgym.fitting.intervals import ParameterIntervals
 from ballgym.fitting.lattice import Lattice
 from ballgym.fitting.least_squares import minimise
-from ballgym.fitting.policies import Averaging, Policy, Values
+from ballgym.fitting.policies import Policy, Values
+from ballgym.fitting.residuals import ChoiceResiduals, PlaceResiduals, Residuals, paddle_sd, work_of
 from ballgym.fitting.result import Fit, Measures
 from ballgym.parameters import field_values, parameters_of
 from ballgym.physics.model import Model
-from ballgym.physics.samples import VoteChances
 from ballgym.physics.streams import Stream
-from ballgym.response.density import kept_share
 from ballgym.response.mean_times import MeanTimeRegression
 from ballgym.response.model import Response
 from ballgym.scoring.behaviour import ChoiceBehaviour
 from ballgym.scoring.means import covariates_of
-from ballgym.scoring.places import PaddleLikelihood, score_places
+from ballgym.scoring.places import score_places
 from ballgym.scoring.resampling import FOLDS, stitch
 from ballgym.scoring.score import Score
 from ballgym.tasks.answers import ChoiceAnswer, PlaceAnswer
@@ -39,16 +38,8 @@ from ballgym.tasks.simulation import sample_moments
 _SCREENING_STRIDE = 7
 _POLICIES_SCREENED_IN = 10
 _MOST_POLISHED = 4
-_GAUSS_NEWTON_STEPS_IN_A_SEARCH = 2
-_SMALLEST_SD = 1.0
 _CHI_SQUARE = 3.84  # The 95% point, with one degree of freedom.
 _T_OF_SIX_FOLDS = 2.571  # The 97.5% point of Student's t, with five degrees of freedom.
-
-Residuals = Callable[[Floats, Values], Callable[[Policy], Floats]]
-"""Takes a model's simulations and the values of the response model.
-
-It does the work that all policies share, and returns a function that gives one policy's errors.
-"""
 
 
 @dataclass(frozen=True)
@@ -102,21 +93,16 @@ class _Problem:
 
     def squares(self, policies: Sequence[Policy], values: Values) -> Floats:
         """Return each policy's sum of squared residuals at these values."""
-        errors_of = self.residuals(self.simulations(values), values)
-        return np.array([errors @ errors for errors in map(errors_of, policies)])
+        by_policy = self.residuals.of(policies, self.simulations(values), values)
+        return np.array([errors @ errors for errors in by_policy])
 
-    def count_errors(self, policy: Policy, values: Values) -> int:
-        """Return how many residuals there are."""
-        errors_of = self.residuals(self.simulations(values), values)
-        return len(errors_of(policy))
+    def errors(self, policy: Policy, values: Values, exact: bool = False) -> Floats:
+        """Return one policy's residuals at these values."""
+        return next(self.residuals.of([policy], self.simulations(values, exact), values))
 
     def polish(self, policy: Policy, start: Values, exact: bool = False) -> _Point:
         """Return the best values for one policy, by a local search from `start`."""
-
-        def errors(values: Values) -> Floats:
-            errors_of = self.residuals(self.simulations(values, exact), values)
-            return errors_of(policy)
-
+        errors = partial(self.errors, policy, exact=exact)
         of_model = [parameter.name for parameter in parameters_of(self.candidate.model)]
         minimum = minimise(errors, self.candidate.free, start, rough=of_model if exact else [])
         return _Point(policy, minimum.values, minimum.squares)
@@ -168,7 +154,7 @@ class MeansObjective(Objective[MeansFit]):
 
     @abstractmethod
     def _residuals(self, known: Bools) -> Residuals:
-        """Return the function that gives the errors on the `known` stimuli."""
+        """Return what measures the errors on the `known` stimuli."""
 
     def _bic(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
         """Return the BIC of a sum of `errors` squared normal errors of one unknown variance."""
@@ -188,7 +174,7 @@ class MeansObjective(Objective[MeansFit]):
 
         of_rule = set(candidate.family.parameters) - set(candidate.fixed)
         parameters = len(candidate.free) + len(of_rule)
-        errors = problem.count_errors(best.policy, best.values)
+        errors = len(problem.errors(best.policy, best.values))
         fit = MeansFit(
             candidate,
             best.values,
@@ -211,7 +197,7 @@ class MeansObjective(Objective[MeansFit]):
         known = self._with_responses(np.ones(len(self.folds), bool))
         problem = self._problem(fit.candidate, known)
         policies = [fit.policy, *fit.family]
-        errors = problem.count_errors(fit.policy, fit.values)
+        errors = len(problem.errors(fit.policy, fit.values))
         deviances = self._bic(problem.squares(policies, fit.values), errors, 0, known)
         return list(compress(policies, deviances - deviances[0] < _CHI_SQUARE))
 
@@ -298,41 +284,7 @@ class ChoiceMeans(MeansObjective):
         return Rollouts(60_000, 500_000).shared_out(people, fewest=200, most=20_000)
 
     def _residuals(self, known: Bools) -> Residuals:
-        people = self.people
-        rows = np.flatnonzero(known)
-        counts = people.means["count"].to_numpy(float)[known]
-        shares = people.means[self.task.answer.mean_column].to_numpy(float)[known]
-        rt_ms = people.times_within(known)[known]
-        has_time = np.isfinite(rt_ms)
-        is_timed = len(np.unique(rt_ms[has_time])) > 1
-        covariates = covariates_of(people)[known]
-        true_bounces = people.stimuli.true_bounces[known]
-        weights = np.sqrt(counts / counts.mean())
-        choice_weights = weights / (shares.std() or 1)
-        time_weights = weights / rt_ms[has_time].std() if is_timed else weights
-
-        def residuals(simulated: Floats, values: Values) -> Callable[[Policy], Floats]:
-            votes = VoteChances(*simulated)
-            kept = kept_share(
-                values.get("lapse", 0), values.get("lapse_per_bounce", 0), true_bounces
-            )
-            regression = MeanTimeRegression(self._work(votes)[known], covariates, rt_ms, counts)
-
-            def errors_of(policy: Policy) -> Floats:
-                says_yes, by_count = policy.walk.means(votes, rows)
-                choice_errors: Floats = (0.5 + kept * (says_yes - 0.5) - shares) * choice_weights
-                if not is_timed:
-                    return choice_errors
-                if "beta_ms" in values:
-                    times = regression.predict(by_count, values["beta_ms"])
-                else:  # The RT coefficients are profiled out: they are fitted anew at every point.
-                    times = regression.fit(by_count, _GAUSS_NEWTON_STEPS_IN_A_SEARCH).rt_ms
-                time_errors = (times - rt_ms) * time_weights
-                return np.concatenate([choice_errors, time_errors[has_time]])
-
-            return errors_of
-
-        return residuals
+        return ChoiceResiduals(self.people, known)
 
     def _response(self, fit: MeansFit, known: Bools) -> Response:
         rt_ms = self.people.times_within(known)
@@ -342,14 +294,11 @@ class ChoiceMeans(MeansObjective):
         _, by_count = fit.policy.walk.means(votes)
         counts = self.people.means["count"].to_numpy()
         covariates = covariates_of(self.people)
-        times = MeanTimeRegression(self._work(votes), covariates, rt_ms, counts).fit(by_count)
+        work = work_of(self.task, votes)
+        times = MeanTimeRegression(work, covariates, rt_ms, counts).fit(by_count)
         named = zip(self.people.stimuli.time_covariates(), times.effects.tolist(), strict=True)
         effects = {name: effect for name, effect in named if effect}
         return replace(fit.response, beta_ms=tuple(times.beta_ms), effects=effects)
-
-    def _work(self, votes: VoteChances) -> Floats:
-        """Return what the time of one simulation follows in this task, as [stimulus, measure]."""
-        return np.transpose([getattr(votes, name) for name in self.task.timed_by])
 
     def predict(self, fit: MeansFit) -> pd.DataFrame:
         votes = self.predicting(fit.model)
@@ -369,24 +318,7 @@ class PlaceMeans(MeansObjective):
         return sample_moments(self.task, self.people.stimuli, stream, rollouts)
 
     def _residuals(self, known: Bools) -> Residuals:
-        """Return deviance residuals, in one part for the means and another for the SDs.
-
-        Their squares sum to -2 log-likelihood plus a constant, so least squares maximises it.
-        """
-        people = PaddleLikelihood(self.people)
-        people_sd = np.maximum(np.sqrt(people.variance), _SMALLEST_SD)
-
-        def errors(simulated: Floats, values: Values, policy: Policy) -> Floats:
-            sample_mean, sample_sd = simulated
-            mean_errors: Floats = np.sqrt(people.count) * (sample_mean - people.mean)
-            if self.people.responses is None:
-                return mean_errors[known]
-            sd = _paddle_sd(sample_sd, policy, values)
-            deviance = 2 * (people(people.mean, people_sd) - people(people.mean, sd))
-            sd_errors = np.sign(sd - people_sd) * np.sqrt(deviance.clip(0))
-            return np.concatenate([(mean_errors / sd)[known], sd_errors[known]])
-
-        return lambda simulated, values: partial(errors, simulated, values)
+        return PlaceResiduals(self.people, known)
 
     def _bic(self, squares: Any, errors: int, parameters: int, known: Bools) -> Any:
         if self.people.responses is None:
@@ -395,20 +327,13 @@ class PlaceMeans(MeansObjective):
 
     def predict(self, fit: MeansFit) -> pd.DataFrame:
         mean, sample_sd = self.predicting(fit.model)
-        sd = _paddle_sd(sample_sd, fit.policy, fit.values)
+        sd = paddle_sd(sample_sd, fit.policy, fit.values)
         return pd.DataFrame({"stimulus": self.people.stimuli.stimulus, "mean_y": mean, "sd_y": sd})
 
     def score(
         self, tables: Sequence[pd.DataFrame], beta_ms: Sequence[float] | None = None
     ) -> Score:
         return score_places(self.people, stitch(tables, self.folds), self.seed)
-
-
-def _paddle_sd(sample_sd: Floats, policy: Policy, values: Values) -> Floats:
-    """Return the SD of the paddle's place: that of the rule's answer, and the hand's error."""
-    assert isinstance(policy.stops, Averaging)
-    sd = np.hypot(policy.stops.answer_sd(sample_sd), values.get("motor_sd", 0))
-    return np.maximum(sd, _SMALLEST_SD)
 
 
 _OBJECTIVES: dict[type, Callable[[People, int], MeansObjective]] = {
