@@ -26,7 +26,7 @@ from ballgym.cli.options import (
     option,
     read_columns,
 )
-from ballgym.cli.output import command_line, show, tell, tell_of_report
+from ballgym.cli.output import command_line, show, show_result, tell, tell_of_report
 from ballgym.cli.own_code import import_options, resolve
 from ballgym.errors import InputError
 from ballgym.output import claim_report
@@ -103,7 +103,7 @@ def evaluate(
     result = ballgym.evaluate(
         resolve(agent), episodes=episodes, stochastic=stochastic, seed=seed, **env
     )
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
 
 
 def compare(
@@ -130,8 +130,7 @@ def compare(
             **response,
         )
         page = ballgym.write_report(result, report, command_line()) if report else None
-    # The JSON has many more paired differences, which take a while on millions of episodes.
-    show(as_json, result.to_json() if as_json else None, result.blocks)
+    show_result(as_json, result)
     tell_of_report(as_json, page)
 
 
@@ -210,7 +209,7 @@ def sweep(
         progress=True,
         command=command_line(),
     )
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
     failed = len(result.failures)
     tell(as_json, f"{result.trained} trained, {result.reused} reused, {failed} failed.")
     tell_of_report(as_json, result.report)

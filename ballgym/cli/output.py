@@ -4,9 +4,9 @@ import json
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import typer
 
@@ -14,6 +14,22 @@ from ballgym.progress import end_progress
 
 if TYPE_CHECKING:
     from ballgym.results import Block
+
+
+class Result(Protocol):
+    """What a command returns, if it has both tables and JSON of its own."""
+
+    @property
+    def blocks(self) -> Sequence["Block"]:
+        """The tables, figures and text."""
+
+    def to_json(self) -> object:
+        """Return the figures for programs."""
+
+
+def show_result(as_json: bool, result: Result) -> None:
+    """Print a result. Its JSON can take a while to work out, so that is done only on request."""
+    show(as_json, result.to_json() if as_json else None, result.blocks)
 
 
 def show(as_json: bool, value: object, blocks: Iterable["Block"] = ()) -> None:

@@ -21,7 +21,7 @@ from ballgym.cli.options import (
     given,
     option,
 )
-from ballgym.cli.output import command_line, show, tell, tell_of_report
+from ballgym.cli.output import command_line, show, show_result, tell, tell_of_report
 from ballgym.cli.own_code import resolve
 from ballgym.errors import InputError
 from ballgym.output import claim_file, claim_report
@@ -120,7 +120,7 @@ def fit(
             if draft:
                 result.file.write(draft)
         page = result.write_report(report, command_line()) if report else None
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
     tell_of_report(as_json, page)
     if out and result.file.policy:
         tell(as_json, f"Wrote {out}. Use it as an agent, or as --model {out}")
@@ -146,7 +146,7 @@ def replicate(
     with claim_report(report, known.TITLE, tables + figures):
         result = ballgym.replicate(paper, data=data, seed=seed, progress=True)
         page = result.write(report, command_line()) if report else None
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
     tell_of_report(as_json, page)
     if not page:
         tell(as_json, "For the figures too, pass --out FOLDER.")

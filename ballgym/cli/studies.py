@@ -19,7 +19,7 @@ from ballgym.cli.options import (
     Task,
     option,
 )
-from ballgym.cli.output import command_line, show, tell
+from ballgym.cli.output import command_line, show, show_result, tell
 from ballgym.cli.own_code import resolve
 from ballgym.errors import InputError
 from ballgym.output import claim, claim_report
@@ -75,7 +75,7 @@ def design(
         **env,
         **response,
     )
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
     tell(as_json, f"Next: ballgym experiment --stimuli {out / 'stimuli.csv'} --out FOLDER")
 
 
@@ -154,7 +154,7 @@ def power(
             **response,
         )
         page = result.write_report(report, command_line()) if report else None
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
     tell(as_json, f"The plot is in {page}" if page else "For a plot too, pass --out FOLDER.")
 
 
@@ -196,7 +196,7 @@ def experiment(
         seed=seed,
         overwrite=overwrite,
     )
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
 
 
 def play(
@@ -230,7 +230,7 @@ def play(
         practice=practice,
         seed=seed,
     )
-    show(as_json, result.to_json(), result.blocks)
+    show_result(as_json, result)
     if result.closing:
         tell(as_json, result.closing)
 
