@@ -9,9 +9,11 @@ from stable_baselines3 import DQN, PPO
 
 import ballgym
 from ballgym.envs.core import Episodes
-from ballgym_agents import load_agent
+from ballgym.envs.sb3 import QuietVecEnv
+from ballgym_agents import Run, load_agent
+from ballgym_agents.algorithms import build_model
 from ballgym_agents.runs import SHIFT
-from ballgym_agents.stopping import set_shift
+from ballgym_agents.stopping import set_shift, tune
 from training_support import QUICK, some_observations
 
 CHEAP = {"cost": 0.0005, "max_simulations": 300, "observation": "evidence"}
@@ -37,6 +39,20 @@ def test_a_policy_that_stops_too_late_is_tuned_to_stop_sooner(tuned_run, untuned
     untuned = ballgym.evaluate(untuned_model, episodes=2048, **CHEAP)
     assert tuned.minus(untuned).mean > 0
     assert tuned.simulations < untuned.simulations / 2
+
+
+def test_a_scene_policy_that_picks_too_soon_is_tuned_to_pick_later():
+    settings = ballgym.Settings.of(scenes=5, observation="evidence", cost=0.001, max_simulations=20)
+    run = Run.plan(settings, {}, "ppo", steps=40_000)
+    env = QuietVecEnv(run.recipe["n_envs"], settings)
+    # With no hidden layers, each logit is linear in a scene's votes for yes and for no.
+    model = build_model("ppo", run.recipe | {"net_arch": []}, env, seed=0)
+    layer = model.policy.actor.last_layer
+    layer.weight.data = torch.tensor([[-0.1, -0.1, 0, 0], [0.1, -0.1, 0, 0]])
+    layer.bias.data = torch.tensor([0.0, 1.0])  # It picks at once, unless the shift is over 1.
+
+    tune(model, run, episode_length=20)
+    assert getattr(model, SHIFT) > 1
 
 
 def test_stochastic_play_follows_the_policy_as_it_was_learnt(tuned_run, untuned_model):

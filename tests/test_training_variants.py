@@ -52,6 +52,7 @@ def test_ppo_learns_to_aim(aiming_run):
     ("algo", "keywords"),
     [
         ("ppo", THREE_SCENES),
+        ("ppo", {"scenes": 8, "observation": "evidence"}),
         ("a2c", {"scenes": 16}),
         ("dqn", THREE_SCENES),
         ("ppo", {"scenes": 2, "observation": "samples"}),
@@ -153,6 +154,14 @@ def test_the_bonus_still_favours_picking_once_a_policy_has_all_but_stopped():
     _, _, bonus = policy.evaluate_actions(torch.zeros(1, 12), torch.zeros(1))
     (gradient,) = torch.autograd.grad(bonus, biases)
     assert gradient[1] > 0.1
+
+
+@pytest.mark.parametrize(("scenes", "keeps_bonus"), [(4, False), (5, True)])
+def test_part_of_the_bonus_stays_to_the_end_with_many_scenes(scenes, keeps_bonus, tmp_path):
+    run = ballgym.train(tmp_path, steps=10_000, scenes=scenes, observation="evidence")
+    last_bonus = load_agent(run).attributes["ent_coef"]
+    # The last update begins at nine tenths of the run, and a bonus that ends with it has a tenth.
+    assert (last_bonus > 0.2 * run.recipe["ent_coef"]) == keeps_bonus
 
 
 @pytest.mark.parametrize("algo", ["ppo", "a2c"])
