@@ -250,8 +250,8 @@ class VoteRule(Rule):
     def on_votes(self, yes: Ints, no: Ints, n: Ints) -> Floats:
         """Return the probability of each action after these votes, as [state, action]."""
         stops = np.maximum(self._ask("stop", yes, no, n), n >= self._cap)
-        if type(self).answer is VoteRule.answer:  # It needs no copies and no checks.
-            return vote_action_probabilities(stops, majority(yes, no, self._tie))
+        if type(self).answer is VoteRule.answer:  # Our own method needs no copies and no checks.
+            return vote_action_probabilities(stops, np.asarray(self.answer(yes, no, n)))
         return vote_action_probabilities(stops, self._ask("answer", yes, no, n))
 
     def chances(self, observations: Floats, n: Ints) -> Floats:

@@ -150,9 +150,12 @@ class Pool:
             # Growing geometrically keeps a seeded reset quick, and a long run's draws few.
             count = max(episode + 1 - first, 3 * self._filled, _FEWEST_EPISODES_AT_ONCE)
             count = min(count, _MOST_EPISODES_AT_ONCE)
-            if self._filled + count > self._block:  # To go on within a block draws it again.
-                count += -(self._filled + count) % self._block
-            count = min(count, self.size - self._filled)
+            end = self._filled + count
+            # A draw that starts inside a block must draw that block again. So draws end with a
+            # block, once they have passed the first, which is all that a seeded reset needs.
+            if end > self._block:
+                end = math.ceil(end / self._block) * self._block
+            count = min(end, self.size) - self._filled
             self._fill(first, count)
             self._filled += count
             self._ready_before = math.inf if self._filled == self.size else first + count

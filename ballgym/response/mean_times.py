@@ -26,7 +26,7 @@ class MeanTimes(NamedTuple):
 
 def varies(values: Floats) -> bool:
     """Return whether a measure of work varies enough between stimuli to have a weight fitted."""
-    return bool(values.max() - values.min() > _SMALLEST_RANGE)
+    return bool(values.size and values.max() - values.min() > _SMALLEST_RANGE)
 
 
 class MeanTimeRegression:
@@ -48,13 +48,10 @@ class MeanTimeRegression:
         # What each coefficient but the first is multiplied by, in one simulation.
         self._features = np.ones((1 + work.shape[1], len(work)))
         self._features[1:] = work.T
-        if not self._known.size:
-            return
 
-        known_ms = rt_ms[self._known]
-        self._mean_ms = known_ms.mean()
+        self._known_ms = rt_ms[self._known]
         self._weights = np.sqrt(counts[self._known])[:, np.newaxis]
-        self._targets = known_ms * self._weights[:, 0]
+        self._targets = self._known_ms * self._weights[:, 0]
         # A measure that never varies is left out. An earlier coefficient then accounts for its ms.
         self._varying_features = self._features.copy()
         for index, measure in enumerate(work.T):
@@ -90,7 +87,7 @@ class MeanTimeRegression:
             features = features.copy()
             features[0] = 0
 
-        beta_ms[0] = self._mean_ms
+        beta_ms[0] = self._known_ms.mean()
         for _ in range(steps):
             gradient = _gradient(by_count, features, self._covariates, beta_ms, effects)
             solution, _ = nnls(gradient.take(self._known, axis=0) * self._weights, self._targets)
