@@ -41,18 +41,28 @@ def test_a_policy_that_stops_too_late_is_tuned_to_stop_sooner(tuned_run, untuned
     assert tuned.simulations < untuned.simulations / 2
 
 
+def tuned_shift(run, pick_weights, pick_bias, episode_length):
+    """Tune a scene policy with no hidden layers, whose logits are linear in a scene's votes."""
+    env = QuietVecEnv(run.recipe["n_envs"], run.settings)
+    model = build_model("ppo", run.recipe | {"net_arch": []}, env, seed=0)
+    layer = model.policy.actor.last_layer
+    layer.weight.data = torch.tensor([[-0.01, -0.01, 0, 0], [*pick_weights, 0, 0]])
+    layer.bias.data = torch.tensor([0.0, pick_bias])
+    tune(model, run, episode_length)
+    return getattr(model, SHIFT)
+
+
 def test_a_scene_policy_that_picks_too_soon_is_tuned_to_pick_later():
     settings = ballgym.Settings.of(scenes=5, observation="evidence", cost=0.001, max_simulations=20)
     run = Run.plan(settings, {}, "ppo", steps=40_000)
-    env = QuietVecEnv(run.recipe["n_envs"], settings)
-    # With no hidden layers, each logit is linear in a scene's votes for yes and for no.
-    model = build_model("ppo", run.recipe | {"net_arch": []}, env, seed=0)
-    layer = model.policy.actor.last_layer
-    layer.weight.data = torch.tensor([[-0.1, -0.1, 0, 0], [0.1, -0.1, 0, 0]])
-    layer.bias.data = torch.tensor([0.0, 1.0])  # It picks at once, unless the shift is over 1.
+    assert tuned_shift(run, pick_weights=(0.1, -0.1), pick_bias=1.0, episode_length=20) > 1
 
-    tune(model, run, episode_length=20)
-    assert getattr(model, SHIFT) > 1
+
+def test_tuning_counts_the_episodes_that_run_to_the_cap():
+    # With a shift over 1, it picks on an early run of yes votes, and otherwise pays 2 in vain.
+    settings = ballgym.Settings.of(scenes=5, observation="evidence", cost=0.04)
+    run = Run.plan(settings, {}, "ppo", steps=40_000)
+    assert tuned_shift(run, pick_weights=(1.5, -50), pick_bias=1.0, episode_length=1.5) < 1
 
 
 def test_stochastic_play_follows_the_policy_as_it_was_learnt(tuned_run, untuned_model):
@@ -100,7 +110,10 @@ def test_a_run_is_extended_from_the_policy_that_it_learnt_before_tuning(more_ste
     )
 
 
-def test_an_extension_that_is_too_short_to_tune_keeps_the_earlier_shift(tuned_run, tmp_path):
+@pytest.mark.parametrize("more_steps", [1, 40_000])
+def test_an_extension_that_is_too_short_to_tune_keeps_the_earlier_shift(
+    more_steps, tuned_run, tmp_path
+):
     folder = shutil.copytree(tuned_run.folder, tmp_path / "run")
-    extended = ballgym.train(folder, resume=True, steps=tuned_run.steps_done + 1)
+    extended = ballgym.train(folder, resume=True, steps=tuned_run.steps_done + more_steps)
     assert load_agent(extended).attributes[SHIFT] == load_agent(tuned_run).attributes[SHIFT] != 0

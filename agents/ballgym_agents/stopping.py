@@ -22,6 +22,7 @@ from ballgym_agents.scene_policy import ScenePolicy
 
 _SHARE_OF_STEPS = 0.2
 _FEWEST_STEPS = 10_000
+_LEAST_SHARE_OF_STEPS = 0.05
 _SHIFTS_TRIED = 8
 _SHIFTS_OF_VALUES = (-0.05, -0.03, -0.02, -0.01, -0.005, 0.0, 0.005, 0.015)
 _ENV_COUNTS = (250, 25, 5)
@@ -34,7 +35,9 @@ def steps_to_reserve(run: Run) -> int:
         return 0
     steps_left = run.steps - run.steps_done
     reserved = min(round(_SHARE_OF_STEPS * run.steps), steps_left // 2)
-    return reserved if reserved >= _FEWEST_STEPS else 0
+    # A short extension would replace the run's shift with one that rests on far fewer episodes.
+    fewest = max(_FEWEST_STEPS, _LEAST_SHARE_OF_STEPS * run.steps)
+    return reserved if reserved >= fewest else 0
 
 
 def set_shift(model: SB3Model, shift: float) -> None:
@@ -63,7 +66,7 @@ def tune(model: SB3Model, run: Run, episode_length: float) -> None:
     """
     shifts = _shifts_to_try(model, episode_length)
     steps_per_shift = math.ceil((run.steps - model.num_timesteps) / len(shifts))
-    env_count = _choose_env_count(steps_per_shift / episode_length)
+    env_count = _choose_env_count(steps_per_shift, episode_length, run.settings.max_simulations)
     steps_per_env = math.ceil(steps_per_shift / env_count)
     env = QuietVecEnv(env_count, run.settings, "tune")
 
@@ -89,10 +92,14 @@ def _simulate_biases(model: SB3Model) -> torch.Tensor:
     return biases[: len(biases) // 2]
 
 
-def _choose_env_count(episodes: float) -> int:
-    """Return the most envs that each get many episodes, since each loses its unfinished one."""
+def _choose_env_count(steps: int, episode_length: float, cap: int) -> int:
+    """Return the most envs that each get many episodes, since each loses its unfinished one.
+
+    Each must also have the steps to reach the cap, or a shift's costliest episodes never count.
+    """
+    fewest_steps_per_env = max(_FEWEST_EPISODES_PER_ENV * episode_length, cap + 1)
     for env_count in _ENV_COUNTS:
-        if episodes >= env_count * _FEWEST_EPISODES_PER_ENV:
+        if steps >= env_count * fewest_steps_per_env:
             return env_count
     return 1
 
