@@ -191,7 +191,7 @@ _PPO_SCENES = _Defaults(
         "ent_coef_fraction": 1.2,
         "tune_stopping": True,
     },
-    short={"n_envs": 250, "n_epochs": 2, "gae_lambda": 0.85},
+    short={"n_envs": 125, "batch_size": 500, "n_epochs": 2, "gae_lambda": 0.95, "vf_coef": 1.0},
     tiny=_TINY_SCENE_RUN,
 )
 # Until the policy can aim, more samples are of no use to it, so it first learns to take very few.
