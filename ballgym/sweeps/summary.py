@@ -31,8 +31,8 @@ _LIMITS = {
 
 _TERMS_NOTE = (
     "The best rule is the simple rule that earns most. The baseline is the best symmetric SPRT or, "
-    "for a place, the best fixed-N. Regret is the optimum's lead, and its interval also allows for "
-    "the chance in the episodes."
+    "for a place, the best fixed-N. With several scenes it is the best rule. Where an optimum is "
+    "known, regret is its lead, with an interval that also allows for the chance in the episodes."
 )
 _CAVEATS = {
     "in_sample": "Runs trained on a stimulus file are evaluated on it, and may know it by heart.",
