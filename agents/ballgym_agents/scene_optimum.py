@@ -129,7 +129,8 @@ def _check_undecided(settings: Settings, model: SceneModel) -> None:
     if loss > _TOLERATED_LOSS:
         raise NoOptimumError(
             "With several scenes, optimal takes undecided simulations to tell nothing, and with "
-            f"this model that could lose {loss:.3f}; use msprt:active, which reads them."
+            f"this model that could lose {loss:.3f}; use msprt:active, which reads them, or raise "
+            "cost."
         )
 
 
