@@ -19,14 +19,14 @@ from ballgym.fitting.intervals import ParameterIntervals
 from ballgym.fitting.lattice import Lattice
 from ballgym.fitting.least_squares import minimise
 from ballgym.fitting.policies import Policy, Values
-from ballgym.fitting.residuals import ChoiceResiduals, PlaceResiduals, Residuals, paddle_sd, work_of
+from ballgym.fitting.residuals import ChoiceResiduals, PlaceResiduals, Residuals, paddle_sd
 from ballgym.fitting.result import Fit, Measures
 from ballgym.parameters import field_values, parameters_of
 from ballgym.physics.model import Model
 from ballgym.physics.streams import Stream
 from ballgym.response.mean_times import MeanTimeRegression
 from ballgym.response.model import Response
-from ballgym.scoring.behaviour import ChoiceBehaviour
+from ballgym.scoring.behaviour import ChoiceBehaviour, timed_work
 from ballgym.scoring.means import covariates_of
 from ballgym.scoring.places import score_places
 from ballgym.scoring.resampling import FOLDS, stitch
@@ -294,7 +294,7 @@ class ChoiceMeans(MeansObjective):
         _, by_count = fit.policy.walk.means(votes)
         counts = self.people.means["count"].to_numpy()
         covariates = covariates_of(self.people)
-        work = work_of(self.task, votes)
+        work = timed_work(self.task, votes)
         times = MeanTimeRegression(work, covariates, rt_ms, counts).fit(by_count)
         named = zip(self.people.stimuli.time_covariates(), times.effects.tolist(), strict=True)
         effects = {name: effect for name, effect in named if effect}

@@ -1,7 +1,7 @@
 """The errors of predicted means, whose sum of squares a fit to means minimises."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ballgym.fitting.policies import Averaging, Policy, Values
 from ballgym.physics.samples import VoteChances
 from ballgym.response.density import kept_share
 from ballgym.response.mean_times import MeanTimeRegression
+from ballgym.scoring.behaviour import timed_work
 from ballgym.scoring.means import covariates_of
 from ballgym.scoring.places import PaddleLikelihood
 from ballgym.tasks.base import ChoiceTask
@@ -51,7 +52,7 @@ class ChoiceResiduals:
         votes = VoteChances(*simulated)
         lapse = values.get("lapse", 0)
         kept = kept_share(lapse, values.get("lapse_per_bounce", 0), self._true_bounces)
-        work = work_of(self._task, votes)[self._rows]
+        work = timed_work(self._task, votes)[self._rows]
         regression = MeanTimeRegression(work, self._covariates, self._rt_ms, self._counts)
 
         for policy in policies:
@@ -84,6 +85,7 @@ class PlaceResiduals:
         self._has_only_means = people.responses is None
         self._likelihood = PaddleLikelihood(people)
         self._people_sd = np.maximum(np.sqrt(self._likelihood.variance), _SMALLEST_SD)
+        self._highest_log_likelihood = self._likelihood(self._likelihood.mean, self._people_sd)
 
     def of(self, policies: Sequence[Policy], simulated: Floats, values: Values) -> Iterator[Floats]:
         """Yield each policy's errors: those of the means, and then those of any SDs."""
@@ -99,15 +101,9 @@ class PlaceResiduals:
 
     def _sd_errors(self, sd: Floats) -> Floats:
         likelihood = self._likelihood
-        highest = likelihood(likelihood.mean, self._people_sd)
-        deviance = 2 * (highest - likelihood(likelihood.mean, sd))
+        deviance = 2 * (self._highest_log_likelihood - likelihood(likelihood.mean, sd))
         errors: Floats = np.sign(sd - self._people_sd) * np.sqrt(deviance.clip(0))
         return errors
-
-
-def work_of(task: ChoiceTask[Any], votes: VoteChances) -> Floats:
-    """Return what the time of one simulation follows in a task, as [stimulus, measure]."""
-    return np.transpose([getattr(votes, name) for name in task.timed_by])
 
 
 def paddle_sd(sample_sd: Floats, policy: Policy, values: Values) -> Floats:

@@ -162,11 +162,15 @@ def coefficients(task: ChoiceTask[Any]) -> int:
     return 2 + len(task.timed_by)
 
 
+def timed_work(task: ChoiceTask[Any], votes: VoteChances) -> Floats:
+    """Return what the time of one simulation follows in a task, as [stimulus, measure]."""
+    return np.transpose([getattr(votes, measure) for measure in task.timed_by])
+
+
 def work_of(task: ChoiceTask[Any], stimuli: Stimuli, votes: VoteChances) -> Floats:
     """Return `Stopping.work`. Its second column is 0 if the task's times follow one measure."""
     work = np.zeros((len(stimuli), 3))
-    for column, measure in enumerate(task.timed_by):
-        work[:, column] = getattr(votes, measure)
+    work[:, : len(task.timed_by)] = timed_work(task, votes)
     work[:, -1] = stimuli.true_bounces
     return work
 
