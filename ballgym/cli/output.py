@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ballgym.results import Block
 
 
-class Result(Protocol):
-    """What a command returns, if it has both tables and JSON of its own."""
+class ResultWithJson(Protocol):
+    """A `ballgym.results.Result` that has JSON of its own, which not all of them do."""
 
     @property
     def blocks(self) -> Sequence["Block"]:
@@ -27,7 +27,7 @@ class Result(Protocol):
         """Return the figures for programs."""
 
 
-def show_result(as_json: bool, result: Result) -> None:
+def show_result(as_json: bool, result: ResultWithJson) -> None:
     """Print a result. Its JSON can take a while to work out, so that is done only on request."""
     show(as_json, result.to_json() if as_json else None, result.blocks)
 
